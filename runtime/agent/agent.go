@@ -1,0 +1,112 @@
+// Package agent is the contract between the controller and whatever runs a
+// model: a Request goes in, events come out as they happen, and the
+// conversation ends with an artifact or plain text.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Runtime holds model conversations. Implementations are safe for concurrent use.
+type Runtime interface {
+	// Models lists what the account may use, at no cost. It returns
+	// ErrNoModelList when the runtime works but has no list to check against.
+	Models(ctx context.Context) ([]Model, error)
+	// Run holds one fresh conversation. The Result carries the usage and the
+	// corrections so far even when the error is not nil.
+	Run(ctx context.Context, req Request) (Result, error)
+	// Close ends every process that the runtime started.
+	Close() error
+}
+
+// ErrNoModelList means that any model name has to be taken on trust.
+var ErrNoModelList = errors.New("this runtime has no list of models")
+
+// Model is one entry of an account's list.
+type Model struct {
+	Name string
+	// ReasoningEfforts and ContextTiers are empty when the model offers no choice.
+	ReasoningEfforts []string
+	ContextTiers     []string
+}
+
+// Choice selects a model. An empty Reasoning or Context leaves the model's default.
+type Choice struct {
+	Model     string `json:"model"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Context   string `json:"context,omitempty"`
+}
+
+// Request describes one conversation.
+type Request struct {
+	Role string
+	// Ordinal counts the conversations that this role has already finished in the run.
+	Ordinal int
+	Choice  Choice
+	System  string
+	Prompt  string
+	// Tools are all that the model may call, apart from submit.
+	Tools []Tool
+	// Artifact is what the model must submit. When nil, its last message is the result.
+	Artifact *Artifact
+	// Observe sees each event, one at a time. An error ends the conversation,
+	// and Run returns it; a tool call that is refused so does not run.
+	Observe func(Event) error
+	// IdleTimeout ends a conversation in which the model gives no sign of life.
+	// Time inside a tool does not count. Zero means no limit.
+	IdleTimeout time.Duration
+}
+
+// Tool is a function that a model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      *jsonschema.Schema
+	// Call returns the text for the model. An error's text reaches the model as
+	// a failed call, and the conversation goes on.
+	Call func(ctx context.Context, args json.RawMessage) (string, error)
+}
+
+// Artifact describes the result that a conversation owes.
+type Artifact struct {
+	Schema *jsonschema.Schema
+	// Check says, in words meant for the model, why a submission is invalid.
+	Check func(json.RawMessage) error
+}
+
+// Result is what a conversation produced and used.
+type Result struct {
+	Artifact json.RawMessage
+	// Text is the model's last message.
+	Text  string
+	Usage Usage
+	// Corrections are the errors that the model was given back about its artifact.
+	Corrections []string
+}
+
+// EventKind tells which of an Event's fields are set.
+type EventKind string
+
+// The kinds of Event.
+const (
+	EventMessage    EventKind = "message"     // Text
+	EventToolCall   EventKind = "tool_call"   // Tool, Args
+	EventToolResult EventKind = "tool_result" // Tool, Text, Failed
+	EventCorrection EventKind = "correction"  // Text
+	EventUsage      EventKind = "usage"       // Usage, of one model call
+)
+
+// Event is something that happened in a conversation.
+type Event struct {
+	Kind   EventKind       `json:"kind"`
+	Tool   string          `json:"tool,omitempty"`
+	Args   json.RawMessage `json:"args,omitempty"`
+	Text   string          `json:"text,omitempty"`
+	Failed bool            `json:"failed,omitempty"`
+	Usage  *Usage          `json:"usage,omitempty"`
+}

@@ -1,0 +1,219 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// SubmitTool is the name of the tool by which a model hands in its artifact.
+const SubmitTool = "submit"
+
+const maxCorrections = 2
+
+var errEnded = errors.New("the conversation has ended")
+
+// Conversation is the half of Runtime.Run that every runtime shares: tool
+// dispatch, events and their veto, artifact corrections, and the watchdog. A
+// runtime reports to it what the model does, and stops the model once the
+// context from Begin is done. It is safe for concurrent use.
+type Conversation struct {
+	req  Request
+	stop context.CancelCauseFunc
+
+	// toolTurn makes calls run one at a time, so that two edits cannot race and
+	// nothing is still writing when the conversation ends.
+	toolTurn sync.Mutex
+
+	mu       sync.Mutex
+	result   Result
+	watchdog *time.Timer
+	inTool   bool
+	ended    bool
+}
+
+// Begin starts a conversation. The returned context ends when ctx does, on a
+// veto, on a stall, and when the corrections are used up.
+func Begin(ctx context.Context, req Request) (context.Context, *Conversation) {
+	ctx, stop := context.WithCancelCause(ctx)
+	c := &Conversation{req: req, stop: stop}
+	if req.IdleTimeout > 0 {
+		c.watchdog = time.AfterFunc(req.IdleTimeout, func() {
+			stop(&Failure{
+				Kind:  FailureStall,
+				Cause: fmt.Sprintf("%s gave no sign of life for %s", req.Choice.Model, req.IdleTimeout),
+				Fix:   "if the model is only slow, raise timeouts.idle",
+			})
+		})
+	}
+	return ctx, c
+}
+
+// Tools lists what to offer the model, submit included. Run them through Call.
+func (c *Conversation) Tools() []Tool {
+	if c.req.Artifact == nil {
+		return c.req.Tools
+	}
+	return append(slices.Clone(c.req.Tools), Tool{
+		Name:        SubmitTool,
+		Description: "Hand in your result. This ends your work, so call it last and once.",
+		Schema:      c.req.Artifact.Schema,
+		Call:        c.submit,
+	})
+}
+
+// Call runs a tool for the model, under the context from Begin. An error's text
+// goes to the model as a failed call.
+func (c *Conversation) Call(ctx context.Context, name string, args json.RawMessage) (string, error) {
+	c.toolTurn.Lock()
+	defer c.toolTurn.Unlock()
+	if ctx.Err() != nil || c.Submitted() {
+		return "", errEnded
+	}
+	c.setInTool(true)
+	defer c.setInTool(false)
+	c.emit(Event{Kind: EventToolCall, Tool: name, Args: args})
+	if ctx.Err() != nil {
+		return "", errEnded
+	}
+	text, err := c.dispatch(ctx, name, args)
+	result := Event{Kind: EventToolResult, Tool: name, Text: text}
+	if err != nil {
+		result.Text, result.Failed = err.Error(), true
+	}
+	c.emit(result)
+	return text, err
+}
+
+func (c *Conversation) dispatch(ctx context.Context, name string, args json.RawMessage) (string, error) {
+	for _, tool := range c.Tools() {
+		if tool.Name == name {
+			return tool.Call(ctx, args)
+		}
+	}
+	return "", fmt.Errorf("the %s has no tool %q", c.req.Role, name)
+}
+
+func (c *Conversation) submit(_ context.Context, artifact json.RawMessage) (string, error) {
+	if err := c.req.Artifact.Check(artifact); err != nil {
+		c.correct(err.Error())
+		return "", fmt.Errorf("invalid result: %w\nCorrect it and call %s again", err, SubmitTool)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.result.Artifact = slices.Clone(artifact)
+	return "Accepted.", nil
+}
+
+// correct counts one more chance for the model, or ends the conversation when it has had them all.
+func (c *Conversation) correct(problem string) bool {
+	c.mu.Lock()
+	allowed := len(c.result.Corrections) < maxCorrections
+	if allowed {
+		c.result.Corrections = append(c.result.Corrections, problem)
+	}
+	c.mu.Unlock()
+	if !allowed {
+		c.stop(&Failure{Kind: FailureArtifact, Cause: fmt.Sprintf(
+			"%s gave no valid artifact after %d corrections (%s)", c.req.Choice.Model, maxCorrections, problem)})
+		return false
+	}
+	c.emit(Event{Kind: EventCorrection, Text: problem})
+	return true
+}
+
+// TurnEnded reports that the model stopped by itself. When it still owes its
+// artifact and may try again, reminder is the message to send it next.
+func (c *Conversation) TurnEnded() (reminder string, again bool) {
+	if c.req.Artifact == nil || c.Submitted() || !c.correct("it stopped without calling "+SubmitTool) {
+		return "", false
+	}
+	return "You stopped without a result. Call the " + SubmitTool + " tool with it now.", true
+}
+
+// Submitted reports whether a valid artifact has arrived.
+func (c *Conversation) Submitted() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.result.Artifact != nil
+}
+
+// Said reports a message from the model.
+func (c *Conversation) Said(text string) {
+	c.mu.Lock()
+	c.result.Text = text
+	c.mu.Unlock()
+	c.emit(Event{Kind: EventMessage, Text: text})
+}
+
+// Used reports one model call.
+func (c *Conversation) Used(usage Usage) {
+	usage.ModelCalls = 1
+	c.mu.Lock()
+	c.result.Usage = c.result.Usage.Plus(usage)
+	c.mu.Unlock()
+	c.emit(Event{Kind: EventUsage, Usage: &usage})
+}
+
+// Alive reports a sign of life that is no event, such as a streamed token.
+func (c *Conversation) Alive() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.feedWatchdog()
+}
+
+// Fail ends the conversation with err, unless it has ended already.
+func (c *Conversation) Fail(err error) { c.stop(err) }
+
+// End waits for a running tool and returns the outcome; ctx is the one from
+// Begin. An accepted artifact was paid for, so it outweighs a later failure.
+func (c *Conversation) End(ctx context.Context) (Result, error) {
+	err := context.Cause(ctx)
+	c.stop(errEnded)
+	c.toolTurn.Lock()
+	defer c.toolTurn.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ended = true
+	c.feedWatchdog()
+	if c.result.Artifact != nil {
+		return c.result, nil
+	}
+	if err == nil && c.req.Artifact != nil {
+		err = &Failure{Kind: FailureArtifact, Cause: c.req.Choice.Model + " gave no artifact"}
+	}
+	return c.result, err
+}
+
+func (c *Conversation) emit(event Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.feedWatchdog()
+	if c.ended || c.req.Observe == nil {
+		return
+	}
+	if err := c.req.Observe(event); err != nil {
+		c.stop(err)
+	}
+}
+
+func (c *Conversation) setInTool(inTool bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inTool = inTool
+	c.feedWatchdog()
+}
+
+func (c *Conversation) feedWatchdog() {
+	switch {
+	case c.watchdog == nil:
+	case c.inTool || c.ended:
+		c.watchdog.Stop()
+	default:
+		c.watchdog.Reset(c.req.IdleTimeout)
+	}
+}

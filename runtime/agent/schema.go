@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// NewTool makes a Tool whose schema comes from A. Runtimes pass arguments on
+// unchecked, so the tool validates them before call sees them.
+func NewTool[A any](name, description string, call func(context.Context, A) (string, error)) Tool {
+	schema := SchemaFor[A]()
+	return Tool{
+		Name: name, Description: description, Schema: schema,
+		Call: func(ctx context.Context, raw json.RawMessage) (string, error) {
+			args, err := Decode[A](schema, raw)
+			if err != nil {
+				return "", fmt.Errorf("invalid arguments: %w", err)
+			}
+			return call(ctx, args)
+		},
+	}
+}
+
+// Shaper is implemented by a type whose schema needs more than struct tags can say, such as an enum.
+type Shaper interface {
+	Shape(*jsonschema.Schema)
+}
+
+// SchemaFor derives a schema from T. Fields without omitempty are required.
+// Unknown fields are allowed: refusing one would cost a paid turn and gain nothing.
+// It panics on a type that JSON cannot hold, which is a programming error.
+func SchemaFor[T any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[T](nil)
+	if err != nil {
+		panic(err)
+	}
+	simplify(schema)
+	var zero T
+	if shaper, ok := any(zero).(Shaper); ok {
+		shaper.Shape(schema)
+	}
+	return schema
+}
+
+// simplify also drops "null" from type lists, which some providers reject.
+func simplify(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	schema.AdditionalProperties = nil
+	if types := slices.DeleteFunc(schema.Types, func(t string) bool { return t == "null" }); len(types) == 1 {
+		schema.Type, schema.Types = types[0], nil
+	}
+	simplify(schema.Items)
+	for _, property := range schema.Properties {
+		simplify(property)
+	}
+}
+
+// Decode validates raw against schema and unmarshals it. A null field counts as absent.
+func Decode[T any](schema *jsonschema.Schema, raw json.RawMessage) (T, error) {
+	var value T
+	var instance any
+	if err := json.Unmarshal(raw, &instance); err != nil {
+		return value, err
+	}
+	dropNulls(instance)
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return value, err
+	}
+	if err := resolved.Validate(instance); err != nil {
+		return value, err
+	}
+	err = json.Unmarshal(raw, &value)
+	return value, err
+}
+
+func dropNulls(instance any) {
+	switch node := instance.(type) {
+	case map[string]any:
+		for key, child := range node {
+			if child == nil {
+				delete(node, key)
+			}
+			dropNulls(child)
+		}
+	case []any:
+		for _, child := range node {
+			dropNulls(child)
+		}
+	}
+}

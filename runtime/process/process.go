@@ -1,0 +1,74 @@
+// Package process runs child processes so that none outlives its deadline.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// pipeGrace bounds the wait for a grandchild that holds the output pipe open.
+const pipeGrace = 2 * time.Second
+
+// Command describes one child.
+type Command struct {
+	Path string
+	Args []string
+	Dir  string
+	// Env is the child's whole environment. Nothing is inherited, even when it is nil.
+	Env            []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	ExtraFiles     []*os.File
+	// Timeout of zero leaves the deadline to the context.
+	Timeout time.Duration
+}
+
+// Result is how a child ended.
+type Result struct {
+	// ExitCode is -1 when a signal ended the child.
+	ExitCode int
+	TimedOut bool
+	Duration time.Duration
+}
+
+// OK reports whether the child succeeded in time.
+func (r Result) OK() bool { return r.ExitCode == 0 && !r.TimedOut }
+
+// Run runs the child in a session of its own and ends its process group
+// afterwards. The error is nil whenever the child ran and ctx is still live,
+// whatever its exit code.
+func Run(ctx context.Context, c Command) (Result, error) {
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	cmd := exec.CommandContext(limited, c.Path, c.Args...)
+	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.ExtraFiles
+	cmd.WaitDelay = pipeGrace
+	endGroup := isolate(cmd)
+
+	started := time.Now()
+	err := cmd.Run()
+	if cmd.Process != nil {
+		endGroup()
+	}
+	if ctx.Err() != nil {
+		return Result{ExitCode: -1}, context.Cause(ctx)
+	}
+	if cmd.ProcessState == nil {
+		return Result{ExitCode: -1}, fmt.Errorf("start %s: %w", c.Path, err)
+	}
+	result := Result{ExitCode: cmd.ProcessState.ExitCode(), TimedOut: limited.Err() != nil, Duration: time.Since(started)}
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || result.TimedOut || errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return result, err
+}

@@ -1,0 +1,39 @@
+// Package testenv finds the real programs that tests drive.
+package testenv
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Program returns the path of a program. When it is missing the test skips
+// with the install hint, or fails if CI is true.
+func Program(t testing.TB, name, installHint string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name, installHint)
+	}
+	return path
+}
+
+// Copilot returns the pinned Copilot CLI that make test installs, or the one in COPILOT_CLI_PATH.
+func Copilot(t testing.TB) string {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	pinned := filepath.Join(source, "../../../.tools/copilot/node_modules/.bin/copilot")
+	return Program(t, cmp.Or(os.Getenv("COPILOT_CLI_PATH"), pinned), "make test installs it with npm")
+}
+
+// Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.
+func Missing(t testing.TB, what, installHint string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing: %s", what, installHint)
+	}
+	t.Skipf("%s is missing: %s", what, installHint)
+}

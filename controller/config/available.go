@@ -1,0 +1,194 @@
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/agent"
+)
+
+// byPrice lists the packaged models, dearest first, so that a substitute is of a like class.
+//
+//go:embed packaged/by-price.txt
+var byPrice string
+
+// CheckAvailable returns nil when the account offers every model as it is
+// configured. Otherwise the error names each one that it does not, and ends
+// with YAML that mends the table and keeps the reviewer-family rule.
+func (m Models) CheckAvailable(account []agent.Model) error {
+	var report strings.Builder
+	for _, r := range m.roles() {
+		if problem := unavailable(*r.model, account); problem != "" {
+			fmt.Fprintf(&report, "  %s: %s\n", r.key, problem)
+		}
+	}
+	if report.Len() == 0 {
+		return nil
+	}
+	problems := "this account cannot use the configured models:\n" + report.String()
+	mended, ok := m.mend(account)
+	if !ok {
+		return errors.New(problems + "It has no valid table, because the reviewer and the workers need different families and it offers " +
+			cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". Enable more models in your Copilot settings, or configure a provider")
+	}
+	changes, err := m.changesAsYAML(mended)
+	if err != nil {
+		return err
+	}
+	return errors.New(problems + "Put these substitutes in your config.yaml, or in a file for --config:\n\n" + changes)
+}
+
+func namesOf(account []agent.Model) []string {
+	var names []string
+	for _, offer := range account {
+		names = append(names, offer.Name)
+	}
+	return names
+}
+
+func unavailable(m Model, account []agent.Model) string {
+	index := slices.Index(namesOf(account), m.Model)
+	if index < 0 {
+		return m.Model + " is not in the account's list"
+	}
+	offer := account[index]
+	fitted := m.fit(offer)
+	var lacks []string
+	if fitted.Reasoning != m.Reasoning {
+		lacks = append(lacks, fmt.Sprintf("reasoning %s (it offers %s)", m.Reasoning, cmp.Or(strings.Join(offer.ReasoningEfforts, ", "), "no choice")))
+	}
+	if fitted.Context != m.Context {
+		lacks = append(lacks, "context "+m.Context)
+	}
+	if lacks == nil {
+		return ""
+	}
+	return m.Model + " lacks " + strings.Join(lacks, " and ")
+}
+
+// fit carries over to offer as much of m as offer supports.
+func (m Model) fit(offer agent.Model) Model {
+	if m.Model != offer.Name {
+		m.Model, m.Family = offer.Name, ""
+	}
+	if m.Context != "default" && !slices.Contains(offer.ContextTiers, m.Context) {
+		m.Context = ""
+	}
+	if m.Reasoning != "" && !slices.Contains(offer.ReasoningEfforts, m.Reasoning) {
+		m.Reasoning = nearestEffort(m.Reasoning, offer.ReasoningEfforts)
+	}
+	return m
+}
+
+func nearestEffort(wanted string, offered []string) string {
+	scale := reasoningEfforts()
+	usable := slices.DeleteFunc(reasoningEfforts(), func(effort string) bool { return !slices.Contains(offered, effort) })
+	if len(usable) == 0 {
+		return ""
+	}
+	return slices.MinFunc(usable, func(a, b string) int { return gap(scale, wanted, a) - gap(scale, wanted, b) })
+}
+
+// gap is how many steps along a scale lead from one entry to another. A target that is not on it is furthest.
+func gap(scale []string, from, to string) int {
+	i, j := slices.Index(scale, from), slices.Index(scale, to)
+	if j < 0 {
+		return 2 * len(scale)
+	}
+	return max(i-j, j-i)
+}
+
+// mend finds the valid table that replaces the fewest models. The reviewer's
+// family limits every worker, so each possible reviewer is tried.
+func (m Models) mend(account []agent.Model) (best Models, found bool) {
+	fewest := 0
+	for _, reviewer := range substitutes(m.Reviewer, account) {
+		table, replaced, ok := m.around(reviewer, account)
+		if ok && (!found || replaced < fewest) {
+			best, fewest, found = table, replaced, true
+		}
+	}
+	return best, found
+}
+
+// around fills the table for a given reviewer.
+func (m Models) around(reviewer Model, account []agent.Model) (table Models, replaced int, ok bool) {
+	for _, r := range m.roles() {
+		options := substitutes(*r.model, account)
+		switch {
+		case r.key == reviewerKey:
+			options = []Model{reviewer}
+		case strings.HasPrefix(r.key, workerPrefix):
+			options = slices.DeleteFunc(options, func(option Model) bool { return option.family() == reviewer.family() })
+		}
+		if len(options) == 0 {
+			return Models{}, 0, false
+		}
+		if options[0].Model != r.model.Model {
+			replaced++
+		}
+		*r.model = options[0]
+	}
+	return m, replaced, true
+}
+
+// substitutes lists the account's models, the one most like wanted first.
+func substitutes(wanted Model, account []agent.Model) []Model {
+	var options []Model
+	for _, offer := range account {
+		// Auto routes to any family, so it could review its own work.
+		if offer.Name == wanted.Model || offer.Name != "auto" && familyOf(offer.Name) != "" {
+			options = append(options, wanted.fit(offer))
+		}
+	}
+	prices := strings.Fields(byPrice)
+	unlikeness := func(option Model) []int {
+		spelling := levenshtein.ComputeDistance(strings.ToLower(wanted.Model), strings.ToLower(option.Model))
+		otherFamily, price := 0, 0
+		if familyOf(option.Model) != familyOf(wanted.Model) {
+			otherFamily = 1
+		}
+		if slices.Contains(prices, wanted.Model) {
+			price = gap(prices, wanted.Model, option.Model)
+		}
+		return []int{min(spelling, 1), otherFamily, price, spelling}
+	}
+	slices.SortStableFunc(options, func(a, b Model) int { return slices.Compare(unlikeness(a), unlikeness(b)) })
+	return options
+}
+
+// changesAsYAML writes the roles in which mended differs, one a line.
+func (m Models) changesAsYAML(mended Models) (string, error) {
+	var others, workers string
+	before := m.roles()
+	for i, r := range mended.roles() {
+		if *r.model == *before[i].model {
+			continue
+		}
+		var node yaml.Node
+		if err := node.Encode(r.model); err != nil {
+			return "", fmt.Errorf("writing %s: %w", r.key, err)
+		}
+		node.Style = yaml.FlowStyle
+		line, err := yaml.Marshal(&node)
+		if err != nil {
+			return "", fmt.Errorf("writing %s: %w", r.key, err)
+		}
+		if strings.HasPrefix(r.key, workerPrefix) {
+			workers += "    " + lastPart(r.key) + ": " + string(line)
+		} else {
+			others += "  " + lastPart(r.key) + ": " + string(line)
+		}
+	}
+	if workers != "" {
+		workers = "  workers:\n" + workers
+	}
+	return strings.TrimSuffix("models:\n"+others+workers, "\n"), nil
+}

@@ -1,0 +1,114 @@
+// Package config turns the packaged settings and the user's, the repository's
+// and the command line's files into one typed, validated Config.
+package config
+
+// Config is the effective configuration.
+type Config struct {
+	Policy   `yaml:",inline"`
+	Operator `yaml:",inline"`
+}
+
+// Policy is the part that a run stores in its record and keeps for life.
+type Policy struct {
+	Models      Models      `yaml:"models" json:"models"`
+	Repository  Repository  `yaml:"repository" json:"repository"`
+	Risk        Risk        `yaml:"risk" json:"risk"`
+	Timeouts    Timeouts    `yaml:"timeouts" json:"timeouts"`
+	Budget      Budget      `yaml:"budget" json:"budget"`
+	Polish      Polish      `yaml:"polish" json:"polish"`
+	Proof       Proof       `yaml:"proof" json:"proof"`
+	PullRequest PullRequest `yaml:"pull_request" json:"pull_request"`
+	CI          CI          `yaml:"ci" json:"ci"`
+}
+
+// Operator is the part that always comes from the machine at hand. It is never stored.
+type Operator struct {
+	// Provider is nil when the models are Copilot's own.
+	Provider *Provider `yaml:"provider,omitempty" json:"provider,omitempty"`
+	Sandbox  Sandbox   `yaml:"sandbox" json:"sandbox"`
+	// EnvPassthrough is written as repository.env_passthrough in a file.
+	EnvPassthrough []string `yaml:"-" json:"env_passthrough"`
+}
+
+// Repository says how to work in the repository.
+type Repository struct {
+	Commands Commands `yaml:"commands" json:"commands"`
+	// Instructions lets the base commit's instruction files reach the roles.
+	Instructions bool `yaml:"instructions" json:"instructions"`
+}
+
+// Commands are bash scripts. A nil list is to be detected; an empty one means none.
+type Commands struct {
+	Install []string `yaml:"install" json:"install"`
+	// Update refreshes lock files after a manifest was edited.
+	Update []string `yaml:"update" json:"update"`
+	Setup  []string `yaml:"setup" json:"setup"`
+	Build  []string `yaml:"build" json:"build"`
+	Verify []string `yaml:"verify" json:"verify"`
+}
+
+// Risk says which plans need a person.
+type Risk struct {
+	// AutoApprove is the highest risk, R0 to R3, that goes ahead unasked.
+	AutoApprove string `yaml:"auto_approve" json:"auto_approve"`
+}
+
+// Timeouts bound one conversation, a model's silence, one command and one install command.
+type Timeouts struct {
+	Agent   Duration `yaml:"agent" json:"agent"`
+	Idle    Duration `yaml:"idle" json:"idle"`
+	Command Duration `yaml:"command" json:"command"`
+	Install Duration `yaml:"install" json:"install"`
+}
+
+// Budget caps a run. Load gives only positive values.
+type Budget struct {
+	MaxUSD     float64 `yaml:"max_usd" json:"max_usd"`
+	MaxTokens  int64   `yaml:"max_tokens" json:"max_tokens"`
+	MaxMinutes float64 `yaml:"max_minutes" json:"max_minutes"`
+}
+
+// Polish holds the polish keys.
+type Polish struct {
+	Enabled                      bool     `yaml:"enabled" json:"enabled"`
+	OfficialDocumentationOrigins []string `yaml:"official_documentation_origins" json:"official_documentation_origins"`
+	PracticeReferenceURLs        []string `yaml:"practice_reference_urls" json:"practice_reference_urls"`
+}
+
+// Proof holds the proof keys.
+type Proof struct {
+	Required bool `yaml:"required" json:"required"`
+}
+
+// PullRequest holds the pull_request keys.
+type PullRequest struct {
+	Enabled bool `yaml:"enabled" json:"enabled"`
+	Draft   bool `yaml:"draft" json:"draft"`
+}
+
+// CI holds the ci keys.
+type CI struct {
+	Enabled bool `yaml:"enabled" json:"enabled"`
+}
+
+// Provider is the user's own model server.
+type Provider struct {
+	// Type is openai, azure, anthropic or google.
+	Type    string `yaml:"type" json:"type"`
+	BaseURL string `yaml:"base_url" json:"base_url"`
+	// APIKeyEnv names the variable that holds the key. It is empty for a server that needs none.
+	APIKeyEnv string `yaml:"api_key_env,omitempty" json:"api_key_env,omitempty"`
+}
+
+// Sandbox says how commands are confined. Paths and services are as the user wrote them.
+type Sandbox struct {
+	// Mode is auto, bubblewrap, landlock, sandbox-exec or none.
+	Mode      string   `yaml:"mode" json:"mode"`
+	Network   bool     `yaml:"network" json:"network"`
+	ReadPaths []string `yaml:"read_paths" json:"read_paths"`
+	// Services are each "PORT" or "HOST:PORT".
+	Services     []string `yaml:"services" json:"services"`
+	Copy         []string `yaml:"copy" json:"copy"`
+	InstallEnv   []string `yaml:"install_env" json:"install_env"`
+	InstallFiles []string `yaml:"install_files" json:"install_files"`
+}

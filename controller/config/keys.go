@@ -1,0 +1,154 @@
+package config
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"gopkg.in/yaml.v3"
+)
+
+// key is one leaf of a file, bound to the field that it sets.
+type key struct {
+	name string
+	set  func(*yaml.Node) error
+	get  func() ([]byte, error)
+}
+
+func bind[T any](name string, field *T, parse parser[T]) key {
+	return key{
+		name: name,
+		set: func(node *yaml.Node) error {
+			value, err := parse(node)
+			if err == nil {
+				*field = value
+			}
+			return err
+		},
+		get: func() ([]byte, error) {
+			// Commands are full of && and >, which people should be able to read.
+			var text strings.Builder
+			encoder := json.NewEncoder(&text)
+			encoder.SetEscapeHTML(false)
+			err := encoder.Encode(*field)
+			return []byte(strings.TrimSpace(text.String())), err
+		},
+	}
+}
+
+// reasoningEfforts are the levels of the Copilot CLI, lowest first.
+func reasoningEfforts() []string {
+	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// keyTable is every key that a file may set, in the order in which they are shown.
+type keyTable []key
+
+func keysOf(c *Config, provider *Provider) keyTable {
+	var keys keyTable
+	for _, r := range c.Models.roles() {
+		keys = append(keys,
+			bind(r.key+".model", &r.model.Model, word),
+			bind(r.key+".reasoning", &r.model.Reasoning, oneOf(reasoningEfforts()...)),
+			bind(r.key+".context", &r.model.Context, oneOf("default", "long_context")),
+			bind(r.key+".family", &r.model.Family, word),
+		)
+	}
+	return append(keys,
+		bind("provider.type", &provider.Type, oneOf("openai", "azure", "anthropic", "google")),
+		bind("provider.base_url", &provider.BaseURL, webAddress),
+		bind("provider.api_key_env", &provider.APIKeyEnv, variableName),
+		bind("repository.commands.install", &c.Repository.Commands.Install, listOf(text)),
+		bind("repository.commands.update", &c.Repository.Commands.Update, listOf(text)),
+		bind("repository.commands.setup", &c.Repository.Commands.Setup, listOf(text)),
+		bind("repository.commands.build", &c.Repository.Commands.Build, listOf(text)),
+		bind("repository.commands.verify", &c.Repository.Commands.Verify, listOf(text)),
+		bind("repository.instructions", &c.Repository.Instructions, boolean),
+		bind("repository.env_passthrough", &c.EnvPassthrough, listOf(variableName)),
+		bind("sandbox.mode", &c.Sandbox.Mode, oneOf("auto", "bubblewrap", "landlock", "sandbox-exec", "none")),
+		bind("sandbox.network", &c.Sandbox.Network, boolean),
+		bind("sandbox.read_paths", &c.Sandbox.ReadPaths, listOf(text)),
+		bind("sandbox.services", &c.Sandbox.Services, listOf(service)),
+		bind("sandbox.copy", &c.Sandbox.Copy, listOf(localPath)),
+		bind("sandbox.install_env", &c.Sandbox.InstallEnv, listOf(variableName)),
+		bind("sandbox.install_files", &c.Sandbox.InstallFiles, listOf(text)),
+		bind("risk.auto_approve", &c.Risk.AutoApprove, oneOf("R0", "R1", "R2", "R3")),
+		bind("timeouts.agent", &c.Timeouts.Agent, duration),
+		bind("timeouts.idle", &c.Timeouts.Idle, duration),
+		bind("timeouts.command", &c.Timeouts.Command, duration),
+		bind("timeouts.install", &c.Timeouts.Install, duration),
+		bind("budget.max_usd", &c.Budget.MaxUSD, amount),
+		bind("budget.max_tokens", &c.Budget.MaxTokens, count),
+		bind("budget.max_minutes", &c.Budget.MaxMinutes, amount),
+		bind("polish.enabled", &c.Polish.Enabled, boolean),
+		bind("polish.official_documentation_origins", &c.Polish.OfficialDocumentationOrigins, listOf(webAddress)),
+		bind("polish.practice_reference_urls", &c.Polish.PracticeReferenceURLs, listOf(webAddress)),
+		bind("proof.required", &c.Proof.Required, boolean),
+		bind("pull_request.enabled", &c.PullRequest.Enabled, boolean),
+		bind("pull_request.draft", &c.PullRequest.Draft, boolean),
+		bind("ci.enabled", &c.CI.Enabled, boolean),
+	)
+}
+
+// operatorOnly tells the keys that decide what a run can reach on the machine and the network.
+func operatorOnly(name string) bool {
+	return slices.Contains([]string{
+		"provider", "sandbox", "repository.env_passthrough",
+		"polish.official_documentation_origins", "polish.practice_reference_urls",
+	}, name)
+}
+
+func (t keyTable) leaf(name string) (key, bool) {
+	index := slices.IndexFunc(t, func(k key) bool { return k.name == name })
+	if index < 0 {
+		return key{}, false
+	}
+	return t[index], true
+}
+
+// children lists the names directly under a section. The top level is "".
+func (t keyTable) children(section string) []string {
+	var names []string
+	for _, k := range t {
+		if rest, ok := strings.CutPrefix(k.name, join(section, "")); ok {
+			name, _, _ := strings.Cut(rest, ".")
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// nearest finds the known key that a name under section was most likely meant
+// to be. It looks in other sections too, for a line with the wrong indent.
+func (t keyTable) nearest(section, name string) string {
+	name = strings.ToLower(shorten(name))
+	distance := func(known string) []int {
+		own := levenshtein.ComputeDistance(lastPart(name), strings.ToLower(lastPart(known)))
+		if known != join(section, lastPart(known)) {
+			own = 2*own + 1
+		}
+		return []int{own, levenshtein.ComputeDistance(join(section, name), strings.ToLower(known))}
+	}
+	return slices.MinFunc(t.descendants(""), func(a, b string) int { return slices.Compare(distance(a), distance(b)) })
+}
+
+func (t keyTable) descendants(section string) []string {
+	var names []string
+	for _, child := range t.children(section) {
+		name := join(section, child)
+		names = append(append(names, name), t.descendants(name)...)
+	}
+	return names
+}
+
+func join(section, name string) string {
+	if section == "" {
+		return name
+	}
+	return section + "." + name
+}
+
+func lastPart(name string) string {
+	return name[strings.LastIndex(name, ".")+1:]
+}

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const (
+	// RepositoryFile is where a repository keeps its settings.
+	RepositoryFile = ".github/factory.yaml"
+	// MaxBytes is the largest configuration file.
+	MaxBytes = 1 << 20
+
+	packagedSource = "packaged"
+	detectedSource = "detected from the repository"
+)
+
+var (
+	//go:embed packaged/defaults.yaml
+	defaults string
+	//go:embed packaged/profiles
+	profiles embed.FS
+)
+
+// Sources are the layers above the packaged settings, lowest first.
+type Sources struct {
+	// ModelProfile is one of ModelProfiles. Empty means default.
+	ModelProfile string
+	// UserFile need not exist.
+	UserFile string
+	// Repository is the base commit's RepositoryFile, or nil.
+	Repository []byte
+	// File is the --config file. It must exist unless it is empty.
+	File string
+}
+
+// Loaded is a Config and the account of how it came about.
+type Loaded struct {
+	Config
+	Settings []Setting `yaml:"settings" json:"settings"`
+	Warnings []string  `yaml:"warnings" json:"warnings"`
+}
+
+// Setting is the effective value of one key. A command list that is left to detection is null.
+type Setting struct {
+	Key    string          `yaml:"key" json:"key"`
+	Value  json.RawMessage `yaml:"value" json:"value"`
+	Source string          `yaml:"source" json:"source"`
+}
+
+// ModelProfiles lists the packaged tables of models by name.
+func ModelProfiles() []string {
+	files, _ := profiles.ReadDir("packaged/profiles") // embedded, so it is there
+	var names []string
+	for _, file := range files {
+		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
+	}
+	return names
+}
+
+// UserFile is the path of the user's own settings, or "" if environ names no home.
+func UserFile(environ []string) string {
+	lookup := func(name string) string {
+		for _, variable := range slices.Backward(environ) {
+			if value, ok := strings.CutPrefix(variable, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+	// A relative folder would let whichever checkout is current supply operator settings.
+	dir := lookup("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		home := lookup("HOME")
+		if runtime.GOOS == "windows" {
+			home = lookup("USERPROFILE")
+		}
+		if !filepath.IsAbs(home) {
+			return ""
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "gh-factory", "config.yaml")
+}
+
+// Load merges and validates the layers. Its error has one line for each problem.
+func Load(sources Sources) (Loaded, error) {
+	layers, err := sources.layers()
+	if err != nil {
+		return Loaded{}, err
+	}
+	m := newMerger()
+	for _, l := range layers {
+		m.add(l)
+	}
+	if m.problems == nil {
+		m.checkFamilies()
+		m.settleProvider()
+		m.warnOfIdleSwitches()
+	}
+	if m.problems != nil {
+		return Loaded{}, errors.Join(m.problems...)
+	}
+	loaded := Loaded{Config: m.config, Warnings: m.warnings}
+	for _, k := range m.keys {
+		source := m.sources[k.name]
+		if strings.HasPrefix(k.name, "repository.commands.") && k.name != "repository.commands.setup" {
+			source = cmp.Or(source, detectedSource)
+		}
+		if source == "" {
+			continue
+		}
+		value, err := k.get()
+		if err != nil {
+			return Loaded{}, fmt.Errorf("showing %s: %w", k.name, err)
+		}
+		loaded.Settings = append(loaded.Settings, Setting{k.name, value, source})
+	}
+	return loaded, nil
+}
+
+func (s Sources) layers() ([]layer, error) {
+	profile := strings.ToLower(cmp.Or(s.ModelProfile, "default"))
+	table, err := profiles.ReadFile("packaged/profiles/" + profile + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("unknown model profile %q: choose one of %s", s.ModelProfile, strings.Join(ModelProfiles(), ", "))
+	}
+	user, err := readLimited(s.UserFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("reading your configuration: %w", err)
+	}
+	given, err := readLimited(s.File)
+	if err != nil {
+		return nil, fmt.Errorf("reading the --config file: %w", err)
+	}
+	return []layer{
+		{name: packagedSource, data: []byte(defaults), packaged: true},
+		{name: "model profile " + profile, data: table, packaged: true},
+		{name: s.UserFile, data: user},
+		{name: RepositoryFile, data: s.Repository, repository: true},
+		{name: s.File, data: given},
+	}, nil
+}
+
+// readLimited stops one byte past the limit, which is enough to refuse the file.
+func readLimited(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}

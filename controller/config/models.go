@@ -1,0 +1,96 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gh-factory/runtime/agent"
+)
+
+// Model is the model of one role. An empty Reasoning or Context leaves the model's default.
+type Model struct {
+	Model     string `yaml:"model" json:"model"`
+	Reasoning string `yaml:"reasoning,omitempty" json:"reasoning,omitempty"`
+	Context   string `yaml:"context,omitempty" json:"context,omitempty"`
+	// Family is empty unless the user overrode the one that the name implies.
+	Family string `yaml:"family,omitempty" json:"family,omitempty"`
+}
+
+// Choice is the model as a runtime takes it.
+func (m Model) Choice() agent.Choice {
+	return agent.Choice{Model: m.Model, Reasoning: m.Reasoning, Context: m.Context}
+}
+
+func (m Model) family() string {
+	return strings.ToLower(cmp.Or(m.Family, familyOf(m.Model)))
+}
+
+// familyOf is empty for a name that does not start with a letter.
+func familyOf(name string) string {
+	name = name[strings.LastIndex(name, "/")+1:]
+	return strings.ToLower(strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter)))
+}
+
+// Models gives each role its model.
+type Models struct {
+	Triage     Model `yaml:"triage" json:"triage"`
+	Refiner    Model `yaml:"refiner" json:"refiner"`
+	Researcher Model `yaml:"researcher" json:"researcher"`
+	Planner    Model `yaml:"planner" json:"planner"`
+	Tester     Model `yaml:"tester" json:"tester"`
+	Reviewer   Model `yaml:"reviewer" json:"reviewer"`
+	Workers    struct {
+		L0 Model `yaml:"L0" json:"L0"`
+		L1 Model `yaml:"L1" json:"L1"`
+		L2 Model `yaml:"L2" json:"L2"`
+		L3 Model `yaml:"L3" json:"L3"`
+	} `yaml:"workers" json:"workers"`
+}
+
+const (
+	reviewerKey  = "models.reviewer"
+	workerPrefix = "models.workers."
+)
+
+// role is one entry of a table of models, under its configuration key.
+type role struct {
+	key   string
+	model *Model
+}
+
+func (m *Models) roles() []role {
+	return append([]role{
+		{"models.triage", &m.Triage},
+		{"models.refiner", &m.Refiner},
+		{"models.researcher", &m.Researcher},
+		{"models.planner", &m.Planner},
+		{"models.tester", &m.Tester},
+		{reviewerKey, &m.Reviewer},
+	}, m.workers()...)
+}
+
+func (m *Models) workers() []role {
+	return []role{
+		{workerPrefix + "L0", &m.Workers.L0},
+		{workerPrefix + "L1", &m.Workers.L1},
+		{workerPrefix + "L2", &m.Workers.L2},
+		{workerPrefix + "L3", &m.Workers.L3},
+	}
+}
+
+// Ladder is the order in which workers take a task: the one for its complexity,
+// L0 to L3, then each higher one whose model has not had a turn. It is never
+// empty: any other complexity starts at L0.
+func (m Models) Ladder(complexity string) []Model {
+	workers := m.workers()
+	first := slices.IndexFunc(workers, func(w role) bool { return w.key == workerPrefix+complexity })
+	var ladder []Model
+	for _, worker := range workers[max(first, 0):] {
+		if !slices.ContainsFunc(ladder, func(earlier Model) bool { return earlier.Model == worker.model.Model }) {
+			ladder = append(ladder, *worker.model)
+		}
+	}
+	return ladder
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// checkFamilies holds the rule that no model family reviews its own work.
+func (m *merger) checkFamilies() {
+	models := &m.config.Models
+	describe := func(r role) string {
+		return fmt.Sprintf("%s (%s, from %s)", r.key, r.model.Model, cmp.Or(m.sources[r.key+".family"], m.sources[r.key+".model"]))
+	}
+	reviewer := role{reviewerKey, &models.Reviewer}
+	var kin []string
+	for _, r := range append(models.workers(), reviewer) {
+		switch family := r.model.family(); {
+		case family == "":
+			m.fail("%s has a name that tells no family: set %s.family", describe(r), r.key)
+		case r != reviewer && family == models.Reviewer.family():
+			kin = append(kin, describe(r))
+		}
+	}
+	if kin != nil {
+		m.fail("%s is of the same family, %s, as %s: choose a reviewer of another family, or set family where a name misleads",
+			describe(reviewer), models.Reviewer.family(), strings.Join(kin, " and "))
+	}
+}
+
+// settleProvider switches the provider on if a file set any of its keys.
+func (m *merger) settleProvider() {
+	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.type"])
+	switch {
+	case m.provider.BaseURL != "":
+		provider := m.provider
+		m.config.Provider = &provider
+	case source == packagedSource:
+		delete(m.sources, "provider.type")
+	default:
+		m.fail("%s: provider needs a base_url, such as http://localhost:11434/v1", source)
+	}
+}
+
+// warnOfIdleSwitches tells a user who asks for something that a run will not do.
+func (m *merger) warnOfIdleSwitches() {
+	for _, s := range []struct {
+		name string
+		on   bool
+	}{
+		{"polish.enabled", m.config.Polish.Enabled},
+		{"proof.required", m.config.Proof.Required},
+		{"pull_request.enabled", m.config.PullRequest.Enabled},
+		{"ci.enabled", m.config.CI.Enabled},
+	} {
+		if source := m.sources[s.name]; s.on && source != packagedSource {
+			m.warnings = append(m.warnings, fmt.Sprintf("%s: %s has no effect in this version", source, s.name))
+		}
+	}
+}

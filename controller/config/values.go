@@ -1,0 +1,177 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"gopkg.in/yaml.v3"
+)
+
+// parser reads one value. Its error continues a sentence that starts with the key.
+type parser[T any] func(*yaml.Node) (T, error)
+
+// itemError points at the line of one item of a list.
+type itemError struct {
+	error
+	item *yaml.Node
+}
+
+func mustBe(wanted string, node *yaml.Node) error {
+	switch {
+	case isNull(node):
+		return fmt.Errorf("has no value: give it %s, or remove it", wanted)
+	case node.Kind == yaml.MappingNode:
+		return fmt.Errorf("must be %s, not a mapping", wanted)
+	case node.Kind == yaml.SequenceNode:
+		return fmt.Errorf("must be %s, not a list", wanted)
+	}
+	return fmt.Errorf("must be %s, not %q", wanted, shorten(node.Value))
+}
+
+func shorten(value string) string {
+	const most = 80
+	if runes := []rune(value); len(runes) > most {
+		return string(runes[:most]) + "..."
+	}
+	return value
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.ShortTag() == "!!null"
+}
+
+// text takes any scalar as it is written, so the command true stays a command.
+func text(node *yaml.Node) (string, error) {
+	if node.Kind == yaml.MappingNode {
+		return "", fmt.Errorf(`%w: put quotes around text that holds ": " or starts with "{"`, mustBe("text", node))
+	}
+	if isNull(node) || strings.TrimSpace(node.Value) == "" || strings.ContainsRune(node.Value, 0) {
+		return "", mustBe("some text", node)
+	}
+	return node.Value, nil
+}
+
+func word(node *yaml.Node) (string, error) {
+	value := strings.TrimSpace(node.Value)
+	odd := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	if isNull(node) || value == "" || strings.ContainsFunc(value, odd) {
+		return "", mustBe("a name without spaces", node)
+	}
+	return value, nil
+}
+
+func oneOf(values ...string) parser[string] {
+	return func(node *yaml.Node) (string, error) {
+		for _, value := range values {
+			if strings.EqualFold(value, strings.TrimSpace(node.Value)) {
+				return value, nil
+			}
+		}
+		return "", mustBe("one of "+strings.Join(values, ", "), node)
+	}
+}
+
+func boolean(node *yaml.Node) (bool, error) {
+	switch strings.ToLower(node.Value) {
+	case "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
+	}
+	return false, mustBe("true or false", node)
+}
+
+func amount(node *yaml.Node) (float64, error) {
+	value, err := strconv.ParseFloat(node.Value, 64)
+	if err != nil || value <= 0 || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, mustBe("a number above 0, such as 20 or 2.5", node)
+	}
+	return value, nil
+}
+
+func count(node *yaml.Node) (int64, error) {
+	value, err := amount(node)
+	if err != nil || value != math.Trunc(value) || value >= math.MaxInt64 {
+		return 0, mustBe("a whole number above 0, such as 5000000", node)
+	}
+	return int64(value), nil
+}
+
+func duration(node *yaml.Node) (Duration, error) {
+	var value Duration
+	if err := value.UnmarshalText([]byte(node.Value)); err != nil || value <= 0 {
+		return 0, mustBe("a time above 0 with its unit, such as 90s, 15m or 1h30m", node)
+	}
+	return value, nil
+}
+
+var variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// variableName does not repeat a wrong value, which may well be the secret itself.
+func variableName(node *yaml.Node) (string, error) {
+	if isNull(node) || !variablePattern.MatchString(node.Value) {
+		return "", errors.New(`must be the name of an environment variable, such as MY_KEY, without "$" or a value`)
+	}
+	return node.Value, nil
+}
+
+// webAddress does not repeat a wrong value, which may hold a password.
+func webAddress(node *yaml.Node) (string, error) {
+	address, err := url.Parse(node.Value)
+	if err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https" {
+		return "", errors.New("must be an http:// or https:// address without a user or password")
+	}
+	return node.Value, nil
+}
+
+func service(node *yaml.Node) (string, error) {
+	_, port, err := net.SplitHostPort(node.Value)
+	if err != nil {
+		port = node.Value
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return "", mustBe("a port from 1 to 65535, such as 5432 or localhost:5432", node)
+	}
+	return node.Value, nil
+}
+
+func localPath(node *yaml.Node) (string, error) {
+	if isNull(node) || !filepath.IsLocal(node.Value) || strings.HasPrefix(node.Value, "~/") {
+		return "", mustBe("a path inside the repository, relative to its root", node)
+	}
+	return node.Value, nil
+}
+
+// listOf also takes a single value for a list of one. The result is never nil.
+func listOf(parse parser[string]) parser[[]string] {
+	return func(node *yaml.Node) ([]string, error) {
+		items := node.Content
+		if node.Kind != yaml.SequenceNode {
+			// "verify: false" more likely means no checks than the command false.
+			if isNull(node) || node.ShortTag() == "!!bool" {
+				return nil, mustBe("a list ([] for none)", node)
+			}
+			items = []*yaml.Node{node}
+		}
+		values, size := []string{}, 0
+		for _, item := range items {
+			value, err := parse(resolve(item))
+			if err != nil {
+				return nil, itemError{err, item}
+			}
+			if size += len(value); size > MaxBytes {
+				return nil, errors.New("is over the limit of 1 MiB once its aliases are expanded")
+			}
+			values = append(values, value)
+		}
+		return values, nil
+	}
+}

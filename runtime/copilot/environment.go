@@ -1,0 +1,134 @@
+package copilot
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/github/copilot-sdk/go"
+
+	"gh-factory/runtime/agent"
+)
+
+const (
+	tokenVariable = "COPILOT_GITHUB_TOKEN"
+	// standInVariable points a signed-in CLI at a stand-in for the Copilot API, on loopback only.
+	standInVariable = "FACTORY_TEST_COPILOT_API"
+)
+
+// signIn is where the CLI's one credential comes from.
+type signIn int
+
+const (
+	byOwnLogin signIn = iota
+	byToken
+	byProvider
+)
+
+func (o Options) signIn() signIn {
+	switch {
+	case o.Provider != nil:
+		return byProvider
+	case o.token() != "":
+		return byToken
+	default:
+		return byOwnLogin
+	}
+}
+
+func (o Options) token() string { return strings.TrimSpace(getenv(o.Environ, tokenVariable)) }
+
+// clientOptions makes the CLI's folders and says all that it is given.
+func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
+	state, err := filepath.Abs(o.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	work, home, bin := filepath.Join(state, "work"), filepath.Join(state, "home"), filepath.Join(state, "bin")
+	for _, dir := range []string{work, home, bin} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	// A CLI without a credential runs `gh auth token`, so the first gh on its PATH has none to give.
+	if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\nexit 1\n"), 0o700); err != nil {
+		return nil, err
+	}
+	env := append(baseEnv(o.Environ),
+		"PATH="+strings.Join(append([]string{bin}, filepath.SplitList(getenv(o.Environ, "PATH"))...), string(os.PathListSeparator)),
+		"COPILOT_DISABLE_LOGIN_SHELL_ENV=1",
+		"GIT_CEILING_DIRECTORIES="+state,
+	)
+	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: work, LogLevel: "error"}
+	switch o.signIn() {
+	case byProvider:
+		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
+		// The CLI will not start offline without these two; each session names its own.
+		client.Env = append(env, "COPILOT_OFFLINE=true",
+			"COPILOT_PROVIDER_BASE_URL="+o.Provider.BaseURL, "COPILOT_MODEL="+cmp.Or(o.AnyModel, "unused"))
+		return client, nil
+	case byToken:
+		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
+		env = append(env, tokenVariable+"="+o.token())
+	case byOwnLogin:
+		// The login is in the keychain or in the CLI's usual home, and ModeEmpty hides both.
+		env = append(env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...)
+	}
+	client.Env = append(env, pick(o.Environ, "COPILOT_GH_HOST")...)
+	client.InternalTestOptions, err = standIn(getenv(o.Environ, standInVariable))
+	return client, err
+}
+
+// baseEnv is what the CLI needs to start and to reach the network. HOME and the
+// cache variables let it find the 235 MB that it unpacked on an earlier run.
+func baseEnv(environ []string) []string {
+	return append(pick(environ,
+		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "LANG", "LC_ALL", "XDG_CACHE_HOME", "COPILOT_PKG_CACHE_HOME",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+		"SystemRoot", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "PATHEXT",
+	), "COPILOT_AUTO_UPDATE=false")
+}
+
+// standIn also makes the stand-in the CLI's proxy, so that no request leaves the machine.
+func standIn(address string) (*sdk.InternalTestOptions, error) {
+	if address == "" {
+		return nil, nil
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || !net.ParseIP(parsed.Hostname()).IsLoopback() {
+		return nil, &agent.Failure{
+			Kind:  agent.FailureSetup,
+			Cause: fmt.Sprintf("%s is not the URL of a loopback address", standInVariable),
+			Fix:   "unset it; it is only for tests",
+		}
+	}
+	return &sdk.InternalTestOptions{
+		CopilotAPIURL: &address, GitHubAPIURL: &address, ProxyURL: &address, NoProxy: new(parsed.Hostname()),
+	}, nil
+}
+
+// pick leaves out empty variables, some of which the CLI would take as values.
+func pick(environ []string, names ...string) []string {
+	var picked []string
+	for _, name := range names {
+		if value := getenv(environ, name); value != "" {
+			picked = append(picked, name+"="+value)
+		}
+	}
+	return picked
+}
+
+func getenv(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,94 @@
+package copilot
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gh-factory/runtime/agent"
+)
+
+var (
+	statusInText = regexp.MustCompile(`(?i)(?:status|http|models)\W{1,3}([45]\d\d)\b`)
+	signedOut    = regexp.MustCompile(`(?i)not authenticated|authentication failed`)
+	unknownModel = regexp.MustCompile(`(?i)model.{0,80}(not (available|supported|found)|does not exist)|model_not_`)
+	unreachable  = regexp.MustCompile(`(?i)connect|dns|timed out|certificate|error sending request`)
+	urlPassword  = regexp.MustCompile(`://[^/@\s]+@`)
+)
+
+// refusal is what the CLI says about a request that failed. Any part may be missing.
+type refusal struct {
+	kind   string
+	status int
+	text   string
+}
+
+// refusalFromText reads the error of a request to the CLI, which is only a string.
+func refusalFromText(text string) refusal {
+	r := refusal{text: text}
+	if _, reason, ok := strings.Cut(text, " failed with message: "); ok {
+		r.text = reason
+	}
+	if match := statusInText.FindStringSubmatch(text); match != nil {
+		r.status, _ = strconv.Atoi(match[1])
+	}
+	return r
+}
+
+func (o Options) failure(r refusal, model string) *agent.Failure {
+	server, modelFix, networkFix := "Copilot", "choose a model that your plan and your organization's policy include", "check the network and HTTPS_PROXY"
+	if o.Provider != nil {
+		server, modelFix, networkFix = "the provider", "check the model's name and provider.base_url", "check that it is running at provider.base_url"
+	}
+	detail := o.quote(r.text)
+	if status := strconv.Itoa(r.status); r.status != 0 && !strings.Contains(detail, status) {
+		detail = "HTTP " + status + ", " + detail
+	}
+	failure := func(kind agent.FailureKind, what, fix string) *agent.Failure {
+		return &agent.Failure{Kind: kind, Cause: fmt.Sprintf("%s %s (%s)", server, what, detail), Fix: fix}
+	}
+	switch {
+	case r.kind == "quota" || r.status == http.StatusPaymentRequired:
+		return failure(agent.FailureRateLimit, "says that the quota is used up", "raise the account's budget, or wait until it renews")
+	case r.kind == "rate_limit" || r.status == http.StatusTooManyRequests:
+		return failure(agent.FailureRateLimit, "is at its rate limit", "wait, then try again")
+	case r.kind == "authentication" || r.kind == "authorization" || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || signedOut.MatchString(r.text):
+		return failure(agent.FailureAuth, "refused the credential", o.signInFix())
+	case r.status >= http.StatusInternalServerError:
+		return failure(agent.FailureProvider, "had a server error", "try again later")
+	case model != "" && (r.status == http.StatusNotFound || unknownModel.MatchString(r.text)):
+		return failure(agent.FailureProvider, "does not offer the model "+model, modelFix)
+	case r.status == 0 && unreachable.MatchString(r.text):
+		return failure(agent.FailureProvider, "cannot be reached", networkFix)
+	default:
+		return failure(agent.FailureProvider, "refused the request for "+cmp.Or(model, "its models"), "check the settings under models")
+	}
+}
+
+func (o Options) signInFix() string {
+	switch o.signIn() {
+	case byProvider:
+		return "check the key in the variable that provider.api_key_env names"
+	case byToken:
+		return "set " + tokenVariable + ` to a fine-grained token with the "Copilot Requests" permission, or unset it and run ` + "`copilot login`"
+	default:
+		return "run `copilot login`, or set " + tokenVariable
+	}
+}
+
+// quote makes a server's words fit in a message. Some servers echo the key that they refuse.
+func (o Options) quote(text string) string {
+	for _, secret := range []string{o.token(), value(o.Provider).APIKey} {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return oneLine(urlPassword.ReplaceAllString(text, "://***@"))
+}
+
+func oneLine(text string) string {
+	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(text), " "))
+}

@@ -1,0 +1,96 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"gh-factory/runtime/fake"
+)
+
+const (
+	sayStep    = "say"
+	statusStep = "status"
+	hangStep   = "hang"
+)
+
+// progress is how far a role has come in its latest conversation.
+type progress struct {
+	ordinal int
+	steps   []fake.Step
+	// refused counts, by step, the errors that were sent.
+	refused map[int]int
+}
+
+type statusFault struct {
+	Code       int    `json:"code"`
+	Message    string `json:"message"`
+	RetryAfter int    `json:"retry_after"`
+	Times      *int   `json:"times"`
+}
+
+func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
+	request, err := readRequest(r)
+	if err != nil {
+		writeError(w, http.StatusBadRequest, "modeltest cannot read the request: "+err.Error())
+		return
+	}
+	// The CLI marks as the agent's every request that no new prompt caused, retries included.
+	retried := r.Header.Get("X-Initiator") == "agent"
+
+	s.mu.Lock()
+	current, known := s.progress[request.Role]
+	if !known || request.replies() == 0 && !retried {
+		ordinal := 0
+		if known {
+			ordinal = current.ordinal + 1
+		}
+		current = &progress{ordinal: ordinal, steps: s.script.Conversation(request.Role, ordinal), refused: map[int]int{}}
+		s.progress[request.Role] = current
+	}
+	request.Ordinal = current.ordinal
+	s.requests = append(s.requests, request)
+	step, fault := current.next(request.replies())
+	answer := reply{id: len(s.requests), request: request, step: step, quirks: s.quirks, billed: r.URL.Path == "/chat/completions"}
+	s.mu.Unlock()
+
+	switch {
+	case fault != nil:
+		w.Header().Set("Retry-After", strconv.Itoa(fault.RetryAfter))
+		writeError(w, fault.Code, fault.Message)
+	case step.Tool == hangStep:
+		s.hang(r)
+	default:
+		answer.write(w, r)
+	}
+}
+
+// next finds what follows the given number of replies: a step, or an error in its place.
+func (p *progress) next(replies int) (fake.Step, *statusFault) {
+	for i, step := range p.steps {
+		switch {
+		case step.Tool == statusStep:
+			if fault := parseFault(step.Args); replies == 0 && (fault.Times == nil || p.refused[i] < *fault.Times) {
+				p.refused[i]++
+				return step, fault
+			}
+		case replies == 0:
+			return step, nil
+		default:
+			replies--
+		}
+	}
+	return fake.Step{Tool: sayStep, Args: json.RawMessage(`{"text": "I have nothing to add."}`)}, nil
+}
+
+func parseFault(args json.RawMessage) *statusFault {
+	var fault statusFault
+	if err := json.Unmarshal(args, &fault); err != nil || fault.Code < 400 || fault.Code > 599 {
+		return &statusFault{Code: http.StatusBadRequest, Message: fmt.Sprintf("modeltest: status needs whole numbers and a code from 400 to 599, not %s", args)}
+	}
+	if fault.Message == "" {
+		fault.Message = http.StatusText(fault.Code)
+	}
+	return &fault
+}

@@ -1,0 +1,88 @@
+package modeltest
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Made-up tokens for COPILOT_GITHUB_TOKEN. The server takes any token but RevokedToken.
+const (
+	Token        = "gho_modeltestMadeUpToken"
+	RevokedToken = "gho_modeltestRevokedToken"
+)
+
+// Model is one entry of the account's list.
+type Model struct {
+	Name             string
+	ReasoningEfforts []string
+	LongContext      bool
+	// Disabled lists the model as forbidden by the organization's policy.
+	Disabled bool
+}
+
+// DefaultModels is the list that a Server starts with: every model of the packaged profiles.
+func DefaultModels() []Model {
+	var models []Model
+	for name := range strings.FieldsSeq(`claude-opus-5 claude-sonnet-5 gemini-3.8-flash gpt-5.5
+		gpt-5.6-luna gpt-5.6-sol gpt-5.6-terra gpt-6-astra mai-code-1.1-flash`) {
+		models = append(models, Model{Name: name, ReasoningEfforts: []string{"low", "medium", "high"}, LongContext: true})
+	}
+	return models
+}
+
+// SetModels replaces the account's list. A CLI that is running keeps the one it has read.
+func (s *Server) SetModels(models []Model) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.models = slices.Clone(models)
+}
+
+// SignedInEnv is the environment that makes the copilot runtime sign in to this server.
+func (s *Server) SignedInEnv() []string {
+	return []string{"FACTORY_TEST_COPILOT_API=" + s.URL, "COPILOT_GITHUB_TOKEN=" + Token}
+}
+
+func serveUser(w http.ResponseWriter, r *http.Request) {
+	writeJSON(w, http.StatusOK, object{
+		"login": "octocat", "copilot_plan": "individual", "chat_enabled": true,
+		"endpoints": object{"api": "http://" + r.Host},
+	})
+}
+
+func (s *Server) serveModels(w http.ResponseWriter) {
+	s.mu.Lock()
+	models := s.models
+	s.mu.Unlock()
+	list := []object{}
+	for _, model := range models {
+		list = append(list, model.describe())
+	}
+	writeJSON(w, http.StatusOK, object{"object": "list", "data": list})
+}
+
+func (m Model) describe() object {
+	supports := object{"tool_calls": true, "streaming": true}
+	if len(m.ReasoningEfforts) > 0 {
+		supports["reasoning_effort"] = m.ReasoningEfforts
+	}
+	price := object{"input_price": 100, "output_price": 500}
+	prices := object{"batch_size": 1_000_000, "default": price}
+	if m.LongContext {
+		prices["long_context"] = price
+	}
+	state := "enabled"
+	if m.Disabled {
+		state = "disabled"
+	}
+	return object{
+		"id": m.Name, "name": m.Name, "model_picker_enabled": true,
+		"policy":              object{"state": state},
+		"billing":             object{"multiplier": 1, "token_prices": prices},
+		"supported_endpoints": []string{"/chat/completions"},
+		"capabilities": object{
+			"type": "chat", "supports": supports,
+			"limits": object{"max_prompt_tokens": 900_000, "max_context_window_tokens": 1_000_000},
+		},
+	}
+}

@@ -1,0 +1,97 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
+)
+
+var roleLine = regexp.MustCompile(`You are the (\w+) in gh-factory`)
+
+// Request is one chat request, as it arrived.
+type Request struct {
+	// Role is empty when the prompt names none.
+	Role string
+	// Ordinal counts the role's earlier conversations under the current script.
+	Ordinal         int
+	Model           string
+	ReasoningEffort string
+	Tools           []string
+	Messages        []Message
+	Stream          bool
+	Authorization   string
+	Body            []byte
+}
+
+// Message is one entry of a request's history. Role is system, user, assistant or tool.
+type Message struct{ Role, Text string }
+
+type wireRequest struct {
+	Model           string `json:"model"`
+	ReasoningEffort string `json:"reasoning_effort"`
+	Stream          bool   `json:"stream"`
+	Messages        []struct {
+		Role    string  `json:"role"`
+		Content content `json:"content"`
+	} `json:"messages"`
+	Tools []struct {
+		Function struct {
+			Name string `json:"name"`
+		} `json:"function"`
+	} `json:"tools"`
+}
+
+// content is a message's text, which the wire gives as a string or as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct {
+		Text content `json:"text"`
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		*c += part.Text
+	}
+	return err
+}
+
+func readRequest(r *http.Request) (Request, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return Request{}, err
+	}
+	var wire wireRequest
+	if err := json.Unmarshal(body, &wire); err != nil {
+		return Request{}, err
+	}
+	request := Request{
+		Model: wire.Model, ReasoningEffort: wire.ReasoningEffort, Stream: wire.Stream,
+		Authorization: r.Header.Get("Authorization"), Body: body,
+	}
+	for _, tool := range wire.Tools {
+		request.Tools = append(request.Tools, tool.Function.Name)
+	}
+	for _, message := range wire.Messages {
+		request.Messages = append(request.Messages, Message{Role: message.Role, Text: string(message.Content)})
+		// `copilot -p` has a system prompt of its own, so there the user's message names the role.
+		if match := roleLine.FindStringSubmatch(string(message.Content)); match != nil && request.Role == "" {
+			request.Role = match[1]
+		}
+	}
+	return request, nil
+}
+
+// replies counts what the model has already answered in this conversation.
+func (r Request) replies() int {
+	count := 0
+	for _, message := range r.Messages {
+		if message.Role == "assistant" {
+			count++
+		}
+	}
+	return count
+}

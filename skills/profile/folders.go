@@ -1,0 +1,60 @@
+package profile
+
+import (
+	"iter"
+	"path"
+	"slices"
+	"strings"
+)
+
+// isOwnCode is false for a folder of other people's code, or of code that is only shown or fed to tests.
+func isOwnCode(dir string) bool {
+	for name := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		if name != "." && strings.HasPrefix(name, ".") || strings.Contains(name, "{{") {
+			return false
+		}
+		switch strings.Trim(name, "_") {
+		case "vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "bower_components", "site-packages", "venv",
+			"testdata", "test-data", "test_data", "fixture", "fixtures", "test-fixtures", "test_fixtures", "mocks",
+			"example", "examples", "sample", "samples", "templates":
+			return false
+		}
+	}
+	return true
+}
+
+func isTestFolder(name string) bool {
+	return slices.Contains([]string{"test", "tests", "__tests__"}, strings.ToLower(name))
+}
+
+// holdsProjects also rules out what lies below a test folder, where a manifest is nearly always a fixture.
+func holdsProjects(dir string) bool {
+	return isOwnCode(dir) && !slices.ContainsFunc(strings.Split(path.Dir(dir), "/"), isTestFolder)
+}
+
+// upwards yields dir and then each folder above it, ending with ".".
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := dir; yield(at) && path.Dir(at) != at; {
+			at = path.Dir(at)
+		}
+	}
+}
+
+// nearest finds the closest folder at or above dir that has an entry.
+func nearest[T any](entries map[string]T, dir string) (entry T, found bool) {
+	for above := range upwards(dir) {
+		if entry, found = entries[above]; found {
+			break
+		}
+	}
+	return entry, found
+}
+
+// relative gives file's path from dir, which must hold it.
+func relative(dir, file string) string {
+	if file == dir {
+		return "."
+	}
+	return strings.TrimPrefix(file, dir+"/")
+}

@@ -1,0 +1,53 @@
+package toolbox
+
+import (
+	"context"
+	"io/fs"
+	"strings"
+)
+
+type viewArgs struct {
+	Path      string `json:"path"`
+	ViewRange []int  `json:"view_range,omitempty" jsonschema:"[first, last] line, from 1; -1 is the end"`
+}
+
+func (t *Toolbox) view(_ context.Context, args viewArgs) (string, error) {
+	name, err := t.resolve(args.Path)
+	if err != nil {
+		return "", err
+	}
+	if info, err := t.root.Lstat(name); err == nil && info.IsDir() {
+		return t.list(name, args.ViewRange)
+	}
+	content, err := t.read(name)
+	if err != nil {
+		return "", err
+	}
+	// The whole file is redacted, since a range could start in the middle of a key.
+	text := t.options.Redactor.String(plain(content))
+	if text == "" {
+		return "[The file is empty.]", nil
+	}
+	return page(text, args.ViewRange, true)
+}
+
+func (t *Toolbox) list(folder string, viewRange []int) (string, error) {
+	entries, err := fs.ReadDir(t.root.FS(), folder)
+	if err != nil {
+		return "", fileError(folder, err)
+	}
+	var names strings.Builder
+	for _, entry := range entries {
+		switch {
+		case isGitDir(entry.Name()):
+		case entry.IsDir():
+			names.WriteString(entry.Name() + "/\n")
+		default:
+			names.WriteString(entry.Name() + "\n")
+		}
+	}
+	if names.Len() == 0 {
+		return "[The folder is empty.]", nil
+	}
+	return Page(t.options.Redactor.String(names.String()), viewRange)
+}

@@ -31,7 +31,7 @@ const (
 
 var shapes = []shape{
 	{kind: "GitHub token", anchors: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, pattern: regexp.MustCompile(`^gh._[A-Za-z0-9]{36,}`)},
-	{kind: "GitHub token", anchors: []string{"ghs_"}, pattern: regexp.MustCompile(`^ghs_\d+_eyJ[\w-]+\.[\w-]+\.[\w-]+`)},
+	{kind: "GitHub token", anchors: []string{"ghs_"}, pattern: regexp.MustCompile(`^ghs_\d+_eyJ[\w.-]{30,}[\w-]`)},
 	{kind: "GitHub token", anchors: []string{"github_pat_"}, pattern: regexp.MustCompile(`^github_pat_[A-Za-z0-9]{22}\w{30,}`)},
 	{kind: "AWS access key", anchors: []string{"AKIA", "ASIA"}, startsWord: true, pattern: regexp.MustCompile(`^A.IA[A-Z0-9]{16}\b`)},
 	{
@@ -68,7 +68,7 @@ func (s shape) find(text string) []span {
 			if at < next || s.startsWord && !startsWord(text, at) {
 				continue
 			}
-			window := text[at:min(at+maxShapeBytes, len(text))]
+			window, _, _ := strings.Cut(text[at:min(at+maxShapeBytes, len(text))], "\n")
 			match := s.pattern.FindStringSubmatchIndex(window)
 			if match == nil {
 				continue

@@ -1,0 +1,120 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// maxTempPath leaves a test room for a socket's name, whose whole path may have about 100 bytes.
+const maxTempPath = 40
+
+// privateFolders are a command's home and temp folders.
+type privateFolders struct{ home, temp string }
+
+func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("create the sandbox's home and temp folders: %w", errors.Join(err, p.remove()))
+		}
+	}()
+	if p.home, err = os.MkdirTemp(s.options.Scratch, "home-"); err != nil {
+		return p, err
+	}
+	// Bubblewrap shows the folder as /tmp, whatever its length.
+	if s.method.Mode != ModeBubblewrap && len(p.home) > maxTempPath {
+		p.temp, err = os.MkdirTemp(realPath("/tmp"), "gh-factory-")
+	}
+	if p.temp == "" {
+		if p.temp, err = os.MkdirTemp(s.options.Scratch, "tmp-"); err != nil {
+			return p, err
+		}
+	}
+	// asdf and mise take the default versions from this file.
+	if versions := filepath.Join(s.host.home, ".tool-versions"); s.host.home != "" && isFile(versions) {
+		if err := os.Symlink(versions, filepath.Join(p.home, ".tool-versions")); err != nil {
+			return p, err
+		}
+	}
+	return p, writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n"))
+}
+
+func (p privateFolders) remove() error {
+	return errors.Join(removeTree(p.home), removeTree(p.temp))
+}
+
+// removeTree also removes folders that a command made read-only.
+func removeTree(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // What stays locked is reported below.
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+func writePrivate(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
+}
+
+// toolHome is a folder in which a tool keeps both credentials and packages.
+type toolHome struct {
+	variable, folder string
+	stores           []string
+}
+
+// privateToolHomes returns those that an install file belongs in. They move
+// from the cache to the private home, and link back to their stores.
+func (s *Sandbox) privateToolHomes() []toolHome {
+	return slices.DeleteFunc([]toolHome{
+		{"CARGO_HOME", ".cargo", []string{"registry", "git", "bin"}},
+		{"GRADLE_USER_HOME", ".gradle", []string{"caches", "wrapper", "jdks"}},
+	}, func(tool toolHome) bool {
+		return !slices.ContainsFunc(s.options.InstallFiles, func(file string) bool {
+			return beneath(file, filepath.Join(s.host.home, tool.folder))
+		})
+	})
+}
+
+// placeInstallFiles fills a new private home for one install command.
+func (s *Sandbox) placeInstallFiles(home string) error {
+	for _, file := range s.options.InstallFiles {
+		if !beneath(file, s.host.home) {
+			continue
+		}
+		content, err := os.ReadFile(file)
+		if err == nil {
+			err = writePrivate(filepath.Join(home, file[len(s.host.home):]), content)
+		}
+		if err != nil {
+			return fmt.Errorf("sandbox.install_files: %w", err)
+		}
+	}
+	// Commands write to the cache, so its links must not be followed out of it.
+	cache, err := os.OpenRoot(s.options.Cache)
+	if err != nil {
+		return fmt.Errorf("open the sandbox's cache: %w", err)
+	}
+	defer cache.Close()
+	for _, tool := range s.privateToolHomes() {
+		for _, name := range tool.stores {
+			store := filepath.Join(cacheFolders()[tool.variable], name)
+			err := errors.Join(cache.MkdirAll(store, 0o700),
+				os.Symlink(filepath.Join(s.options.Cache, store), filepath.Join(home, tool.folder, name)))
+			if err != nil {
+				return fmt.Errorf("link the store in ~/%s to the cache: %w", tool.folder, err)
+			}
+		}
+	}
+	return nil
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 			return "", err
 		case errors.Is(err, errTooLarge):
 			tooLarge = append(tooLarge, name)
-		case err == nil && search.pattern.MatchString(text):
+		case err == nil && search.pattern.matches(text):
 			// Matching again on the redacted text keeps a pattern from spelling out a secret.
 			search.file(t.options.Redactor.String(name), t.options.Redactor.String(text))
 		}
@@ -83,7 +82,7 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 
 type search struct {
 	args    grepArgs
-	pattern *regexp.Regexp
+	pattern matcher
 	found   results
 }
 
@@ -95,7 +94,7 @@ func newSearch(args grepArgs) (*search, error) {
 	if args.Multiline {
 		flags += "s"
 	}
-	pattern, err := regexp.Compile("(?" + flags + ")" + args.Pattern)
+	pattern, err := newMatcher("(?" + flags + ")" + args.Pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%w; escape literal punctuation with \\, and use no lookaround or backreference", err)
 	}
@@ -128,7 +127,7 @@ func (s *search) matchingLines(text string, lines []string) []int {
 	var hits []int
 	if !s.args.Multiline {
 		for i, line := range lines {
-			if s.pattern.MatchString(line) {
+			if s.pattern.matches(line) {
 				hits = append(hits, i)
 			}
 		}

@@ -72,6 +72,7 @@ func TestShapes(t *testing.T) {
 		{"?key=", "AIza" + noise(35), "&q=1", "Google API key"},
 		{"", "GOCSPX-" + noise(28), "", "Google OAuth secret"},
 		{"", "sk_live_" + noise(24), "", "Stripe key"},
+		{"  ", "MIIEvQIBADAN" + noise(52), "\n", "private key"},
 		{"postgres://app:", noise(16), "@db.acme.io/app", "password in a URL"},
 		{"http://app:", noise(16), "@127.0.0.1:80", ""},
 		{"> Authorization: Bearer ", noise(24), "\n", ""},

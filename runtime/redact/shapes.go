@@ -48,6 +48,11 @@ var shapes = []shape{
 	{kind: "Google API key", anchors: []string{"AIza"}, startsWord: true, pattern: regexp.MustCompile(`^(?P<secret>AIza[\w-]{35})(?:[^\w/+-]|$)`)},
 	{kind: "Google OAuth secret", anchors: []string{"GOCSPX-", "ya29."}, pattern: regexp.MustCompile(`^(?:GOCSPX-[\w-]{28,}|ya29\.[\w.-]{50,})`)},
 	{kind: "Stripe key", anchors: []string{"sk_live_", "rk_live_"}, startsWord: true, pattern: regexp.MustCompile(`^.k_live_[A-Za-z0-9]{24,}`)},
+	{
+		// The usual formats give a key away by its first line, also when that is read without the header.
+		kind: "private key", anchors: []string{"MI", "MHcCAQEE", "MC4CAQAw", "b3BlbnNzaC1r"}, startsWord: true,
+		pattern: regexp.MustCompile(`^(?:MII\S{3}IBA(?:DAN|AK)|MI[GH]\SAgEAMB|MHcCAQEE|MC4CAQAw|b3BlbnNzaC1r)[A-Za-z0-9+/]{48,}=*`),
+	},
 	{kind: "password in a URL", anchors: []string{"://"}, pattern: regexp.MustCompile(`^` + urlCredentials), judge: judgeURL},
 	{
 		kind: "Authorization header", anchors: []string{"Authorization", "authorization", "AUTHORIZATION"},

@@ -87,11 +87,10 @@ func (p *parser) errorAt(node *yaml.Node, format string, args ...any) error {
 }
 
 func (p *parser) syntaxError(err error) error {
-	const fix = "correct the YAML, and save it as UTF-8"
 	if match := yamlProblem.FindStringSubmatch(err.Error()); match != nil {
 		return fmt.Errorf("%s:%s: %s: check the indentation (spaces only), and quote text that holds a colon", p.name, match[1], match[2])
 	}
-	return fmt.Errorf("%s: %s: %s", p.name, strings.TrimPrefix(err.Error(), "yaml: "), fix)
+	return fmt.Errorf("%s: %s: give plain YAML in UTF-8, with no Markdown fence around it", p.name, strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 func (p *parser) document(data []byte) (*yaml.Node, error) {

@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/record"
+	"gh-factory/runtime/redact"
+	"gh-factory/runtime/sandbox"
+	"gh-factory/runtime/toolbox"
+)
+
+// excerptBytes is how much of a failure's output the record keeps and a model sees.
+const excerptBytes = 12 << 10
+
+// Runner runs a repository's commands in the sandbox.
+type Runner struct {
+	Sandbox                        *sandbox.Sandbox
+	Redactor                       *redact.Redactor
+	InstallTimeout, CommandTimeout time.Duration
+}
+
+// Run runs one command, and writes its redacted output to log.
+func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log io.Writer) (record.Check, error) {
+	command := sandbox.Command{Script: script, Timeout: r.CommandTimeout}
+	if phase == record.PhaseInstall {
+		command.Install, command.Timeout = true, r.InstallTimeout
+	}
+	whole := toolbox.NewCapture(toolbox.MaxLog)
+	redacted := r.Redactor.Writer(whole)
+	command.Output = redacted
+	result, err := r.Sandbox.Run(ctx, command)
+	err = errors.Join(err, redacted.Close())
+	output := whole.String()
+	_, logErr := io.WriteString(log, output)
+	check := record.Check{
+		Phase: phase, Command: script, Passed: result.OK(),
+		ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Duration.Seconds(),
+	}
+	if !check.Passed {
+		check.Output = toolbox.Clip(output, excerptBytes)
+	}
+	return check, errors.Join(err, logErr)
+}
+
+var (
+	// make hides the shell's exit code behind its own.
+	missingTarget = regexp.MustCompile(`(?m)^(make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)|npm (ERR!|error) Missing script)`)
+	missingModule = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named `)
+)
+
+// CannotRun tells a command that never got as far as checking anything from one that merely failed.
+func CannotRun(check record.Check) bool {
+	const notExecutable, notFound = 126, 127
+	return !check.Passed && (check.ExitCode == notExecutable || check.ExitCode == notFound ||
+		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output))
+}
+
+// Compare marks the failures that the base has too, and returns a violation
+// when the commands changed files that they leave alone on the base, or that the candidate changed.
+func Compare(baseline, checks *record.CheckRun, changed []string) []record.Violation {
+	for i, check := range checks.Results {
+		before := baseline.Find(check.Phase, check.Command)
+		checks.Results[i].AlreadyFailing = !check.Passed && before != nil && !before.Passed &&
+			!CannotRun(check) && (before.TimedOut || !check.TimedOut)
+	}
+	altered := slices.DeleteFunc(slices.Clone(checks.Altered), func(file string) bool {
+		return slices.Contains(baseline.Altered, file) && !slices.Contains(changed, file)
+	})
+	if len(altered) == 0 {
+		return nil
+	}
+	return []record.Violation{{
+		Gate: record.GateAltered,
+		Message: "the checks altered " + strings.Join(altered, ", ") +
+			", so they did not run on the change as it stands; run the formatter or generator first, and keep tests from writing tracked files",
+	}}
+}
+
+// Verification says how much a set of results shows.
+func Verification(checks *record.CheckRun) record.Verification {
+	some := func(match func(record.Check) bool) bool { return slices.ContainsFunc(checks.Results, match) }
+	switch {
+	case some(record.Check.Blocks) || !some(func(c record.Check) bool { return c.Passed && c.Phase == record.PhaseVerify }):
+		return record.Unverified
+	case some(func(c record.Check) bool { return c.AlreadyFailing }):
+		return record.PartlyVerified
+	}
+	return record.Verified
+}

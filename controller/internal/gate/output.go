@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// OutputFilter tells the files that belong in a change from those that a build or a test left behind.
+type OutputFilter struct {
+	// Workspace is where the files are.
+	Workspace *os.Root
+	// BaseFiles are the base's files, sorted.
+	BaseFiles []string
+	// CheckOutput are the files that the commands leave even on the base.
+	CheckOutput []string
+	// Scope is the plan's. What it names outright is wanted, whatever it looks like.
+	Scope []string
+}
+
+// IsOutput judges a file that is new and not ignored.
+func (f OutputFilter) IsOutput(file string) bool {
+	if strings.HasSuffix(file, "/") {
+		return true // a nested repository, which a patch cannot hold
+	}
+	if f.planned(file) {
+		return false
+	}
+	is := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }
+	return slices.Contains(f.CheckOutput, file) || IsCache(file) ||
+		is("**/{*.o,*.class,*.orig,*.rej,*.tsbuildinfo,cover.out,coverage.out,coverage.xml,npm-debug.log}") ||
+		f.inNewOutputFolder(file) || f.isCompiled(file)
+}
+
+// IsCache reports whether a file is one that tools leave as a matter of course, and that nobody would miss.
+func IsCache(file string) bool {
+	return doublestar.MatchUnvalidated("**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,.nyc_output,*.egg-info}/**", file) ||
+		doublestar.MatchUnvalidated("**/{*.pyc,.coverage,.eslintcache,.DS_Store}", file)
+}
+
+func (f OutputFilter) planned(name string) bool {
+	return slices.ContainsFunc(f.Scope, func(prefix string) bool { return path.Clean(prefix) == name })
+}
+
+// inNewOutputFolder spares a folder that the base tracks or the plan names, since build/ may hold source.
+func (f OutputFilter) inNewOutputFolder(file string) bool {
+	names := []string{"node_modules", ".venv", "venv", "dist", "build", "target", "coverage", "htmlcov", ".next"}
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if !slices.Contains(names, path.Base(dir)) || f.planned(dir) {
+			continue
+		}
+		i, _ := slices.BinarySearch(f.BaseFiles, dir+"/")
+		if i == len(f.BaseFiles) || !strings.HasPrefix(f.BaseFiles[i], dir+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+func (f OutputFilter) isCompiled(file string) bool {
+	if info, err := f.Workspace.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	opened, err := f.Workspace.Open(file)
+	if err != nil {
+		return false
+	}
+	defer opened.Close()
+	magic := make([]byte, 4)
+	if _, err := io.ReadFull(opened, magic); err != nil {
+		return false
+	}
+	const elf, machO, portableExecutable = "\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\x00"
+	return slices.ContainsFunc([]string{elf, machO, portableExecutable}, func(m string) bool { return bytes.Equal(magic, []byte(m)) })
+}

@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// Protected finds changes that only a person may allow. An approval names the
+// file's content, so a later edit needs a new one.
+func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.Change) ([]record.Violation, error) {
+	var violations []record.Violation
+	for _, change := range changes {
+		kind := protectedKind(change.Path)
+		if kind == "" && change.Mode == workspace.ModeSymlink {
+			target, err := w.Blob(ctx, change.Blob)
+			if err != nil {
+				return nil, err
+			}
+			if leavesTree(change.Path, target) {
+				kind = "a link that leaves the repository"
+			}
+		}
+		if kind != "" {
+			violations = append(violations, record.Violation{
+				Gate: record.GateProtected, Message: fmt.Sprintf("%s is protected (%s)", change.Path, kind),
+				Subject: "protected " + change.Path + " " + change.Blob,
+			})
+		}
+	}
+	return violations, nil
+}
+
+func protectedKind(file string) string {
+	// Some file systems ignore case, so another spelling reaches the same file.
+	file = strings.ToLower(file)
+	is := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }
+	switch {
+	case is(".github/{workflows,actions}/**") || file == ".github":
+		return "it runs with the repository's secrets"
+	case is(".github/factory.{yaml,yml}"):
+		return "gh-factory's own config"
+	case is("{,.github/,docs/}codeowners") || file == ".gitmodules":
+		return "it decides who reviews code or where code comes from"
+	case is("**/*.{pem,key,p12,pfx,jks,keystore}") || is("**/id_{rsa,dsa,ecdsa,ed25519}") || is("**/.{ssh,aws,gnupg}/**"):
+		return "a key"
+	case is("**/.env.{example,sample,template,dist}"):
+		return ""
+	case is("**/{.env,.env.*,.netrc,.pypirc,.git-credentials}") || is("**/{secrets,credentials}.{json,yaml,yml,toml}"):
+		return "a file for secrets"
+	}
+	return ""
+}
+
+func leavesTree(link, target string) bool {
+	parts := strings.Split(strings.ToLower(path.Join(path.Dir(link), target)), "/")
+	return path.IsAbs(target) || parts[0] == ".." || slices.Contains(parts, ".git")
+}

@@ -1,0 +1,89 @@
+package role
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+	"gh-factory/skills/profile"
+)
+
+// Brief is all that the controller knows. prompts/brief.tmpl picks each role's part.
+type Brief struct {
+	Profile      profile.Profile
+	Commands     config.Commands
+	FileMap      string
+	Instructions []File
+	Baseline     *record.CheckRun
+	Task         record.Task
+
+	Triage   *Assessment
+	Spec     *Specification
+	Research *Research
+	Plan     *Plan
+	// Found are the files that earlier roles pointed to or read. Text is empty for those that did not fit.
+	Found []File
+
+	// Previous is the latest attempt: the one to repair, to plan again for, or to judge.
+	Previous *record.Attempt
+	// Diff is the whole change, or empty when it is only to be had through view_diff.
+	Diff string
+	// RepairDiff is what changed since the last review, when that fits.
+	RepairDiff string
+	TestReport *TestReport
+	Findings   []record.Finding
+	Round      int
+	CanInstall bool
+}
+
+// File is a file's text, as a role is shown it.
+type File struct{ Path, Text string }
+
+// FileMap lists the paths by folder. When that would be long it lists folders
+// with their counts instead, as deep as fits.
+func FileMap(paths []string) string {
+	const budget, deepest = 6 << 10, 4
+	if len(paths) < budget {
+		if listing := listFiles(paths); len(listing) <= budget {
+			return listing
+		}
+	}
+	for depth := deepest; ; depth-- {
+		if listing := countFolders(paths, depth); len(listing) <= budget {
+			return listing
+		} else if depth == 1 {
+			return listing[:strings.LastIndexByte(listing[:budget], '\n')+1] + "(more folders follow; use glob)\n"
+		}
+	}
+}
+
+func listFiles(paths []string) string {
+	names := map[string][]string{}
+	for _, file := range paths {
+		dir, name := path.Split(file)
+		names[dir] = append(names[dir], name)
+	}
+	var out strings.Builder
+	for _, dir := range slices.Sorted(maps.Keys(names)) {
+		fmt.Fprintf(&out, "%s: %s\n", cmp.Or(dir, "./"), strings.Join(names[dir], ", "))
+	}
+	return out.String()
+}
+
+func countFolders(paths []string, depth int) string {
+	counts := map[string]int{}
+	for _, file := range paths {
+		parts := strings.SplitN(file, "/", depth+1)
+		counts[strings.Join(parts[:len(parts)-1], "/")]++
+	}
+	var out strings.Builder
+	for _, dir := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&out, "%s/ (%d files)\n", cmp.Or(dir, "."), counts[dir])
+	}
+	return out.String()
+}

@@ -1,0 +1,113 @@
+package role
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"gh-factory/controller/record"
+)
+
+// Finding is a fault that the tester or the reviewer saw.
+type Finding struct {
+	Category string `json:"category" jsonschema:"correctness, security, tests, scope, compatibility or maintainability"`
+	Message  string `json:"message" jsonschema:"What is wrong, the case that shows it, and the fix"`
+	Path     string `json:"path,omitempty"`
+	Line     int    `json:"line,omitempty" jsonschema:"In the changed file"`
+}
+
+// IsSecurity reports whether the finding is about security.
+func (f Finding) IsSecurity() bool {
+	return strings.EqualFold(strings.TrimSpace(f.Category), "security")
+}
+
+// TestReport is the tester's artifact.
+type TestReport struct {
+	Passed   bool      `json:"passed"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Role implements Artifact.
+func (TestReport) Role() string { return Tester }
+
+func (t TestReport) check(Brief) error {
+	if !t.Passed && len(t.Findings) == 0 {
+		return errors.New("passed is false, so findings must say what falls short")
+	}
+	return nil
+}
+
+// Review is the reviewer's artifact.
+type Review struct {
+	Approved     bool            `json:"approved"`
+	Summary      string          `json:"summary,omitempty" jsonschema:"Your verdict in a sentence or two"`
+	Findings     []ReviewFinding `json:"findings,omitempty" jsonschema:"New ones only"`
+	Dispositions []Disposition   `json:"dispositions,omitempty" jsonschema:"One for each open finding of earlier rounds"`
+}
+
+// ReviewFinding is a Finding that may hold the change back.
+type ReviewFinding struct {
+	Finding
+	Blocking *bool `json:"blocking,omitempty" jsonschema:"false for advice"`
+}
+
+// Disposition is what became of an earlier finding.
+type Disposition struct {
+	ID     string               `json:"id"`
+	Status record.FindingStatus `json:"status"`
+	Reason string               `json:"reason,omitempty"`
+}
+
+// Role implements Artifact.
+func (Review) Role() string { return Reviewer }
+
+// Shape implements agent.Shaper.
+func (Review) Shape(s *jsonschema.Schema) {
+	oneOf(s.Properties["dispositions"].Items, "status", record.FindingFixed, record.FindingOpen, record.FindingWithdrawn)
+}
+
+// Blocks reports whether the reviewer means a new finding to block. Where it
+// does not say, the findings of a rejection do, and so does one about security.
+func (r Review) Blocks(f ReviewFinding) bool {
+	if f.Blocking != nil {
+		return *f.Blocking
+	}
+	return !r.Approved || f.IsSecurity()
+}
+
+func (r Review) check(brief Brief) error {
+	var problems []error
+	var blocking []string
+	for i, finding := range r.Findings {
+		name := fmt.Sprintf("findings[%d]", i)
+		problems = append(problems, needText(name+".message", finding.Message))
+		if r.Blocks(finding) {
+			blocking = append(blocking, name)
+		}
+	}
+	undisposed := slices.Clone(brief.Findings)
+	for _, disposition := range r.Dispositions {
+		i := slices.IndexFunc(undisposed, func(f record.Finding) bool { return f.ID == disposition.ID })
+		if i < 0 {
+			problems = append(problems, fmt.Errorf("dispositions: %q is not an open finding, or is listed twice", disposition.ID))
+			continue
+		}
+		if undisposed[i].Blocking && disposition.Status == record.FindingOpen {
+			blocking = append(blocking, disposition.ID)
+		}
+		undisposed = slices.Delete(undisposed, i, i+1)
+	}
+	for _, finding := range undisposed {
+		problems = append(problems, fmt.Errorf("dispositions must say what became of %s", finding.ID))
+	}
+	switch {
+	case r.Approved && len(blocking) > 0:
+		problems = append(problems, fmt.Errorf("approved is true, but a blocking finding is open: %s", strings.Join(blocking, ", ")))
+	case !r.Approved && len(blocking) == 0 && len(undisposed) == 0:
+		problems = append(problems, errors.New("approved is false, but no blocking finding is open: add one, or approve"))
+	}
+	return errors.Join(problems...)
+}

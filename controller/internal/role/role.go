@@ -1,0 +1,76 @@
+// Package role defines the agents: for each, its prompt, the part of the brief
+// that it sees, and the artifact that it owes.
+package role
+
+import (
+	"embed"
+	"encoding/json"
+	"strings"
+	"text/template"
+
+	"gh-factory/runtime/agent"
+)
+
+// The roles' names.
+const (
+	Triage      = "triage"
+	Refiner     = "refiner"
+	Researcher  = "researcher"
+	Planner     = "planner"
+	Implementer = "implementer"
+	Tester      = "tester"
+	Reviewer    = "reviewer"
+)
+
+//go:embed prompts
+var prompts embed.FS
+
+// Artifact is what a role hands in.
+type Artifact interface {
+	// Role names the role that owes it.
+	Role() string
+	// check finds what a schema cannot: contradictions within the artifact, or with the brief.
+	check(Brief) error
+}
+
+// Request returns the conversation that ends in an A, without its model and tools.
+func Request[A Artifact](brief Brief) (agent.Request, error) {
+	var zero A
+	name := zero.Role()
+	templates, err := template.New("").Funcs(template.FuncMap{"quote": quote, "join": strings.Join}).ParseFS(prompts, "prompts/*")
+	if err != nil {
+		return agent.Request{}, err
+	}
+	// The system prompt takes no data, so its bytes never change and providers can cache it.
+	var system, prompt strings.Builder
+	if err := templates.ExecuteTemplate(&system, name+".md", nil); err != nil {
+		return agent.Request{}, err
+	}
+	if err := templates.ExecuteTemplate(&prompt, "brief for "+name, brief); err != nil {
+		return agent.Request{}, err
+	}
+	schema := agent.SchemaFor[A]()
+	return agent.Request{
+		Role: name, System: strings.TrimSpace(system.String()), Prompt: strings.TrimSpace(prompt.String()),
+		Artifact: &agent.Artifact{Schema: schema, Check: func(raw json.RawMessage) error {
+			artifact, err := agent.Decode[A](schema, raw)
+			if err != nil {
+				return err
+			}
+			return artifact.check(brief)
+		}},
+	}, nil
+}
+
+// quote fences text with more backticks than it holds in a row, so it cannot close its own fence.
+func quote(text string) string {
+	longest, run := 2, 0
+	for _, c := range []byte(text) {
+		if run++; c != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
+}

@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Clone is the user's repository. Only CreateBranch writes to it.
+type Clone struct {
+	// Root is the top of the user's checkout.
+	Root string
+	// GitDir is shared by all of the clone's linked worktrees.
+	GitDir       string
+	objectFormat string
+	git          git
+}
+
+func userGit(dir string, environ []string) (git, error) {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return git{}, errors.New("git is not on PATH: install git 2.31 or later")
+	}
+	env := keepEnv(environ, "PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SYSTEMROOT", "EMAIL", "SUDO_UID",
+		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES",
+		"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
+	return git{
+		path: path, dir: dir,
+		env:   append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"),
+		flags: []string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull},
+	}, nil
+}
+
+// GitVersion returns what git --version prints.
+func GitVersion(ctx context.Context, environ []string) (string, error) {
+	g, err := userGit("", environ)
+	if err != nil {
+		return "", err
+	}
+	return g.text(ctx, "--version")
+}
+
+// OpenClone finds the repository that holds dir.
+func OpenClone(ctx context.Context, dir string, environ []string) (*Clone, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder: give --repo the path of a clone", dir)
+	}
+	g, err := userGit(dir, environ)
+	if err != nil {
+		return nil, err
+	}
+	out, err := g.text(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format")
+	if failure, ok := errors.AsType[*gitError](err); ok && strings.Contains(failure.stderr, "not a git repository") {
+		return nil, fmt.Errorf("%s is not a git repository: run this inside a clone, or name one with --repo", dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the repository at %s: %w", dir, err)
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 3 {
+		return nil, fmt.Errorf("git described %s as %q: install git 2.31 or later", dir, out)
+	}
+	g.dir = lines[0]
+	return &Clone{Root: lines[0], GitDir: lines[1], objectFormat: lines[2], git: g}, nil
+}
+
+// Resolve returns the commit that ref names.
+func (c *Clone) Resolve(ctx context.Context, ref string) (string, error) {
+	sha, err := c.git.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	if _, unknown := errors.AsType[*gitError](err); !unknown && !strings.HasPrefix(sha, "^") {
+		return sha, err
+	}
+	if ref == "HEAD" {
+		return "", fmt.Errorf("%s has no commit yet: make a first commit, then run again", c.Root)
+	}
+	return "", fmt.Errorf("unknown base %q in %s: give --base a branch, tag or commit, and git fetch it first if it is remote", ref, c.Root)
+}
+
+// HasUncommittedChanges counts untracked files too.
+func (c *Clone) HasUncommittedChanges(ctx context.Context) (bool, error) {
+	out, err := c.git.text(ctx, "status", "--porcelain", "--ignore-submodules=dirty")
+	return out != "", err
+}
+
+// ReadFile returns a file as committed, or nil when the commit has none.
+func (c *Clone) ReadFile(ctx context.Context, commit, path string, limit int) ([]byte, error) {
+	return c.git.readFile(ctx, commit, path, limit)
+}
+
+// Commit describes a commit to be made from a patch.
+type Commit struct {
+	Parent string
+	Patch  []byte
+	// Tree is what the patch must produce.
+	Tree    string
+	Message string
+}
+
+// CreateBranch makes the commit and a new branch at it, and leaves the index,
+// the work tree and HEAD alone. A branch that holds this very change already is no error.
+func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (string, error) {
+	ref := "refs/heads/" + name
+	if strings.HasPrefix(name, "-") || name == "HEAD" || c.git.run(ctx, "check-ref-format", ref) != nil {
+		return "", fmt.Errorf("%q is not a valid branch name: choose another with --branch", name)
+	}
+	if sha, err := c.git.text(ctx, "rev-parse", "--verify", "--quiet", ref); err == nil {
+		if held, _ := c.git.text(ctx, "rev-parse", sha+"^{tree}", sha+"^"); held == commit.Tree+"\n"+commit.Parent {
+			return sha, nil
+		}
+		return "", fmt.Errorf("branch %s already exists: choose another with --branch", name)
+	}
+	scratch, err := os.MkdirTemp("", "gh-factory-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	tree, err := c.git.treeFromPatch(ctx, filepath.Join(scratch, "index"), commit.Parent, commit.Patch)
+	if err != nil {
+		return "", fmt.Errorf("apply the patch to %.12s: %w", commit.Parent, err)
+	}
+	if tree != commit.Tree {
+		return "", fmt.Errorf("the patch gives tree %.12s, not the checked tree %.12s: it was edited after the run", tree, commit.Tree)
+	}
+	committer := c.git
+	if c.git.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil {
+		committer = c.git.with(factoryIdentity()...)
+	}
+	sha, err := committer.feed(ctx, commit.Message, "commit-tree", "-p", commit.Parent, tree)
+	if err != nil {
+		return "", err
+	}
+	// The empty old value makes git refuse a branch that appeared meanwhile.
+	return sha, committer.run(ctx, "update-ref", "-m", "gh factory apply", ref, sha, "")
+}

@@ -1,0 +1,93 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// Copy brings a file or folder of the user's checkout to the same place in the
+// work tree. It leaves tracked files as they are, and follows no link out of either side.
+func (w *Workspace) Copy(clone *Clone, name string) error {
+	source, err := os.OpenRoot(clone.Root)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	return fs.WalkDir(source.FS(), name, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if slices.Contains([]string{".git", "."}, entry.Name()) {
+			return errors.New("it holds a git directory")
+		}
+		if _, err := target.Lstat(file); err == nil || entry.IsDir() {
+			return nil
+		}
+		if err := target.MkdirAll(path.Dir(file), 0o755); err != nil {
+			return err
+		}
+		return copyEntry(source, target, file, entry)
+	})
+}
+
+func copyEntry(source, target *os.Root, file string, entry fs.DirEntry) error {
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		link, err := source.Readlink(file)
+		if err != nil {
+			return err
+		}
+		return target.Symlink(link, file)
+	}
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	in, err := source.Open(file)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := target.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = out.ReadFrom(in)
+	return errors.Join(err, out.Close())
+}
+
+// Fingerprint changes when a file beneath one of the paths is added, removed or
+// written. It overlooks the caches that running a test leaves among dependencies.
+func (w *Workspace) Fingerprint(paths []string) [sha256.Size]byte {
+	caches := []string{"__pycache__", ".cache", ".vite", ".vite-temp"}
+	hash := sha256.New()
+	for _, top := range paths {
+		_ = filepath.WalkDir(filepath.Join(w.Dir, top), func(file string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				fmt.Fprintln(hash, err)
+			case entry.IsDir() && slices.Contains(caches, entry.Name()):
+				return fs.SkipDir
+			case !entry.IsDir():
+				if info, err := entry.Info(); err == nil {
+					fmt.Fprintln(hash, file, info.Size(), info.Mode(), info.ModTime().UnixNano())
+				}
+			}
+			return nil
+		})
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
+}

@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Change is a path that differs between two trees. A rename is two: a deletion, and an addition with a Source.
+type Change struct {
+	Path string
+	// Mode is ModeAbsent for a deletion.
+	Mode Mode
+	Blob string
+	// Source is the blob that this one was made from, or empty for a wholly new file.
+	Source string
+	Added  bool
+}
+
+// Changes lists what differs between two trees.
+func (w *Workspace) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	fields, err := w.git.fields(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", from, to)
+	if err != nil {
+		return nil, err
+	}
+	var changes []Change
+	for len(fields) >= 2 {
+		header := strings.Fields(fields[0]) // :old-mode new-mode old-blob new-blob status
+		change := Change{Path: fields[1], Mode: Mode(header[1]), Source: header[2], Blob: header[3]}
+		fields = fields[2:]
+		switch header[4][0] {
+		case 'A':
+			change.Source, change.Added = "", true
+		case 'R':
+			changes = append(changes, Change{Path: change.Path, Mode: ModeAbsent, Source: change.Source, Blob: strings.Repeat("0", len(change.Blob))})
+			change.Path, change.Added, fields = fields[0], true, fields[1:]
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+// Patch returns what git apply needs to turn the base into tree, or ErrTooLarge.
+func (w *Workspace) Patch(ctx context.Context, tree string, limit int) ([]byte, error) {
+	return w.git.limited(ctx, "", limit, "diff-tree", "-r", "--find-renames", "--binary", w.Base, tree)
+}
+
+// Diff returns the difference between two trees for reading: binary files are only named.
+func (w *Workspace) Diff(ctx context.Context, from, to string, paths ...string) (string, error) {
+	return w.git.text(ctx, append([]string{"diff-tree", "-r", "--find-renames", "--unified=6", from, to, "--"}, paths...)...)
+}
+
+// Hunk is a run of added lines, or the place of a removal when it has none.
+type Hunk struct {
+	// Line is the number of the first added line, or of the line before a removal.
+	Line  int
+	Added []string
+}
+
+var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
+
+// Hunks returns what a change did to its file, reading even a binary one as text.
+func (w *Workspace) Hunks(ctx context.Context, change Change) ([]Hunk, error) {
+	if change.Mode == ModeAbsent || change.Mode == ModeSubmodule {
+		return nil, nil
+	}
+	if change.Source == "" {
+		content, err := w.Blob(ctx, change.Blob)
+		return []Hunk{{Line: 1, Added: strings.Split(content, "\n")}}, err
+	}
+	diff, err := w.git.text(ctx, "diff", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", change.Source, change.Blob)
+	var hunks []Hunk
+	for line := range strings.SplitSeq(diff, "\n") {
+		if header := hunkHeader.FindStringSubmatch(line); header != nil {
+			start, atoiErr := strconv.Atoi(header[1])
+			err = cmp.Or(err, atoiErr)
+			hunks = append(hunks, Hunk{Line: start})
+		} else if added, ok := strings.CutPrefix(line, "+"); ok && len(hunks) > 0 {
+			last := &hunks[len(hunks)-1]
+			last.Added = append(last.Added, added)
+		}
+	}
+	return hunks, err
+}

@@ -1,0 +1,81 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// Mode is a tree entry's kind and permission, as git writes it.
+type Mode string
+
+// The modes that are not regular files.
+const (
+	ModeAbsent    Mode = "000000"
+	ModeSymlink   Mode = "120000"
+	ModeSubmodule Mode = "160000"
+)
+
+// Entry is a file of a tree.
+type Entry struct {
+	Path string
+	Mode Mode
+}
+
+// Entries lists a tree's files.
+func (w *Workspace) Entries(ctx context.Context, tree string) ([]Entry, error) {
+	lines, err := w.git.fields(ctx, "ls-tree", "-r", "-z", tree)
+	entries := make([]Entry, len(lines))
+	for i, line := range lines {
+		mode, _, _ := strings.Cut(line, " ")
+		_, path, _ := strings.Cut(line, "\t")
+		entries[i] = Entry{Path: path, Mode: Mode(mode)}
+	}
+	return entries, err
+}
+
+// ReadFile returns a file of a tree, or nil when there is none.
+func (w *Workspace) ReadFile(ctx context.Context, tree, path string, limit int) ([]byte, error) {
+	return w.git.readFile(ctx, tree, path, limit)
+}
+
+// Blob returns an object's content, without a final newline.
+func (w *Workspace) Blob(ctx context.Context, id string) (string, error) {
+	return w.git.text(ctx, "cat-file", "blob", id)
+}
+
+// HasTree reports whether the tree is stored here.
+func (w *Workspace) HasTree(ctx context.Context, tree string) bool {
+	return w.git.run(ctx, "cat-file", "-e", tree+"^{tree}") == nil
+}
+
+// Rebuild stores the tree that the patch makes of the base, which must be want.
+func (w *Workspace) Rebuild(ctx context.Context, patch []byte, want string) error {
+	tree, err := w.git.treeFromPatch(ctx, w.scratchIndex(), w.Base, patch)
+	if err == nil && tree != want {
+		err = fmt.Errorf("the stored patch gives tree %.12s, not %.12s: it was edited after the run", tree, want)
+	}
+	return err
+}
+
+// BaseWith returns the base's tree with only the given changes made to it.
+func (w *Workspace) BaseWith(ctx context.Context, changes []Change) (string, error) {
+	if len(changes) == 0 {
+		return w.BaseTree, nil
+	}
+	var entries strings.Builder
+	for _, change := range changes {
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", change.Mode, change.Blob, change.Path)
+	}
+	g := w.git.with("GIT_INDEX_FILE=" + w.scratchIndex())
+	if err := g.run(ctx, "read-tree", w.Base); err != nil {
+		return "", err
+	}
+	if _, err := g.feed(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return g.text(ctx, "write-tree")
+}
+
+func (w *Workspace) scratchIndex() string { return filepath.Join(w.gitDir, "scratch-index") }

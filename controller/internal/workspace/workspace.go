@@ -1,0 +1,213 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Workspace is a work tree whose git directory belongs to the controller. It
+// borrows the clone's objects and none of its config, hooks or refs, so nothing
+// written in the work tree can make git run a program.
+type Workspace struct {
+	// Dir is the work tree.
+	Dir string
+	// Base is the commit that the work starts from, and BaseTree its tree.
+	Base, BaseTree string
+	// GitPaths are the folders that read-only git needs, the git directory first.
+	GitPaths []string
+
+	gitDir string
+	git    git
+}
+
+// Open makes a workspace in dir, or adopts the one that is there. Its files are
+// undefined until Checkout or Scrub.
+func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, error) {
+	w := &Workspace{Dir: filepath.Join(dir, "tree"), Base: base, gitDir: filepath.Join(dir, "git")}
+	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	w.git = git{path: clone.git.path, dir: w.Dir, env: keepEnv(clone.git.env, "PATH", "TMPDIR", "SYSTEMROOT", "LC_ALL")}.
+		with("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
+			"GIT_DIR="+w.gitDir, "GIT_WORK_TREE="+w.Dir).
+		with(factoryIdentity()...)
+	w.git.flags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"}
+	if err := w.initGitDir(ctx, clone); err != nil {
+		return nil, fmt.Errorf("prepare the workspace: %w", err)
+	}
+	var err error
+	if w.BaseTree, err = w.git.text(ctx, "rev-parse", "--verify", base+"^{tree}"); err != nil {
+		return nil, fmt.Errorf("the base commit %.12s is no longer in %s: fetch it again", base, clone.Root)
+	}
+	w.GitPaths = append([]string{w.gitDir}, objectDirs(filepath.Join(clone.GitDir, "objects"), 0)...)
+	return w, nil
+}
+
+func (w *Workspace) initGitDir(ctx context.Context, clone *Clone) error {
+	// Only a killed driver leaves locks here, and the run's lease keeps out a live one.
+	locks, _ := fs.Glob(os.DirFS(w.gitDir), "*.lock")
+	for _, lock := range locks {
+		if err := os.Remove(filepath.Join(w.gitDir, lock)); err != nil {
+			return err
+		}
+	}
+	if err := w.git.run(ctx, "init", "--quiet", "--template=", "--object-format="+clone.objectFormat); err != nil {
+		return err
+	}
+	tags, err := clone.git.text(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+	if err != nil {
+		return err
+	}
+	shallow, err := os.ReadFile(filepath.Join(clone.GitDir, "shallow"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for name, content := range map[string]string{
+		"objects/info/alternates": filepath.Join(clone.GitDir, "objects"),
+		// Tags are for builds that call git describe.
+		"packed-refs": tags,
+		"shallow":     strings.TrimSpace(string(shallow)),
+		// A change must not hide from its reviewer by marking files as binary.
+		"info/attributes": "* !diff",
+	} {
+		if content == "" {
+			continue
+		}
+		path := filepath.Join(w.gitDir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content+"\n"), 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// objectDirs follows a store's alternates, to git's own depth limit.
+func objectDirs(dir string, depth int) []string {
+	const maxDepth = 5
+	dirs := []string{dir}
+	alternates, err := os.ReadFile(filepath.Join(dir, "info", "alternates"))
+	if err != nil || depth == maxDepth {
+		return dirs
+	}
+	for line := range strings.Lines(string(alternates)) {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if !filepath.IsAbs(line) {
+			line = filepath.Join(dir, line)
+		}
+		dirs = append(dirs, objectDirs(line, depth+1)...)
+	}
+	return dirs
+}
+
+// Checkout makes the work tree, the index and HEAD match tree. Ignored files
+// stay, and so do the paths in keep.
+func (w *Workspace) Checkout(ctx context.Context, tree string, keep []string) error {
+	return w.reset(ctx, tree, keep, "-ffdq")
+}
+
+// Scrub is Checkout that removes ignored files too.
+func (w *Workspace) Scrub(ctx context.Context, tree string, keep []string) error {
+	return w.reset(ctx, tree, keep, "-ffdqx")
+}
+
+func (w *Workspace) reset(ctx context.Context, tree string, keep []string, cleanFlags string) error {
+	// Commands such as git diff --exit-code expect a clean checkout, so HEAD follows the tree.
+	head := w.Base
+	if tree != w.BaseTree {
+		var err error
+		if head, err = w.git.text(ctx, "commit-tree", "-p", w.Base, "-m", "Work so far", tree); err != nil {
+			return err
+		}
+	}
+	gitFile := filepath.Join(w.Dir, ".git")
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(w.gitDir, "HEAD"), []byte(head+"\n"), 0o600),
+		os.RemoveAll(gitFile),
+		os.WriteFile(gitFile, []byte("gitdir: "+w.gitDir+"\n"), 0o600),
+	); err != nil {
+		return err
+	}
+	if err := w.git.run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+		return err
+	}
+	clean := []string{"clean", cleanFlags}
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	for _, path := range keep {
+		clean = append(clean, "--exclude=/"+literal.Replace(path))
+	}
+	return w.git.run(ctx, clean...)
+}
+
+// Files lists the work tree's tracked files, and its untracked ones that are not ignored.
+func (w *Workspace) Files(ctx context.Context) ([]string, error) {
+	return w.git.fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+}
+
+// NewFiles lists untracked files that are not ignored. A nested repository is one entry that ends in a slash.
+func (w *Workspace) NewFiles(ctx context.Context) ([]string, error) {
+	return w.git.fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+}
+
+// Untracked lists all that git does not track, ignored or not. A wholly untracked folder is one entry.
+func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
+	paths, err := w.git.fields(ctx, "ls-files", "-z", "--others", "--directory")
+	for i, path := range paths {
+		paths[i] = strings.TrimSuffix(path, "/")
+	}
+	return paths, err
+}
+
+// Snapshot stores the tracked files as they are now, with the new files given, and returns the tree.
+// It names each path because git add would enter a nested repository and run its filters.
+func (w *Workspace) Snapshot(ctx context.Context, newFiles []string) (string, error) {
+	dirty, err := w.git.fields(ctx, "diff-files", "-z", "--name-status", "--ignore-submodules=all")
+	if err != nil {
+		return "", err
+	}
+	var deleted, written []string
+	for i := 0; i+1 < len(dirty); i += 2 {
+		if dirty[i] == "D" {
+			deleted = append(deleted, dirty[i+1])
+		} else {
+			written = append(written, dirty[i+1])
+		}
+	}
+	if err := w.updateIndex(ctx, deleted, "--force-remove"); err != nil {
+		return "", err
+	}
+	if err := w.updateIndex(ctx, append(written, newFiles...), "--add"); err != nil {
+		return "", err
+	}
+	return w.git.text(ctx, "write-tree")
+}
+
+func (w *Workspace) updateIndex(ctx context.Context, paths []string, how string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := w.git.feed(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", how, "--replace", "-z", "--stdin")
+	return err
+}
+
+// Remove deletes a folder of workspaces or caches, even one with read-only
+// folders in it, such as Go's module cache.
+func Remove(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays in the way.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

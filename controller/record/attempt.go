@@ -1,0 +1,172 @@
+package record
+
+import "slices"
+
+// AttemptStatus is what became of an attempt.
+type AttemptStatus string
+
+// The statuses of an Attempt.
+const (
+	AttemptPending      AttemptStatus = "pending"
+	AttemptApproved     AttemptStatus = "approved"
+	AttemptBlocked      AttemptStatus = "blocked"
+	AttemptNotNeeded    AttemptStatus = "no_change_needed"
+	AttemptEmpty        AttemptStatus = "empty"
+	AttemptGateFailed   AttemptStatus = "gate_failed"
+	AttemptChecksFailed AttemptStatus = "checks_failed"
+	AttemptRejected     AttemptStatus = "rejected"
+)
+
+// Failed reports whether the status counts towards escalating the worker.
+func (s AttemptStatus) Failed() bool {
+	return slices.Contains([]AttemptStatus{AttemptEmpty, AttemptGateFailed, AttemptChecksFailed, AttemptRejected}, s)
+}
+
+// Attempt is one turn of the implementer. Its candidate (Parent, Tree, Patch)
+// never changes, and every verdict here is about that tree.
+type Attempt struct {
+	Number  int           `json:"number"`
+	Model   string        `json:"model"`
+	Status  AttemptStatus `json:"status"`
+	Title   string        `json:"title"`
+	Summary string        `json:"summary"`
+
+	Parent string `json:"parent"`
+	Tree   string `json:"tree"`
+	// Patch is a file in the run's folder. There is none for an empty change,
+	// for one past the size limit, or for one that holds a secret.
+	Patch string   `json:"patch"`
+	Files []string `json:"files"`
+	// LeftOut are new files that were kept out of the candidate as build output.
+	LeftOut []string `json:"left_out,omitempty"`
+
+	Violations []Violation `json:"violations"`
+	// Replanned is set when this attempt sent the plan back.
+	Replanned bool      `json:"replanned,omitempty"`
+	Checks    *CheckRun `json:"checks"`
+	Review    *Verdict  `json:"review"`
+}
+
+// GateName names a gate.
+type GateName string
+
+// The gates.
+const (
+	GateScope        GateName = "scope"
+	GateDependencies GateName = "dependencies"
+	GateProtected    GateName = "protected"
+	GateSecret       GateName = "secret"
+	GateSize         GateName = "size"
+	GateAltered      GateName = "altered_tree"
+)
+
+// Violation is something that a gate stopped.
+type Violation struct {
+	Gate    GateName `json:"gate"`
+	Message string   `json:"message"`
+	// Subject is what a person may approve to let it pass, or empty when nobody can.
+	Subject string `json:"subject,omitempty"`
+}
+
+// Phase is the list that a command comes from.
+type Phase string
+
+// The phases, in the order in which they run.
+const (
+	PhaseInstall Phase = "install"
+	PhaseSetup   Phase = "setup"
+	PhaseBuild   Phase = "build"
+	PhaseVerify  Phase = "verify"
+)
+
+// CheckRun is the repository's commands, run on one tree.
+type CheckRun struct {
+	Tree    string  `json:"tree"`
+	Results []Check `json:"results"`
+	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
+	Altered []string `json:"altered,omitempty"`
+	Created []string `json:"created,omitempty"`
+}
+
+// Check is one command's result.
+type Check struct {
+	Phase    Phase   `json:"phase"`
+	Command  string  `json:"command"`
+	Passed   bool    `json:"passed"`
+	ExitCode int     `json:"exit_code"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Seconds  float64 `json:"seconds"`
+	// AlreadyFailing marks a failure that the base has too. It does not block.
+	AlreadyFailing bool `json:"already_failing,omitempty"`
+	// Log is a file in the run's folder.
+	Log string `json:"log"`
+	// Output is the head and tail of a failure's log.
+	Output string `json:"output,omitempty"`
+}
+
+// Blocks reports whether the check stands in a candidate's way.
+func (c Check) Blocks() bool { return !c.Passed && !c.AlreadyFailing }
+
+// Find returns a command's result, or nil when it did not run.
+func (r *CheckRun) Find(phase Phase, command string) *Check {
+	if r == nil {
+		return nil
+	}
+	i := slices.IndexFunc(r.Results, func(c Check) bool { return c.Phase == phase && c.Command == command })
+	if i < 0 {
+		return nil
+	}
+	return &r.Results[i]
+}
+
+// Verification says how much the checks show about the run's tree.
+type Verification string
+
+// The degrees of Verification.
+const (
+	// Verified means that every command passed, and that at least one was a verify command.
+	Verified Verification = "verified"
+	// PartlyVerified means that a verify command passed, and that others fail as they do on the base.
+	PartlyVerified Verification = "partly_verified"
+	// Unverified means that no verify command passed, or that a command newly fails.
+	Unverified Verification = "unverified"
+)
+
+// Verdict is the outcome of a review round.
+type Verdict struct {
+	Round int    `json:"round"`
+	Model string `json:"model"`
+	// Approved is the reviewer's word, and Passed the controller's: no blocking finding is open.
+	Approved bool   `json:"approved"`
+	Passed   bool   `json:"passed"`
+	Summary  string `json:"summary"`
+}
+
+// FindingStatus is how a finding stands.
+type FindingStatus string
+
+// The statuses of a Finding.
+const (
+	FindingOpen      FindingStatus = "open"
+	FindingFixed     FindingStatus = "fixed"
+	FindingWithdrawn FindingStatus = "withdrawn"
+)
+
+// Finding is a reviewer's point, under an id that lasts for the run.
+type Finding struct {
+	ID       string        `json:"id"`
+	Round    int           `json:"round"`
+	Category string        `json:"category"`
+	Message  string        `json:"message"`
+	Path     string        `json:"path,omitempty"`
+	Line     int           `json:"line,omitempty"`
+	Blocking bool          `json:"blocking"`
+	Status   FindingStatus `json:"status"`
+	// Note is the reason given with the latest disposition.
+	Note string `json:"note,omitempty"`
+}
+
+// OpenFindings lists the findings that no review has closed, advice included.
+func (r *Run) OpenFindings() []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Status != FindingOpen })
+}

@@ -1,0 +1,76 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gh-factory/runtime/agent"
+)
+
+// EventKind tells what an Event reports.
+type EventKind string
+
+// The kinds of Event.
+const (
+	EventRun        EventKind = "run"        // a process takes the run up; Text is its id
+	EventStage      EventKind = "stage"      // a stage begins
+	EventResult     EventKind = "result"     // a stage ends; Text says how
+	EventInvocation EventKind = "invocation" // a conversation begins; Text is the model
+	EventTool       EventKind = "tool"       // a model calls a tool
+	EventCommand    EventKind = "command"    // the controller starts a command
+	EventUsage      EventKind = "usage"      // one model call
+	EventNote       EventKind = "note"       // a correction, a retry or an escalation
+	EventWarning    EventKind = "warning"
+	EventEnd        EventKind = "end" // State is the ending, and Text its reason
+)
+
+// Event is a line of events.jsonl.
+type Event struct {
+	Time       time.Time    `json:"time"`
+	Kind       EventKind    `json:"kind"`
+	State      State        `json:"state"`
+	Text       string       `json:"text,omitempty"`
+	Failed     bool         `json:"failed,omitempty"`
+	Invocation int          `json:"invocation,omitempty"`
+	Usage      *agent.Usage `json:"usage,omitempty"`
+}
+
+// Journal appends to a run's events.jsonl.
+type Journal struct{ file *os.File }
+
+// OpenJournal also returns the events so far. It passes over a line that a crash cut short.
+func (l *Lease) OpenJournal() (*Journal, []Event, error) {
+	path := filepath.Join(l.Dir, journalFile)
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	var events []Event
+	for line := range bytes.Lines(data) {
+		var event Event
+		if json.Unmarshal(line, &event) == nil {
+			events = append(events, event)
+		}
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
+		if _, err := file.WriteString("\n"); err != nil {
+			return nil, nil, errors.Join(err, file.Close())
+		}
+	}
+	return &Journal{file: file}, events, nil
+}
+
+// Append writes one event.
+func (j *Journal) Append(event Event) error { return json.NewEncoder(j.file).Encode(event) }
+
+// Close ends the journal.
+func (j *Journal) Close() error { return j.file.Close() }

@@ -1,0 +1,212 @@
+// Package record is the run record and its store. run.json is a run's only
+// commit point: whatever is not in it has not happened.
+package record
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"gh-factory/controller/config"
+	"gh-factory/runtime/agent"
+)
+
+// Format is the version of run.json that this build writes.
+const Format = 1
+
+// State is a stage of the pipeline, or the way in which a run ended.
+type State string
+
+// The stages, in order.
+const (
+	Prepare   State = "prepare"
+	Profile   State = "profile"
+	Baseline  State = "baseline"
+	Triage    State = "triage"
+	Refine    State = "refine"
+	Research  State = "research"
+	Plan      State = "plan"
+	Approve   State = "approve"
+	Implement State = "implement"
+	Gate      State = "gate"
+	Verify    State = "verify"
+	Test      State = "test"
+	Review    State = "review"
+)
+
+// The endings. Every one but Done can be resumed.
+const (
+	Done       State = "done"
+	NeedsHuman State = "needs_human"
+	Failed     State = "failed"
+	Cancelled  State = "cancelled"
+)
+
+// Ended reports whether s is an ending, not a stage.
+func (s State) Ended() bool { return slices.Contains([]State{Done, NeedsHuman, Failed, Cancelled}, s) }
+
+// Runtime names what runs the agents.
+type Runtime string
+
+// The runtimes.
+const (
+	RuntimeFake    Runtime = "fake"
+	RuntimeCopilot Runtime = "copilot"
+)
+
+// Run is all that is known of one run.
+type Run struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	// Dir is where the record was found, so a moved data folder still opens.
+	Dir   string `json:"dir"`
+	State State  `json:"state"`
+	// Stage is where the run goes on from.
+	Stage  State  `json:"stage"`
+	Reason string `json:"reason"`
+	// Next is the one command that continues.
+	Next string `json:"next"`
+	// Hold is what a person has yet to settle. It outlasts cancelling.
+	Hold      *Hold     `json:"hold"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// Seconds is the time for which the run was driven, over all resumes.
+	Seconds float64 `json:"seconds"`
+
+	Task       Task   `json:"task"`
+	Repository string `json:"repository"`
+	Base       string `json:"base"`
+	BaseSHA    string `json:"base_sha"`
+	// Tree is the latest candidate's, and empty while there is no change.
+	Tree string `json:"tree"`
+
+	Runtime      Runtime       `json:"runtime"`
+	ModelProfile string        `json:"model_profile"`
+	OwnProvider  bool          `json:"own_provider"`
+	Settings     config.Policy `json:"settings"`
+	Sandbox      Sandbox       `json:"sandbox"`
+	// Commands are those in force: configured, or else detected.
+	Commands config.Commands `json:"commands"`
+	Baseline *CheckRun       `json:"baseline"`
+
+	Risk         string       `json:"risk"`
+	Approvals    []Approval   `json:"approvals"`
+	Attempts     []Attempt    `json:"attempts"`
+	Findings     []Finding    `json:"findings"`
+	Verification Verification `json:"verification"`
+	Invocations  []Invocation `json:"invocations"`
+	Usage        agent.Usage  `json:"usage"`
+	Warnings     []string     `json:"warnings"`
+
+	// Proof and PullRequest are reserved, and always null.
+	Proof       json.RawMessage `json:"proof"`
+	PullRequest json.RawMessage `json:"pull_request"`
+}
+
+// Task is what was asked for.
+type Task struct {
+	Title       string   `json:"title"`
+	Description string   `json:"description"`
+	Answers     []Answer `json:"answers"`
+}
+
+// Answer is what a person said to a stopped run.
+type Answer struct {
+	Question string `json:"question"`
+	Text     string `json:"text"`
+}
+
+// Sandbox says how commands were confined.
+type Sandbox struct {
+	Mode string `json:"mode"`
+	// Gaps say what that mode does not stop.
+	Gaps []string `json:"gaps"`
+}
+
+// Cause is why a run needs a person.
+type Cause string
+
+// The causes of a Hold.
+const (
+	CauseQuestions    Cause = "questions"
+	CauseDeclined     Cause = "declined"
+	CauseRisk         Cause = "risk"
+	CauseBlocked      Cause = "blocked"
+	CauseGate         Cause = "gate"
+	CauseAttempts     Cause = "attempts"
+	CauseReviewRounds Cause = "review_rounds"
+	CauseBudget       Cause = "budget"
+)
+
+// Hold keeps a run from going on until a person settles it.
+type Hold struct {
+	Cause     Cause    `json:"cause"`
+	Reason    string   `json:"reason"`
+	Questions []string `json:"questions,omitempty"`
+	// Subjects are what resume --approve would approve. There are none when approval cannot settle the hold.
+	Subjects []string `json:"subjects,omitempty"`
+}
+
+// Approval is a person's yes to a plan or to something that a gate stopped.
+type Approval struct {
+	Subject string    `json:"subject"`
+	At      time.Time `json:"at"`
+}
+
+// InvocationStatus is how a conversation stands.
+type InvocationStatus string
+
+// The statuses of an Invocation.
+const (
+	InvocationRunning     InvocationStatus = "running"
+	InvocationFinished    InvocationStatus = "finished"
+	InvocationFailed      InvocationStatus = "failed"
+	InvocationInterrupted InvocationStatus = "interrupted"
+)
+
+// Invocation is one conversation with a model.
+type Invocation struct {
+	Number int    `json:"number"`
+	Role   string `json:"role"`
+	agent.Choice
+	Status InvocationStatus `json:"status"`
+	Error  string           `json:"error,omitempty"`
+	// Dir, within the run's folder, holds the prompt, transcript, artifact and logs.
+	Dir         string          `json:"dir"`
+	StartedAt   time.Time       `json:"started_at"`
+	Seconds     float64         `json:"seconds"`
+	Usage       agent.Usage     `json:"usage"`
+	Corrections []string        `json:"corrections"`
+	FilesRead   []string        `json:"files_read"`
+	Artifact    json.RawMessage `json:"artifact"`
+}
+
+// Approved reports whether a person approved the subject.
+func (r *Run) Approved(subject string) bool {
+	return slices.ContainsFunc(r.Approvals, func(a Approval) bool { return a.Subject == subject })
+}
+
+// Finished lists a role's finished invocations, oldest first.
+func (r *Run) Finished(role string) []Invocation {
+	return slices.DeleteFunc(slices.Clone(r.Invocations), func(i Invocation) bool {
+		return i.Role != role || i.Status != InvocationFinished
+	})
+}
+
+// LastAttempt is nil before the first attempt.
+func (r *Run) LastAttempt() *Attempt {
+	if len(r.Attempts) == 0 {
+		return nil
+	}
+	return &r.Attempts[len(r.Attempts)-1]
+}
+
+// Candidate is the latest attempt whose patch is stored, or nil when the run holds no change.
+func (r *Run) Candidate() *Attempt {
+	for i, attempt := range slices.Backward(r.Attempts) {
+		if attempt.Patch != "" && attempt.Tree == r.Tree {
+			return &r.Attempts[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package record
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The files of a run's folder.
+const (
+	runFile     = "run.json"
+	journalFile = "events.jsonl"
+	PatchFile   = "patch.diff"
+	ReportFile  = "report.md"
+	ProfileFile = "repository-profile.json"
+)
+
+// Latest stands for the newest run wherever an id is expected.
+const Latest = "last"
+
+// Store is the runs of one data folder.
+type Store struct{ dir string }
+
+// NewStore touches nothing on disk.
+func NewStore(dataDir string) Store { return Store{dir: filepath.Join(dataDir, "runs")} }
+
+// NewID returns an id that sorts by time, to the millisecond.
+func NewID(now time.Time) string {
+	now = now.UTC()
+	return fmt.Sprintf("%s-%03d%s", now.Format("20060102-150405"), now.Nanosecond()/1e6, strings.ToLower(rand.Text()[:4]))
+}
+
+// IDs lists the runs, newest first.
+func (s Store) IDs() ([]string, error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("list the runs: %w", err)
+	}
+	var ids []string
+	for _, entry := range slices.Backward(entries) {
+		if entry.IsDir() {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, nil
+}
+
+// Find returns the one run that ref names: its id, the start or end of its id, or Latest.
+func (s Store) Find(ref string) (string, error) {
+	ids, err := s.IDs()
+	if err != nil {
+		return "", err
+	}
+	if len(ids) > 0 && ref == Latest {
+		return ids[0], nil
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return ref == "" || !strings.HasPrefix(id, ref) && !strings.HasSuffix(id, ref)
+	})
+	switch len(ids) {
+	case 0:
+		return "", fmt.Errorf("no run %q in %s: see gh factory list, or give --data-dir", ref, s.dir)
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%q matches %d runs: give more of the id", ref, len(ids))
+}
+
+// Load reads a record. One that is damaged or of a newer format is reported and left as it is.
+func (s Store) Load(id string) (*Run, error) {
+	path := filepath.Join(s.dir, id, runFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read run %s: %w", id, err)
+	}
+	var run Run
+	err = json.Unmarshal(data, &run)
+	if run.Format > Format {
+		return nil, fmt.Errorf("run %s has format %d, and this gh-factory reads up to %d: upgrade it", id, run.Format, Format)
+	}
+	if err == nil && (run.Format < 1 || run.ID != id || run.State == "" || run.Stage == "") {
+		err = errors.New("its format, id or state is missing or wrong")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w): it was left as it is; restore it, or start a new run", path, err)
+	}
+	run.Dir = filepath.Dir(path)
+	return &run, nil
+}

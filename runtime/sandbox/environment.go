@@ -37,11 +37,14 @@ func networkVariables() []string {
 		UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL RUSTUP_DIST_SERVER`)
 }
 
+const pnpmStore = "pnpm-store"
+
 // cacheFolders places each tool's store in the cache.
 func cacheFolders() map[string]string {
 	return map[string]string{
 		"XDG_CACHE_HOME": "xdg", "GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod",
-		"npm_config_cache": "npm", "PNPM_HOME": "pnpm", "COREPACK_HOME": "corepack", "BUN_INSTALL_CACHE_DIR": "bun",
+		"npm_config_cache": "npm", "PNPM_HOME": "pnpm", "pnpm_config_store_dir": pnpmStore,
+		"COREPACK_HOME": "corepack", "BUN_INSTALL_CACHE_DIR": "bun",
 		"YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-global",
 		"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "UV_PYTHON_INSTALL_DIR": "uv-python", "POETRY_CACHE_DIR": "poetry",
 		"CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle", "MAVEN_USER_HOME": "maven",
@@ -80,6 +83,8 @@ func (s *Sandbox) environment(install bool, home, temp string) (environ, withhel
 	maps.Copy(variables, map[string]string{
 		"TERM": "dumb", "CI": "true", "SHELL": s.bash, "GIT_TERMINAL_PROMPT": "0",
 		"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_NOSYSTEM": "1",
+		// The cache and the workspace may be separate mounts, between which hard links fail.
+		"UV_LINK_MODE": "copy",
 		// A read-only module cache could not be deleted with the rest of the cache.
 		"GOFLAGS": strings.TrimSpace(variables["GOFLAGS"] + " -modcacherw"),
 		// npm's logs would otherwise stay in its cache, with whatever an install printed.

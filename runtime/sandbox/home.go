@@ -39,7 +39,13 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 			return p, err
 		}
 	}
-	return p, writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n"))
+	// Unless told where, pnpm puts its store in a workspace that is a mount of its own.
+	pnpm := []byte("store-dir=" + filepath.Join(s.options.Cache, pnpmStore) + "\n")
+	return p, errors.Join(
+		writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n")),
+		writePrivate(filepath.Join(p.home, ".config/pnpm/rc"), pnpm),
+		writePrivate(filepath.Join(p.home, "Library/Preferences/pnpm/rc"), pnpm),
+	)
 }
 
 func (p privateFolders) remove() error {
@@ -86,17 +92,15 @@ func (s *Sandbox) privateToolHomes() []toolHome {
 	})
 }
 
-// placeInstallFiles fills a new private home for one install command.
+// placeInstallFiles fills a new private home for one install command. It links
+// the files, so that a killed controller leaves no copy of a credential.
 func (s *Sandbox) placeInstallFiles(home string) error {
 	for _, file := range s.options.InstallFiles {
 		if !beneath(file, s.host.home) {
 			continue
 		}
-		content, err := os.ReadFile(file)
-		if err == nil {
-			err = writePrivate(filepath.Join(home, file[len(s.host.home):]), content)
-		}
-		if err != nil {
+		link := filepath.Join(home, file[len(s.host.home):])
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.RemoveAll(link), os.Symlink(file, link)); err != nil {
 			return fmt.Errorf("sandbox.install_files: %w", err)
 		}
 	}

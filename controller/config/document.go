@@ -79,6 +79,9 @@ func (l layer) syntaxError(err error, data []byte) error {
 		return fmt.Errorf("%s: %s: save it as UTF-8", place, cause)
 	}
 	for i, line := range splitLines(data) {
+		if strings.HasPrefix(string(line), "```") {
+			return fmt.Errorf("%s:%d: remove the Markdown fence around the YAML", l.name, i+1)
+		}
 		if tabIndent.MatchString(string(line)) {
 			return fmt.Errorf("%s: invalid YAML: %s (line %d is indented with a tab: use spaces)", place, cause, i+1)
 		}

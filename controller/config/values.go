@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,8 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/sandbox"
 )
 
 // parser reads one value. Its error continues a sentence that starts with the key.
@@ -133,12 +134,8 @@ func webAddress(node *yaml.Node) (string, error) {
 }
 
 func service(node *yaml.Node) (string, error) {
-	_, port, err := net.SplitHostPort(node.Value)
-	if err != nil {
-		port = node.Value
-	}
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-		return "", mustBe("a port from 1 to 65535, such as 5432 or localhost:5432", node)
+	if sandbox.CheckService(node.Value) != nil {
+		return "", mustBe("a port from 1 to 65535 on this machine, such as 5432 or localhost:5432", node)
 	}
 	return node.Value, nil
 }

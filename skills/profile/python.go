@@ -100,11 +100,11 @@ func (p *pythonProject) adopt(file string) {
 		}
 		return
 	}
+	p.srcLayout = p.srcLayout || strings.HasPrefix(own, "src/")
 	if !isOwnCode(path.Dir(own)) {
 		return
 	}
 	p.hasCode = true
-	p.srcLayout = p.srcLayout || strings.HasPrefix(own, "src/")
 	p.configuresPytest = p.configuresPytest || path.Base(own) == "conftest.py"
 	if pythonTestName.MatchString(path.Base(own)) {
 		p.tests = append(p.tests, file)

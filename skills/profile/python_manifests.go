@@ -113,6 +113,7 @@ func (s *scanner) readPipfile(p *pythonProject, file string) {
 
 var (
 	setupNeedsBuild = regexp.MustCompile(`\b(ext_modules|extras_require)\b|\binstall_requires['"]?\s*[=:]\s*([^\s\[]|\[\s*[^\s\]])`)
+	setupPytestOnly = regexp.MustCompile(`extras_require\s*=\s*\{(\s*['"]\w+['"]\s*:\s*\[\s*['"]pytest[<>=~!\d., ]*['"],?\s*\],?)*\s*\}`)
 	setupExtra      = regexp.MustCompile(`['"](test|tests|testing|dev)['"]\s*:`)
 )
 
@@ -124,7 +125,7 @@ func (s *scanner) readSetupPy(p *pythonProject, file string) {
 	}
 	s.profile.InstallInputs = append(s.profile.InstallInputs, InstallInput{Name: file, Digest: digest(text)})
 	p.packaged = true
-	p.mustBuild = p.mustBuild || setupNeedsBuild.MatchString(text)
+	p.mustBuild = p.mustBuild || setupNeedsBuild.MatchString(setupPytestOnly.ReplaceAllString(text, ""))
 	for _, match := range setupExtra.FindAllStringSubmatch(text, -1) {
 		if _, known := p.extras[match[1]]; !known {
 			p.extras[match[1]] = nil

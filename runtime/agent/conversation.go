@@ -192,9 +192,13 @@ func (c *Conversation) End(ctx context.Context) (Result, error) {
 func (c *Conversation) emit(event Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.feedWatchdog()
+	defer c.feedWatchdog()
 	if c.ended || c.req.Observe == nil {
 		return
+	}
+	// A slow observer is no silence of the model's.
+	if c.watchdog != nil {
+		c.watchdog.Stop()
 	}
 	if err := c.req.Observe(event); err != nil {
 		c.stop(err)

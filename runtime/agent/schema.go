@@ -51,10 +51,15 @@ func simplify(schema *jsonschema.Schema) {
 	if schema == nil {
 		return
 	}
-	schema.AdditionalProperties = nil
-	if types := slices.DeleteFunc(schema.Types, func(t string) bool { return t == "null" }); len(types) == 1 {
-		schema.Type, schema.Types = types[0], nil
+	// A struct's is the schema that nothing matches; a map's describes its values.
+	if extra := schema.AdditionalProperties; extra != nil && extra.Not != nil {
+		schema.AdditionalProperties = nil
 	}
+	schema.Types = slices.DeleteFunc(schema.Types, func(t string) bool { return t == "null" })
+	if len(schema.Types) == 1 {
+		schema.Type, schema.Types = schema.Types[0], nil
+	}
+	simplify(schema.AdditionalProperties)
 	simplify(schema.Items)
 	for _, property := range schema.Properties {
 		simplify(property)

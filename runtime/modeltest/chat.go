@@ -21,6 +21,9 @@ type progress struct {
 	steps   []fake.Step
 	// refused counts, by step, the errors that were sent.
 	refused map[int]int
+	// answered takes the place of a request's history once that has been summarized.
+	answered   int
+	summarized bool
 }
 
 type statusFault struct {
@@ -51,7 +54,7 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	}
 	request.Ordinal = current.ordinal
 	s.requests = append(s.requests, request)
-	step, fault := current.next(request.replies())
+	step, fault := current.next(request)
 	answer := reply{id: len(s.requests), request: request, step: step, quirks: s.quirks, billed: r.URL.Path == "/chat/completions"}
 	s.mu.Unlock()
 
@@ -66,8 +69,16 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// next finds what follows the given number of replies: a step, or an error in its place.
-func (p *progress) next(replies int) (fake.Step, *statusFault) {
+// next finds the step that answers the request, or an error in its place.
+func (p *progress) next(request Request) (fake.Step, *statusFault) {
+	if request.asksForSummary() {
+		p.summarized = true
+		return fake.Step{Tool: sayStep, Args: json.RawMessage(`{"text": "The work is under way."}`)}, nil
+	}
+	if !p.summarized {
+		p.answered = request.replies()
+	}
+	replies := p.answered
 	for i, step := range p.steps {
 		switch {
 		case step.Tool == statusStep:
@@ -76,6 +87,7 @@ func (p *progress) next(replies int) (fake.Step, *statusFault) {
 				return step, fault
 			}
 		case replies == 0:
+			p.answered++
 			return step, nil
 		default:
 			replies--

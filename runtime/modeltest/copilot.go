@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ type Model struct {
 	Name             string
 	ReasoningEfforts []string
 	LongContext      bool
+	// MaxPromptTokens is 900,000 when zero. Near it the CLI asks for a summary, which takes no step.
+	MaxPromptTokens int
 	// Disabled lists the model as forbidden by the organization's policy.
 	Disabled bool
 }
@@ -82,7 +85,7 @@ func (m Model) describe() object {
 		"supported_endpoints": []string{"/chat/completions"},
 		"capabilities": object{
 			"type": "chat", "supports": supports,
-			"limits": object{"max_prompt_tokens": 900_000, "max_context_window_tokens": 1_000_000},
+			"limits": object{"max_prompt_tokens": cmp.Or(m.MaxPromptTokens, 900_000), "max_context_window_tokens": 1_000_000},
 		},
 	}
 }

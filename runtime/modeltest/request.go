@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 )
 
 var roleLine = regexp.MustCompile(`You are the (\w+) in gh-factory`)
@@ -83,6 +84,11 @@ func readRequest(r *http.Request) (Request, error) {
 		}
 	}
 	return request, nil
+}
+
+// asksForSummary reports whether the CLI is compacting the conversation.
+func (r Request) asksForSummary() bool {
+	return len(r.Messages) > 0 && strings.HasPrefix(r.Messages[len(r.Messages)-1].Text, "Please create a detailed summary of the conversation")
 }
 
 // replies counts what the model has already answered in this conversation.

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"gh-factory/runtime/fake"
+	"gh-factory/runtime/modeltest"
+	"gh-factory/runtime/testenv"
+)
+
+func model(ts *testscript.TestScript, args []string) {
+	w := worldOf(ts)
+	switch verb, args := args[0], args[1:]; {
+	case verb == "provider" && len(args) <= 1:
+		testenv.Copilot(w.t)
+		loadScript(ts, args)
+		ts.Setenv("MODEL_KEY", "made-up-provider-key")
+		ts.Check(appendFile(ts.Getenv("USER_CONFIG"), fmt.Sprintf("provider: {base_url: %q, api_key_env: MODEL_KEY}\n", w.model.ProviderURL())))
+	case verb == "signed-in" && len(args) <= 1:
+		testenv.Copilot(w.t)
+		loadScript(ts, args)
+		for _, entry := range w.model.SignedInEnv() {
+			name, value, _ := strings.Cut(entry, "=")
+			ts.Setenv(name, value)
+		}
+	case verb == "script" && len(args) <= 1:
+		loadScript(ts, args)
+	case verb == "list" && len(args) == 1:
+		w.model.SetModels(decodeJSON[[]modeltest.Model](ts, ts.ReadFile(args[0])))
+	case verb == "drop":
+		all := modeltest.DefaultModels()
+		kept := slices.DeleteFunc(slices.Clone(all), func(m modeltest.Model) bool { return slices.Contains(args, m.Name) })
+		if len(kept) != len(all)-len(args) {
+			ts.Fatalf("not all of %q are packaged models", args)
+		}
+		w.model.SetModels(kept)
+	case verb == "quirks" && len(args) == 1:
+		w.model.SetQuirks(decodeJSON[modeltest.Quirks](ts, args[0]))
+	case verb == "wait-hang" && len(args) == 0:
+		ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+		defer cancel()
+		ts.Check(w.model.WaitForHang(ctx))
+	case verb == "dump" && len(args) == 1:
+		dump(ts, w.model, ts.MkAbs(args[0]))
+	default:
+		ts.Fatalf("testdata/README.md has no such model command")
+	}
+}
+
+// loadScript takes the stock answers when no file is named.
+func loadScript(ts *testscript.TestScript, file []string) {
+	var script fake.Script
+	if len(file) > 0 {
+		var err error
+		script, err = fake.ParseScript(file[0], []byte(ts.ReadFile(file[0])))
+		ts.Check(err)
+	}
+	worldOf(ts).model.SetScript(script)
+}
+
+func decodeJSON[T any](ts *testscript.TestScript, text string) T {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	var value T
+	ts.Check(decoder.Decode(&value))
+	return value
+}
+
+func dump(ts *testscript.TestScript, server *modeltest.Server, folder string) {
+	files := map[string][]string{"requests.txt": nil, "bodies.jsonl": nil, "authorization.txt": nil, "other.txt": server.OtherRequests()}
+	for _, request := range server.Requests() {
+		conversation := fmt.Sprintf("%s-%d", request.Role, request.Ordinal+1)
+		tools := strings.Join(slices.Sorted(slices.Values(request.Tools)), ",")
+		files["requests.txt"] = append(files["requests.txt"],
+			strings.Join([]string{conversation, request.Model, cmp.Or(request.ReasoningEffort, "-"), cmp.Or(tools, "-")}, " "))
+		files["bodies.jsonl"] = append(files["bodies.jsonl"], string(request.Body))
+		files["authorization.txt"] = append(files["authorization.txt"], request.Authorization)
+		var messages []string
+		for _, message := range request.Messages {
+			messages = append(messages, "["+message.Role+"]", message.Text)
+		}
+		files[conversation+".txt"] = messages
+	}
+	files["conversations.txt"] = slices.Compact(slices.Clone(files["requests.txt"]))
+	ts.Check(os.MkdirAll(folder, 0o777))
+	for name, lines := range files {
+		ts.Check(os.WriteFile(filepath.Join(folder, name), []byte(strings.Join(append(lines, ""), "\n")), 0o666))
+	}
+}

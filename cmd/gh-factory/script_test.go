@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"gh-factory/runtime/fake"
+	"gh-factory/runtime/modeltest"
+	"gh-factory/runtime/testenv"
+)
+
+// patience bounds each wait of a script. It is long because scripts share busy machines.
+const patience = 2 * time.Minute
+
+type command = func(ts *testscript.TestScript, neg bool, args []string)
+
+// commands are described in testdata/README.md.
+func commands() map[string]command {
+	return map[string]command{
+		"await":         plain(await, 2, "REGEXP GLOB"),
+		"capture":       plain(capture, 1, "VARIABLE"),
+		"exits":         plain(exits, 2, "STATUS PROGRAM [ARG...]"),
+		"expand":        plain(expand, 1, "FILE..."),
+		"finish":        plain(finish, 2, "NAME STATUS"),
+		"free-port":     plain(freePort, 1, "VARIABLE"),
+		"kill-copilot":  plain(killCopilot, 1, "NAME"),
+		"model":         plain(model, 1, "provider|signed-in|script|list|drop|quirks|wait-hang|dump [ARG...]"),
+		"needs":         plain(needs, 1, "PROGRAM [HINT]"),
+		"no-leftovers":  plain(noLeftovers, 0, ""),
+		"nowhere":       plain(nowhere, 2, "TEXT PATH..."),
+		"repo":          plain(repo, 1, "FOLDER"),
+		"signal":        plain(sendSignal, 2, "NAME INT|TERM|HUP|KILL"),
+		"start":         plain(start, 2, "NAME PROGRAM [ARG...]"),
+		"warm-go-cache": plain(warmGoCache, 0, ""),
+	}
+}
+
+// TestMain builds the binary once, and puts it first on PATH.
+func TestMain(m *testing.M) {
+	bin, err := os.MkdirTemp("", "gh-factory-test")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(bin)
+	build := exec.Command("go", "build", "-ldflags", "-X main.version=v0.0.0-test", "-o", bin, ".")
+	if output, err := build.CombinedOutput(); err != nil {
+		log.Panicf("go build: %v\n%s", err, output)
+	}
+	os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	m.Run()
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: commands(), RequireUniqueNames: true})
+}
+
+// world is what the commands of one script share.
+type world struct {
+	t       testing.TB
+	model   *modeltest.Server
+	started map[string]*background
+	// seen holds the descendants that started programs had when they were signalled.
+	seen []processEntry
+}
+
+type worldKey struct{}
+
+func worldOf(ts *testscript.TestScript) *world { return ts.Value(worldKey{}).(*world) }
+
+// setUp gives a script a user of its own, who can reach nothing but loopback.
+func setUp(env *testscript.Env) error {
+	w := &world{t: env.T().(testing.TB), model: modeltest.Start(fake.Script{}), started: map[string]*background{}}
+	env.Values[worldKey{}] = w
+	env.Defer(w.model.Close)
+
+	root, rootErr := filepath.Abs("../..")
+	cache, cacheErr := os.UserCacheDir()
+	if err := errors.Join(rootErr, cacheErr); err != nil {
+		return err
+	}
+	home := filepath.Join(env.WorkDir, "home")
+	env.Vars = append(env.Vars,
+		"ROOT="+root,
+		"HOME="+home,
+		"XDG_CONFIG_HOME="+home+"/.config",
+		"XDG_DATA_HOME="+home+"/.local/share",
+		"XDG_STATE_HOME="+home+"/.local/state",
+		"XDG_CACHE_HOME="+home+"/.cache",
+		"DATA="+home+"/.local/share/gh-factory",
+		"USER_CONFIG="+home+"/.config/gh-factory/config.yaml",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
+		"GH_TELEMETRY=false", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1",
+		"GOTOOLCHAIN=local",
+		"COPILOT_CLI_PATH="+cmp.Or(os.Getenv("COPILOT_CLI_PATH"), root+"/.tools/copilot/node_modules/.bin/copilot"),
+		"COPILOT_PKG_CACHE_HOME="+filepath.Join(cache, "copilot"),
+		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+		"FACTORY_TEST_COPILOT_API="+w.model.URL,
+		"MODEL_URL="+w.model.ProviderURL(),
+	)
+	// As a proxy, the model server refuses every request and records it.
+	for name, value := range map[string]string{"http_proxy": w.model.URL, "https_proxy": w.model.URL, "no_proxy": "127.0.0.1,localhost,::1"} {
+		env.Setenv(name, value)
+		env.Setenv(strings.ToUpper(name), value)
+	}
+	// Version managers keep their toolchains in the real home folder.
+	for _, name := range strings.Fields("PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR MISE_DATA_DIR RUSTUP_HOME DEVELOPER_DIR") {
+		if value := os.Getenv(name); value != "" {
+			env.Setenv(name, value)
+		}
+	}
+	return appendFile(home+"/.gitconfig", "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+}
+
+// plain makes a command that cannot be negated and takes at least minArgs arguments.
+func plain(run func(ts *testscript.TestScript, args []string), minArgs int, usage string) command {
+	return func(ts *testscript.TestScript, neg bool, args []string) {
+		if neg || len(args) < minArgs {
+			ts.Fatalf("this command takes no ! and these arguments: %s", cmp.Or(usage, "none"))
+		}
+		run(ts, args)
+	}
+}
+
+func needs(ts *testscript.TestScript, args []string) {
+	t := worldOf(ts).t
+	if args[0] == "copilot" {
+		testenv.Copilot(t)
+		return
+	}
+	testenv.Program(t, args[0], cmp.Or(strings.Join(args[1:], " "), "install it and put it on PATH"))
+}
+
+// eventually polls until unmet returns "", and fails with its last answer after the time limit.
+func eventually(ts *testscript.TestScript, limit time.Duration, unmet func() string) {
+	for deadline := time.Now().Add(limit); ; time.Sleep(50 * time.Millisecond) {
+		problem := unmet()
+		if problem == "" {
+			return
+		}
+		if time.Now().After(deadline) {
+			ts.Fatalf("after %s: %s", limit, problem)
+		}
+	}
+}
+
+func appendFile(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(file, text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,58 @@
+# Works with GNU Make 3.81, which macOS ships.
+
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X main.version=$(VERSION)
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\(.*\)"/\1/p' runtime/copilot/find.go)
+COPILOT_DIR := .tools/copilot
+EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
+
+.PHONY: build demo test install lint bench dist clean copilot
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
+
+demo: build
+	@sh docs/example/demo.sh bin/gh-factory
+
+test: copilot
+	go test -timeout 30m ./...
+
+# `gh extension install .` works only once, and only in a folder named gh-factory.
+# This replaces the link that it leaves, and a release with its manifest.
+install: build
+	[ ! -L "$(EXTENSION_DIR)" ] || rm "$(EXTENSION_DIR)"
+	rm -f "$(EXTENSION_DIR)/gh-factory" "$(EXTENSION_DIR)/manifest.yml"
+	mkdir -p "$(EXTENSION_DIR)"
+	cp bin/gh-factory "$(EXTENSION_DIR)/gh-factory"
+	@echo 'Installed $(VERSION). Check it with: gh factory doctor'
+	@command -v gh >/dev/null || echo 'gh is not on PATH: install it, or run bin/gh-factory, which works alone.' >&2
+
+lint:
+	@command -v golangci-lint >/dev/null || { \
+		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
+	GOOS=linux go vet ./...
+	GOOS=darwin go vet ./...
+	golangci-lint run ./...
+
+bench: build copilot
+	go run ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)
+
+# gh picks the release asset whose name ends in <os>-<arch>, and unpacks nothing.
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) gh-factory-* > checksums.txt
+
+clean:
+	rm -rf bin dist .tools
+
+# Installs the pinned Copilot CLI, unless it is there or COPILOT_CLI_PATH names another.
+copilot:
+	@[ -n "$$COPILOT_CLI_PATH" ] \
+		|| grep -qs '"version": "$(COPILOT_VERSION)"' $(COPILOT_DIR)/node_modules/@github/copilot/package.json \
+		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix $(COPILOT_DIR) @github/copilot@$(COPILOT_VERSION); } \
+		|| echo 'The Copilot CLI could not be installed, so tests that need it will skip. Install npm, or set COPILOT_CLI_PATH.' >&2

@@ -82,12 +82,12 @@ func (x *exchange) run(ctx context.Context, req agent.Request) (err error) {
 }
 
 func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished bool, err error) {
+	x.recordUsage(event)
 	switch data := event.Data.(type) {
 	case *sdk.AssistantTurnStartData:
 		x.awaitingUsage = true
 	case *sdk.AssistantUsageData:
 		x.awaitingUsage, x.retrying = false, nil
-		x.conversation.Used(usageOf(data))
 	case *sdk.AssistantMessageData:
 		if data.Content != "" {
 			x.conversation.Said(data.Content)
@@ -109,10 +109,10 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 		x.conversation.Fail(crash("was interrupted"))
 	case *sdk.SessionIdleData:
 		reminder, again := x.conversation.TurnEnded()
-		if !again || ctx.Err() != nil {
-			return true, nil
+		if again && ctx.Err() == nil {
+			return false, x.send(ctx, reminder)
 		}
-		return false, x.send(ctx, reminder)
+		return true, nil
 	}
 	return false, nil
 }
@@ -143,8 +143,17 @@ func (x *exchange) send(ctx context.Context, prompt string) error {
 // drainUsage records calls that were paid for just before the conversation was cut short.
 func (x *exchange) drainUsage() {
 	for range len(x.events) {
-		if data, ok := (<-x.events).Data.(*sdk.AssistantUsageData); ok {
-			x.conversation.Used(usageOf(data))
+		x.recordUsage(<-x.events)
+	}
+}
+
+func (x *exchange) recordUsage(event sdk.SessionEvent) {
+	switch data := event.Data.(type) {
+	case *sdk.AssistantUsageData:
+		x.conversation.Used(usageOf(data))
+	case *sdk.SessionCompactionCompleteData:
+		if data.CompactionTokensUsed != nil {
+			x.conversation.Used(compactionUsage(data.CompactionTokensUsed))
 		}
 	}
 }

@@ -59,27 +59,27 @@ func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
 	if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\nexit 1\n"), 0o700); err != nil {
 		return nil, err
 	}
-	env := append(baseEnv(o.Environ),
+	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: work, LogLevel: "error"}
+	client.Env = append(baseEnv(o.Environ),
 		"PATH="+strings.Join(append([]string{bin}, filepath.SplitList(getenv(o.Environ, "PATH"))...), string(os.PathListSeparator)),
 		"COPILOT_DISABLE_LOGIN_SHELL_ENV=1",
 		"GIT_CEILING_DIRECTORIES="+state,
 	)
-	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: work, LogLevel: "error"}
 	switch o.signIn() {
 	case byProvider:
 		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
 		// The CLI will not start offline without these two; each session names its own.
-		client.Env = append(env, "COPILOT_OFFLINE=true",
+		client.Env = append(client.Env, "COPILOT_OFFLINE=true",
 			"COPILOT_PROVIDER_BASE_URL="+o.Provider.BaseURL, "COPILOT_MODEL="+cmp.Or(o.AnyModel, "unused"))
 		return client, nil
 	case byToken:
 		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
-		env = append(env, tokenVariable+"="+o.token())
+		client.Env = append(client.Env, tokenVariable+"="+o.token())
 	case byOwnLogin:
 		// The login is in the keychain or in the CLI's usual home, and ModeEmpty hides both.
-		env = append(env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...)
+		client.Env = append(client.Env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...)
 	}
-	client.Env = append(env, pick(o.Environ, "COPILOT_GH_HOST")...)
+	client.Env = append(client.Env, pick(o.Environ, "COPILOT_GH_HOST")...)
 	client.InternalTestOptions, err = standIn(getenv(o.Environ, standInVariable))
 	return client, err
 }

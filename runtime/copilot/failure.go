@@ -2,6 +2,7 @@ package copilot
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	statusInText = regexp.MustCompile(`(?i)(?:status|http|models)\W{1,3}([45]\d\d)\b`)
+	statusInText = regexp.MustCompile(`(?i)(?:status|http)\W{1,3}([45]\d\d)\b`)
 	signedOut    = regexp.MustCompile(`(?i)not authenticated|authentication failed`)
 	unknownModel = regexp.MustCompile(`(?i)model.{0,80}(not (available|supported|found)|does not exist)|model_not_`)
 	unreachable  = regexp.MustCompile(`(?i)connect|dns|timed out|certificate|error sending request`)
@@ -26,11 +27,16 @@ type refusal struct {
 	text   string
 }
 
-// refusalFromText reads the error of a request to the CLI, which is only a string.
+// refusalFromText reads the error of a request to the CLI, which is a bare string.
 func refusalFromText(text string) refusal {
 	r := refusal{text: text}
 	if _, reason, ok := strings.Cut(text, " failed with message: "); ok {
 		r.text = reason
+	}
+	// A failed request to GitHub comes as JSON after a prefix.
+	var reply struct{ Message, StatusText string }
+	if start := strings.Index(r.text, "{"); start >= 0 && json.Unmarshal([]byte(r.text[start:]), &reply) == nil {
+		r.text = cmp.Or(reply.Message, reply.StatusText, r.text)
 	}
 	if match := statusInText.FindStringSubmatch(text); match != nil {
 		r.status, _ = strconv.Atoi(match[1])

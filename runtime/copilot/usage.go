@@ -27,3 +27,15 @@ func usageOf(call *sdk.AssistantUsageData) agent.Usage {
 	}
 	return usage
 }
+
+// compactionUsage is what the CLI spent on summarizing a conversation that outgrew the model's context.
+func compactionUsage(used *rpc.CompactionCompleteCompactionTokensUsed) agent.Usage {
+	call := &sdk.AssistantUsageData{
+		InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, AiCreditsStatus: used.AiCreditsStatus,
+		CacheReadTokens: used.CacheReadTokens, CacheWriteTokens: used.CacheWriteTokens,
+	}
+	if used.CopilotUsage != nil {
+		call.CopilotUsage = &rpc.AssistantUsageCopilotUsage{TotalNanoAiu: used.CopilotUsage.TotalNanoAiu}
+	}
+	return usageOf(call)
+}

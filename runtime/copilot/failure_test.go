@@ -1,0 +1,90 @@
+package copilot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-factory/runtime/agent"
+	"gh-factory/runtime/modeltest"
+)
+
+func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
+	t.Parallel()
+	cases := map[string]struct {
+		code  int
+		kind  agent.FailureKind
+		words string
+	}{
+		"triage":      {401, agent.FailureAuth, "provider.api_key_env"},
+		"refiner":     {403, agent.FailureAuth, "provider.api_key_env"},
+		"researcher":  {402, agent.FailureRateLimit, "quota"},
+		"planner":     {429, agent.FailureRateLimit, "rate limit"},
+		"implementer": {500, agent.FailureProvider, "server error"},
+		"tester":      {404, agent.FailureProvider, "does not offer the model gpt-5.5"},
+		"reviewer":    {400, agent.FailureProvider, "refused the request"},
+	}
+	var script strings.Builder
+	for role, c := range cases {
+		fmt.Fprintf(&script, "%s: [status: {code: %d, message: not for %s}]\n", role, c.code, providerKey)
+	}
+	r := newRig(t, withProvider)
+	r.SetScript(parse(t, script.String()))
+	// The CLI waits between its retries, so every refusal is under way at once.
+	outcomes := map[string]chan error{}
+	for role := range cases {
+		outcome := make(chan error, 1)
+		outcomes[role] = outcome
+		go func() {
+			req := testerRequest()
+			req.System = "You are the " + role + " in gh-factory."
+			_, err := r.Run(t.Context(), req)
+			outcome <- err
+		}()
+	}
+	for role, c := range cases {
+		err := <-outcomes[role]
+		wantFailure(t, err, c.kind, c.words, fmt.Sprint(c.code))
+		if strings.Contains(err.Error(), providerKey) {
+			t.Errorf("the key shows in %q", err)
+		}
+	}
+	for _, request := range r.Requests() {
+		if request.Ordinal != 0 {
+			t.Errorf("a retry after %d counted as a new conversation", cases[request.Role].code)
+		}
+	}
+}
+
+func TestRetries(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, withProvider)
+	result, sent := r.mustPlay(t, `tester: [status: {code: 429, times: 1}, submit: {verdict: ok}]`, testerRequest())
+	if len(sent) != 2 || result.Usage.ModelCalls != 1 {
+		t.Errorf("%d requests, %d recorded", len(sent), result.Usage.ModelCalls)
+	}
+	req := testerRequest()
+	req.IdleTimeout = 2 * time.Second
+	_, _, err := r.play(t, `tester: [status: {code: 429, retry_after: 60}]`, req)
+	wantFailure(t, err, agent.FailureRateLimit)
+
+	// The watchdog cuts short the half minute for which the CLI would retry.
+	r.Server.Close()
+	_, err = r.Run(t.Context(), req)
+	wantFailure(t, err, agent.FailureProvider, "cannot be reached", "provider.base_url")
+}
+
+func TestRevokedToken(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, withToken, withEnv(tokenVariable+"="+modeltest.RevokedToken))
+	_, err := r.Models(t.Context())
+	wantFailure(t, err, agent.FailureAuth, "(HTTP 401, Unauthorized)", "Copilot Requests")
+}
+
+func TestUnreachableCopilot(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, withToken, func(r *rig, _ *Options) { r.Server.Close() })
+	_, err := r.Models(t.Context())
+	wantFailure(t, err, agent.FailureProvider, "cannot be reached", "HTTPS_PROXY")
+}

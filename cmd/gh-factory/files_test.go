@@ -89,6 +89,15 @@ func nowhere(ts *testscript.TestScript, args []string) {
 	}
 }
 
+// useHostGo lets a script build this module without a download or a cold cache.
+func useHostGo(ts *testscript.TestScript, _ []string) {
+	output, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
+	ts.Check(err)
+	for name, value := range decodeJSON[map[string]string](ts, string(output)) {
+		ts.Setenv(name, value)
+	}
+}
+
 // warmGoCache saves the current repository's first run from compiling the standard library.
 func warmGoCache(ts *testscript.TestScript, _ []string) {
 	// A rehearsal without commands, in a data folder of its own, shows what the cache is called.

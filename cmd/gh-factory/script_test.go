@@ -41,6 +41,7 @@ func commands() map[string]command {
 		"repo":          plain(repo, 1, "FOLDER"),
 		"signal":        plain(sendSignal, 2, "NAME INT|TERM|HUP|KILL"),
 		"start":         plain(start, 2, "NAME PROGRAM [ARG...]"),
+		"use-host-go":   plain(useHostGo, 0, ""),
 		"warm-go-cache": plain(warmGoCache, 0, ""),
 	}
 }

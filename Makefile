@@ -21,11 +21,11 @@ test: copilot
 # `gh extension install .` works only once, and only in a folder named gh-factory.
 # This replaces the link that it leaves, and a release with its manifest.
 install: build
-	[ ! -L "$(EXTENSION_DIR)" ] || rm "$(EXTENSION_DIR)"
-	rm -f "$(EXTENSION_DIR)/gh-factory" "$(EXTENSION_DIR)/manifest.yml"
-	mkdir -p "$(EXTENSION_DIR)"
-	cp bin/gh-factory "$(EXTENSION_DIR)/gh-factory"
-	@echo 'Installed $(VERSION). Check it with: gh factory doctor'
+	@[ ! -L "$(EXTENSION_DIR)" ] || rm "$(EXTENSION_DIR)"
+	@rm -f "$(EXTENSION_DIR)/gh-factory" "$(EXTENSION_DIR)/manifest.yml"
+	@mkdir -p "$(EXTENSION_DIR)"
+	@cp bin/gh-factory "$(EXTENSION_DIR)/gh-factory"
+	@echo "Installed $(VERSION) in $(EXTENSION_DIR). Check it with: gh factory doctor"
 	@command -v gh >/dev/null || echo 'gh is not on PATH: install it, or run bin/gh-factory, which works alone.' >&2
 
 lint:

@@ -30,8 +30,9 @@ func userGit(dir string, environ []string) (git, error) {
 		"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
 	return git{
 		path: path, dir: dir,
-		env:   append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"),
-		flags: []string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull},
+		env: append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"),
+		// A split index would leave a part of any scratch index in the user's git directory.
+		flags: []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull},
 	}, nil
 }
 
@@ -130,7 +131,7 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 		return "", fmt.Errorf("the patch gives tree %.12s, not the checked tree %.12s: it was edited after the run", tree, commit.Tree)
 	}
 	committer := c.git
-	if c.git.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil {
+	if c.git.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || c.git.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
 		committer = c.git.with(factoryIdentity()...)
 	}
 	sha, err := committer.feed(ctx, commit.Message, "commit-tree", "-p", commit.Parent, tree)
@@ -138,5 +139,8 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 		return "", err
 	}
 	// The empty old value makes git refuse a branch that appeared meanwhile.
-	return sha, committer.run(ctx, "update-ref", "-m", "gh factory apply", ref, sha, "")
+	if err := committer.run(ctx, "update-ref", "-m", "gh factory apply", ref, sha, ""); err != nil {
+		return "", fmt.Errorf("cannot create branch %s (%w): choose another with --branch", name, err)
+	}
+	return sha, nil
 }

@@ -9,11 +9,23 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
+
+var errGitDir = errors.New("it holds a git directory, or is part of one")
 
 // Copy brings a file or folder of the user's checkout to the same place in the
 // work tree. It leaves tracked files as they are, and follows no link out of either side.
 func (w *Workspace) Copy(clone *Clone, name string) error {
+	name = path.Clean(name)
+	// The walk follows links in name itself, and a git directory's config may hold a token.
+	resolved, err := filepath.EvalSymlinks(filepath.Join(clone.Root, name))
+	if err != nil {
+		return err
+	}
+	if resolved == clone.Root || inGitDir(strings.TrimPrefix(resolved, clone.Root)) {
+		return errGitDir
+	}
 	source, err := os.OpenRoot(clone.Root)
 	if err != nil {
 		return err
@@ -28,8 +40,8 @@ func (w *Workspace) Copy(clone *Clone, name string) error {
 		if err != nil {
 			return err
 		}
-		if slices.Contains([]string{".git", "."}, entry.Name()) {
-			return errors.New("it holds a git directory")
+		if inGitDir(file) {
+			return errGitDir
 		}
 		if _, err := target.Lstat(file); err == nil || entry.IsDir() {
 			return nil
@@ -39,6 +51,10 @@ func (w *Workspace) Copy(clone *Clone, name string) error {
 		}
 		return copyEntry(source, target, file, entry)
 	})
+}
+
+func inGitDir(file string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(file)), "/"), ".git")
 }
 
 func copyEntry(source, target *os.Root, file string, entry fs.DirEntry) error {

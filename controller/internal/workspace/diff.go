@@ -27,10 +27,9 @@ func (w *Workspace) Changes(ctx context.Context, from, to string) ([]Change, err
 	}
 	var changes []Change
 	for len(fields) >= 2 {
-		header := strings.Fields(fields[0]) // :old-mode new-mode old-blob new-blob status
-		change := Change{Path: fields[1], Mode: Mode(header[1]), Source: header[2], Blob: header[3]}
+		change, status := parseChange(fields[0], fields[1])
 		fields = fields[2:]
-		switch header[4][0] {
+		switch status {
 		case 'A':
 			change.Source, change.Added = "", true
 		case 'R':
@@ -40,6 +39,12 @@ func (w *Workspace) Changes(ctx context.Context, from, to string) ([]Change, err
 		changes = append(changes, change)
 	}
 	return changes, nil
+}
+
+// parseChange reads an entry of git's raw diff format.
+func parseChange(header, path string) (change Change, status byte) {
+	parts := strings.Fields(header) // :old-mode new-mode old-blob new-blob status
+	return Change{Path: path, Mode: Mode(parts[1]), Source: parts[2], Blob: parts[3]}, parts[4][0]
 }
 
 // Patch returns what git apply needs to turn the base into tree, or ErrTooLarge.
@@ -61,18 +66,21 @@ type Hunk struct {
 
 var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
 
-// Hunks returns what a change did to its file, reading even a binary one as text.
+// maxHunkBytes bounds the memory for a file that is small in a patch only because it packs well.
+const maxHunkBytes = 32 << 20
+
+// Hunks returns what a change did to its file, reading even a binary one as text, or ErrTooLarge.
 func (w *Workspace) Hunks(ctx context.Context, change Change) ([]Hunk, error) {
 	if change.Mode == ModeAbsent || change.Mode == ModeSubmodule {
 		return nil, nil
 	}
 	if change.Source == "" {
-		content, err := w.Blob(ctx, change.Blob)
-		return []Hunk{{Line: 1, Added: strings.Split(content, "\n")}}, err
+		content, err := w.git.limited(ctx, "", maxHunkBytes, "cat-file", "blob", change.Blob)
+		return []Hunk{{Line: 1, Added: strings.Split(strings.TrimSuffix(string(content), "\n"), "\n")}}, err
 	}
-	diff, err := w.git.text(ctx, "diff", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", change.Source, change.Blob)
+	diff, err := w.git.limited(ctx, "", maxHunkBytes, "diff", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", change.Source, change.Blob, "--")
 	var hunks []Hunk
-	for line := range strings.SplitSeq(diff, "\n") {
+	for line := range strings.SplitSeq(string(diff), "\n") {
 		if header := hunkHeader.FindStringSubmatch(line); header != nil {
 			start, atoiErr := strconv.Atoi(header[1])
 			err = cmp.Or(err, atoiErr)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -108,7 +109,10 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 // follows symlinks that stay inside the tree.
 func (g git) readFile(ctx context.Context, treeish, path string, limit int) ([]byte, error) {
 	const headerRoom = 128
-	out, err := g.limited(ctx, treeish+":"+path+"\n", limit+headerRoom, "cat-file", "--batch=%(objecttype)", "--follow-symlinks")
+	if strings.Contains(path, "\n") {
+		return nil, fmt.Errorf("cannot read %q: its name has a line break", path)
+	}
+	out, err := g.limited(ctx, treeish+":"+path+"\n", min(limit, math.MaxInt-headerRoom)+headerRoom, "cat-file", "--batch=%(objecttype)", "--follow-symlinks")
 	content, isBlob := bytes.CutPrefix(out, []byte("blob\n"))
 	if err != nil || !isBlob {
 		return nil, err
@@ -126,8 +130,10 @@ func (g git) treeFromPatch(ctx context.Context, index, base string, patch []byte
 	if err := g.run(ctx, "read-tree", base); err != nil {
 		return "", err
 	}
-	if _, err := g.feed(ctx, string(patch), "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return "", err
+	if len(patch) > 0 {
+		if _, err := g.feed(ctx, string(patch), "apply", "--cached", "--whitespace=nowarn"); err != nil {
+			return "", err
+		}
 	}
 	return g.text(ctx, "write-tree")
 }

@@ -25,7 +25,11 @@ type Entry struct {
 
 // Entries lists a tree's files.
 func (w *Workspace) Entries(ctx context.Context, tree string) ([]Entry, error) {
-	lines, err := w.git.fields(ctx, "ls-tree", "-r", "-z", tree)
+	return w.listTree(ctx, tree)
+}
+
+func (w *Workspace) listTree(ctx context.Context, args ...string) ([]Entry, error) {
+	lines, err := w.git.fields(ctx, append([]string{"ls-tree", "-r", "-z"}, args...)...)
 	entries := make([]Entry, len(lines))
 	for i, line := range lines {
 		mode, _, _ := strings.Cut(line, " ")

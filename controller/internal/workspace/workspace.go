@@ -28,21 +28,27 @@ type Workspace struct {
 // Open makes a workspace in dir, or adopts the one that is there. Its files are
 // undefined until Checkout or Scrub.
 func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
 	w := &Workspace{Dir: filepath.Join(dir, "tree"), Base: base, gitDir: filepath.Join(dir, "git")}
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		return nil, err
 	}
 	w.git = git{path: clone.git.path, dir: w.Dir, env: keepEnv(clone.git.env, "PATH", "TMPDIR", "SYSTEMROOT", "LC_ALL")}.
 		with("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
-			"GIT_DIR="+w.gitDir, "GIT_WORK_TREE="+w.Dir).
+			"GIT_DEFAULT_REF_FORMAT=files", "GIT_DIR="+w.gitDir, "GIT_WORK_TREE="+w.Dir).
 		with(factoryIdentity()...)
 	w.git.flags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"}
 	if err := w.initGitDir(ctx, clone); err != nil {
 		return nil, fmt.Errorf("prepare the workspace: %w", err)
 	}
-	var err error
-	if w.BaseTree, err = w.git.text(ctx, "rev-parse", "--verify", base+"^{tree}"); err != nil {
+	w.BaseTree, err = w.git.text(ctx, "rev-parse", "--verify", base+"^{tree}")
+	if _, unknown := errors.AsType[*gitError](err); unknown {
 		return nil, fmt.Errorf("the base commit %.12s is no longer in %s: fetch it again", base, clone.Root)
+	} else if err != nil {
+		return nil, err
 	}
 	w.GitPaths = append([]string{w.gitDir}, objectDirs(filepath.Join(clone.GitDir, "objects"), 0)...)
 	return w, nil
@@ -75,10 +81,13 @@ func (w *Workspace) initGitDir(ctx context.Context, clone *Clone) error {
 		// A change must not hide from its reviewer by marking files as binary.
 		"info/attributes": "* !diff",
 	} {
+		path := filepath.Join(w.gitDir, name)
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
 		if content == "" {
 			continue
 		}
-		path := filepath.Join(w.gitDir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content+"\n"), 0o600)); err != nil {
 			return err
 		}
@@ -107,45 +116,6 @@ func objectDirs(dir string, depth int) []string {
 	return dirs
 }
 
-// Checkout makes the work tree, the index and HEAD match tree. Ignored files
-// stay, and so do the paths in keep.
-func (w *Workspace) Checkout(ctx context.Context, tree string, keep []string) error {
-	return w.reset(ctx, tree, keep, "-ffdq")
-}
-
-// Scrub is Checkout that removes ignored files too.
-func (w *Workspace) Scrub(ctx context.Context, tree string, keep []string) error {
-	return w.reset(ctx, tree, keep, "-ffdqx")
-}
-
-func (w *Workspace) reset(ctx context.Context, tree string, keep []string, cleanFlags string) error {
-	// Commands such as git diff --exit-code expect a clean checkout, so HEAD follows the tree.
-	head := w.Base
-	if tree != w.BaseTree {
-		var err error
-		if head, err = w.git.text(ctx, "commit-tree", "-p", w.Base, "-m", "Work so far", tree); err != nil {
-			return err
-		}
-	}
-	gitFile := filepath.Join(w.Dir, ".git")
-	if err := errors.Join(
-		os.WriteFile(filepath.Join(w.gitDir, "HEAD"), []byte(head+"\n"), 0o600),
-		os.RemoveAll(gitFile),
-		os.WriteFile(gitFile, []byte("gitdir: "+w.gitDir+"\n"), 0o600),
-	); err != nil {
-		return err
-	}
-	if err := w.git.run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
-		return err
-	}
-	clean := []string{"clean", cleanFlags}
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
-	for _, path := range keep {
-		clean = append(clean, "--exclude=/"+literal.Replace(path))
-	}
-	return w.git.run(ctx, clean...)
-}
-
 // Files lists the work tree's tracked files, and its untracked ones that are not ignored.
 func (w *Workspace) Files(ctx context.Context) ([]string, error) {
 	return w.git.fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -156,58 +126,16 @@ func (w *Workspace) NewFiles(ctx context.Context) ([]string, error) {
 	return w.git.fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 }
 
-// Untracked lists all that git does not track, ignored or not. A wholly untracked folder is one entry.
+// Untracked lists all that git does not track, ignored or not. A wholly untracked
+// folder is one entry. It needs an earlier Checkout or Scrub.
 func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
 	paths, err := w.git.fields(ctx, "ls-files", "-z", "--others", "--directory")
+	if err != nil {
+		return nil, err
+	}
 	for i, path := range paths {
 		paths[i] = strings.TrimSuffix(path, "/")
 	}
-	return paths, err
-}
-
-// Snapshot stores the tracked files as they are now, with the new files given, and returns the tree.
-// It names each path because git add would enter a nested repository and run its filters.
-func (w *Workspace) Snapshot(ctx context.Context, newFiles []string) (string, error) {
-	dirty, err := w.git.fields(ctx, "diff-files", "-z", "--name-status", "--ignore-submodules=all")
-	if err != nil {
-		return "", err
-	}
-	var deleted, written []string
-	for i := 0; i+1 < len(dirty); i += 2 {
-		if dirty[i] == "D" {
-			deleted = append(deleted, dirty[i+1])
-		} else {
-			written = append(written, dirty[i+1])
-		}
-	}
-	if err := w.updateIndex(ctx, deleted, "--force-remove"); err != nil {
-		return "", err
-	}
-	if err := w.updateIndex(ctx, append(written, newFiles...), "--add"); err != nil {
-		return "", err
-	}
-	return w.git.text(ctx, "write-tree")
-}
-
-func (w *Workspace) updateIndex(ctx context.Context, paths []string, how string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	_, err := w.git.feed(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", how, "--replace", "-z", "--stdin")
-	return err
-}
-
-// Remove deletes a folder of workspaces or caches, even one with read-only
-// folders in it, such as Go's module cache.
-func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays in the way.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	overlooked, err := w.overlooked(ctx, "HEAD")
+	return append(paths, overlooked...), err
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -39,7 +40,7 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 	output := whole.String()
 	_, logErr := io.WriteString(log, output)
 	check := record.Check{
-		Phase: phase, Command: script, Passed: result.OK(),
+		Phase: phase, Command: script, Passed: err == nil && result.OK(),
 		ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Duration.Seconds(),
 	}
 	if !check.Passed {
@@ -64,6 +65,7 @@ func CannotRun(check record.Check) bool {
 // Compare marks the failures that the base has too, and returns a violation
 // when the commands changed files that they leave alone on the base, or that the candidate changed.
 func Compare(baseline, checks *record.CheckRun, changed []string) []record.Violation {
+	baseline = cmp.Or(baseline, &record.CheckRun{})
 	for i, check := range checks.Results {
 		before := baseline.Find(check.Phase, check.Command)
 		checks.Results[i].AlreadyFailing = !check.Passed && before != nil && !before.Passed &&
@@ -82,11 +84,11 @@ func Compare(baseline, checks *record.CheckRun, changed []string) []record.Viola
 	}}
 }
 
-// Verification says how much a set of results shows.
+// Verification says how much a set of results shows. Nil, for checks that never ran, shows nothing.
 func Verification(checks *record.CheckRun) record.Verification {
 	some := func(match func(record.Check) bool) bool { return slices.ContainsFunc(checks.Results, match) }
 	switch {
-	case some(record.Check.Blocks) || !some(func(c record.Check) bool { return c.Passed && c.Phase == record.PhaseVerify }):
+	case checks == nil || some(record.Check.Blocks) || !some(func(c record.Check) bool { return c.Passed && c.Phase == record.PhaseVerify }):
 		return record.Unverified
 	case some(func(c record.Check) bool { return c.AlreadyFailing }):
 		return record.PartlyVerified

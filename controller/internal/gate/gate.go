@@ -27,16 +27,23 @@ func Admit(ctx context.Context, w *workspace.Workspace, redactor *redact.Redacto
 	if len(changes) > maxFiles {
 		return nil, tooLarge("the change touches %d files, and the limit is %d", len(changes), maxFiles), nil
 	}
+	tooManyBytes := tooLarge("the change is larger than the limit of %d MiB", maxBytes>>20)
 	patch, err := w.Patch(ctx, tree, maxBytes)
 	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, tooLarge("the change is larger than the limit of %d MiB", maxBytes>>20), nil
+		return nil, tooManyBytes, nil
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	var violations []record.Violation
+	// A patch compresses binary files, so what they add is counted apart.
+	added := 0
 	for _, change := range changes {
 		hunks, err := w.Hunks(ctx, change)
+		added += addedBytes(hunks)
+		if errors.Is(err, workspace.ErrTooLarge) || added > maxBytes {
+			return nil, tooManyBytes, nil
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -50,6 +57,15 @@ func Admit(ctx context.Context, w *workspace.Workspace, redactor *redact.Redacto
 		return nil, violations, nil
 	}
 	return patch, nil, nil
+}
+
+func addedBytes(hunks []workspace.Hunk) (total int) {
+	for _, hunk := range hunks {
+		for _, line := range hunk.Added {
+			total += len(line) + len("\n")
+		}
+	}
+	return total
 }
 
 func secretAt(place, kind string) record.Violation {

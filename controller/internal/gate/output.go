@@ -47,11 +47,14 @@ func (f OutputFilter) planned(name string) bool {
 	return slices.ContainsFunc(f.Scope, func(prefix string) bool { return path.Clean(prefix) == name })
 }
 
-// inNewOutputFolder spares a folder that the base tracks or the plan names, since build/ may hold source.
+// inNewOutputFolder spares a folder that the base tracks or the plan points into, since build/ may hold source.
 func (f OutputFilter) inNewOutputFolder(file string) bool {
 	names := []string{"node_modules", ".venv", "venv", "dist", "build", "target", "coverage", "htmlcov", ".next"}
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if !slices.Contains(names, path.Base(dir)) || f.planned(dir) {
+		plannedInside := func(prefix string) bool {
+			return Within([]string{dir}, path.Clean(prefix)) && Within([]string{prefix}, file)
+		}
+		if !slices.Contains(names, path.Base(dir)) || slices.ContainsFunc(f.Scope, plannedInside) {
 			continue
 		}
 		i, _ := slices.BinarySearch(f.BaseFiles, dir+"/")

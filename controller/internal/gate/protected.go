@@ -25,7 +25,7 @@ func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.
 				return nil, err
 			}
 			if leavesTree(change.Path, target) {
-				kind = "a link that leaves the repository"
+				kind = "a link that may leave the repository"
 			}
 		}
 		if kind != "" {
@@ -61,5 +61,9 @@ func protectedKind(file string) string {
 
 func leavesTree(link, target string) bool {
 	parts := strings.Split(strings.ToLower(path.Join(path.Dir(link), target)), "/")
-	return path.IsAbs(target) || parts[0] == ".." || slices.Contains(parts, ".git")
+	// A target such as a/../b could lead anywhere, as a may be a link too.
+	steps := strings.Split(target, "/")
+	firstName := slices.IndexFunc(steps, func(step string) bool { return step != "." && step != ".." })
+	turnsBack := firstName >= 0 && slices.Contains(steps[firstName:], "..")
+	return path.IsAbs(target) || parts[0] == ".." || turnsBack || slices.Contains(parts, ".git")
 }

@@ -27,10 +27,11 @@ func Scope(scope []string, changes []workspace.Change) []record.Violation {
 }
 
 // Within reports whether file is one of the prefixes, or lies in a folder that is.
+// "." covers every file, and an empty prefix none.
 func Within(prefixes []string, file string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool {
-		prefix = path.Clean(prefix)
-		return prefix == "." || strings.HasPrefix(file+"/", prefix+"/")
+		clean := path.Clean(prefix)
+		return prefix != "" && (clean == "." || strings.HasPrefix(file+"/", clean+"/"))
 	})
 }
 
@@ -39,7 +40,7 @@ func Dependencies(planned []string, before, after profile.Profile) []record.Viol
 	var violations []record.Violation
 	for _, name := range profile.InstallChanges(before, after) {
 		// Python counts -, _ and . in a name as the same.
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(name), "-", "[-_.]")
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD")), "-", "[-_.]")
 		mention := regexp.MustCompile("(?i)(^|[\\s\"'`(,:])" + pattern + `\.?($|[^\w./-])`)
 		if !slices.ContainsFunc(planned, mention.MatchString) {
 			violations = append(violations, record.Violation{

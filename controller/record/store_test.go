@@ -1,0 +1,159 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func create(t *testing.T, store Store, id string) *Lease {
+	t.Helper()
+	lease, err := store.Create(t.Context(), id)
+	check(t, err)
+	t.Cleanup(lease.Release)
+	check(t, lease.Commit(fmt.Appendf(nil, `{"format": 1, "id": %q, "state": "done", "stage": "review", "dir": "elsewhere"}`, id)))
+	return lease
+}
+
+func TestFind(t *testing.T) {
+	store := NewStore(t.TempDir())
+	if _, err := store.Find(Latest); err == nil || !strings.Contains(err.Error(), "gh factory list") {
+		t.Errorf("with no runs: %v", err)
+	}
+	const older, newer = "20260101-100000-000abcd", "20260102-090000-000wxyz"
+	create(t, store, newer)
+	create(t, store, older)
+	check(t, os.WriteFile(filepath.Join(store.dir, "stray-file"), nil, 0o600))
+	for ref, want := range map[string]string{older: older, "20260101": older, "abcd": older, Latest: newer} {
+		if got, err := store.Find(ref); got != want || err != nil {
+			t.Errorf("%q: got %q, %v", ref, got, err)
+		}
+	}
+	for ref, words := range map[string]string{"2026": "matches 2 runs", "": "no run", "100000": "no run", "..": "no run", "stray-file": "no run"} {
+		if _, err := store.Find(ref); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%q: got %v, want %q", ref, err, words)
+		}
+	}
+}
+
+func TestIDsSortByTimeInAnyZone(t *testing.T) {
+	start := time.Date(2026, 1, 1, 23, 59, 59, 990e6, time.UTC)
+	var ids []string
+	for i := range 20 {
+		ids = append(ids, NewID(start.Add(time.Duration(i)*time.Millisecond).In(time.FixedZone("", -i*1800))))
+	}
+	if !slices.IsSorted(ids) {
+		t.Error(ids)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	store := NewStore(t.TempDir())
+	lease := create(t, store, "r")
+	if run, err := store.Load("r"); err != nil || run.State != Done || run.Dir != lease.Dir {
+		t.Fatalf("%+v, %v", run, err)
+	}
+	for content, words := range map[string]string{
+		``:                        "damaged",
+		`null`:                    "damaged",
+		`{"format": 1, "id": "r"`: "damaged",
+		`{"format": 1, "id": "r", "stage": "plan"}`:                                      "damaged",
+		`{"format": 1, "id": "other", "state": "done", "stage": "plan"}`:                 "damaged",
+		`{"format": 1, "id": "r", "state": "done", "stage": "plan", "attempts": 3}`:      "damaged",
+		`{"format": 2, "id": "r", "state": "done", "stage": "plan"}`:                     "upgrade",
+		`{"state": {"new": "shape"}, "created_at": "2026-01-01T00:00:00Z", "format": 2}`: "upgrade",
+	} {
+		check(t, lease.Commit([]byte(content)))
+		if _, err := store.Load("r"); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%s: got %v, want %q", content, err, words)
+		}
+		if after, err := os.ReadFile(filepath.Join(lease.Dir, runFile)); err != nil || string(after) != content {
+			t.Errorf("%s became %s (%v)", content, after, err)
+		}
+	}
+}
+
+func TestLeaseKeepsOutASecondDriver(t *testing.T) {
+	store := NewStore(t.TempDir())
+	first := create(t, store, "r")
+	create(t, store, "other")
+	if _, err := store.Lease(t.Context(), "r", 2*leasePoll); !errors.Is(err, ErrBusy) || !store.Driven("r") {
+		t.Errorf("got %v; driven: %t", err, store.Driven("r"))
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := store.Lease(cancelled, "r", time.Minute); !errors.Is(err, context.Canceled) {
+		t.Errorf("when cancelled: %v", err)
+	}
+
+	time.AfterFunc(leasePoll, first.Release)
+	second, err := store.Lease(t.Context(), "r", time.Minute)
+	check(t, err)
+	second.Release()
+	if store.Driven("r") || store.Driven("missing") {
+		t.Error("a run without a holder counts as driven")
+	}
+}
+
+func TestCancelReachesOnlyThePresentHolder(t *testing.T) {
+	store := NewStore(t.TempDir())
+	heard := func(lease *Lease, patience time.Duration) bool {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		defer lease.Release()
+		return lease.AwaitCancel(ctx)
+	}
+	first := create(t, store, "r")
+	check(t, store.RequestCancel("r"))
+	if !heard(first, time.Minute) {
+		t.Error("the holder missed the request")
+	}
+	second, err := store.Lease(t.Context(), "r", time.Minute)
+	check(t, err)
+	if heard(second, 5*leasePoll) {
+		t.Error("the next holder heard it too")
+	}
+}
+
+func TestJournalSurvivesACutAtAnyByte(t *testing.T) {
+	lease := create(t, NewStore(t.TempDir()), "r")
+	// reopen returns the texts so far, and appends one more.
+	reopen := func(text string) (texts []string) {
+		journal, events, err := lease.OpenJournal()
+		check(t, err)
+		check(t, errors.Join(journal.Append(Event{Kind: EventNote, Text: text}), journal.Close()))
+		for _, event := range events {
+			texts = append(texts, event.Text)
+		}
+		return texts
+	}
+	reopen("first\nline")
+	reopen("cut é")
+	path := filepath.Join(lease.Dir, journalFile)
+	whole, err := os.ReadFile(path)
+	check(t, err)
+	for size := slices.Index(whole, '\n'); size <= len(whole); size++ {
+		check(t, os.WriteFile(path, whole[:size], 0o600))
+		want := []string{"first\nline", "after"}
+		if size >= len(whole)-len("\n") {
+			want = slices.Insert(want, 1, "cut é")
+		}
+		reopen("after")
+		if got := reopen(""); !slices.Equal(got, want) {
+			t.Fatalf("cut to %d bytes: %q", size, got)
+		}
+	}
+}

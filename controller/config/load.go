@@ -11,8 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
+
+	"gh-factory/runtime/process"
 )
 
 const (
@@ -70,20 +71,12 @@ func ModelProfiles() []string {
 
 // UserFile is the path of the user's own settings, or "" if environ names no home.
 func UserFile(environ []string) string {
-	lookup := func(name string) string {
-		for _, variable := range slices.Backward(environ) {
-			if value, ok := strings.CutPrefix(variable, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
 	// A relative folder would let whichever checkout is current supply operator settings.
-	dir := lookup("XDG_CONFIG_HOME")
+	dir := process.Getenv(environ, "XDG_CONFIG_HOME")
 	if !filepath.IsAbs(dir) {
-		home := lookup("HOME")
+		home := process.Getenv(environ, "HOME")
 		if runtime.GOOS == "windows" {
-			home = lookup("USERPROFILE")
+			home = process.Getenv(environ, "USERPROFILE")
 		}
 		if !filepath.IsAbs(home) {
 			return ""

@@ -1,6 +1,9 @@
 package record
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // AttemptStatus is what became of an attempt.
 type AttemptStatus string
@@ -64,6 +67,8 @@ const (
 type Violation struct {
 	Gate    GateName `json:"gate"`
 	Message string   `json:"message"`
+	// Path is the file that is outside the scope, or protected.
+	Path string `json:"path,omitempty"`
 	// Subject is what a person may approve to let it pass, or empty when nobody can.
 	Subject string `json:"subject,omitempty"`
 }
@@ -164,6 +169,14 @@ type Finding struct {
 	Status   FindingStatus `json:"status"`
 	// Note is the reason given with the latest disposition.
 	Note string `json:"note,omitempty"`
+}
+
+// Place is path:line, as far as the reviewer gave it.
+func (f Finding) Place() string {
+	if f.Path == "" || f.Line <= 0 {
+		return f.Path
+	}
+	return fmt.Sprintf("%s:%d", f.Path, f.Line)
 }
 
 // OpenFindings lists the findings that no review has closed, advice included.

@@ -44,10 +44,13 @@ func (s Store) Lease(ctx context.Context, id string, patience time.Duration) (*L
 	lock := flock.New(filepath.Join(dir, leaseFile))
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, ErrBusy)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, leasePoll); err != nil {
-		if ctx.Err() != nil {
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		if _, err = lock.TryLockContext(ctx, leasePoll); err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
+	}
+	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
 	}
 	// A request that is still here was meant for an earlier holder.

@@ -45,6 +45,10 @@ const (
 // Ended reports whether s is an ending, not a stage.
 func (s State) Ended() bool { return slices.Contains([]State{Done, NeedsHuman, Failed, Cancelled}, s) }
 
+func (s State) isStage() bool {
+	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Test, Review}, s)
+}
+
 // Runtime names what runs the agents.
 type Runtime string
 
@@ -80,7 +84,9 @@ type Run struct {
 	// Tree is the latest candidate's, and empty while there is no change.
 	Tree string `json:"tree"`
 
-	Runtime      Runtime       `json:"runtime"`
+	Runtime Runtime `json:"runtime"`
+	// Script is the file that the fake runtime replays, if any.
+	Script       string        `json:"script,omitempty"`
 	ModelProfile string        `json:"model_profile"`
 	OwnProvider  bool          `json:"own_provider"`
 	Settings     config.Policy `json:"settings"`

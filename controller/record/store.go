@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ const (
 	PatchFile   = "patch.diff"
 	ReportFile  = "report.md"
 	ProfileFile = "repository-profile.json"
+	TaskFile    = "task.md"
 )
 
 // Latest stands for the newest run wherever an id is expected.
@@ -45,7 +47,8 @@ func (s Store) IDs() ([]string, error) {
 	}
 	var ids []string
 	for _, entry := range slices.Backward(entries) {
-		if entry.IsDir() {
+		// A folder without a record is a stray one, or a run that has yet to start.
+		if _, err := os.Lstat(filepath.Join(s.dir, entry.Name(), runFile)); entry.IsDir() && !errors.Is(err, fs.ErrNotExist) {
 			ids = append(ids, entry.Name())
 		}
 	}
@@ -81,11 +84,11 @@ func (s Store) Load(id string) (*Run, error) {
 		return nil, fmt.Errorf("read run %s: %w", id, err)
 	}
 	var run Run
-	err = json.Unmarshal(data, &run)
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &run)
 	if run.Format > Format {
 		return nil, fmt.Errorf("run %s has format %d, and this gh-factory reads up to %d: upgrade it", id, run.Format, Format)
 	}
-	if err == nil && (run.Format < 1 || run.ID != id || run.State == "" || run.Stage == "") {
+	if err == nil && (run.Format < 1 || run.ID != id || !run.State.Ended() && !run.State.isStage() || !run.Stage.isStage()) {
 		err = errors.New("its format, id or state is missing or wrong")
 	}
 	if err != nil {

@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	sdk "github.com/github/copilot-sdk/go"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/process"
 )
 
 const (
@@ -41,7 +41,7 @@ func (o Options) signIn() signIn {
 	}
 }
 
-func (o Options) token() string { return strings.TrimSpace(getenv(o.Environ, tokenVariable)) }
+func (o Options) token() string { return strings.TrimSpace(process.Getenv(o.Environ, tokenVariable)) }
 
 // clientOptions makes the CLI's folders and says all that it is given.
 func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
@@ -61,7 +61,7 @@ func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
 	}
 	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: work, LogLevel: "error"}
 	client.Env = append(baseEnv(o.Environ),
-		"PATH="+strings.Join(append([]string{bin}, filepath.SplitList(getenv(o.Environ, "PATH"))...), string(os.PathListSeparator)),
+		"PATH="+strings.Join(append([]string{bin}, filepath.SplitList(process.Getenv(o.Environ, "PATH"))...), string(os.PathListSeparator)),
 		"COPILOT_DISABLE_LOGIN_SHELL_ENV=1",
 		"GIT_CEILING_DIRECTORIES="+state,
 	)
@@ -80,7 +80,7 @@ func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
 		client.Env = append(client.Env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...)
 	}
 	client.Env = append(client.Env, pick(o.Environ, "COPILOT_GH_HOST")...)
-	client.InternalTestOptions, err = standIn(getenv(o.Environ, standInVariable))
+	client.InternalTestOptions, err = standIn(process.Getenv(o.Environ, standInVariable))
 	return client, err
 }
 
@@ -117,18 +117,9 @@ func standIn(address string) (*sdk.InternalTestOptions, error) {
 func pick(environ []string, names ...string) []string {
 	var picked []string
 	for _, name := range names {
-		if value := getenv(environ, name); value != "" {
+		if value := process.Getenv(environ, name); value != "" {
 			picked = append(picked, name+"="+value)
 		}
 	}
 	return picked
-}
-
-func getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

@@ -24,7 +24,7 @@ var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+(-[0-9A-Za-z]+)?`)
 
 // Find returns the absolute path of the CLI: COPILOT_CLI_PATH, or else copilot on PATH.
 func Find(environ []string) (string, error) {
-	if named := getenv(environ, "COPILOT_CLI_PATH"); named != "" {
+	if named := process.Getenv(environ, "COPILOT_CLI_PATH"); named != "" {
 		path, err := filepath.Abs(named)
 		if err == nil {
 			path, err = exec.LookPath(path)
@@ -34,7 +34,7 @@ func Find(environ []string) (string, error) {
 		}
 		return path, nil
 	}
-	for _, dir := range filepath.SplitList(getenv(environ, "PATH")) {
+	for _, dir := range filepath.SplitList(process.Getenv(environ, "PATH")) {
 		// A relative entry would let the repository supply the program.
 		if !filepath.IsAbs(dir) {
 			continue

@@ -30,7 +30,7 @@ func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.
 		}
 		if kind != "" {
 			violations = append(violations, record.Violation{
-				Gate: record.GateProtected, Message: fmt.Sprintf("%s is protected (%s)", change.Path, kind),
+				Gate: record.GateProtected, Path: change.Path, Message: fmt.Sprintf("%s is protected (%s)", change.Path, kind),
 				Subject: "protected " + change.Path + " " + change.Blob,
 			})
 		}

@@ -19,7 +19,8 @@ func Scope(scope []string, changes []workspace.Change) []record.Violation {
 		covered := func(file string) bool { return Within(scope, file) }
 		if !covered(change.Path) && !slices.ContainsFunc(profile.ManifestsOf(change.Path), covered) {
 			violations = append(violations, record.Violation{
-				Gate: record.GateScope, Message: change.Path + " is outside the plan's scope", Subject: "scope " + change.Path,
+				Gate: record.GateScope, Path: change.Path,
+				Message: change.Path + " is outside the plan's scope", Subject: "scope " + change.Path,
 			})
 		}
 	}
@@ -35,6 +36,9 @@ func Within(prefixes []string, file string) bool {
 	})
 }
 
+// DependencySubject starts the subject by which a person approves a dependency.
+const DependencySubject = "dependency "
+
 // Dependencies finds the changes to what gets installed that the plan's list does not name.
 func Dependencies(planned []string, before, after profile.Profile) []record.Violation {
 	var violations []record.Violation
@@ -44,7 +48,7 @@ func Dependencies(planned []string, before, after profile.Profile) []record.Viol
 		mention := regexp.MustCompile("(?i)(^|[\\s\"'`(,:])" + pattern + `\.?($|[^\w./-])`)
 		if !slices.ContainsFunc(planned, mention.MatchString) {
 			violations = append(violations, record.Violation{
-				Gate: record.GateDependencies, Subject: "dependency " + name,
+				Gate: record.GateDependencies, Subject: DependencySubject + name,
 				Message: fmt.Sprintf("%s changes what gets installed, and the plan's dependencies do not name it", name),
 			})
 		}

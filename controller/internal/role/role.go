@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/template"
 
+	"gh-factory/controller/internal/markdown"
 	"gh-factory/runtime/agent"
 )
 
@@ -37,7 +38,7 @@ type Artifact interface {
 func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
 	name := zero.Role()
-	templates, err := template.New("").Funcs(template.FuncMap{"quote": quote, "join": strings.Join}).ParseFS(prompts, "prompts/*")
+	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join}).ParseFS(prompts, "prompts/*")
 	if err != nil {
 		return agent.Request{}, err
 	}
@@ -60,17 +61,4 @@ func Request[A Artifact](brief Brief) (agent.Request, error) {
 			return artifact.check(brief)
 		}},
 	}, nil
-}
-
-// quote fences text with more backticks than it holds in a row, so it cannot close its own fence.
-func quote(text string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(text) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }

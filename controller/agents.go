@@ -1,0 +1,106 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
+	"gh-factory/runtime/copilot"
+	"gh-factory/runtime/fake"
+)
+
+// agents is a started runtime.
+type agents struct {
+	agent.Runtime
+	// stateDir lies outside the data folder, which may be inside a repository that the CLI would discover.
+	stateDir string
+}
+
+func (a agents) close() {
+	_ = a.Close() // The run has ended and been recorded by now.
+	_ = os.RemoveAll(a.stateDir)
+}
+
+func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error) {
+	name := cmp.Or(string(given), c.getenv("FACTORY_RUNTIME"), string(record.RuntimeFake))
+	runtime := record.Runtime(strings.ToLower(name))
+	if runtime != record.RuntimeFake && runtime != record.RuntimeCopilot {
+		return "", setupErrorf("unknown runtime %q: set --runtime or FACTORY_RUNTIME to fake or copilot", name)
+	}
+	return runtime, nil
+}
+
+// startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
+func (c *Controller) startAgents(ctx context.Context, run *record.Run, provider *config.Provider) (agents, error) {
+	if run.Runtime == record.RuntimeFake {
+		script, err := readScript(run.Script)
+		return agents{Runtime: fake.New(script)}, err
+	}
+	if run.Script != "" {
+		return agents{}, setupErrorf("--script is for the fake runtime, and this run uses %s: leave one of them out", run.Runtime)
+	}
+	own, err := c.providerWithKey(provider)
+	if err != nil {
+		return agents{}, err
+	}
+	stateDir, err := os.MkdirTemp("", "gh-factory-copilot-")
+	if err != nil {
+		return agents{}, setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
+	}
+	runtime, err := copilot.Start(ctx, copilot.Options{
+		Environ: c.options.Environ, Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model,
+	})
+	if err != nil {
+		return agents{}, asSetupError(errors.Join(err, os.RemoveAll(stateDir)))
+	}
+	return agents{runtime, stateDir}, nil
+}
+
+func (c *Controller) providerWithKey(provider *config.Provider) (*copilot.Provider, error) {
+	if provider == nil {
+		return nil, nil
+	}
+	key := c.getenv(provider.APIKeyEnv)
+	if key == "" && provider.APIKeyEnv != "" {
+		return nil, setupErrorf("provider.api_key_env names %s, which is not set: export it, or remove that key", provider.APIKeyEnv)
+	}
+	return &copilot.Provider{Type: provider.Type, BaseURL: provider.BaseURL, APIKey: key}, nil
+}
+
+func readScript(path string) (fake.Script, error) {
+	if path == "" {
+		return fake.Script{}, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fake.Script{}, setupErrorf("%w: give --script the path of a script", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, fake.MaxScriptBytes+1))
+	if err != nil {
+		return fake.Script{}, setupErrorf("%w: give --script the path of a script", err)
+	}
+	script, err := fake.ParseScript(path, data)
+	return script, asSetupError(err)
+}
+
+// checkModels costs nothing, and fails when the account lacks a configured model.
+func (a agents) checkModels(ctx context.Context, models config.Models) error {
+	account, err := a.Models(ctx)
+	if errors.Is(err, agent.ErrNoModelList) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := models.CheckAvailable(account); err != nil {
+		return startAgain{asSetupError(err)}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/toolbox"
+)
+
+// What a brief may hold. Each model turn pays for all of it again.
+const (
+	maxFoundFiles  = 30
+	maxFoundBytes  = 24 << 10
+	maxInlineDiff  = 60 << 10
+	maxInstruction = 32 << 10
+)
+
+// brief gathers what the controller knows, for a role that works on tree.
+func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, error) {
+	run := d.run
+	brief := role.Brief{
+		Profile: d.place.base.profile, Commands: run.Commands, FileMap: role.FileMap(d.place.base.paths),
+		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(reviewed(run)) + 1,
+		Triage: latest[role.Assessment](run), Spec: latest[role.Specification](run), Research: latest[role.Research](run),
+		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
+		CanInstall: name == role.Implementer && d.dependenciesApproved() && len(d.commands.Update)+len(d.commands.Install) > 0,
+	}
+	var err error
+	if brief.Instructions, err = d.instructions(ctx); err != nil {
+		return brief, err
+	}
+	if brief.Found, err = d.found(brief); err != nil || len(run.Attempts) == 0 {
+		return brief, err
+	}
+	brief.Previous = new(*run.LastAttempt())
+	if brief.Previous.Tree != tree {
+		// That attempt was not stored, and is lost with its workspace.
+		changes, err := d.place.Changes(ctx, d.place.BaseTree, tree)
+		if err != nil {
+			return brief, err
+		}
+		brief.Previous.Tree, brief.Previous.Files = tree, pathsOf(changes)
+	}
+	if brief.Diff, err = d.inlineDiff(ctx, d.place.BaseTree, tree); err != nil {
+		return brief, err
+	}
+	if earlier := reviewed(run); name == role.Reviewer && len(earlier) > 0 {
+		last := &earlier[len(earlier)-1]
+		if err := d.restore(ctx, last); err != nil {
+			return brief, err
+		}
+		brief.RepairDiff, err = d.inlineDiff(ctx, last.Tree, tree)
+	}
+	return brief, err
+}
+
+func reviewed(run *record.Run) []record.Attempt {
+	return slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Review == nil })
+}
+
+// inlineDiff is empty when the diff is too large for a prompt.
+func (d *driver) inlineDiff(ctx context.Context, from, to string) (string, error) {
+	diff, err := d.place.Diff(ctx, from, to)
+	if len(diff) > maxInlineDiff || errors.Is(err, workspace.ErrTooLarge) {
+		return "", nil
+	}
+	return diff, err
+}
+
+// instructions come from the base, so a change cannot instruct its own reviewer.
+func (d *driver) instructions(ctx context.Context) ([]role.File, error) {
+	var files []role.File
+	for _, name := range []string{"AGENTS.md", ".github/copilot-instructions.md"} {
+		if !d.run.Settings.Repository.Instructions || !d.place.base.has(name) {
+			continue
+		}
+		const readLimit = 1 << 20
+		content, err := d.place.ReadFile(ctx, d.place.BaseTree, name, readLimit)
+		if errors.Is(err, workspace.ErrTooLarge) {
+			d.warn(name + " is over 1 MiB, and was not shown to the roles")
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		text, err := decodeText(content)
+		if err != nil {
+			return nil, err
+		}
+		if len(text) > maxInstruction {
+			d.warn(fmt.Sprintf("%s is over %d KiB, so the roles saw only its start and end", name, maxInstruction>>10))
+		}
+		// One of the two is often a link to the other.
+		text = toolbox.Clip(d.redactor.String(text), maxInstruction)
+		if strings.TrimSpace(text) != "" && !slices.ContainsFunc(files, func(f role.File) bool { return f.Text == text }) {
+			files = append(files, role.File{Path: name, Text: text})
+		}
+	}
+	return files, nil
+}
+
+// found returns the files that earlier roles named or read, most telling first, with the text of those that fit.
+func (d *driver) found(brief role.Brief) ([]role.File, error) {
+	var paths []string
+	if brief.Plan != nil {
+		paths = append(paths, brief.Plan.Scope...)
+	}
+	if brief.Triage != nil {
+		paths = append(paths, brief.Triage.Files...)
+	}
+	for _, invocation := range slices.Backward(d.run.Invocations) {
+		paths = append(paths, invocation.FilesRead...)
+	}
+	root, err := os.OpenRoot(d.place.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	var files []role.File
+	room := int64(maxFoundBytes)
+	for _, path := range paths {
+		file := role.File{Path: d.place.relative(path)}
+		if len(files) == maxFoundFiles || !d.place.base.has(file.Path) || slices.ContainsFunc(files, func(f role.File) bool { return f.Path == file.Path }) {
+			continue
+		}
+		info, err := root.Lstat(file.Path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if info.Size() <= room {
+			if content, err := root.ReadFile(file.Path); err == nil && utf8.Valid(content) && !slices.Contains(content, 0) {
+				file.Text, room = string(content), room-info.Size()
+			}
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}

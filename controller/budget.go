@@ -1,0 +1,91 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
+)
+
+// spending is all that is known to have been spent. Unlike a usage total, one
+// call that reports nothing does not make it unknown, so the caps still hold.
+type spending struct{ tokens, nanoAIU int64 }
+
+func (s *spending) add(usage agent.Usage) {
+	known := func(figure *int64) int64 {
+		if figure == nil {
+			return 0
+		}
+		return *figure
+	}
+	s.tokens += known(usage.InputTokens) + known(usage.OutputTokens)
+	s.nanoAIU += known(usage.NanoAIU)
+}
+
+// recoverSpending reads the journal, which also has the calls of a conversation that a crash cut short.
+func (r *recorder) recoverSpending(history []record.Event) spending {
+	var journalled, recorded spending
+	byInvocation := map[int]agent.Usage{}
+	for _, event := range history {
+		if event.Usage != nil {
+			byInvocation[event.Invocation] = byInvocation[event.Invocation].Plus(*event.Usage)
+			journalled.add(*event.Usage)
+		}
+	}
+	for i := range r.run.Invocations {
+		invocation := &r.run.Invocations[i]
+		if invocation.Status == record.InvocationRunning {
+			invocation.Status, invocation.Usage = record.InvocationInterrupted, byInvocation[invocation.Number]
+			r.run.Usage = r.run.Usage.Plus(invocation.Usage)
+		}
+		recorded.add(invocation.Usage)
+	}
+	// A journal that was lost or cut refills nothing.
+	return spending{max(journalled.tokens, recorded.tokens), max(journalled.nanoAIU, recorded.nanoAIU)}
+}
+
+// charge journals one model call, before its tools run.
+func (d *driver) charge(invocation int, usage agent.Usage) error {
+	d.calledModel = true
+	d.spent.add(usage)
+	d.emit(record.Event{Kind: record.EventUsage, Invocation: invocation, Usage: &usage})
+	if usage.Tokens() == nil {
+		d.warn("the model's server did not report usage, so only budget.max_minutes limits those calls")
+	} else if usage.USD() == nil {
+		d.warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
+	}
+	if err := d.journalFault(); err != nil {
+		return err
+	}
+	return d.checkBudget()
+}
+
+func (d *driver) checkBudget() error {
+	budget := d.run.Settings.Budget
+	if usd := *(agent.Usage{NanoAIU: &d.spent.nanoAIU}).USD(); usd >= budget.MaxUSD {
+		return budgetHold(fmt.Sprintf("$%.2f", usd), "usd", budget.MaxUSD, usd)
+	}
+	if d.spent.tokens >= budget.MaxTokens {
+		return budgetHold(fmt.Sprintf("%d tokens", d.spent.tokens), "tokens", float64(budget.MaxTokens), float64(d.spent.tokens))
+	}
+	return nil
+}
+
+func (d *driver) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	const longestMinutes = 1e7 // A Duration overflows at 292 years.
+	limit, used := d.run.Settings.Budget.MaxMinutes, d.run.Seconds/60
+	left := time.Duration(min(limit-used, longestMinutes) * float64(time.Minute))
+	return context.WithTimeoutCause(ctx, left, budgetHold("all its time", "minutes", limit, used))
+}
+
+func budgetHold(spent, unit string, limit, used float64) error {
+	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+	return &hold{
+		Hold:  record.Hold{Cause: record.CauseBudget, Reason: fmt.Sprintf("the run has used %s, and budget.max_%s is %s", spent, unit, number(limit))},
+		raise: []string{"--max-" + unit, number(math.Ceil(max(limit, used) + limit))},
+	}
+}

@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// CleanOptions say what to remove. By default that is only workspaces, which a resume rebuilds.
+type CleanOptions struct {
+	// Runs limits cleaning to these. When empty, it is all.
+	Runs []string
+	// Records removes the runs themselves too. One that is unfinished or unreadable goes only when it is named.
+	Records bool
+	// Caches removes the repositories' package stores and build caches too.
+	Caches bool
+	// OlderThan spares the runs that changed since.
+	OlderThan time.Duration
+	DryRun    bool
+}
+
+// Cleaned lists the folders that were removed, and says why others were not.
+type Cleaned struct {
+	Removed []string `json:"removed"`
+	Kept    []string `json:"kept"`
+}
+
+// Clean frees disk space. It never touches a run that is going.
+func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, error) {
+	cleaner := &cleaner{Controller: c, CleanOptions: options, Cleaned: Cleaned{Removed: []string{}, Kept: []string{}}}
+	all, err := c.store.IDs()
+	if err != nil {
+		return cleaner.Cleaned, asSetupError(err)
+	}
+	chosen := all
+	if len(options.Runs) > 0 {
+		chosen = nil
+	}
+	for _, ref := range options.Runs {
+		id, err := c.store.Find(ref)
+		if err != nil {
+			return cleaner.Cleaned, asSetupError(err)
+		}
+		if !slices.Contains(chosen, id) {
+			chosen = append(chosen, id)
+		}
+	}
+	for _, id := range chosen {
+		err = errors.Join(err, cleaner.cleanRun(ctx, id))
+	}
+	if options.Caches && slices.ContainsFunc(all, c.store.Driven) {
+		cleaner.Kept = append(cleaner.Kept, "the caches: a run is using them")
+	} else if options.Caches {
+		err = errors.Join(err, cleaner.remove(c.cachesDir()))
+	}
+	return cleaner.Cleaned, err
+}
+
+type cleaner struct {
+	*Controller
+	CleanOptions
+	Cleaned
+}
+
+func (c *cleaner) cleanRun(ctx context.Context, id string) error {
+	lease, err := c.store.Lease(ctx, id, 0)
+	if errors.Is(err, record.ErrBusy) {
+		c.Kept = append(c.Kept, id+": it is running")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lease.Release()
+	named := len(c.CleanOptions.Runs) > 0
+	run, unreadable := c.store.Load(id)
+	if unreadable != nil && !named {
+		c.Kept = append(c.Kept, id+": its record cannot be read; name it to remove it")
+		return nil
+	}
+	if run != nil && time.Since(run.UpdatedAt) < c.OlderThan {
+		return nil
+	}
+	if err := c.remove(c.workDir(id)); err != nil || !c.Records {
+		return err
+	}
+	if !named && (run.State == record.NeedsHuman || !run.State.Ended()) {
+		c.Kept = append(c.Kept, id+": it waits for you; name it to remove it")
+		return nil
+	}
+	return c.remove(lease.Dir)
+}
+
+func (c *cleaner) remove(dir string) error {
+	if _, err := os.Lstat(dir); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if !c.DryRun {
+		if err := workspace.Remove(dir); err != nil {
+			return err
+		}
+	}
+	c.Removed = append(c.Removed, dir)
+	return nil
+}

@@ -1,0 +1,51 @@
+package controller
+
+import (
+	"slices"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/runtime/redact"
+	"gh-factory/skills/profile"
+)
+
+// commandsInForce fills the lists that are not configured with detected ones.
+func commandsInForce(configured config.Commands, detected profile.Commands) config.Commands {
+	for _, list := range []struct {
+		configured *[]string
+		detected   []string
+	}{
+		{&configured.Install, detected.Install}, {&configured.Update, detected.Update},
+		{&configured.Build, detected.Build}, {&configured.Verify, detected.Verify},
+	} {
+		if *list.configured == nil {
+			*list.configured = list.detected
+		}
+	}
+	return configured
+}
+
+func allCommands(c config.Commands) []string {
+	return slices.Concat(c.Install, c.Update, c.Setup, c.Build, c.Verify)
+}
+
+// restoreCommands takes the recorded commands. One that was stored with a secret
+// redacted is looked up in the configuration at hand.
+func (d *driver) restoreCommands() error {
+	atHand := allCommands(commandsInForce(d.site.settings.Repository.Commands, d.place.base.profile.Commands))
+	d.commands = d.run.Commands
+	for _, list := range []*[]string{&d.commands.Install, &d.commands.Update, &d.commands.Setup, &d.commands.Build, &d.commands.Verify} {
+		*list = slices.Clone(*list)
+		for i, stored := range *list {
+			if !strings.Contains(stored, redact.Marker) {
+				continue
+			}
+			found := slices.IndexFunc(atHand, func(command string) bool { return d.redactor.String(command) == stored })
+			if found < 0 {
+				return setupErrorf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
+			}
+			(*list)[i] = atHand[found]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package controller turns a task into a checked, reviewed patch. Models
+// propose; the controller decides, from facts that it measured itself.
+//
+// pipeline.go holds the transitions, each stage_*.go one stage, and ending.go
+// the one way in which a run ends.
+package controller
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+
+	"gh-factory/controller/record"
+	"gh-factory/runtime/process"
+)
+
+// Options describe the machine and the operator.
+type Options struct {
+	// DataDir is the user's default one when empty.
+	DataDir string
+	// ConfigFile is the highest layer of configuration, or empty.
+	ConfigFile string
+	Environ    []string
+	// Observe sees each event of a run, redacted, one at a time. It may be nil.
+	Observe func(record.Event)
+	// Log receives redacted detail for debugging. It may be nil.
+	Log *slog.Logger
+}
+
+// Controller runs tasks, and keeps the runs of one data folder.
+type Controller struct {
+	options Options
+	dataDir string
+	store   record.Store
+}
+
+// SetupError is a fault of usage, configuration or prerequisite, on which nothing was spent.
+type SetupError struct{ Err error }
+
+func (e *SetupError) Error() string { return e.Err.Error() }
+func (e *SetupError) Unwrap() error { return e.Err }
+
+func setupErrorf(format string, args ...any) error { return &SetupError{fmt.Errorf(format, args...)} }
+
+// asSetupError leaves nil as it is.
+func asSetupError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &SetupError{err}
+}
+
+// New touches nothing on disk.
+func New(options Options) (*Controller, error) {
+	for _, path := range []*string{&options.DataDir, &options.ConfigFile} {
+		if err := makeAbsolute(path); err != nil {
+			return nil, asSetupError(err)
+		}
+	}
+	dataDir := cmp.Or(options.DataDir, defaultDataDir(options.Environ))
+	if dataDir == "" {
+		return nil, asSetupError(errors.New("there is no folder to keep runs in, as HOME is not set: give --data-dir"))
+	}
+	if options.Observe == nil {
+		options.Observe = func(record.Event) {}
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	return &Controller{options: options, dataDir: dataDir, store: record.NewStore(dataDir)}, nil
+}
+
+// makeAbsolute leaves an empty path empty.
+func makeAbsolute(path *string) (err error) {
+	if *path != "" {
+		*path, err = filepath.Abs(*path)
+	}
+	return err
+}
+
+func defaultDataDir(environ []string) string {
+	if dir := process.Getenv(environ, "XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "gh-factory")
+	}
+	if home := process.Getenv(environ, "HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, ".local", "share", "gh-factory")
+	}
+	return ""
+}
+
+func (c *Controller) getenv(name string) string { return process.Getenv(c.options.Environ, name) }
+
+func (c *Controller) workDir(id string) string { return filepath.Join(c.dataDir, "work", id) }
+
+func (c *Controller) cachesDir() string { return filepath.Join(c.dataDir, "cache") }

@@ -1,0 +1,143 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/copilot"
+	"gh-factory/runtime/sandbox"
+)
+
+// Health is how one prerequisite stands.
+type Health string
+
+// The degrees of Health. Only HealthFailed stops a run.
+const (
+	HealthOK      Health = "ok"
+	HealthWarning Health = "warning"
+	HealthFailed  Health = "failed"
+)
+
+// Diagnosis is one prerequisite. The detail of a fault includes its fix.
+type Diagnosis struct {
+	Name   string `json:"name"`
+	Status Health `json:"status"`
+	Detail string `json:"detail"`
+}
+
+type diagnoses []Diagnosis
+
+// add reports whether the prerequisite is met.
+func (all *diagnoses) add(name, detail string, err error) bool {
+	diagnosis := Diagnosis{name, HealthOK, detail}
+	if err != nil {
+		diagnosis.Status, diagnosis.Detail = HealthFailed, err.Error()
+	}
+	*all = append(*all, diagnosis)
+	return err == nil
+}
+
+func (all *diagnoses) warn(name string, warnings ...string) {
+	for _, warning := range warnings {
+		*all = append(*all, Diagnosis{name, HealthWarning, warning})
+	}
+}
+
+// Doctor checks what a run on the runtime would need. It calls no model, and runs none of the repository's code.
+func (c *Controller) Doctor(ctx context.Context, target Target, runtime record.Runtime) ([]Diagnosis, error) {
+	runtime, err := c.chooseRuntime(runtime)
+	if err != nil {
+		return nil, err
+	}
+	var all diagnoses
+	var s site
+	version, err := workspace.GitVersion(ctx, c.options.Environ)
+	if all.add("git", version, err) {
+		if s, err = c.locate(ctx, target); err != nil {
+			all.add("repository", "", err)
+		} else {
+			all.add("repository", fmt.Sprintf("%s at %.7s", s.clone.Root, s.baseSHA), nil)
+		}
+	}
+	configured := all.add("config", "valid", c.configure(ctx, &s, target.ModelProfile))
+	all.warn("config", s.settings.Warnings...)
+	dir, err := c.scratchWorkDir()
+	if all.add("data folder", c.dataDir, err) {
+		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
+		if configured && s.clone != nil {
+			c.examineSandbox(ctx, &all, s, dir)
+		}
+	}
+	c.examineCopilot(ctx, &all, s, runtime)
+
+	redactor := c.newRedactor(s.settings.Operator)
+	for i := range all {
+		all[i].Detail = redactor.String(all[i].Detail)
+	}
+	return all, ctx.Err()
+}
+
+func (c *Controller) scratchWorkDir() (dir string, err error) {
+	if err = os.MkdirAll(c.workDir(""), 0o700); err == nil {
+		dir, err = os.MkdirTemp(c.workDir(""), "doctor-")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w: fix its permissions, or give --data-dir", err)
+	}
+	return dir, nil
+}
+
+func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site, dir string) {
+	place, err := c.newWorkplace(ctx, s, dir)
+	if err == nil {
+		defer place.close()
+		// Version managers choose a toolchain by the files of the current folder.
+		err = place.show(ctx, place.BaseTree, nil)
+	}
+	if err != nil {
+		all.add("sandbox", "", err)
+		return
+	}
+	detail := strings.Join(append([]string{string(place.sandbox.Mode())}, place.sandbox.Gaps()...), "\n")
+	if place.sandbox.Mode() == sandbox.ModeNone {
+		all.warn("sandbox", detail)
+	} else {
+		all.add("sandbox", detail, nil)
+	}
+	for _, name := range s.settings.Sandbox.Copy {
+		if err := place.Copy(s.clone, name); err != nil {
+			all.add("sandbox", "", copyFault(name, err))
+		}
+	}
+	all.warn("profile", place.base.profile.Warnings...)
+	commands := commandsInForce(s.settings.Repository.Commands, place.base.profile.Commands)
+	if len(commands.Verify) == 0 {
+		all.warn("checks", "none is configured or detected, so changes will be unverified: set repository.commands.verify")
+	} else {
+		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
+	}
+	examinePrograms(ctx, all, place, commands)
+}
+
+func (c *Controller) examineCopilot(ctx context.Context, all *diagnoses, s site, runtime record.Runtime) {
+	report := func(name, detail string, err error) {
+		if err != nil && runtime == record.RuntimeFake {
+			all.warn(name, "for --runtime copilot, "+err.Error())
+		} else {
+			all.add(name, detail, err)
+		}
+	}
+	version, err := copilot.Version(ctx, c.options.Environ)
+	report("copilot", version, err)
+	if err == nil && version != copilot.PinnedVersion {
+		all.warn("copilot", "gh-factory is tested with "+copilot.PinnedVersion+": if runs fail, npm install -g @github/copilot@"+copilot.PinnedVersion)
+	}
+	if provider := s.settings.Provider; provider != nil {
+		_, err := c.providerWithKey(provider)
+		report("provider", provider.BaseURL, err)
+	}
+}

@@ -1,0 +1,92 @@
+package controller
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/skills/profile"
+)
+
+// installation is what the install commands and sandbox.copy left in the workspace.
+type installation struct {
+	// manifests is the base's tree with the manifests that were installed, or empty when install has to run.
+	manifests string
+	paths     []string
+	// stamp shows whether a model has touched the paths since.
+	stamp [sha256.Size]byte
+}
+
+// install provides the dependencies of tree, and returns the results of the commands
+// that this took. The workspace's tracked files are undefined afterwards.
+func (d *driver) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
+	if len(d.commands.Install) == 0 && len(d.site.settings.Sandbox.Copy) == 0 {
+		return nil, nil
+	}
+	manifests, source, err := d.installSource(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	if d.installed.manifests == manifests && d.installed.stamp == d.place.Fingerprint(d.installed.paths) {
+		return nil, nil
+	}
+	if err := d.clearForInstall(ctx, source); err != nil {
+		return nil, err
+	}
+	results, err := d.runPhase(ctx, record.PhaseInstall, d.commands.Install, logDir)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := d.place.Untracked(ctx)
+	d.installed = installation{paths: paths, stamp: d.place.Fingerprint(paths)}
+	if err == nil && allPassed(results) {
+		d.installed.manifests = manifests
+	}
+	return results, err
+}
+
+// installSource picks the tree to install on. Install has the network and
+// credentials, so it sees a model's code only once new dependencies are approved.
+func (d *driver) installSource(ctx context.Context, tree string) (manifests, source string, err error) {
+	base := d.place.BaseTree
+	if tree == base {
+		return base, base, nil
+	}
+	changes, err := d.place.Changes(ctx, base, tree)
+	if err != nil {
+		return "", "", err
+	}
+	unapproved, err := d.dependencyViolations(ctx, tree, changes)
+	if err != nil || len(unapproved) > 0 {
+		return base, base, err
+	}
+	manifests, err = d.place.BaseWith(ctx, manifestChanges(changes))
+	if d.dependenciesApproved() {
+		return manifests, tree, err
+	}
+	return manifests, manifests, err
+}
+
+func manifestChanges(changes []workspace.Change) []workspace.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(change workspace.Change) bool { return !profile.IsManifest(change.Path) })
+}
+
+// clearForInstall removes all that is not in tree, such as an ignored .npmrc that a model wrote.
+func (d *driver) clearForInstall(ctx context.Context, tree string) error {
+	d.installed.manifests = ""
+	if err := d.place.clearForCommands(ctx, tree, nil); err != nil {
+		return err
+	}
+	for _, name := range d.site.settings.Sandbox.Copy {
+		if err := d.place.Copy(d.site.clone, name); err != nil {
+			return copyFault(name, err)
+		}
+	}
+	return nil
+}
+
+func copyFault(name string, err error) error {
+	return setupErrorf("sandbox.copy: cannot copy %s (%w): correct the entry or remove it", name, err)
+}

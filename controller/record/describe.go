@@ -1,0 +1,89 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gh-factory/runtime/agent"
+)
+
+// Outcome words a check's result. A nil check did not run.
+func (c *Check) Outcome() string {
+	var outcome string
+	switch {
+	case c == nil:
+		return "not run"
+	case c.Passed:
+		return "passed"
+	case c.TimedOut:
+		outcome = "timed out"
+	default:
+		outcome = fmt.Sprintf("failed (exit %d)", c.ExitCode)
+	}
+	if c.AlreadyFailing {
+		outcome += ", as on the base"
+	}
+	return outcome
+}
+
+// Comparison is one command's results on the base and on the change. Either may be nil.
+type Comparison struct {
+	Command       string
+	Before, After *Check
+}
+
+// Comparisons lists the build and verify commands, and any other that failed.
+func (r *Run) Comparisons() []Comparison {
+	var after *CheckRun
+	if candidate := r.Candidate(); candidate != nil {
+		after = candidate.Checks
+	}
+	var rows []Comparison
+	for _, checks := range []*CheckRun{r.Baseline, after} {
+		if checks == nil {
+			continue
+		}
+		for _, check := range checks.Results {
+			row := Comparison{check.Command, r.Baseline.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
+			if (check.Phase == PhaseBuild || check.Phase == PhaseVerify || !check.Passed) && !slices.Contains(rows, row) {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+// Assurance says, in one line, how much the checks show about the run's change.
+func (r *Run) Assurance() string {
+	switch {
+	case r.Verification == Verified:
+		return "verified: every check passed"
+	case r.Verification == PartlyVerified:
+		return "partly verified: some checks fail, as they do on the base"
+	case len(r.Commands.Verify) == 0:
+		return "unverified: there is no check to run; set repository.commands.verify"
+	}
+	return "unverified: the checks have not passed on this change"
+}
+
+// DescribeUsage words a usage in one line. What was not reported is called unknown.
+func DescribeUsage(usage agent.Usage) string {
+	if usage.ModelCalls == 0 {
+		return "no model calls"
+	}
+	parts := []string{fmt.Sprintf("%d model calls", usage.ModelCalls), "tokens unknown", "cost unknown"}
+	if usage.ModelCalls == 1 {
+		parts[0] = "1 model call"
+	}
+	if tokens := usage.Tokens(); tokens != nil {
+		parts[1] = fmt.Sprintf("%d tokens", *tokens)
+	}
+	if usd := usage.USD(); usd != nil {
+		parts[2] = fmt.Sprintf("$%.2f", *usd)
+	}
+	if usage.PremiumRequests != nil {
+		parts = append(parts, fmt.Sprintf("premium requests: %.4g", *usage.PremiumRequests))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,100 @@
+package controller
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/redact"
+)
+
+// recorder writes a leased run's record and journal. Nothing passes it unredacted.
+type recorder struct {
+	controller *Controller
+	run        *record.Run
+	lease      *record.Lease
+	redactor   *redact.Redactor
+	// clock is when run.Seconds was last brought up to date.
+	clock time.Time
+
+	mu      sync.Mutex
+	journal *record.Journal
+	// journalErr fails the next save: spending that cannot be journalled must stop.
+	journalErr error
+}
+
+// newRecorder also returns the run's earlier events.
+func (c *Controller) newRecorder(run *record.Run, lease *record.Lease, operator config.Operator) (*recorder, []record.Event, error) {
+	journal, history, err := lease.OpenJournal()
+	if err != nil {
+		return nil, nil, fmt.Errorf("open the journal of run %s: %w", run.ID, err)
+	}
+	run.Dir = lease.Dir
+	return &recorder{controller: c, run: run, lease: lease, journal: journal, redactor: c.newRedactor(operator), clock: time.Now()}, history, nil
+}
+
+func (r *recorder) close() { _ = r.journal.Close() }
+
+func (r *recorder) emit(event record.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	event.Time, event.State, event.Text = time.Now().UTC(), r.run.State, r.redactor.String(event.Text)
+	r.journalErr = cmp.Or(r.journalErr, r.journal.Append(event))
+	r.controller.options.Observe(event)
+}
+
+func (r *recorder) journalFault() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.journalErr != nil {
+		return fmt.Errorf("write the run's journal: %w", r.journalErr)
+	}
+	return nil
+}
+
+func (r *recorder) note(format string, args ...any) {
+	r.emit(record.Event{Kind: record.EventNote, Text: fmt.Sprintf(format, args...)})
+}
+
+// warn gives each warning once in a run's life.
+func (r *recorder) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if warning = r.redactor.String(warning); !slices.Contains(r.run.Warnings, warning) {
+			r.run.Warnings = append(r.run.Warnings, warning)
+			r.emit(record.Event{Kind: record.EventWarning, Text: warning})
+		}
+	}
+}
+
+// save is the commit point.
+func (r *recorder) save() error {
+	now := time.Now()
+	r.run.Seconds += now.Sub(r.clock).Seconds()
+	r.run.UpdatedAt, r.clock = now.UTC(), now
+	encoded, err := r.encode(r.run)
+	if err == nil {
+		err = r.lease.Commit(encoded)
+	}
+	if err != nil {
+		return fmt.Errorf("save run %s: %w", r.run.ID, err)
+	}
+	return r.journalFault()
+}
+
+func (r *recorder) encode(document any) ([]byte, error) {
+	encoded, err := json.MarshalIndent(document, "", "  ")
+	return append(r.redactor.JSON(encoded), '\n'), err
+}
+
+func (r *recorder) writeJSON(name string, document any) error {
+	encoded, err := r.encode(document)
+	if err != nil {
+		return err
+	}
+	return r.lease.WriteFile(name, encoded)
+}

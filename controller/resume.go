@@ -1,0 +1,103 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+)
+
+// leasePatience outlasts the moment for which another command looks at a lease.
+const leasePatience = time.Second
+
+// Resumption is what a person brings to a stopped run.
+type Resumption struct {
+	Approve bool
+	Answer  string
+	// Budget replaces each of the run's caps for which it is above zero.
+	Budget config.Budget
+	// Runtime and ModelProfile may only repeat the run's own.
+	Runtime      record.Runtime
+	ModelProfile string
+	// Script replaces the one that a fake run replays.
+	Script string
+}
+
+// Resume drives a run on from where it stopped, and returns as Run does. A
+// run that is done, or whose hold the resumption does not settle, is returned as it is.
+func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*record.Run, error) {
+	run, lease, err := c.leaseRun(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer lease.Release()
+	if err := cmp.Or(checkSameAgents(run, with), settle(run, with)); err != nil {
+		return nil, err
+	}
+	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil {
+		return run, nil
+	}
+	s, err := c.resolve(ctx, Target{Repo: run.Repository, Base: run.BaseSHA, ModelProfile: run.ModelProfile})
+	if err != nil {
+		return nil, err
+	}
+	if run.Runtime != record.RuntimeFake && run.OwnProvider != (s.settings.Provider != nil) {
+		return nil, setupErrorf("run %s began on %s, and this configuration would go on with %s: give the --config that it began with",
+			run.ID, modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
+	}
+	if err := makeAbsolute(&with.Script); err != nil {
+		return nil, asSetupError(err)
+	}
+	run.Script = cmp.Or(with.Script, run.Script)
+	budget := &run.Settings.Budget
+	budget.MaxUSD = cmp.Or(with.Budget.MaxUSD, budget.MaxUSD)
+	budget.MaxTokens = cmp.Or(with.Budget.MaxTokens, budget.MaxTokens)
+	budget.MaxMinutes = cmp.Or(with.Budget.MaxMinutes, budget.MaxMinutes)
+	agents, err := c.startAgents(ctx, run, s.settings.Provider)
+	if err != nil {
+		return nil, err
+	}
+	defer agents.close()
+	return c.drive(ctx, run, lease, s, agents)
+}
+
+// leaseRun reads the record only once nobody else can write it.
+func (c *Controller) leaseRun(ctx context.Context, ref string) (*record.Run, *record.Lease, error) {
+	id, err := c.store.Find(ref)
+	if err != nil {
+		return nil, nil, asSetupError(err)
+	}
+	lease, err := c.store.Lease(ctx, id, leasePatience)
+	if errors.Is(err, record.ErrBusy) {
+		return nil, nil, setupErrorf("%w: wait for it, or stop it with %s", err, c.commandLine([]string{"cancel", id}))
+	} else if err != nil {
+		return nil, nil, asSetupError(err)
+	}
+	run, err := c.store.Load(id)
+	if err != nil {
+		lease.Release()
+		return nil, nil, asSetupError(err)
+	}
+	return run, lease, nil
+}
+
+func modelSource(ownProvider bool) string {
+	if ownProvider {
+		return "your own provider"
+	}
+	return "Copilot's models"
+}
+
+func checkSameAgents(run *record.Run, with Resumption) error {
+	if with.Runtime != "" && !strings.EqualFold(string(with.Runtime), string(run.Runtime)) {
+		return setupErrorf("run %s keeps its runtime, %s: leave out --runtime, or start a new run", run.ID, run.Runtime)
+	}
+	if with.ModelProfile != "" && !strings.EqualFold(with.ModelProfile, run.ModelProfile) {
+		return setupErrorf("run %s keeps its model profile, %s: leave out --model-profile, or start a new run", run.ID, run.ModelProfile)
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package controller
+
+import (
+	"strings"
+	"time"
+
+	"gh-factory/controller/record"
+)
+
+// settle applies a person's approval or answer to the run's hold, and clears a hold that is thereby settled.
+func settle(run *record.Run, with Resumption) error {
+	if run.Hold != nil && run.Hold.Cause == record.CauseBudget {
+		run.Hold = nil // The caps are checked again before any call.
+	}
+	answer := strings.TrimSpace(unixLines(with.Answer))
+	switch {
+	case with.Approve && with.Answer != "":
+		return setupErrorf("--approve accepts the work as it stands, and --answer asks for a change: give one of them")
+	case with.Approve:
+		return settleByApproval(run)
+	case answer != "":
+		return settleByAnswer(run, answer)
+	case with.Answer != "":
+		return setupErrorf("the answer is empty: give --answer some words")
+	}
+	return nil
+}
+
+func settleByApproval(run *record.Run) error {
+	if run.Hold == nil || len(run.Hold.Subjects) == 0 {
+		return setupErrorf("run %s has nothing to approve%s", run.ID, instead(run))
+	}
+	for _, subject := range run.Hold.Subjects {
+		run.Approvals = append(run.Approvals, record.Approval{Subject: subject, At: time.Now().UTC()})
+	}
+	run.Hold = nil
+	return nil
+}
+
+func settleByAnswer(run *record.Run, answer string) error {
+	if run.Hold == nil || !takesAnswer(run, *run.Hold) {
+		return setupErrorf("run %s is not waiting for an answer%s", run.ID, instead(run))
+	}
+	if err := checkText("answer", answer); err != nil {
+		return err
+	}
+	question := strings.Join(append([]string{run.Hold.Reason}, run.Hold.Questions...), "\n")
+	run.Task.Answers = append(run.Task.Answers, record.Answer{Question: question, Text: answer})
+	if len(taskFile(run.Task)) > maxTaskBytes {
+		return setupErrorf("with this answer, %w", errTaskTooLong)
+	}
+	// An answer to a plan or a change that awaits approval asks for another one.
+	switch run.Hold.Cause {
+	case record.CauseRisk:
+		run.Stage = record.Plan
+	case record.CauseGate:
+		run.Stage = record.Implement
+	}
+	run.Hold = nil
+	return nil
+}
+
+func takesAnswer(run *record.Run, held record.Hold) bool {
+	switch held.Cause {
+	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk:
+		return true
+	case record.CauseBlocked, record.CauseGate:
+		return len(run.Attempts) < maxAttempts
+	}
+	return false
+}
+
+func instead(run *record.Run) string {
+	if run.Next == "" {
+		return ": it is " + string(run.State)
+	}
+	return "; it goes on with: " + run.Next
+}

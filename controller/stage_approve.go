@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/record"
+)
+
+// approve stops for a person when the plan is riskier than the operator allows. Each new plan needs its own approval.
+func (d *driver) approve(context.Context) (result, error) {
+	plans := d.run.Finished(role.Planner)
+	subject := fmt.Sprintf("plan %d", plans[len(plans)-1].Number)
+	risk, allowed := d.run.Risk, d.run.Settings.Risk.AutoApprove
+	summary := "risk " + risk + " needs no approval"
+	if risk > allowed {
+		if !d.run.Approved(subject) {
+			return result{}, &hold{Hold: record.Hold{
+				Cause: record.CauseRisk, Subjects: []string{subject},
+				Reason: fmt.Sprintf("the plan needs approval: its risk is %s, and risk.auto_approve is %s\n%s", risk, allowed, outline(latest[role.Plan](d.run))),
+			}}
+		}
+		summary = "risk " + risk + ", approved by a person"
+	}
+	if len(d.run.Attempts) > 0 {
+		return result{recheck, summary}, nil
+	}
+	return result{proceed, summary}, nil
+}
+
+// outline is all that an approval covers.
+func outline(plan *role.Plan) string {
+	lines := []string{plan.Summary}
+	for i, step := range plan.Steps {
+		lines = append(lines, fmt.Sprintf("%d. %s", i+1, step))
+	}
+	lines = append(lines, "Scope: "+strings.Join(plan.Scope, ", "), "Tests: "+plan.TestStrategy)
+	if len(plan.Dependencies) > 0 {
+		lines = append(lines, "Dependencies: "+strings.Join(plan.Dependencies, "; "))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/record"
+)
+
+// The limits of the repair loop. They are counted from the record, so a restart refills nothing.
+const (
+	maxAttempts       = 6
+	failuresPerWorker = 2
+	maxReviewRounds   = 3
+)
+
+func (d *driver) implement(ctx context.Context) (result, error) {
+	if err := d.checkLimits(); err != nil {
+		return result{}, err
+	}
+	worker := d.chooseWorker()
+	said, err := consult[role.Implementation](ctx, d, worker)
+	if err != nil {
+		return result{}, err
+	}
+	attempt := record.Attempt{
+		Number: len(d.run.Attempts) + 1, Model: worker.Model, Status: record.AttemptPending,
+		Title: markdown.OneLine(cmp.Or(said.Title, d.run.Task.Title)), Summary: said.Summary,
+	}
+	// The work is paid for, so Ctrl-C waits until it is stored.
+	if err := d.capture(context.WithoutCancel(ctx), &attempt); err != nil {
+		return result{}, err
+	}
+	d.run.Attempts = append(d.run.Attempts, attempt)
+	if len(attempt.LeftOut) > 0 {
+		d.warn("left out of the change as build output: " + strings.Join(attempt.LeftOut, ", "))
+	}
+	return judgeAttempt(d.run.LastAttempt(), said.Outcome)
+}
+
+// judgeAttempt believes git over the implementer on whether anything changed.
+func judgeAttempt(attempt *record.Attempt, outcome role.Outcome) (result, error) {
+	switch {
+	case outcome == role.Blocked:
+		attempt.Status = record.AttemptBlocked
+		return result{}, &hold{Hold: record.Hold{Cause: record.CauseBlocked, Reason: "the implementer is blocked: " + attempt.Summary}}
+	case len(attempt.Files) > 0:
+		return result{proceed, fmt.Sprintf("attempt %d changed %s", attempt.Number, text.Pluralize(len(attempt.Files), "file"))}, nil
+	case outcome == role.NoChangeNeeded:
+		attempt.Status = record.AttemptNotNeeded
+		return result{notNeeded, "no change is needed"}, nil
+	}
+	attempt.Status = record.AttemptEmpty
+	return result{repair, fmt.Sprintf("attempt %d changed nothing", attempt.Number)}, nil
+}
+
+func (d *driver) checkLimits() error {
+	switch {
+	case len(reviewed(d.run)) >= maxReviewRounds:
+		return &hold{Hold: record.Hold{
+			Cause:  record.CauseReviewRounds,
+			Reason: fmt.Sprintf("the reviewer still blocks the change after %d rounds: %s", maxReviewRounds, blockingFindings(d.run)),
+		}}
+	case len(d.run.Attempts) >= maxAttempts:
+		return &hold{Hold: record.Hold{
+			Cause:  record.CauseAttempts,
+			Reason: fmt.Sprintf("all %d attempts are used; in the last, %s", maxAttempts, shortfall(d.run)),
+		}}
+	}
+	return nil
+}
+
+// shortfall says what was wrong with the last attempt.
+func shortfall(run *record.Run) string {
+	attempt := run.LastAttempt()
+	switch {
+	case attempt.Status == record.AttemptRejected:
+		return "the reviewer found: " + blockingFindings(run)
+	case attempt.Status == record.AttemptEmpty:
+		return "no file changed"
+	case len(attempt.Violations) > 0:
+		return messagesOf(attempt.Violations)
+	case attempt.Checks != nil:
+		return "this failed: " + commandsWhere(attempt.Checks.Results, record.Check.Blocks)
+	}
+	return "the implementer said: " + attempt.Summary
+}
+
+func (d *driver) chooseWorker() config.Model {
+	failures := 0
+	for _, attempt := range d.run.Attempts {
+		if attempt.Status.Failed() {
+			failures++
+		}
+	}
+	ladder := d.run.Settings.Models.Ladder(latest[role.Assessment](d.run).Complexity)
+	worker := ladder[min(failures/failuresPerWorker, len(ladder)-1)]
+	if last := d.run.LastAttempt(); last != nil && last.Model != worker.Model {
+		d.note("%s takes over from %s after %d failed attempts", worker.Model, last.Model, failures)
+	}
+	return worker
+}

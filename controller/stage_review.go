@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+func (d *driver) review(ctx context.Context) (result, error) {
+	model := d.run.Settings.Models.Reviewer
+	review, err := consult[role.Review](ctx, d, model)
+	if err != nil {
+		return result{}, err
+	}
+	round := len(reviewed(d.run)) + 1
+	// The review is paid for, so Ctrl-C waits until it is stored.
+	raised, err := d.newFindings(context.WithoutCancel(ctx), review, round)
+	if err != nil {
+		return result{}, err
+	}
+	for _, disposition := range review.Dispositions {
+		finding := &d.run.Findings[slices.IndexFunc(d.run.Findings, func(f record.Finding) bool { return f.ID == disposition.ID })]
+		finding.Status, finding.Note = disposition.Status, disposition.Reason
+	}
+	d.run.Findings = append(d.run.Findings, raised...)
+
+	attempt, blocking := d.run.LastAttempt(), blockingFindings(d.run)
+	attempt.Review = &record.Verdict{Round: round, Model: model.Model, Approved: review.Approved, Passed: blocking == "", Summary: review.Summary}
+	if blocking != "" {
+		attempt.Status = record.AttemptRejected
+		return result{repair, fmt.Sprintf("round %d blocks: %s", round, blocking)}, nil
+	}
+	attempt.Status = record.AttemptApproved
+	if !review.Approved {
+		return result{proceed, fmt.Sprintf("round %d raised only late findings, which stand as advice", round)}, nil
+	}
+	return result{proceed, fmt.Sprintf("approved in round %d", round)}, nil
+}
+
+// newFindings makes reviews converge: after the first round, a new finding
+// blocks only if it is about security or about lines that the repair changed.
+func (d *driver) newFindings(ctx context.Context, review role.Review, round int) ([]record.Finding, error) {
+	var findings []record.Finding
+	for i, raised := range review.Findings {
+		finding := record.Finding{
+			ID: fmt.Sprintf("F%d", len(d.run.Findings)+i+1), Round: round, Status: record.FindingOpen,
+			Category: raised.Category, Message: raised.Message, Line: raised.Line, Blocking: review.Blocks(raised),
+		}
+		if raised.Path != "" {
+			finding.Path = d.place.relative(raised.Path)
+		}
+		if finding.Blocking && round > 1 && !raised.IsSecurity() {
+			var err error
+			if finding.Blocking, err = d.repairTouched(ctx, finding); err != nil {
+				return nil, err
+			}
+		}
+		findings = append(findings, finding)
+	}
+	return findings, nil
+}
+
+// repairTouched takes a finding without a line to be about its whole file.
+func (d *driver) repairTouched(ctx context.Context, finding record.Finding) (bool, error) {
+	earlier := reviewed(d.run)
+	changes, err := d.place.Changes(ctx, earlier[len(earlier)-1].Tree, d.run.Tree)
+	i := slices.IndexFunc(changes, func(change workspace.Change) bool { return change.Path == finding.Path })
+	if err != nil || i < 0 {
+		return false, err
+	}
+	if finding.Line <= 0 || changes[i].Mode == workspace.ModeAbsent {
+		return true, nil
+	}
+	hunks, err := d.place.Hunks(ctx, changes[i])
+	return slices.ContainsFunc(hunks, func(hunk workspace.Hunk) bool {
+		last := hunk.Line + len(hunk.Added) - 1
+		if len(hunk.Added) == 0 {
+			last = hunk.Line + 1 // A removal lies between two lines.
+		}
+		return hunk.Line <= finding.Line && finding.Line <= last
+	}), err
+}
+
+// blockingFindings is empty when none is open.
+func blockingFindings(run *record.Run) string {
+	var lines []string
+	for _, finding := range run.OpenFindings() {
+		if finding.Blocking {
+			lines = append(lines, finding.ID+" "+finding.Message)
+		}
+	}
+	return strings.Join(lines, "; ")
+}

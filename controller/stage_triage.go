@@ -1,0 +1,26 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/record"
+)
+
+func (d *driver) triage(ctx context.Context) (result, error) {
+	assessment, err := consult[role.Assessment](ctx, d, d.run.Settings.Models.Triage)
+	if err != nil {
+		return result{}, err
+	}
+	d.run.Risk = assessment.Risk
+	switch assessment.Decision {
+	case role.Ask:
+		return result{}, &hold{Hold: record.Hold{
+			Cause: record.CauseQuestions, Reason: "triage has questions: " + assessment.Summary, Questions: assessment.Questions,
+		}}
+	case role.Decline:
+		return result{}, &hold{Hold: record.Hold{Cause: record.CauseDeclined, Reason: "triage declined the task: " + assessment.Summary}}
+	}
+	return result{proceed, fmt.Sprintf("%s, complexity %s, risk %s", assessment.Kind, assessment.Complexity, assessment.Risk)}, nil
+}

@@ -1,0 +1,30 @@
+package controller
+
+import (
+	"context"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/record"
+)
+
+func (d *driver) verify(ctx context.Context) (result, error) {
+	attempt := d.run.LastAttempt()
+	if err := d.restore(ctx, attempt); err != nil {
+		return result{}, err
+	}
+	checks, err := d.check(ctx, attempt.Tree, attemptDir(attempt))
+	if err != nil {
+		return result{}, err
+	}
+	attempt.Checks, attempt.Violations = checks, gate.Compare(d.run.Baseline, checks, attempt.Files)
+	if failed := commandsWhere(checks.Results, record.Check.Blocks); failed != "" {
+		attempt.Status = record.AttemptChecksFailed
+		return result{repair, "failed: " + failed}, nil
+	}
+	if len(attempt.Violations) > 0 {
+		attempt.Status = record.AttemptChecksFailed
+		return result{repair, messagesOf(attempt.Violations)}, nil
+	}
+	d.run.Verification = gate.Verification(checks)
+	return result{proceed, d.run.Assurance()}, nil
+}

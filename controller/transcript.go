@@ -1,0 +1,60 @@
+package controller
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
+)
+
+// transcriber writes down one conversation, and may veto it.
+type transcriber struct {
+	driver     *driver
+	invocation *record.Invocation
+	file       io.Writer
+}
+
+func (t *transcriber) observe(event agent.Event) error {
+	var veto error
+	switch event.Kind {
+	case agent.EventUsage:
+		veto = t.driver.charge(t.invocation.Number, *event.Usage)
+	case agent.EventToolCall:
+		t.toolCalled(event)
+	case agent.EventCorrection:
+		t.driver.note("the %s's result was sent back: %s", t.invocation.Role, event.Text)
+	}
+	line, err := json.Marshal(struct {
+		Time time.Time `json:"time"`
+		agent.Event
+	}{time.Now().UTC(), event})
+	if err == nil {
+		_, err = t.file.Write(append(t.driver.redactor.JSON(line), '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("write the %s's transcript: %w", t.invocation.Role, err)
+	}
+	return veto
+}
+
+func (t *transcriber) toolCalled(event agent.Event) {
+	var args struct{ Path, Pattern, Command string }
+	_ = json.Unmarshal(event.Args, &args) // The tool tells the model of bad arguments.
+	const longest = 200
+	// Redaction comes before the cut, which could leave half a secret.
+	subject := markdown.OneLine(t.driver.redactor.String(cmp.Or(args.Command, args.Pattern, args.Path)))
+	t.driver.emit(record.Event{
+		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", event.Tool, longest, subject)),
+	})
+	file := t.driver.place.relative(args.Path)
+	if event.Tool == "view" && t.driver.place.base.has(file) && !slices.Contains(t.invocation.FilesRead, file) {
+		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
+	}
+}

@@ -1,0 +1,44 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	var target controller.Target
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Show the effective settings, and where each came from",
+		Example: `  gh factory config --model-profile economy
+  gh factory config --jq .budget.max_usd`,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error { return a.config(ctx, target) }),
+	}
+	addTargetFlags(cmd, &target)
+	return a.printsData(cmd)
+}
+
+func (a *app) config(ctx context.Context, target controller.Target) error {
+	loaded, err := a.controller.Settings(ctx, target)
+	if err != nil {
+		return err
+	}
+	for _, warning := range loaded.Warnings {
+		a.warn(warning)
+	}
+	if a.format.wanted() {
+		return a.printJSON(loaded)
+	}
+	// The value comes last, where a long one is neither cut nor in the way.
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, setting := range loaded.Settings {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", setting.Key, oneLine(setting.Source), printable(string(setting.Value)))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,59 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller/record"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"},
+		Short: "List runs, newest first",
+		Args:  cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(context.Context, []string) error { return a.list(limit) }),
+	}
+	cmd.Flags().UintVarP(&limit, "limit", "L", 0, "list at most this `number` of runs (default: all)")
+	return a.printsData(cmd)
+}
+
+func (a *app) list(limit uint) error {
+	runs, unreadable, err := a.controller.Runs()
+	if err != nil {
+		return err
+	}
+	for _, err := range unreadable {
+		a.warn(err.Error())
+	}
+	if limit > 0 {
+		runs = runs[:min(uint(len(runs)), limit)]
+	}
+	if a.format.wanted() {
+		return a.printJSON(append([]*record.Run{}, runs...))
+	}
+	if len(runs) == 0 {
+		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with: gh factory run")
+		return nil
+	}
+	var rows [][]string
+	for _, run := range runs {
+		state, started := a.stateOf(run), run.CreatedAt.Format(time.RFC3339)
+		if run.State == record.Done && run.Tree != "" && run.Verification == record.Unverified {
+			state += " (unverified)"
+		}
+		if a.terminal.IsTerminalOutput() {
+			started = text.RelativeTimeAgo(time.Now(), run.CreatedAt)
+		}
+		rows = append(rows, []string{run.ID, state, run.Task.Title, filepath.Base(run.Repository), string(run.Runtime), started})
+	}
+	return a.printTable([]string{"RUN", "STATE", "TASK", "REPOSITORY", "RUNTIME", "STARTED"}, rows)
+}
+
+func (a *app) warn(warning string) { fmt.Fprintln(a.stderr, "! warning:", printable(warning)) }

@@ -1,0 +1,121 @@
+// Package ghext is the command line. Each command parses its flags, calls the
+// controller, and prints: data to stdout, progress to stderr.
+package ghext
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/cli/go-gh/v2/pkg/term"
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+)
+
+// exitStatus is an error that has been reported already.
+type exitStatus int
+
+const (
+	exitFailed     exitStatus = 1
+	exitSetup      exitStatus = 2
+	exitNeedsHuman exitStatus = 3
+	exitCancelled  exitStatus = 130
+)
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// app is what all commands share.
+type app struct {
+	stdout, stderr io.Writer
+	terminal       term.Term
+	progress       *progress
+
+	configFile, dataDir string
+	verbose             bool
+	format              format
+
+	// controller is nil until the command line has been accepted.
+	controller *controller.Controller
+}
+
+// Main runs a command line, and returns its exit status.
+func Main(ctx context.Context, version string, args []string) int {
+	a := &app{stdout: os.Stdout, stderr: os.Stderr, terminal: term.FromEnv()}
+	root := a.rootCommand(version)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if ctx.Err() != nil {
+		fmt.Fprintln(a.stderr, "gh factory: cancelled")
+		return int(exitCancelled)
+	}
+	fmt.Fprintln(a.stderr, "gh factory:", printable(err.Error()))
+	if _, ok := errors.AsType[*controller.SetupError](err); ok {
+		return int(exitSetup)
+	}
+	if a.controller == nil {
+		fmt.Fprintf(a.stderr, "See: %s --help\n", cmd.CommandPath())
+		return int(exitSetup)
+	}
+	return int(exitFailed)
+}
+
+func (a *app) rootCommand(version string) *cobra.Command {
+	root := &cobra.Command{
+		Use:         "gh-factory",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "gh factory"},
+		Short:       "Turn a task into a checked, reviewed patch",
+		Long: `Turn a task into a patch that passed the repository's own checks and a review by
+another model family. Your checkout is left untouched.
+
+Exit status: 0 done; 1 failed; 2 usage, configuration or prerequisite, with
+nothing spent; 3 needs a person; 130 cancelled.`,
+		Example: `  gh factory doctor --runtime copilot
+  gh factory run --runtime copilot --title "Fix the page count" --description "…"
+  gh factory diff last
+  gh factory apply last`,
+		Version:       version,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.configFile, "config", "", "settings `file` that overrides your own and the repository's")
+	flags.StringVar(&a.dataDir, "data-dir", "", "`folder` for runs, workspaces and caches (default ~/.local/share/gh-factory)")
+	flags.BoolVar(&a.verbose, "verbose", false, "log each tool call and command to stderr")
+	root.AddCommand(
+		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
+		a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(), a.completionCommand(),
+	)
+	return root
+}
+
+// action makes the controller once the flags are parsed, and then acts.
+func (a *app) action(act func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if err := a.format.check(); err != nil {
+			return err
+		}
+		a.progress = newProgress(os.Stderr, a.verbose)
+		defer a.progress.stop()
+		options := controller.Options{DataDir: a.dataDir, ConfigFile: a.configFile, Environ: os.Environ(), Observe: a.progress.observe}
+		if a.verbose {
+			options.Log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		}
+		if a.controller, err = controller.New(options); err != nil {
+			return err
+		}
+		return act(cmd.Context(), args)
+	}
+}
+
+func usageErrorf(format string, args ...any) error {
+	return &controller.SetupError{Err: fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,61 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var request controller.Request
+	var file string
+	cmd := &cobra.Command{
+		Use:   "run {--title T [--description D] | --file TASK.md}",
+		Short: "Turn a task into a checked, reviewed patch",
+		Long: `Turn a task into a checked, reviewed patch, in a workspace of its own.
+
+The run starts from a commit: uncommitted changes are left out. Without
+--runtime copilot it is a rehearsal, in which no model runs and nothing is spent.`,
+		Example: `  gh factory run --runtime copilot --title "Fix the page count" --description "25 items need 3 pages."
+  gh factory run --runtime copilot --file task.md --base main --model-profile economy`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q: give the task as --title and --description, in quotes, or as --file", args[0])
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.run(ctx, request, file) }),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
+	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
+	flags.StringVarP(&file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
+	flags.StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	addTargetFlags(cmd, &request.Target)
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	return a.printsData(cmd)
+}
+
+func (a *app) run(ctx context.Context, request controller.Request, file string) (err error) {
+	if file != "" {
+		if request.Task.Title != "" || request.Task.Description != "" {
+			return usageErrorf("--file holds the whole task: leave out --title and --description")
+		}
+		source := os.Stdin
+		if file != "-" {
+			if source, err = os.Open(file); err != nil {
+				return usageErrorf("%w: give --file the path of a task", err)
+			}
+			defer source.Close()
+		}
+		if request.Task, err = controller.ReadTask(source); err != nil {
+			return fmt.Errorf("%s: %w", source.Name(), err)
+		}
+	}
+	return a.reportEnding(a.controller.Run(ctx, request))
+}

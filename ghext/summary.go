@@ -1,0 +1,133 @@
+package ghext
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/record"
+)
+
+// reportEnding prints how run or resume ended, and returns the exit status.
+func (a *app) reportEnding(run *record.Run, setupErr error) error {
+	if run == nil {
+		return setupErr
+	}
+	status := map[record.State]exitStatus{record.Failed: exitFailed, record.NeedsHuman: exitNeedsHuman, record.Cancelled: exitCancelled}[run.State]
+	if setupErr != nil {
+		status = exitSetup
+	}
+	// A result is data. Why there is none belongs with the errors.
+	out, colours := a.stderr, a.progress.palette
+	if !a.format.wanted() && (status == 0 || status == exitNeedsHuman) {
+		out, colours = a.stdout, a.palette()
+	}
+	fmt.Fprintln(a.stderr)
+	a.printSummary(out, colours, run)
+	printNext(out, colours, run)
+	if a.format.wanted() {
+		if err := a.printJSON(run); err != nil {
+			return err
+		}
+	}
+	if status != 0 {
+		return status
+	}
+	return nil
+}
+
+func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
+	tint := map[record.State]colour{record.Done: green, record.Failed: red}[run.State]
+	if tint == 0 {
+		tint = yellow
+	}
+	fmt.Fprintf(out, "%s: %s\n", colours.paint(tint, a.stateOf(run)), colours.paint(bold, oneLine(run.Task.Title)))
+	printField(out, "Run", run.ID)
+	printField(out, "Reason", run.Reason)
+	if run.Hold != nil {
+		printField(out, "Questions", run.Hold.Questions...)
+	}
+	if candidate := run.Candidate(); candidate != nil {
+		printField(out, "Change", candidate.Title, fileList(candidate.Files))
+		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run)...)...)
+		printField(out, "Review", reviewLine(run, candidate.Review))
+	}
+	printField(out, "Findings", findingLines(run.OpenFindings())...)
+	usage := record.DescribeUsage(run.Usage)
+	if run.Runtime == record.RuntimeFake {
+		usage = "no model ran, as the runtime is fake"
+	}
+	printField(out, "Usage", seconds(run.Seconds)+", "+usage)
+	if run.State.Ended() {
+		printField(out, "Report", filepath.Join(run.Dir, record.ReportFile))
+	}
+}
+
+func printNext(out io.Writer, colours palette, run *record.Run) {
+	if run.Next != "" {
+		fmt.Fprintf(out, "Next: %s\n", colours.paint(bold, printable(run.Next)))
+	}
+}
+
+// stateOf tells a run that is going from one whose process died.
+func (a *app) stateOf(run *record.Run) string {
+	switch {
+	case run.State.Ended():
+		return string(run.State)
+	case a.controller.Interrupted(run):
+		return "interrupted (" + string(run.Stage) + ")"
+	}
+	return "running (" + string(run.Stage) + ")"
+}
+
+func fileList(files []string) string {
+	const most = 8
+	list := text.Pluralize(len(files), "file") + ": " + strings.Join(files[:min(len(files), most)], ", ")
+	if len(files) > most {
+		list += ", …"
+	}
+	return oneLine(list)
+}
+
+func checkLines(run *record.Run) []string {
+	var lines []string
+	for _, row := range run.Comparisons() {
+		line := oneLine(row.Command) + ": " + row.After.Outcome()
+		if row.After != nil && row.After.Passed && row.Before != nil && !row.Before.Passed {
+			line += ", and failed on the base"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func reviewLine(run *record.Run, verdict *record.Verdict) string {
+	if verdict == nil {
+		return "not reviewed"
+	}
+	outcome, reviewer := "blocked", verdict.Model
+	if verdict.Approved {
+		outcome = "approved"
+	} else if verdict.Passed {
+		outcome = "no blocking finding"
+	}
+	if run.Runtime == record.RuntimeFake {
+		reviewer = "a script"
+	}
+	return fmt.Sprintf("%s in round %d, by %s", outcome, verdict.Round, reviewer)
+}
+
+func findingLines(findings []record.Finding) []string {
+	var lines []string
+	for _, finding := range findings {
+		weight := "advice"
+		if finding.Blocking {
+			weight = "blocking"
+		}
+		lines = append(lines, oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight, finding.Place(), finding.Message)))
+	}
+	return lines
+}

@@ -1,0 +1,48 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller/record"
+)
+
+func (a *app) viewCommand() *cobra.Command {
+	return a.aboutRun(&cobra.Command{
+		Use:   "view RUN",
+		Short: "Show how a run stands",
+		Long:  "Show how a run stands: its change, checks, review, usage, and the command that continues.",
+		Example: `  gh factory view last
+  gh factory view last --jq '.invocations[] | [.role, .usage.input_tokens] | @tsv'`,
+		RunE: a.action(func(_ context.Context, args []string) error { return a.view(args[0]) }),
+	})
+}
+
+func (a *app) view(ref string) error {
+	run, err := a.controller.Load(ref)
+	if err != nil {
+		return err
+	}
+	if a.format.wanted() {
+		return a.printJSON(run)
+	}
+	a.printSummary(a.stdout, a.palette(), run)
+	printField(a.stdout, "Base", fmt.Sprintf("%.7s (%s) of %s", run.BaseSHA, run.Base, run.Repository))
+	printField(a.stdout, "Sandbox", append([]string{run.Sandbox.Mode}, run.Sandbox.Gaps...)...)
+	var attempts, invocations []string
+	for _, attempt := range run.Attempts {
+		attempts = append(attempts, fmt.Sprintf("%d. %s: %s", attempt.Number, attempt.Model, attempt.Status))
+	}
+	for _, i := range run.Invocations {
+		invocations = append(invocations, fmt.Sprintf("%s on %s: %s, %s, %s", i.Role, i.Model, i.Status, seconds(i.Seconds), record.DescribeUsage(i.Usage)))
+	}
+	printField(a.stdout, "Attempts", attempts...)
+	printField(a.stdout, "Roles", invocations...)
+	printField(a.stdout, "Warnings", run.Warnings...)
+	if run.State.Ended() || a.controller.Interrupted(run) {
+		printNext(a.stdout, a.palette(), run)
+	}
+	return nil
+}

@@ -3,8 +3,11 @@ package controller
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/workspace"
@@ -28,11 +31,50 @@ func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded
 	if absent != nil && (target.Repo != "" || target.Base != "") {
 		return config.Loaded{}, absent
 	}
-	err := c.configure(ctx, &s, target.ModelProfile)
+	if err := c.configure(ctx, &s, target.ModelProfile); err != nil {
+		return config.Loaded{}, err
+	}
 	if absent != nil {
 		s.settings.Warnings = append(s.settings.Warnings, "no repository's settings were read: "+absent.Error())
+	} else if err := detectCommands(ctx, &s); err != nil {
+		return config.Loaded{}, asSetupError(err)
 	}
-	return s.settings, err
+	// A command or an address may hold a credential.
+	encoded, err := json.Marshal(s.settings)
+	if err != nil {
+		return config.Loaded{}, err
+	}
+	var shown config.Loaded
+	err = json.Unmarshal(c.newRedactor(s.settings.Operator).JSON(encoded), &shown)
+	return shown, err
+}
+
+// detectCommands fills in the command lists that a run would detect. It checks nothing out.
+func detectCommands(ctx context.Context, s *site) error {
+	dir, err := os.MkdirTemp("", "gh-factory-config-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	w, err := workspace.Open(ctx, s.clone, dir, s.baseSHA)
+	if err != nil {
+		return err
+	}
+	base, err := (&workplace{Workspace: w}).survey(ctx, w.BaseTree)
+	if err != nil {
+		return err
+	}
+	commands := commandsInForce(s.settings.Repository.Commands, base.profile.Commands)
+	s.settings.Repository.Commands = commands
+	lists := map[string][]string{"install": commands.Install, "update": commands.Update, "build": commands.Build, "verify": commands.Verify}
+	for i, setting := range s.settings.Settings {
+		if list, ok := lists[strings.TrimPrefix(setting.Key, "repository.commands.")]; ok {
+			if s.settings.Settings[i].Value, err = json.Marshal(append([]string{}, list...)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Controller) resolve(ctx context.Context, target Target) (site, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -22,7 +23,7 @@ var (
 
 	// preamble is what issue templates and note-taking tools put before a title.
 	preamble   = regexp.MustCompile(`\A(?:\s*---[ \t]*\n[\w-]+:(?s:.*?)\n---[ \t]*(?:\n|\z))?(?:\s*<!--(?s:.*?)-->)*`)
-	titleLine  = regexp.MustCompile(`(?m)^[ \t]*(?:#{1,6}[ \t]+)?(.*[\pL\pN].*?)(?:[ \t]+#+)?[ \t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
+	titleLine  = regexp.MustCompile(`(?m)^[\pZ\t]*(?:#{1,6}[\pZ\t]+)?(.*[\pL\pN].*?)(?:[\pZ\t]+#+)?[\pZ\t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
 	blankLines = regexp.MustCompile(`\A\s*\n`)
 )
 
@@ -42,6 +43,7 @@ func ReadTask(file io.Reader) (record.Task, error) {
 	if err := checkText("task", text); err != nil {
 		return record.Task{}, err
 	}
+	text = ansi.Strip(text)
 	start := len(preamble.FindString(text))
 	before, body := text[:start], text[start:]
 	match := titleLine.FindStringSubmatchIndex(body)
@@ -69,14 +71,15 @@ func checkText(what, text string) error {
 
 // tidyTask gives a task from flags and one from a file the same form.
 func tidyTask(task record.Task) (record.Task, error) {
-	if len(task.Title)+len(task.Description) > maxTaskBytes {
-		return task, asSetupError(errTaskTooLong)
-	}
 	if err := checkText("task", task.Title+task.Description); err != nil {
 		return task, err
 	}
-	task.Title = markdown.OneLine(task.Title)
+	// Pasted terminal output brings its colours along.
+	task.Title, task.Description = markdown.OneLine(ansi.Strip(task.Title)), ansi.Strip(task.Description)
 	task.Description = strings.TrimRight(blankLines.ReplaceAllString(unixLines(task.Description), ""), " \t\n")
+	if len(task.Title)+len(task.Description) > maxTaskBytes {
+		return task, asSetupError(errTaskTooLong)
+	}
 	if task.Title == "" {
 		return task, setupErrorf("the task is empty: give --title and --description, or --file")
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
+	"gh-factory/controller/record"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -46,16 +47,36 @@ func (a *app) run(ctx context.Context, request controller.Request, file string) 
 		if request.Task.Title != "" || request.Task.Description != "" {
 			return usageErrorf("--file holds the whole task: leave out --title and --description")
 		}
-		source := os.Stdin
-		if file != "-" {
-			if source, err = os.Open(file); err != nil {
-				return usageErrorf("%w: give --file the path of a task", err)
-			}
-			defer source.Close()
-		}
-		if request.Task, err = controller.ReadTask(source); err != nil {
-			return fmt.Errorf("%s: %w", source.Name(), err)
+		if request.Task, err = readTask(ctx, file); err != nil {
+			return err
 		}
 	}
 	return a.reportEnding(a.controller.Run(ctx, request))
+}
+
+func readTask(ctx context.Context, file string) (task record.Task, err error) {
+	source := os.Stdin
+	if file != "-" {
+		if source, err = os.Open(file); err != nil {
+			return task, usageErrorf("%w: give --file the path of a task", err)
+		}
+		defer source.Close()
+	}
+	// A read from a terminal or a pipe cannot be interrupted, so Ctrl-C abandons it.
+	var read record.Task
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		read, err = controller.ReadTask(source)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return task, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return task, fmt.Errorf("%s: %w", source.Name(), err)
+		}
+		return read, nil
+	}
 }

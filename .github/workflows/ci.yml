@@ -48,7 +48,8 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update -q
-          sudo apt-get install -q -y --no-install-recommends bubblewrap python3-pip python3-pytest python3-venv redis-server
+          sudo apt-get install -q -y --no-install-recommends \
+            bash-completion bubblewrap fish python3-pip python3-pytest python3-venv redis-server zsh
           # Ubuntu 24.04 denies bubblewrap the user namespaces that it needs.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install the programs that tests drive

@@ -157,3 +157,20 @@ func TestJournalSurvivesACutAtAnyByte(t *testing.T) {
 		}
 	}
 }
+
+func TestAFreeRunIsLeasedWithoutPatience(t *testing.T) {
+	store := NewStore(t.TempDir())
+	create(t, store, "r").Release()
+	lease, err := store.Lease(t.Context(), "r", 0)
+	check(t, err)
+	lease.Release()
+}
+
+func TestAFolderWithoutARecordIsNoRun(t *testing.T) {
+	store := NewStore(t.TempDir())
+	create(t, store, "20260101-100000-000abcd")
+	check(t, os.Mkdir(filepath.Join(store.dir, "notes"), 0o700))
+	if id, err := store.Find(Latest); id != "20260101-100000-000abcd" || err != nil {
+		t.Errorf("got %q, %v", id, err)
+	}
+}

@@ -1,6 +1,12 @@
 
 # gh completes no extension's arguments, so `gh factory` is completed here.
-function __gh_factory_under_gh
-    gh factory __complete (commandline -opc)[3..] (commandline -ct) 2>/dev/null | string match -v -r '^:\d+$'
+function __gh_factory_is_extension
+    set -l words (commandline -opc)
+    test "$words[2]" = factory
 end
-complete -c gh -n 'test "$(commandline -opc | string collect | string split \n -f 2)" = factory' -k -a '(__gh_factory_under_gh)'
+function __gh_factory_under_gh
+    set -l words (commandline -opc)
+    set -l typed (commandline -ct)
+    gh factory __complete $words[3..] "$typed" 2>/dev/null | string match -v -r '^:\d+$'
+end
+complete -c gh -n __gh_factory_is_extension -k -a '(__gh_factory_under_gh)'

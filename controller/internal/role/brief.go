@@ -83,7 +83,7 @@ func countFolders(paths []string, depth int) string {
 	}
 	var out strings.Builder
 	for _, dir := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(&out, "%s/ (%d files)\n", cmp.Or(dir, "."), counts[dir])
+		fmt.Fprintf(&out, "%s/ (files: %d)\n", cmp.Or(dir, "."), counts[dir])
 	}
 	return out.String()
 }

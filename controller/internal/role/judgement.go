@@ -21,7 +21,7 @@ type Finding struct {
 
 // IsSecurity reports whether the finding is about security.
 func (f Finding) IsSecurity() bool {
-	return strings.EqualFold(strings.TrimSpace(f.Category), "security")
+	return strings.Contains(strings.ToLower(f.Category), "security")
 }
 
 // TestReport is the tester's artifact.
@@ -37,7 +37,11 @@ func (t TestReport) check(Brief) error {
 	if !t.Passed && len(t.Findings) == 0 {
 		return errors.New("passed is false, so findings must say what falls short")
 	}
-	return nil
+	var problems []error
+	for i, finding := range t.Findings {
+		problems = append(problems, needText(fmt.Sprintf("findings[%d].message", i), finding.Message))
+	}
+	return errors.Join(problems...)
 }
 
 // Review is the reviewer's artifact.

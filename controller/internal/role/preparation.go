@@ -106,12 +106,20 @@ func (Plan) Shape(s *jsonschema.Schema) { oneOf(s, "risk", risks()...) }
 
 func (p Plan) check(Brief) error {
 	problems := []error{needText("summary", p.Summary), needItems("steps", p.Steps), needItems("scope", p.Scope), needText("test_strategy", p.TestStrategy)}
+	// Any entry makes the plan R2 and offers the install tool.
+	if slices.ContainsFunc(p.Dependencies, saysNothing) {
+		problems = append(problems, errors.New("each entry of dependencies must name a package: give an empty list when there is none"))
+	}
 	for _, prefix := range p.Scope {
 		if path.IsAbs(prefix) || slices.Contains(strings.Split(prefix, "/"), "..") || strings.Contains(prefix, "*") {
 			problems = append(problems, fmt.Errorf("scope %q must be a file or folder relative to the repository's root, without wildcards", prefix))
 		}
 	}
 	return errors.Join(problems...)
+}
+
+func saysNothing(entry string) bool {
+	return slices.Contains([]string{"", "none", "n/a"}, strings.ToLower(strings.Trim(entry, " \t\n.-")))
 }
 
 func risks() []string { return []string{"R0", "R1", "R2", "R3"} }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -25,6 +26,18 @@ type agents struct {
 func (a agents) close() {
 	_ = a.Close() // The run has ended and been recorded by now.
 	_ = os.RemoveAll(a.stateDir)
+}
+
+func statePrefix(id string) string { return "gh-factory-copilot-" + id + "-" }
+
+// removeLeftState removes the CLI's folder, with its conversations, that a killed driver of the run left.
+func removeLeftState(id string) {
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), statePrefix(id)) {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
+		}
+	}
 }
 
 func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error) {
@@ -49,7 +62,8 @@ func (c *Controller) startAgents(ctx context.Context, run *record.Run, provider 
 	if err != nil {
 		return agents{}, err
 	}
-	stateDir, err := os.MkdirTemp("", "gh-factory-copilot-")
+	removeLeftState(run.ID)
+	stateDir, err := os.MkdirTemp("", statePrefix(run.ID))
 	if err != nil {
 		return agents{}, setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
 	}

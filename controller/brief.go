@@ -33,6 +33,9 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
 		CanInstall: name == role.Implementer && d.dependenciesApproved() && len(d.commands.Update)+len(d.commands.Install) > 0,
 	}
+	if name == role.Tester || name == role.Reviewer {
+		brief.Task.Answers = withoutAccounts(run.Task.Answers)
+	}
 	var err error
 	if brief.Instructions, err = d.instructions(ctx); err != nil {
 		return brief, err
@@ -60,6 +63,17 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		brief.RepairDiff, err = d.inlineDiff(ctx, last.Tree, tree)
 	}
 	return brief, err
+}
+
+// withoutAccounts keeps what a blocked implementer said from those who judge its work.
+func withoutAccounts(answers []record.Answer) []record.Answer {
+	answers = slices.Clone(answers)
+	for i, answer := range answers {
+		if strings.HasPrefix(answer.Question, blockedReason) {
+			answers[i].Question = blockedReason
+		}
+	}
+	return answers
 }
 
 func reviewed(run *record.Run) []record.Attempt {

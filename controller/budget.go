@@ -26,10 +26,15 @@ func (s *spending) add(usage agent.Usage) {
 	s.nanoAIU += known(usage.NanoAIU)
 }
 
-// recoverSpending reads the journal, which also has the calls of a conversation that a crash cut short.
+// recoverSpending reads the journal, which also has the calls and the time of a stage that a crash cut short.
 func (r *recorder) recoverSpending(history []record.Event) spending {
 	var journalled, recorded spending
 	byInvocation := map[int]agent.Usage{}
+	lastSign := r.run.UpdatedAt
+	if len(history) > 0 && !r.run.State.Ended() && history[len(history)-1].Time.After(lastSign) {
+		lastSign = history[len(history)-1].Time
+		r.run.Seconds += lastSign.Sub(r.run.UpdatedAt).Seconds()
+	}
 	for _, event := range history {
 		if event.Usage != nil {
 			byInvocation[event.Invocation] = byInvocation[event.Invocation].Plus(*event.Usage)
@@ -40,6 +45,7 @@ func (r *recorder) recoverSpending(history []record.Event) spending {
 		invocation := &r.run.Invocations[i]
 		if invocation.Status == record.InvocationRunning {
 			invocation.Status, invocation.Usage = record.InvocationInterrupted, byInvocation[invocation.Number]
+			invocation.Seconds = lastSign.Sub(invocation.StartedAt).Seconds()
 			r.run.Usage = r.run.Usage.Plus(invocation.Usage)
 		}
 		recorded.add(invocation.Usage)
@@ -58,10 +64,7 @@ func (d *driver) charge(invocation int, usage agent.Usage) error {
 	} else if usage.USD() == nil {
 		d.warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
 	}
-	if err := d.journalFault(); err != nil {
-		return err
-	}
-	return d.checkBudget()
+	return d.journalFault()
 }
 
 func (d *driver) checkBudget() error {

@@ -38,6 +38,7 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 		return nil, err
 	}
 	defer recorder.close()
+	removeLeftState(run.ID)
 	recorder.recoverSpending(history)
 	recorder.markCancelled()
 	return recorder.conclude()

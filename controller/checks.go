@@ -21,7 +21,7 @@ func (d *driver) check(ctx context.Context, tree, logDir string) (*record.CheckR
 	if err != nil || !allPassed(results) || len(d.commands.Setup)+len(d.commands.Build)+len(d.commands.Verify) == 0 {
 		return checks, err
 	}
-	if err := d.place.clearForCommands(ctx, tree, d.installed.paths); err != nil {
+	if err := d.clearForChecks(ctx, tree); err != nil {
 		return nil, err
 	}
 	for _, step := range []struct {
@@ -37,10 +37,21 @@ func (d *driver) check(ctx context.Context, tree, logDir string) (*record.CheckR
 			break
 		}
 	}
-	// Builds write among the dependencies too, and that is no reason to install again.
-	d.installed.stamp = d.place.Fingerprint(d.installed.paths)
+	// A build's own writes are no reason to install again, but those of a model's code are.
+	if tree == d.place.BaseTree {
+		d.installed.rebuilt = d.installed.stamp.Changed()
+	}
+	d.installed.stamp.Accept(d.installed.rebuilt)
 	checks.Altered, err = d.altered(ctx, tree)
 	return checks, err
+}
+
+// clearForChecks removes what earlier commands left, which could make a check pass that would fail on a fresh clone.
+func (d *driver) clearForChecks(ctx context.Context, tree string) error {
+	if err := errors.Join(d.installed.stamp.RemoveAdded(), d.place.sandbox.Reset()); err != nil {
+		return fmt.Errorf("clear the workspace for the checks: %w", err)
+	}
+	return d.place.clearForCommands(ctx, tree, d.installed.paths)
 }
 
 // runPhase stops at a failed install or setup command, on which the next depends. All others run.

@@ -44,7 +44,8 @@ func (d *driver) restoreCommands() error {
 			if found < 0 {
 				return setupErrorf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
 			}
-			(*list)[i] = atHand[found]
+			// Commands that differ only in their secrets are stored alike, so each serves once.
+			(*list)[i], atHand[found] = atHand[found], ""
 		}
 	}
 	return nil

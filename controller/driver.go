@@ -97,6 +97,7 @@ func (d *driver) takeUp(ctx context.Context) error {
 	if err := errors.Join(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
 		return err
 	}
+	d.warnOfOtherSettings()
 	if d.run.Hold != nil {
 		return &hold{Hold: *d.run.Hold}
 	}

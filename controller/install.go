@@ -2,9 +2,9 @@ package controller
 
 import (
 	"context"
-	"crypto/sha256"
 	"slices"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/skills/profile"
@@ -15,32 +15,38 @@ type installation struct {
 	// manifests is the base's tree with the manifests that were installed, or empty when install has to run.
 	manifests string
 	paths     []string
-	// stamp shows whether a model has touched the paths since.
-	stamp [sha256.Size]byte
+	// stamp shows whether a model or its code has touched the paths since.
+	stamp workspace.Stamp
+	// rebuilt are the installed files that the other commands rewrite even on the base.
+	rebuilt []string
 }
 
 // install provides the dependencies of tree, and returns the results of the commands
 // that this took. The workspace's tracked files are undefined afterwards.
 func (d *driver) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
-	if len(d.commands.Install) == 0 && len(d.site.settings.Sandbox.Copy) == 0 {
+	if len(d.commands.Install) == 0 && len(d.site.settings.Sandbox.Copy) == 0 && (tree == d.place.BaseTree || !d.dependenciesApproved()) {
 		return nil, nil
 	}
 	manifests, source, err := d.installSource(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	if d.installed.manifests == manifests && d.installed.stamp == d.place.Fingerprint(d.installed.paths) {
+	if d.installed.manifests == manifests && len(d.installed.stamp.Changed()) == 0 {
 		return nil, nil
+	}
+	commands, err := d.installCommands(ctx, source)
+	if err != nil {
+		return nil, err
 	}
 	if err := d.clearForInstall(ctx, source); err != nil {
 		return nil, err
 	}
-	results, err := d.runPhase(ctx, record.PhaseInstall, d.commands.Install, logDir)
+	results, err := d.runPhase(ctx, record.PhaseInstall, commands.Install, logDir)
 	if err != nil {
 		return nil, err
 	}
 	paths, err := d.place.Untracked(ctx)
-	d.installed = installation{paths: paths, stamp: d.place.Fingerprint(paths)}
+	d.installed.paths, d.installed.stamp = paths, d.place.Stamp(paths)
 	if err == nil && allPassed(results) {
 		d.installed.manifests = manifests
 	}
@@ -67,6 +73,24 @@ func (d *driver) installSource(ctx context.Context, tree string) (manifests, sou
 		return manifests, tree, err
 	}
 	return manifests, manifests, err
+}
+
+// installCommands detects install and update again on a tree with approved
+// dependencies: the base's may name its packages, or be none because it has none.
+func (d *driver) installCommands(ctx context.Context, tree string) (config.Commands, error) {
+	commands := d.commands
+	if tree == d.place.BaseTree || !d.dependenciesApproved() {
+		return commands, nil
+	}
+	found, err := d.place.survey(ctx, tree)
+	configured := d.run.Settings.Repository.Commands
+	if configured.Install == nil {
+		commands.Install = found.profile.Commands.Install
+	}
+	if configured.Update == nil {
+		commands.Update = found.profile.Commands.Update
+	}
+	return commands, err
 }
 
 func manifestChanges(changes []workspace.Change) []workspace.Change {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -83,6 +84,29 @@ func (c *Controller) leaseRun(ctx context.Context, ref string) (*record.Run, *re
 		return nil, nil, asSetupError(err)
 	}
 	return run, lease, nil
+}
+
+// warnOfOtherSettings tells a person who edited the configuration that this run will not follow.
+// The budget is left out, as resume has flags for it.
+func (d *driver) warnOfOtherSettings() {
+	var sections []string
+	compare := func(section string, kept, atHand any) {
+		// The record is redacted, so both are compared as they would be stored. Settings always encode.
+		before, _ := d.encode(kept)
+		after, _ := d.encode(atHand)
+		if !bytes.Equal(before, after) {
+			sections = append(sections, section)
+		}
+	}
+	kept, atHand := d.run.Settings, d.site.settings.Policy
+	compare("models", kept.Models, atHand.Models)
+	compare("repository", kept.Repository, atHand.Repository)
+	compare("risk", kept.Risk, atHand.Risk)
+	compare("timeouts", kept.Timeouts, atHand.Timeouts)
+	if len(sections) > 0 {
+		d.emit(record.Event{Kind: record.EventWarning, Text: "the run keeps the settings that it began with; yours now differ in " +
+			strings.Join(sections, ", ") + ", and apply to a new run: " + d.startAgainCommand()})
+	}
 }
 
 func modelSource(ownProvider bool) string {

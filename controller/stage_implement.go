@@ -21,6 +21,8 @@ const (
 	maxReviewRounds   = 3
 )
 
+const blockedReason = "the implementer is blocked"
+
 func (d *driver) implement(ctx context.Context) (result, error) {
 	if err := d.checkLimits(); err != nil {
 		return result{}, err
@@ -38,6 +40,10 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	if err := d.capture(context.WithoutCancel(ctx), &attempt); err != nil {
 		return result{}, err
 	}
+	// Such a summary explains why the repair did nothing, and would become the commit's message.
+	if last := d.run.LastAttempt(); said.Outcome == role.NoChangeNeeded && attempt.Patch != "" && last != nil && last.Tree == attempt.Tree && last.Status != record.AttemptBlocked {
+		attempt.Title, attempt.Summary = last.Title, last.Summary
+	}
 	d.run.Attempts = append(d.run.Attempts, attempt)
 	if len(attempt.LeftOut) > 0 {
 		d.warn("left out of the change as build output: " + strings.Join(attempt.LeftOut, ", "))
@@ -50,7 +56,7 @@ func judgeAttempt(attempt *record.Attempt, outcome role.Outcome) (result, error)
 	switch {
 	case outcome == role.Blocked:
 		attempt.Status = record.AttemptBlocked
-		return result{}, &hold{Hold: record.Hold{Cause: record.CauseBlocked, Reason: "the implementer is blocked: " + attempt.Summary}}
+		return result{}, &hold{Hold: record.Hold{Cause: record.CauseBlocked, Reason: blockedReason + ": " + attempt.Summary}}
 	case len(attempt.Files) > 0:
 		return result{proceed, fmt.Sprintf("attempt %d changed %s", attempt.Number, text.Pluralize(len(attempt.Files), "file"))}, nil
 	case outcome == role.NoChangeNeeded:

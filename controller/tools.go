@@ -90,12 +90,19 @@ func (d *driver) updateDependencies(ctx context.Context, log io.Writer) error {
 	if len(violations) > 0 {
 		return fmt.Errorf("nothing was installed: %s. Undo that and call install again, or submit to have the plan reconsidered", messagesOf(violations))
 	}
-	if err := d.clearForInstall(ctx, tree); err != nil {
+	inForce, err := d.installCommands(ctx, tree)
+	if err != nil {
 		return err
 	}
-	commands := d.commands.Update
+	commands := inForce.Update
 	if len(commands) == 0 {
-		commands = d.commands.Install
+		commands = inForce.Install
+	}
+	if len(commands) == 0 {
+		return errors.New("nothing was installed: no install command is configured or detected. Declare the dependency in a manifest first, or submit as blocked")
+	}
+	if err := d.clearForInstall(ctx, tree); err != nil {
+		return err
 	}
 	for _, command := range commands {
 		fmt.Fprintf(log, "$ %s\n", d.redactor.String(command))

@@ -19,16 +19,24 @@ type transcriber struct {
 	driver     *driver
 	invocation *record.Invocation
 	file       io.Writer
+	// overBudget is the hold that the last model call earned, if any.
+	overBudget error
 }
 
 func (t *transcriber) observe(event agent.Event) error {
 	var veto error
 	switch event.Kind {
 	case agent.EventUsage:
-		veto = t.driver.charge(t.invocation.Number, *event.Usage)
+		veto = cmp.Or(t.driver.charge(t.invocation.Number, *event.Usage), t.overBudget)
+		t.overBudget = t.driver.checkBudget()
 	case agent.EventToolCall:
 		t.toolCalled(event)
+		// A result is paid for and leads to no further call, so it is kept.
+		if event.Tool != agent.SubmitTool {
+			veto = t.overBudget
+		}
 	case agent.EventCorrection:
+		veto = t.overBudget
 		t.driver.note("the %s's result was sent back: %s", t.invocation.Role, event.Text)
 	}
 	line, err := json.Marshal(struct {

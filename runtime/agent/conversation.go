@@ -46,7 +46,7 @@ func Begin(ctx context.Context, req Request) (context.Context, *Conversation) {
 			stop(&Failure{
 				Kind:  FailureStall,
 				Cause: fmt.Sprintf("%s gave no sign of life for %s", req.Choice.Model, req.IdleTimeout),
-				Fix:   "if the model is only slow, raise timeouts.idle",
+				Fix:   "if the model is only slow, raise timeouts.idle for a new run",
 			})
 		})
 	}
@@ -118,8 +118,11 @@ func (c *Conversation) correct(problem string) bool {
 	}
 	c.mu.Unlock()
 	if !allowed {
-		c.stop(&Failure{Kind: FailureArtifact, Cause: fmt.Sprintf(
-			"%s gave no valid artifact after %d corrections (%s)", c.req.Choice.Model, maxCorrections, problem)})
+		c.stop(&Failure{
+			Kind:  FailureArtifact,
+			Cause: fmt.Sprintf("%s gave no valid artifact after %d corrections (%s)", c.req.Choice.Model, maxCorrections, problem),
+			Fix:   "try again, or give the " + c.req.Role + " a stronger model in a new run",
+		})
 		return false
 	}
 	c.emit(Event{Kind: EventCorrection, Text: problem})

@@ -45,9 +45,9 @@ func refusalFromText(text string) refusal {
 }
 
 func (o Options) failure(r refusal, model string) *agent.Failure {
-	server, modelFix, networkFix := "Copilot", "choose a model that your plan and your organization's policy include", "check the network and HTTPS_PROXY"
+	server, modelFix, networkFix := "Copilot", "choose a model that your plan and your organization's policy include, for a new run", "check the network and HTTPS_PROXY"
 	if o.Provider != nil {
-		server, modelFix, networkFix = "the provider", "check the model's name and provider.base_url", "check that it is running at provider.base_url"
+		server, modelFix, networkFix = "the provider", "check provider.base_url, or correct the name under models for a new run", "check that it is running at provider.base_url"
 	}
 	detail := o.quote(r.text)
 	if status := strconv.Itoa(r.status); r.status != 0 && !strings.Contains(detail, status) {

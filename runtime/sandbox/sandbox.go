@@ -183,5 +183,16 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (result process.Result, er
 // Mode returns the mode in use, which is never ModeAuto.
 func (s *Sandbox) Mode() Mode { return s.method.Mode }
 
+// Reset gives later commands new home and temp folders. No command may be running.
+func (s *Sandbox) Reset() error {
+	fresh, err := s.newPrivateFolders()
+	if err != nil {
+		return err
+	}
+	used := s.private
+	s.private = fresh
+	return used.remove()
+}
+
 // Close removes the private home and temp folders. The cache stays.
 func (s *Sandbox) Close() error { return s.private.remove() }

@@ -24,7 +24,7 @@ func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
 	capture, log := NewCapture(maxBody), &commandLog{out: t.options.Log}
 	redacted := t.options.Redactor.Writer(io.MultiWriter(capture, log))
 	// Escapes go first, as a colour code inside a secret would hide it from the redactor.
-	result, err := t.options.Shell(ctx, args.Command, &escapeFilter{out: redacted})
+	result, err := t.options.Shell(ctx, args.Command, WithoutEscapes(redacted))
 	_ = redacted.Close() // neither writer behind it fails
 	if err != nil {
 		log.finish("[did not finish]")

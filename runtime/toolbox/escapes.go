@@ -21,9 +21,11 @@ const (
 	del    = 0x7f
 )
 
-// escapeFilter drops terminal escapes and control characters from a stream, and
+// WithoutEscapes drops terminal escapes and control characters from a stream, and
 // turns every line end into LF. An escape ends with its line at the latest, so
 // that binary output cannot swallow the error message after it.
+func WithoutEscapes(out io.Writer) io.Writer { return &escapeFilter{out: out} }
+
 type escapeFilter struct {
 	out io.Writer
 

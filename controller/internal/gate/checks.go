@@ -34,7 +34,8 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 	}
 	whole := toolbox.NewCapture(toolbox.MaxLog)
 	redacted := r.Redactor.Writer(whole)
-	command.Output = redacted
+	// Escapes go first, as a colour code inside a secret would hide it from the redactor.
+	command.Output = toolbox.WithoutEscapes(redacted)
 	result, err := r.Sandbox.Run(ctx, command)
 	err = errors.Join(err, redacted.Close())
 	output := whole.String()
@@ -66,10 +67,15 @@ func CannotRun(check record.Check) bool {
 // when the commands changed files that they leave alone on the base, or that the candidate changed.
 func Compare(baseline, checks *record.CheckRun, changed []string) []record.Violation {
 	baseline = cmp.Or(baseline, &record.CheckRun{})
+	unmatched := &record.CheckRun{Results: slices.Clone(baseline.Results)}
 	for i, check := range checks.Results {
-		before := baseline.Find(check.Phase, check.Command)
+		before := unmatched.Find(check.Phase, check.Command)
 		checks.Results[i].AlreadyFailing = !check.Passed && before != nil && !before.Passed &&
 			!CannotRun(check) && (before.TimedOut || !check.TimedOut)
+		if before != nil {
+			// Commands that differ only in a redacted secret are paired in order.
+			*before = record.Check{}
+		}
 	}
 	altered := slices.DeleteFunc(slices.Clone(checks.Altered), func(file string) bool {
 		return slices.Contains(baseline.Altered, file) && !slices.Contains(changed, file)

@@ -118,6 +118,14 @@ func TestCompareExcusesOnlyTheBasesFailures(t *testing.T) {
 	}
 }
 
+func TestComparePairsLikeCommandsInOrder(t *testing.T) {
+	checks := verify(record.Check{ExitCode: 1}, record.Check{ExitCode: 1})
+	Compare(verify(record.Check{ExitCode: 1}, record.Check{Passed: true}), checks, nil)
+	if !checks.Results[0].AlreadyFailing || checks.Results[1].AlreadyFailing {
+		t.Errorf("%+v", checks.Results)
+	}
+}
+
 func TestCompareFindsAlteredFiles(t *testing.T) {
 	baseline := &record.CheckRun{Altered: []string{"always", "edited"}}
 	if violations := Compare(baseline, &record.CheckRun{Altered: baseline.Altered}, []string{"other"}); violations != nil {

@@ -1,9 +1,7 @@
 package workspace
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -83,27 +81,4 @@ func copyEntry(source, target *os.Root, file string, entry fs.DirEntry) error {
 	}
 	_, err = out.ReadFrom(in)
 	return errors.Join(err, out.Close())
-}
-
-// Fingerprint changes when a file beneath one of the paths is added, removed or
-// written. It overlooks the caches that running a test leaves among dependencies.
-func (w *Workspace) Fingerprint(paths []string) [sha256.Size]byte {
-	caches := []string{"__pycache__", ".cache", ".vite", ".vite-temp"}
-	hash := sha256.New()
-	for _, top := range paths {
-		_ = filepath.WalkDir(filepath.Join(w.Dir, top), func(file string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				fmt.Fprintln(hash, err)
-			case entry.IsDir() && slices.Contains(caches, entry.Name()):
-				return fs.SkipDir
-			case !entry.IsDir():
-				if info, err := entry.Info(); err == nil {
-					fmt.Fprintln(hash, file, info.Size(), info.Mode(), info.ModTime().UnixNano())
-				}
-			}
-			return nil
-		})
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
 }

@@ -177,20 +177,15 @@ func TestCopy(t *testing.T) {
 	same(t, wt.Files{"private": "1"}, wt.Read(t, outside))
 }
 
-func TestFingerprint(t *testing.T) {
+func TestStamp(t *testing.T) {
 	t.Parallel()
-	w, paths := &workspace.Workspace{Dir: t.TempDir()}, []string{"deps"}
-	for _, step := range []struct {
-		file, content string
-		changes       bool
-	}{
-		{"deps/a", "1", true}, {"deps/a", "22", true}, {"deps/b/c", "1", true}, {"deps/a", wt.Gone, true},
-		{"deps/b/__pycache__/c.pyc", "1", false}, {"other", "1", false},
-	} {
-		before := w.Fingerprint(paths)
-		wt.Write(t, w.Dir, wt.Files{step.file: step.content})
-		if changed := w.Fingerprint(paths) != before; changed != step.changes {
-			t.Errorf("%+v", step)
-		}
-	}
+	w := &workspace.Workspace{Dir: t.TempDir()}
+	wt.Write(t, w.Dir, wt.Files{"deps/kept": "1", "deps/edited": "1", "deps/a/gone": "1"})
+	stamp := w.Stamp([]string{"deps"})
+	wt.Write(t, w.Dir, wt.Files{"deps/edited": "22", "deps/a/gone": wt.Gone, "deps/a/new": "1", "deps/.cache/new": "1", "other": "1"})
+	same(t, []string{"deps/a/gone", "deps/edited"}, slices.Sorted(slices.Values(stamp.Changed())))
+	stamp.Accept([]string{"deps/edited"})
+	same(t, []string{"deps/a/gone"}, stamp.Changed())
+	wt.Check(t, stamp.RemoveAdded())
+	same(t, wt.Files{"deps/kept": "1", "deps/edited": "22", "other": "1"}, wt.Read(t, w.Dir))
 }

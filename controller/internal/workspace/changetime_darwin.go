@@ -1,0 +1,9 @@
+package workspace
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+// changeTime, unlike the modification time, cannot be set back.
+func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctimespec.Nano() }

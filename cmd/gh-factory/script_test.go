@@ -38,6 +38,7 @@ func commands() map[string]command {
 		"needs":         plain(needs, 1, "PROGRAM [HINT]"),
 		"no-leftovers":  plain(noLeftovers, 0, ""),
 		"nowhere":       plain(nowhere, 2, "TEXT PATH..."),
+		"npm-registry":  plain(npmRegistry, 2, "TOKEN FOLDER..."),
 		"repo":          plain(repo, 1, "FOLDER"),
 		"signal":        plain(sendSignal, 2, "NAME INT|TERM|HUP|KILL"),
 		"start":         plain(start, 2, "NAME PROGRAM [ARG...]"),

@@ -31,7 +31,7 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(reviewed(run)) + 1,
 		Triage: latest[role.Assessment](run), Spec: latest[role.Specification](run), Research: latest[role.Research](run),
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
-		CanInstall: name == role.Implementer && d.dependenciesApproved() && len(d.commands.Update)+len(d.commands.Install) > 0,
+		CanInstall: name == role.Implementer && d.dependenciesApproved() && d.mayInstall(),
 	}
 	if name == role.Tester || name == role.Reviewer {
 		brief.Task.Answers = withoutAccounts(run.Task.Answers)

@@ -23,6 +23,10 @@ func (d *driver) snapshot(ctx context.Context) (tree string, leftOut []string, e
 	if err != nil {
 		return "", nil, err
 	}
+	deleted, err := d.place.DeletedFiles(ctx)
+	if err != nil {
+		return "", nil, err
+	}
 	root, err := os.OpenRoot(d.place.Dir)
 	if err != nil {
 		return "", nil, err
@@ -31,6 +35,7 @@ func (d *driver) snapshot(ctx context.Context) (tree string, leftOut []string, e
 	filter := gate.OutputFilter{
 		Workspace: root, BaseFiles: d.place.base.paths,
 		CheckOutput: d.run.Baseline.Created, Scope: latest[role.Plan](d.run).Scope,
+		Written: d.written, Deleted: deleted,
 	}
 	var wanted []string
 	for _, file := range files {

@@ -88,7 +88,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	if err := c.remove(c.workDir(id)); err != nil || !c.Records {
 		return err
 	}
-	if !named && (run.State == record.NeedsHuman || !run.State.Ended()) {
+	if !named && run.State != record.Done && run.State != record.Failed {
 		c.Kept = append(c.Kept, id+": it waits for you; name it to remove it")
 		return nil
 	}

@@ -22,6 +22,8 @@ type driver struct {
 	commands  config.Commands
 	installed installation
 	spent     spending
+	// written are the files that models created or edited with a file tool.
+	written []string
 	// calledModel is whether this process has spent anything.
 	calledModel bool
 }

@@ -93,6 +93,12 @@ func (d *driver) installCommands(ctx context.Context, tree string) (config.Comma
 	return commands, err
 }
 
+// mayInstall is false only when the configuration rules it out: a first dependency brings its own commands.
+func (d *driver) mayInstall() bool {
+	configured := d.run.Settings.Repository.Commands
+	return configured.Install == nil || len(configured.Install)+len(d.commands.Update) > 0
+}
+
 func manifestChanges(changes []workspace.Change) []workspace.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(change workspace.Change) bool { return !profile.IsManifest(change.Path) })
 }

@@ -35,7 +35,8 @@ func (c *Controller) newRecorder(run *record.Run, lease *record.Lease, operator 
 		return nil, nil, fmt.Errorf("open the journal of run %s: %w", run.ID, err)
 	}
 	run.Dir = lease.Dir
-	return &recorder{controller: c, run: run, lease: lease, journal: journal, redactor: c.newRedactor(operator), clock: time.Now()}, history, nil
+	redactor := c.newRedactor(operator, run.Repository, run.Script)
+	return &recorder{controller: c, run: run, lease: lease, journal: journal, redactor: redactor, clock: time.Now()}, history, nil
 }
 
 func (r *recorder) close() { _ = r.journal.Close() }

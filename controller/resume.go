@@ -39,7 +39,7 @@ func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*
 	if err := cmp.Or(checkSameAgents(run, with), settle(run, with)); err != nil {
 		return nil, err
 	}
-	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil {
+	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil && with.Budget == (config.Budget{}) {
 		return run, nil
 	}
 	s, err := c.resolve(ctx, Target{Repo: run.Repository, Base: run.BaseSHA, ModelProfile: run.ModelProfile})

@@ -3,6 +3,7 @@ package controller
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -10,8 +11,12 @@ import (
 )
 
 // newRedactor knows the environment's secrets, and those that the operator hands to the provider or to install.
-func (c *Controller) newRedactor(operator config.Operator) *redact.Redactor {
-	redactor := redact.New(redact.EnvironmentSecrets(c.options.Environ)...)
+// A value that is part of the run's own paths is no secret, and hiding it would leave a record that cannot resume.
+func (c *Controller) newRedactor(operator config.Operator, paths ...string) *redact.Redactor {
+	public := strings.Join(append(paths, c.dataDir, c.options.ConfigFile), "\x00")
+	redactor := redact.New(slices.DeleteFunc(redact.EnvironmentSecrets(c.options.Environ), func(value string) bool {
+		return strings.Contains(public, value)
+	})...)
 	if operator.Provider != nil {
 		redactor.Add(c.getenv(operator.Provider.APIKeyEnv))
 	}

@@ -48,13 +48,17 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	if len(attempt.LeftOut) > 0 {
 		d.warn("left out of the change as build output: " + strings.Join(attempt.LeftOut, ", "))
 	}
-	return judgeAttempt(d.run.LastAttempt(), said.Outcome)
+	return judgeAttempt(d.run, said.Outcome)
 }
 
 // judgeAttempt believes git over the implementer on whether anything changed.
-func judgeAttempt(attempt *record.Attempt, outcome role.Outcome) (result, error) {
+func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
+	attempt := run.LastAttempt()
+	// Taking back a change that was refused is giving up, whatever it is called.
+	gaveUp := outcome == role.NoChangeNeeded && len(attempt.Files) == 0 && len(run.Attempts) > 1 &&
+		run.Attempts[len(run.Attempts)-2].Status.Failed() && len(run.Attempts[len(run.Attempts)-2].Files) > 0
 	switch {
-	case outcome == role.Blocked:
+	case outcome == role.Blocked || gaveUp:
 		attempt.Status = record.AttemptBlocked
 		return result{}, &hold{Hold: record.Hold{Cause: record.CauseBlocked, Reason: blockedReason + ": " + attempt.Summary}}
 	case len(attempt.Files) > 0:

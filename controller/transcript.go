@@ -62,6 +62,9 @@ func (t *transcriber) toolCalled(event agent.Event) {
 		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", event.Tool, longest, subject)),
 	})
 	file := t.driver.place.relative(args.Path)
+	if event.Tool == "create" || event.Tool == "edit" {
+		t.driver.written = append(t.driver.written, file)
+	}
 	if event.Tool == "view" && t.driver.place.base.has(file) && !slices.Contains(t.invocation.FilesRead, file) {
 		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
 	}

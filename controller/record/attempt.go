@@ -131,7 +131,7 @@ type Verification string
 const (
 	// Verified means that every command passed, and that at least one was a verify command.
 	Verified Verification = "verified"
-	// PartlyVerified means that a verify command passed, and that others fail as they do on the base.
+	// PartlyVerified means that a verify command passed, and that others fail on the base too.
 	PartlyVerified Verification = "partly_verified"
 	// Unverified means that no verify command passed, or that a command newly fails.
 	Unverified Verification = "unverified"

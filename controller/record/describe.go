@@ -22,7 +22,7 @@ func (c *Check) Outcome() string {
 		outcome = fmt.Sprintf("failed (exit %d)", c.ExitCode)
 	}
 	if c.AlreadyFailing {
-		outcome += ", as on the base"
+		outcome += ", and fails on the base too"
 	}
 	return outcome
 }
@@ -60,7 +60,7 @@ func (r *Run) Assurance() string {
 	case r.Verification == Verified:
 		return "verified: every check passed"
 	case r.Verification == PartlyVerified:
-		return "partly verified: some checks fail, as they do on the base"
+		return "partly verified: some checks already failed on the base, and could hide a new failure"
 	case len(r.Commands.Verify) == 0:
 		return "unverified: there is no check to run; set repository.commands.verify"
 	}

@@ -12,7 +12,7 @@ import (
 var (
 	secretName = regexp.MustCompile(`(?i)(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)key|authident)s?(?:$|[_.-])|(?:^|[_.:-])(?:pass|pat|auth|authorization)$|[_.-](?:key|pwd)$`)
 	// aboutSecret matches names such as TOKEN_FILE, whose value only describes a secret.
-	aboutSecret = regexp.MustCompile(`(?i)[_.-](?:file|path|dir|url|uri|endpoint|name|user|username|id|arn|type|env|helper|store|provider|scopes?)$|(?:public|cache|config|gpg)_key$`)
+	aboutSecret = regexp.MustCompile(`(?i)[_.-](?:file|path|dir|url|uri|endpoint|name|user|username|id|arn|type|env|helper|store|provider|scopes?)$|(?:public|cache|config|gpg|project)_key$`)
 	pathOrURL   = regexp.MustCompile(`^(?:~?/|\.\.?/|[A-Za-z]:[\\/]|[a-z]+://)`)
 	number      = regexp.MustCompile(`^[+-]?[\d.,_]+[a-z]{0,2}$`)
 	urlPassword = regexp.MustCompile(urlCredentials)

@@ -54,13 +54,16 @@ var (
 	// make hides the shell's exit code behind its own.
 	missingTarget = regexp.MustCompile(`(?m)^(make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)|npm (ERR!|error) Missing script)`)
 	missingModule = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named `)
+	// refusal is all that a tool says when its toolchain, its script or its arguments are wrong.
+	refusal = regexp.MustCompile(`\A\s*(go: (.* requires go >= |download go1.*toolchain not available)|\S*python[\d.]*: can't open file |ERROR: usage: )` +
+		`|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`)
 )
 
 // CannotRun tells a command that never got as far as checking anything from one that merely failed.
 func CannotRun(check record.Check) bool {
 	const notExecutable, notFound = 126, 127
 	return !check.Passed && (check.ExitCode == notExecutable || check.ExitCode == notFound ||
-		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output))
+		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output) || refusal.MatchString(check.Output))
 }
 
 // Compare marks the failures that the base has too, and returns a violation

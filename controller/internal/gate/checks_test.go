@@ -68,17 +68,19 @@ func TestCannotRun(t *testing.T) {
 	r := newRunner(t, wt.Files{
 		"Makefile": "lost:\n\tno-such-program\nfails:\n\tfalse\n", "plain.sh": "true", "empty/.keep": "",
 		"package.json": `{"scripts": {"lost": "no-such-program", "fails": "false"}}`,
+		"future/go.mod": "module future\n\ngo 1.999\n", "future/a.go": "package future\n", "imports.js": "require('./gone')",
 	})
 	for script, want := range map[string]bool{
 		"bash -c no-such-program": true, "bash -c ./plain.sh": true, "bash -c false": false,
 		"make lost": true, "make unknown": true, "make -C empty": true, "make fails": false,
 		"npm run --offline lost": true, "npm run --offline unknown": true, "npm run --offline fails": false,
 		"python3 -m no_such_module": true, "python3 -c 'import no_such_module'": false,
+		"python3 gone.py": true, "node gone.js": true, "node imports.js": false, "go -C future vet": true,
 	} {
 		t.Run(script, func(t *testing.T) {
 			program := strings.Fields(script)[0]
 			testenv.Program(t, program, "apt-get install "+program)
-			if check := wt.Must(r.Run(t.Context(), record.PhaseVerify, script, io.Discard)); check.Passed || CannotRun(check) != want {
+			if check := wt.Must(r.Run(t.Context(), record.PhaseVerify, "GOTOOLCHAIN=local "+script, io.Discard)); check.Passed || CannotRun(check) != want {
 				t.Errorf("%+v", check)
 			}
 		})

@@ -21,6 +21,10 @@ type OutputFilter struct {
 	CheckOutput []string
 	// Scope is the plan's. What it names outright is wanted, whatever it looks like.
 	Scope []string
+	// Written are the files that a model wrote with a file tool, which no build did.
+	Written []string
+	// Deleted are the tracked files that are gone. A new file with the name of one was probably moved.
+	Deleted []string
 }
 
 // IsOutput judges a file that is new and not ignored.
@@ -28,13 +32,17 @@ func (f OutputFilter) IsOutput(file string) bool {
 	if strings.HasSuffix(file, "/") {
 		return true // a nested repository, which a patch cannot hold
 	}
-	if f.planned(file) {
+	if f.planned(file) || slices.Contains(f.Written, file) {
 		return false
 	}
 	is := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }
 	return slices.Contains(f.CheckOutput, file) || IsCache(file) ||
 		is("**/{*.o,*.class,*.orig,*.rej,*.tsbuildinfo,cover.out,coverage.out,coverage.xml,npm-debug.log}") ||
-		f.inNewOutputFolder(file) || f.isCompiled(file)
+		!f.moved(file) && (f.inNewOutputFolder(file) || f.isCompiled(file))
+}
+
+func (f OutputFilter) moved(file string) bool {
+	return slices.ContainsFunc(f.Deleted, func(gone string) bool { return path.Base(gone) == path.Base(file) })
 }
 
 // IsCache reports whether a file is one that tools leave as a matter of course, and that nobody would miss.

@@ -126,6 +126,11 @@ func (w *Workspace) NewFiles(ctx context.Context) ([]string, error) {
 	return w.git.fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 }
 
+// DeletedFiles lists tracked files that are gone from the work tree.
+func (w *Workspace) DeletedFiles(ctx context.Context) ([]string, error) {
+	return w.git.fields(ctx, "ls-files", "-z", "--deleted")
+}
+
 // Untracked lists all that git does not track, ignored or not. A wholly untracked
 // folder is one entry. It needs an earlier Checkout or Scrub.
 func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {

@@ -1,4 +1,4 @@
-// Package testenv finds the real programs that tests drive.
+// Package testenv finds the real programs and files that tests need.
 package testenv
 
 import (
@@ -27,6 +27,20 @@ func Copilot(t testing.TB) string {
 	_, source, _, _ := runtime.Caller(0)
 	pinned := filepath.Join(source, "../../../.tools/copilot/node_modules/.bin/copilot")
 	return Program(t, cmp.Or(os.Getenv("COPILOT_CLI_PATH"), pinned), "make test installs it with npm")
+}
+
+// GitHubDescriptions returns the paths of GitHub's OpenAPI description and GraphQL schema, which make test installs.
+func GitHubDescriptions(t testing.TB) (openAPI, graphQL string) {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	folder := filepath.Join(source, "../../../.tools/github")
+	openAPI, graphQL = filepath.Join(folder, "api.github.com.json"), filepath.Join(folder, "schema.graphql")
+	for _, path := range []string{openAPI, graphQL} {
+		if _, err := os.Stat(path); err != nil {
+			Missing(t, path, "make test installs it with npm")
+		}
+	}
+	return openAPI, graphQL
 }
 
 // Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.

@@ -1,0 +1,99 @@
+package forgetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// act does what a person does on the website, with the pull requests up to date.
+func (s *Server) act(do func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.followBranches(); err != nil {
+		return err
+	}
+	return do()
+}
+
+// actOn changes what find returns for the number, and fails when that is nil.
+func actOn[T any](s *Server, kind string, find func(int) *T, number int, change func(*T)) error {
+	return s.act(func() error {
+		found := find(number)
+		if found == nil {
+			return fmt.Errorf("there is no %s %d", kind, number)
+		}
+		change(found)
+		return nil
+	})
+}
+
+func (s *Server) thread(number int) *thread {
+	if number < 1 || number > len(s.threads) {
+		return nil
+	}
+	return s.threads[number-1]
+}
+
+// OpenIssue takes the next number, which issues and pull requests share.
+func (s *Server) OpenIssue(author, title, body string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.addIssue(author, title, body)
+}
+
+// OpenPull opens a maintainer's pull request into the default branch.
+func (s *Server) OpenPull(head, title, body string) error {
+	return s.act(func() error {
+		if _, refused := s.openPull(maintainer, pullRequest{Title: title, Body: body, Head: head, Base: s.defaultBranch}); refused != nil {
+			return refused
+		}
+		return s.followBranches()
+	})
+}
+
+// Comment adds to the conversation of an issue or pull request.
+func (s *Server) Comment(number int, author, body string) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) { i.comments = append(i.comments, s.newComment(author, body)) })
+}
+
+// Edit replaces the body of an issue or pull request.
+func (s *Server) Edit(number int, body string) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) { i.edit(body) })
+}
+
+// CloseIssue closes an issue or pull request.
+func (s *Server) CloseIssue(number int) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) { i.closed = true })
+}
+
+// Review submits a review of the pull request's head.
+func (s *Server) Review(number int, author, state, body string) error {
+	if states := []string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"}; !slices.Contains(states, state) {
+		return fmt.Errorf("a review's state is one of %s", states)
+	}
+	return actOn(s, "pull request", s.pull, number, func(i *issue) { s.addReview(i.pull, author, state, body) })
+}
+
+// OpenThread comments on a line of the pull request's head. Threads are numbered from 1 across the server.
+func (s *Server) OpenThread(number int, author, path string, line int, body string) error {
+	if line < 1 {
+		return errors.New("lines are numbered from 1")
+	}
+	return actOn(s, "pull request", s.pull, number, func(i *issue) {
+		t := &thread{pull: i, path: path, line: line}
+		t.lineText = s.lineAtHead(t)
+		s.addToThread(t, author, body)
+		s.threads = append(s.threads, t)
+	})
+}
+
+// Reply adds to a thread.
+func (s *Server) Reply(number int, author, body string) error {
+	return actOn(s, "thread", s.thread, number, func(t *thread) { s.addToThread(t, author, body) })
+}
+
+// Resolve marks a thread as resolved.
+func (s *Server) Resolve(number int) error {
+	return actOn(s, "thread", s.thread, number, func(t *thread) { t.resolved = true })
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"gh-factory/controller/forgetest"
 	"gh-factory/runtime/fake"
 	"gh-factory/runtime/modeltest"
 	"gh-factory/runtime/testenv"
@@ -33,6 +34,7 @@ func commands() map[string]command {
 		"expand":        plain(expand, 1, "FILE..."),
 		"finish":        plain(finish, 2, "NAME STATUS"),
 		"free-port":     plain(freePort, 1, "VARIABLE"),
+		"github":        plain(github, 1, "VERB [ARG...]"),
 		"kill-copilot":  plain(killCopilot, 1, "NAME"),
 		"model":         plain(model, 1, "provider|signed-in|script|list|drop|quirks|wait-hang|dump [ARG...]"),
 		"needs":         plain(needs, 1, "PROGRAM [HINT]"),
@@ -70,6 +72,7 @@ func TestScripts(t *testing.T) {
 type world struct {
 	t       testing.TB
 	model   *modeltest.Server
+	github  *forgetest.Server
 	started map[string]*background
 	// seen holds the descendants that started programs had when they were signalled.
 	seen []processEntry

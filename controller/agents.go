@@ -16,14 +16,17 @@ import (
 	"gh-factory/runtime/fake"
 )
 
-// agents is a started runtime.
+// agents is a runtime, once it is started.
 type agents struct {
 	agent.Runtime
 	// stateDir lies outside the data folder, which may be inside a repository that the CLI would discover.
 	stateDir string
 }
 
-func (a agents) close() {
+func (a *agents) close() {
+	if a.Runtime == nil {
+		return
+	}
 	_ = a.Close() // The run has ended and been recorded by now.
 	_ = os.RemoveAll(a.stateDir)
 }
@@ -50,30 +53,46 @@ func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error)
 }
 
 // startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
-func (c *Controller) startAgents(ctx context.Context, run *record.Run, provider *config.Provider) (agents, error) {
-	if run.Runtime == record.RuntimeFake {
+func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, provider *config.Provider) error {
+	switch {
+	case a.Runtime != nil:
+		return nil
+	case run.Runtime == record.RuntimeFake:
 		script, err := readScript(run.Script)
-		return agents{Runtime: fake.New(script)}, err
-	}
-	if run.Script != "" {
-		return agents{}, setupErrorf("--script is for the fake runtime, and this run uses %s: leave one of them out", run.Runtime)
+		a.Runtime = fake.New(script)
+		return err
+	case run.Runtime != record.RuntimeCopilot:
+		return setupErrorf("the task runs on %q, which this gh-factory does not have: upgrade it", run.Runtime)
+	case run.Script != "":
+		return setupErrorf("--script is for the fake runtime, and this run uses %s: leave one of them out", run.Runtime)
+	case run.OwnProvider != (provider != nil):
+		return setupErrorf("the task began on %s, and this configuration would go on with %s: give the --config that it began with",
+			modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
 	}
 	own, err := c.providerWithKey(provider)
 	if err != nil {
-		return agents{}, err
+		return err
 	}
 	removeLeftState(run.ID)
 	stateDir, err := os.MkdirTemp("", statePrefix(run.ID))
 	if err != nil {
-		return agents{}, setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
+		return setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
 	}
 	runtime, err := copilot.Start(ctx, copilot.Options{
 		Environ: c.options.Environ, Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model,
 	})
 	if err != nil {
-		return agents{}, asSetupError(errors.Join(err, os.RemoveAll(stateDir)))
+		return asSetupError(errors.Join(err, os.RemoveAll(stateDir)))
 	}
-	return agents{runtime, stateDir}, nil
+	*a = agents{runtime, stateDir}
+	return nil
+}
+
+func modelSource(ownProvider bool) string {
+	if ownProvider {
+		return "your own provider"
+	}
+	return "Copilot's models"
 }
 
 func (c *Controller) providerWithKey(provider *config.Provider) (*copilot.Provider, error) {
@@ -105,7 +124,7 @@ func readScript(path string) (fake.Script, error) {
 }
 
 // checkModels costs nothing, and fails when the account lacks a configured model.
-func (a agents) checkModels(ctx context.Context, models config.Models) error {
+func (a *agents) checkModels(ctx context.Context, models config.Models) error {
 	account, err := a.Models(ctx)
 	if errors.Is(err, agent.ErrNoModelList) {
 		return nil

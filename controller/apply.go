@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
-	"github.com/cli/go-gh/v2/pkg/text"
-
+	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
@@ -42,39 +40,34 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 	if candidate == nil {
 		return Applied{}, setupErrorf("run %s holds no change%s", run.ID, instead(run))
 	}
-	if run.State != record.Done && !options.Unreviewed {
+	if !run.Reviewed() && !options.Unreviewed {
 		return Applied{}, setupErrorf("the change of run %s has not passed its checks and review: resume the run, or add --unreviewed to take it as it is", run.ID)
 	}
 	patch, err := readPatch(run, candidate)
 	if err != nil {
 		return Applied{}, err
 	}
-	s, err := c.locate(ctx, Target{Repo: cmp.Or(options.Repo, run.Repository), Base: candidate.Parent})
+	s, err := c.locate(ctx, Target{Repo: cmp.Or(options.Repo, run.Repository)})
 	if err != nil {
 		return Applied{}, err
 	}
-	applied := Applied{ID: run.ID, Repository: s.clone.Root, Branch: cmp.Or(options.Branch, branchName(run.ID, candidate.Title)), Tree: candidate.Tree}
+	if _, err := s.clone.Resolve(ctx, candidate.Parent); err != nil {
+		return Applied{}, setupErrorf("%s lacks commit %.12s, which the change builds on: run git fetch there", s.clone.Root, candidate.Parent)
+	}
+	applied := Applied{ID: run.ID, Repository: s.clone.Root, Branch: cmp.Or(options.Branch, branchPrefix+runSlug(run.ID, candidate.Title)), Tree: candidate.Tree}
 	applied.Commit, err = s.clone.CreateBranch(ctx, applied.Branch, workspace.Commit{
 		Parent: candidate.Parent, Patch: patch, Tree: candidate.Tree, Message: commitMessage(run, candidate),
 	})
 	return applied, asSetupError(err)
 }
 
-func branchName(id, title string) string {
-	const longestSlug, idSuffix = 40, 4
-	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(text.RemoveDiacritics(title)), -1)
-	slug := strings.TrimSuffix(fmt.Sprintf("%.*s", longestSlug, strings.Join(words, "-")), "-")
-	return "factory/" + cmp.Or(slug, "change") + "-" + id[max(0, len(id)-idSuffix):]
-}
-
 func commitMessage(run *record.Run, candidate *record.Attempt) string {
 	standing := string(run.Verification)
-	if run.State != record.Done {
+	if !run.Reviewed() {
 		standing += ", unreviewed"
 	}
 	if run.Runtime == record.RuntimeFake {
 		standing += ", rehearsal"
 	}
-	summary := strings.ReplaceAll(strings.TrimSpace(candidate.Summary), "\x00", "")
-	return fmt.Sprintf("%s\n\n%s\n\nFactory-Run: %s (%s)\n", candidate.Title, summary, run.ID, standing)
+	return fmt.Sprintf("%s\n\nFactory-Run: %s (%s)\n", markdown.Plain(candidate.Title+"\n\n"+strings.TrimSpace(candidate.Summary)), run.ID, standing)
 }

@@ -33,6 +33,12 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
 		CanInstall: name == role.Implementer && d.dependenciesApproved() && d.mayInstall(),
 	}
+	if run.Publishing != nil {
+		brief.Feedback = run.Publishing.Feedback
+	}
+	if carried := lastCarried(run); carried != nil && !slices.ContainsFunc(run.Attempts[carried.Number-1:], isApproved) {
+		brief.Conflicts = carried.Conflicts
+	}
 	if name == role.Tester || name == role.Reviewer {
 		brief.Task.Answers = withoutAccounts(run.Task.Answers)
 	}
@@ -55,8 +61,7 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 	if brief.Diff, err = d.inlineDiff(ctx, d.place.BaseTree, tree); err != nil {
 		return brief, err
 	}
-	if earlier := reviewed(run); name == role.Reviewer && len(earlier) > 0 {
-		last := &earlier[len(earlier)-1]
+	if last := lastJudged(run); name == role.Reviewer && last != nil {
 		if err := d.restore(ctx, last); err != nil {
 			return brief, err
 		}
@@ -76,8 +81,14 @@ func withoutAccounts(answers []record.Answer) []record.Answer {
 	return answers
 }
 
-func reviewed(run *record.Run) []record.Attempt {
-	return slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Review == nil })
+// lastJudged is the latest candidate before the present one that a reviewer or people have seen, on this base.
+func lastJudged(run *record.Run) *record.Attempt {
+	for i, attempt := range slices.Backward(run.Attempts[:len(run.Attempts)-1]) {
+		if attempt.Parent == run.BaseSHA && (attempt.Review != nil || attempt.Carried != "") {
+			return &run.Attempts[i]
+		}
+	}
+	return nil
 }
 
 // inlineDiff is empty when the diff is too large for a prompt.
@@ -157,3 +168,5 @@ func (d *driver) found(brief role.Brief) ([]role.File, error) {
 	}
 	return files, nil
 }
+
+func isApproved(attempt record.Attempt) bool { return attempt.Status == record.AttemptApproved }

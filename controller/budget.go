@@ -34,6 +34,9 @@ func (r *recorder) recoverSpending(history []record.Event) spending {
 	if len(history) > 0 && !r.run.State.Ended() && history[len(history)-1].Time.After(lastSign) {
 		lastSign = history[len(history)-1].Time
 		r.run.Seconds += lastSign.Sub(r.run.UpdatedAt).Seconds()
+		if onGitHub(r.run) {
+			r.run.Publishing.WaitedSeconds += lastSign.Sub(r.run.UpdatedAt).Seconds()
+		}
 	}
 	for _, event := range history {
 		if event.Usage != nil {
@@ -54,6 +57,30 @@ func (r *recorder) recoverSpending(history []record.Event) spending {
 	return spending{max(journalled.tokens, recorded.tokens), max(journalled.nanoAIU, recorded.nanoAIU)}
 }
 
+// tallyOf is what one run has used.
+func tallyOf(run *record.Run) record.Tally {
+	tally := record.Tally{Attempts: ownAttempts(run), Minutes: run.Seconds / 60, Usage: run.Usage}
+	if p := run.Publishing; p != nil {
+		tally.CIRepairs, tally.Minutes = p.CIRepairs, (run.Seconds-p.WaitedSeconds)/60
+	}
+	for _, invocation := range run.Invocations {
+		var spent spending
+		spent.add(invocation.Usage)
+		tally = tally.Plus(record.Tally{Tokens: spent.tokens, NanoAIU: spent.nanoAIU, Models: []string{invocation.Role + " " + invocation.Model}})
+	}
+	return tally
+}
+
+func earlierTally(run *record.Run) record.Tally {
+	if run.Publishing == nil {
+		return record.Tally{}
+	}
+	return run.Publishing.Earlier
+}
+
+// taskTally is what all the task's runs have used.
+func taskTally(run *record.Run) record.Tally { return earlierTally(run).Plus(tallyOf(run)) }
+
 // charge journals one model call, before its tools run.
 func (d *driver) charge(invocation int, usage agent.Usage) error {
 	d.calledModel = true
@@ -68,19 +95,20 @@ func (d *driver) charge(invocation int, usage agent.Usage) error {
 }
 
 func (d *driver) checkBudget() error {
-	budget := d.run.Settings.Budget
-	if usd := *(agent.Usage{NanoAIU: &d.spent.nanoAIU}).USD(); usd >= budget.MaxUSD {
+	budget, earlier := d.run.Settings.Budget, earlierTally(d.run)
+	tokens := d.spent.tokens + earlier.Tokens
+	if usd := *(agent.Usage{NanoAIU: new(d.spent.nanoAIU + earlier.NanoAIU)}).USD(); usd >= budget.MaxUSD {
 		return budgetHold(fmt.Sprintf("$%.2f", usd), "usd", budget.MaxUSD, usd)
 	}
-	if d.spent.tokens >= budget.MaxTokens {
-		return budgetHold(fmt.Sprintf("%d tokens", d.spent.tokens), "tokens", float64(budget.MaxTokens), float64(d.spent.tokens))
+	if tokens >= budget.MaxTokens {
+		return budgetHold(fmt.Sprintf("%d tokens", tokens), "tokens", float64(budget.MaxTokens), float64(tokens))
 	}
 	return nil
 }
 
 func (d *driver) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
 	const longestMinutes = 1e7 // A Duration overflows at 292 years.
-	limit, used := d.run.Settings.Budget.MaxMinutes, d.run.Seconds/60
+	limit, used := d.run.Settings.Budget.MaxMinutes, taskTally(d.run).Minutes
 	left := time.Duration(min(limit-used, longestMinutes) * float64(time.Minute))
 	return context.WithTimeoutCause(ctx, left, budgetHold("all its time", "minutes", limit, used))
 }
@@ -88,7 +116,7 @@ func (d *driver) withTimeBudget(ctx context.Context) (context.Context, context.C
 func budgetHold(spent, unit string, limit, used float64) error {
 	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	return &hold{
-		Hold:  record.Hold{Cause: record.CauseBudget, Reason: fmt.Sprintf("the run has used %s, and budget.max_%s is %s", spent, unit, number(limit))},
+		Hold:  record.Hold{Cause: record.CauseBudget, Reason: fmt.Sprintf("the task has used %s, and budget.max_%s is %s", spent, unit, number(limit))},
 		raise: []string{"--max-" + unit, number(math.Ceil(max(limit, used) + limit))},
 	}
 }

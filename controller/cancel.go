@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"gh-factory/controller/config"
 	"gh-factory/controller/record"
 )
 
@@ -33,7 +32,7 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 	if run.State == record.Done {
 		return nil, setupErrorf("run %s is done, so there is nothing to cancel", run.ID)
 	}
-	recorder, history, err := c.newRecorder(run, lease, config.Operator{})
+	recorder, history, err := c.newRecorder(run, lease, site{})
 	if err != nil {
 		return nil, err
 	}

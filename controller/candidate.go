@@ -11,6 +11,7 @@ import (
 
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
@@ -65,12 +66,16 @@ func (d *driver) capture(ctx context.Context, attempt *record.Attempt) (err erro
 		}
 		return nil
 	}
-	changes, err := d.place.Changes(ctx, d.place.BaseTree, attempt.Tree)
+	return d.admit(ctx, d.place.Workspace, attempt)
+}
+
+func (d *driver) admit(ctx context.Context, w *workspace.Workspace, attempt *record.Attempt) error {
+	changes, err := w.Changes(ctx, w.BaseTree, attempt.Tree)
 	if err != nil {
 		return err
 	}
 	attempt.Files = pathsOf(changes[:min(len(changes), maxListed)])
-	patch, violations, err := gate.Admit(ctx, d.place.Workspace, d.redactor, attempt.Tree, changes)
+	patch, violations, err := gate.Admit(ctx, w, d.redactor, attempt.Tree, changes)
 	if attempt.Violations = violations; err != nil || len(violations) > 0 {
 		return err
 	}

@@ -48,11 +48,9 @@ func consult[A role.Artifact](ctx context.Context, d *driver, model config.Model
 // latest returns the newest artifact of its kind, or nil when there is none.
 func latest[A role.Artifact](run *record.Run) *A {
 	var artifact A
-	finished := run.Finished(artifact.Role())
-	if len(finished) == 0 {
+	if json.Unmarshal(run.Artifact(artifact.Role()), &artifact) != nil {
 		return nil
 	}
-	_ = json.Unmarshal(finished[len(finished)-1].Artifact, &artifact) // It was validated when it was submitted.
 	return &artifact
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/copilot"
@@ -47,34 +48,42 @@ func (all *diagnoses) warn(name string, warnings ...string) {
 	}
 }
 
-// Doctor checks what a run on the runtime would need. It calls no model, and runs none of the repository's code.
-func (c *Controller) Doctor(ctx context.Context, target Target, runtime record.Runtime) ([]Diagnosis, error) {
-	runtime, err := c.chooseRuntime(runtime)
-	if err != nil {
+// Doctor checks what the request would need; its task may be empty. It calls no model, runs none
+// of the repository's code, and changes nothing on GitHub.
+func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis, err error) {
+	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
 		return nil, err
 	}
+	var ref forge.Reference
 	var all diagnoses
 	var s site
 	version, err := workspace.GitVersion(ctx, c.options.Environ)
 	if all.add("git", version, err) {
-		if s, err = c.locate(ctx, target); err != nil {
+		if request.Issue == "" {
+			s, err = c.locate(ctx, request.localTarget())
+		} else {
+			s, ref, err = c.resolveReference(ctx, request.localTarget(), request.Issue)
+		}
+		if err != nil {
+			s = site{}
 			all.add("repository", "", err)
 		} else {
 			all.add("repository", fmt.Sprintf("%s at %.7s", s.clone.Root, s.baseSHA), nil)
 		}
 	}
-	configured := all.add("config", "valid", c.configure(ctx, &s, target.ModelProfile))
+	configured := all.add("config", "valid", c.configure(ctx, &s, request.ModelProfile))
 	all.warn("config", s.settings.Warnings...)
 	dir, err := c.scratchWorkDir()
 	if all.add("data folder", c.dataDir, err) {
 		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
 		if configured && s.clone != nil {
 			c.examineSandbox(ctx, &all, s, dir)
+			c.examineGitHub(ctx, &all, &s, request, ref)
 		}
 	}
-	c.examineCopilot(ctx, &all, s, runtime)
+	c.examineCopilot(ctx, &all, s, request.Runtime)
 
-	redactor := c.newRedactor(s.settings.Operator)
+	redactor := c.redactorFor(s)
 	for i := range all {
 		all[i].Detail = redactor.String(all[i].Detail)
 	}
@@ -121,6 +130,32 @@ func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site,
 		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
 	}
 	examinePrograms(ctx, all, place, commands)
+}
+
+// examineGitHub runs the preflight. Its faults are warnings for a request that would not publish.
+func (c *Controller) examineGitHub(ctx context.Context, all *diagnoses, s *site, request Request, ref forge.Reference) {
+	if request.Publish != nil && !*request.Publish {
+		return
+	}
+	run, required := request.newRun(*s, record.Task{}), request.publishes(*s)
+	defer c.removeIfUnbegun(run.ID)
+	if request.Issue != "" {
+		var err error
+		if run.Task, err = s.taskFromIssue(ctx, ref, required); !all.add("issue", run.Task.Title, err) {
+			return
+		}
+	}
+	for _, step := range (&preflight{Controller: c, site: s, run: run, base: request.Base, looksOnly: true}).steps() {
+		detail, err := step.check(ctx)
+		if err != nil && !required {
+			all.warn(step.name, "for --pr, "+err.Error())
+			return
+		}
+		if !all.add(step.name, detail, err) {
+			return
+		}
+	}
+	all.warn("github", s.warnings...)
 }
 
 func (c *Controller) examineCopilot(ctx context.Context, all *diagnoses, s site, runtime record.Runtime) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/record"
@@ -13,10 +14,12 @@ import (
 type driver struct {
 	*recorder
 	site   site
-	agents agents
+	agents *agents
+	// needAgents starts them, unless that is done.
+	needAgents func() error
 	// modelsChecked waits until the account is known to have the run's models.
 	modelsChecked func() error
-	// place is nil until the workspace is open.
+	// place is nil while no workspace is open.
 	place *workplace
 	// commands are the record's, with no secret redacted.
 	commands  config.Commands
@@ -26,56 +29,66 @@ type driver struct {
 	written []string
 	// calledModel is whether this process has spent anything.
 	calledModel bool
+	// ledger is nil unless the run holds its task on GitHub.
+	ledger *ledger
 }
 
-func (c *Controller) drive(parent context.Context, run *record.Run, lease *record.Lease, s site, agents agents) (*record.Run, error) {
-	recorder, history, err := c.newRecorder(run, lease, s.settings.Operator)
+func (c *Controller) drive(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents) (*record.Run, error) {
+	recorder, history, err := c.newRecorder(run, lease, s)
 	if err != nil {
 		return nil, asSetupError(err)
 	}
 	defer recorder.close()
-	d := &driver{recorder: recorder, site: s, agents: agents, spent: recorder.recoverSpending(history)}
+	d := &driver{recorder: recorder, site: s, agents: crew, spent: recorder.recoverSpending(history)}
+	if s.github != nil {
+		s.github.Patience, s.github.Waiting = time.Duration(run.Settings.Timeouts.GitHub), func(notice string) { d.note("%s", notice) }
+	}
 
 	ctx, stop := context.WithCancelCause(parent)
 	var background sync.WaitGroup
-	d.modelsChecked = sync.OnceValue(func() error { return agents.checkModels(ctx, run.Settings.Models) })
-	background.Go(func() {
-		// There is no use in finishing a long baseline for a run that cannot go on.
-		if err := d.modelsChecked(); err != nil {
-			stop(err)
+	d.modelsChecked = sync.OnceValue(func() error { return crew.checkModels(ctx, run.Settings.Models) })
+	d.needAgents = sync.OnceValue(func() error {
+		if err := c.startAgents(parent, crew, run, s.settings.Provider); err != nil {
+			return err
 		}
+		background.Go(func() {
+			// There is no use in finishing a long baseline for a run that cannot go on.
+			if err := d.modelsChecked(); err != nil {
+				stop(err)
+			}
+		})
+		return nil
 	})
 	background.Go(func() {
 		if lease.AwaitCancel(ctx) {
 			stop(errCancelled)
 		}
 	})
-	err = d.advance(ctx)
+	err = interruption(ctx, d.advance(ctx))
 	stop(nil)
 	background.Wait()
 	if parent.Err() != nil && errors.Is(err, context.Cause(parent)) {
 		err = errCancelled
 	}
-	return d.end(err)
+	return d.end(parent, err)
+}
+
+// interruption replaces the words in which whatever was interrupted reports that.
+func interruption(ctx context.Context, err error) error {
+	if _, held := errors.AsType[*hold](err); err != nil && !held && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // advance runs stages, and commits the record after each, until the run is done or one stops it.
-func (d *driver) advance(ctx context.Context) (err error) {
-	ctx, cancel := d.withTimeBudget(ctx)
-	defer cancel()
-	defer func() {
-		// Whatever was interrupted reports that in its own words.
-		if _, held := errors.AsType[*hold](err); err != nil && !held && ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-	}()
+func (d *driver) advance(ctx context.Context) error {
 	if err := d.takeUp(ctx); err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
-		d.emit(record.Event{Kind: record.EventStage})
 		stage := pipeline()[d.run.Stage]
-		result, err := stage.run(d, ctx)
+		result, err := d.perform(ctx, stage)
 		if err != nil {
 			return err
 		}
@@ -88,11 +101,39 @@ func (d *driver) advance(ctx context.Context) (err error) {
 		if err := d.save(); err != nil {
 			return err
 		}
+		if err := d.renewClaim(ctx); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
 }
 
-// takeUp marks the run as going, and rebuilds what its finished stages left only in memory.
+// perform gives a stage what it needs, and runs it.
+func (d *driver) perform(ctx context.Context, stage stage) (result, error) {
+	if stage.needs == needsGitHub {
+		d.emit(record.Event{Kind: record.EventStage})
+		return stage.run(d, ctx)
+	}
+	if err := d.needAgents(); err != nil {
+		return result{}, err
+	}
+	ctx, cancel := d.withTimeBudget(ctx)
+	defer cancel()
+	err := ctx.Err()
+	if err == nil && d.place == nil && d.run.Stage != record.Prepare {
+		if err = d.openWorkplace(ctx); err == nil {
+			err = d.restoreCommands()
+		}
+	}
+	if err != nil {
+		return result{}, interruption(ctx, err)
+	}
+	d.emit(record.Event{Kind: record.EventStage})
+	result, err := stage.run(d, ctx)
+	return result, interruption(ctx, err)
+}
+
+// takeUp marks the run as going, here and on GitHub.
 func (d *driver) takeUp(ctx context.Context) error {
 	d.run.State, d.run.Reason, d.run.Next = d.run.Stage, "", d.resumeCommand()
 	d.emit(record.Event{Kind: record.EventRun, Text: d.run.ID})
@@ -100,14 +141,16 @@ func (d *driver) takeUp(ctx context.Context) error {
 		return err
 	}
 	d.warnOfOtherSettings()
+	d.warn(d.site.warnings...)
 	if d.run.Hold != nil {
 		return &hold{Hold: *d.run.Hold}
 	}
-	if d.run.Stage == record.Prepare {
+	if d.run.Publishing == nil {
 		return nil
 	}
-	if err := d.openWorkplace(ctx); err != nil {
-		return err
+	if err := d.claim(ctx); err != nil {
+		return asSetupError(err)
 	}
-	return d.restoreCommands()
+	d.postStatus(ctx)
+	return nil
 }

@@ -1,10 +1,11 @@
 package controller
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
-	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -14,11 +15,16 @@ var errCancelled = errors.New("cancelled")
 // hold is the error by which a stage hands the run to a person.
 type hold struct {
 	record.Hold
-	// raise is the flag of resume that lifts a spent budget.
+	// raise is the flag of resume that lifts a spent limit.
 	raise []string
 }
 
 func (h *hold) Error() string { return h.Reason }
+
+// parked is the error by which a stage leaves the run waiting for something that needs no person.
+type parked string
+
+func (p parked) Error() string { return string(p) }
 
 // startAgain marks a fault in what a run keeps for life, its base and settings, which resume cannot mend.
 type startAgain struct{ error }
@@ -26,29 +32,39 @@ type startAgain struct{ error }
 func (s startAgain) Unwrap() error { return s.error }
 
 // end is the one way in which a driven run ends. cause is nil when it is done.
-func (d *driver) end(cause error) (*record.Run, error) {
-	if d.place != nil {
-		d.place.close()
-	}
+func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
+	d.closeWorkplace()
 	held, isHold := errors.AsType[*hold](cause)
+	_, isParked := errors.AsType[parked](cause)
 	var setupErr error
 	switch {
 	case cause == nil:
-		d.run.State, d.run.Reason, d.run.Next = record.Done, d.doneReason(), d.applyCommand()
-		if err := workspace.Remove(d.controller.workDir(d.run.ID)); err != nil {
-			d.warn(fmt.Sprintf("the workspace was not removed (%v): try gh factory clean", err))
+		d.run.State, d.run.Reason, d.run.Next = record.Done, d.doneReason(), ""
+		if d.run.PullRequest == nil {
+			d.run.Next = d.applyCommand()
 		}
+	case isParked:
+		d.run.State, d.run.Reason, d.run.Next = record.Waiting, cause.Error(), d.resumeCommand()
 	case isHold:
 		d.run.State, d.run.Reason, d.run.Next, d.run.Hold = record.NeedsHuman, held.Reason, d.commandFor(held), &held.Hold
 	case errors.Is(cause, errCancelled):
 		d.markCancelled()
 	default:
 		d.run.State, d.run.Reason, d.run.Next = record.Failed, cause.Error(), d.resumeCommand()
+		if onGitHub(d.run) {
+			d.run.Reason += "\nThe patch is safe in " + filepath.Join(d.run.Dir, record.PatchFile)
+		}
 		if _, again := errors.AsType[startAgain](cause); again {
 			d.run.Next = d.startAgainCommand()
 		}
 		if isPrerequisite(cause) && !d.calledModel {
 			setupErr = asSetupError(errors.New(d.redactor.String(cause.Error())))
+		}
+	}
+	d.signOff(ctx)
+	if cause == nil {
+		if err := d.controller.removeWorkDir(d.run.ID); err != nil {
+			d.warn(fmt.Sprintf("the workspace was not removed (%v): try gh factory clean", err))
 		}
 	}
 	run, err := d.conclude()
@@ -71,6 +87,11 @@ func (d *driver) doneReason() string {
 	if attempt.Status == record.AttemptNotNeeded {
 		return "no change is needed: " + attempt.Summary
 	}
+	if pull := d.run.PullRequest; pull != nil && pull.CI != nil {
+		return "the change is published, and " + pull.CI.Describe()
+	} else if pull != nil {
+		return "the change is published; CI was not watched"
+	}
 	if !attempt.Review.Approved {
 		return "no blocking finding is open; the reviewer's late findings stand as advice"
 	}
@@ -87,7 +108,7 @@ func (r *recorder) markCancelled() {
 
 // conclude commits an ended run, writes its report, and returns it as stored, which is redacted.
 func (r *recorder) conclude() (*record.Run, error) {
-	r.emit(record.Event{Kind: record.EventEnd, Text: r.run.Reason, Failed: r.run.State != record.Done})
+	r.emit(record.Event{Kind: record.EventEnd, Text: r.run.Reason, Failed: r.run.State != record.Done && r.run.State != record.Waiting})
 	if err := r.save(); err != nil {
 		return nil, err
 	}

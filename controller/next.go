@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,12 +14,14 @@ import (
 // commandFor returns the one command that continues a held run.
 func (r *recorder) commandFor(held *hold) string {
 	switch {
-	case held.Cause == record.CauseBudget:
+	case held.Cause == record.CauseBudget || held.Cause == record.CauseCI || len(held.raise) > 0:
 		return r.resumeCommand(held.raise...)
 	case len(held.Subjects) > 0:
 		return r.resumeCommand("--approve")
 	case takesAnswer(r.run, held.Hold):
 		return r.resumeCommand("--answer", "YOUR ANSWER")
+	case r.run.Reviewed():
+		return r.applyCommand()
 	case r.run.Tree != "":
 		return r.applyCommand("--unreviewed")
 	}
@@ -39,7 +42,18 @@ func (r *recorder) applyCommand(flags ...string) string {
 
 func (r *recorder) startAgainCommand() string {
 	run := r.run
-	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile), "--repo", run.Repository, "--runtime", string(run.Runtime)}
+	repo := []string{"--repo", cmp.Or(run.MirrorOf, run.Repository)}
+	if run.Publishing != nil && run.Publishing.Revision {
+		return r.controller.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
+	}
+	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile)}
+	if run.Task.Issue != nil {
+		words = []string{"run", run.Task.Issue.URL}
+	}
+	words = append(append(words, repo...), "--runtime", string(run.Runtime))
+	if run.Publishing != nil {
+		words = append(words, "--pr")
+	}
 	if run.Base != "HEAD" {
 		words = append(words, "--base", run.Base)
 	}

@@ -10,12 +10,14 @@ import (
 type signal int
 
 const (
-	proceed   signal = iota
-	research         // the cause has to be traced before planning
-	recheck          // a new plan may cover the change that is already there
-	repair           // the change goes back to the implementer
-	replan           // the change left the plan
-	notNeeded        // the repository already meets the task
+	proceed  signal = iota
+	research        // the cause has to be traced before planning
+	recheck         // the change that is there has to be judged again
+	repair          // the change goes back to the implementer
+	replan          // the change left the plan
+	finished        // nothing is left to do
+	carried         // the change was joined with others' commits, and has to prove itself again
+	amend           // a carried change has conflicts or feedback for the implementer
 )
 
 // result is how a stage ended. A stage that cannot go on returns an error instead: see ending.go.
@@ -26,25 +28,38 @@ type result struct {
 
 type routes map[signal]record.State
 
+// need is what a stage cannot run without.
+type need int
+
+const (
+	needsAgents need = iota // and a workspace with its sandbox
+	needsGitHub             // with write access
+)
+
 type stage struct {
-	run  func(*driver, context.Context) (result, error)
-	next routes
+	needs need
+	run   func(*driver, context.Context) (result, error)
+	next  routes
 }
+
+func onGitHub(run *record.Run) bool { return run.Stage == record.Publish || run.Stage == record.CI }
 
 func pipeline() map[record.State]stage {
 	return map[record.State]stage{
-		record.Prepare:   {(*driver).prepare, routes{proceed: record.Profile}},
-		record.Profile:   {(*driver).profile, routes{proceed: record.Baseline}},
-		record.Baseline:  {(*driver).baseline, routes{proceed: record.Triage}},
-		record.Triage:    {(*driver).triage, routes{proceed: record.Refine}},
-		record.Refine:    {(*driver).refine, routes{proceed: record.Plan, research: record.Research}},
-		record.Research:  {(*driver).research, routes{proceed: record.Plan}},
-		record.Plan:      {(*driver).plan, routes{proceed: record.Approve}},
-		record.Approve:   {(*driver).approve, routes{proceed: record.Implement, recheck: record.Gate}},
-		record.Implement: {(*driver).implement, routes{proceed: record.Gate, repair: record.Implement, notNeeded: record.Done}},
-		record.Gate:      {(*driver).gate, routes{proceed: record.Verify, repair: record.Implement, replan: record.Plan}},
-		record.Verify:    {(*driver).verify, routes{proceed: record.Test, repair: record.Implement}},
-		record.Test:      {(*driver).test, routes{proceed: record.Review}},
-		record.Review:    {(*driver).review, routes{proceed: record.Done, repair: record.Implement}},
+		record.Prepare:   {needsAgents, (*driver).prepare, routes{proceed: record.Profile}},
+		record.Profile:   {needsAgents, (*driver).profile, routes{proceed: record.Baseline}},
+		record.Baseline:  {needsAgents, (*driver).baseline, routes{proceed: record.Triage, recheck: record.Gate, amend: record.Implement}},
+		record.Triage:    {needsAgents, (*driver).triage, routes{proceed: record.Refine}},
+		record.Refine:    {needsAgents, (*driver).refine, routes{proceed: record.Plan, research: record.Research}},
+		record.Research:  {needsAgents, (*driver).research, routes{proceed: record.Plan}},
+		record.Plan:      {needsAgents, (*driver).plan, routes{proceed: record.Approve}},
+		record.Approve:   {needsAgents, (*driver).approve, routes{proceed: record.Implement, recheck: record.Gate}},
+		record.Implement: {needsAgents, (*driver).implement, routes{proceed: record.Gate, repair: record.Implement, finished: record.Done}},
+		record.Gate:      {needsAgents, (*driver).gate, routes{proceed: record.Verify, repair: record.Implement, replan: record.Plan}},
+		record.Verify:    {needsAgents, (*driver).verify, routes{proceed: record.Test, repair: record.Implement}},
+		record.Test:      {needsAgents, (*driver).test, routes{proceed: record.Review}},
+		record.Review:    {needsAgents, (*driver).review, routes{proceed: record.Publish, repair: record.Implement, finished: record.Done}},
+		record.Publish:   {needsGitHub, (*driver).publish, routes{proceed: record.CI, carried: record.Profile, finished: record.Done}},
+		record.CI:        {needsGitHub, (*driver).watchCI, routes{proceed: record.Done, carried: record.Profile, repair: record.Implement}},
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"gh-factory/controller/config"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 )
@@ -21,6 +20,8 @@ type recorder struct {
 	redactor   *redact.Redactor
 	// clock is when run.Seconds was last brought up to date.
 	clock time.Time
+	// waiting is whether the time since then goes to GitHub.
+	waiting bool
 
 	mu      sync.Mutex
 	journal *record.Journal
@@ -29,13 +30,13 @@ type recorder struct {
 }
 
 // newRecorder also returns the run's earlier events.
-func (c *Controller) newRecorder(run *record.Run, lease *record.Lease, operator config.Operator) (*recorder, []record.Event, error) {
+func (c *Controller) newRecorder(run *record.Run, lease *record.Lease, s site) (*recorder, []record.Event, error) {
 	journal, history, err := lease.OpenJournal()
 	if err != nil {
 		return nil, nil, fmt.Errorf("open the journal of run %s: %w", run.ID, err)
 	}
 	run.Dir = lease.Dir
-	redactor := c.newRedactor(operator, run.Repository, run.Script)
+	redactor := c.redactorFor(s, run.Repository, run.Script)
 	return &recorder{controller: c, run: run, lease: lease, journal: journal, redactor: redactor, clock: time.Now()}, history, nil
 }
 
@@ -76,7 +77,10 @@ func (r *recorder) warn(warnings ...string) {
 func (r *recorder) save() error {
 	now := time.Now()
 	r.run.Seconds += now.Sub(r.clock).Seconds()
-	r.run.UpdatedAt, r.clock = now.UTC(), now
+	if r.waiting {
+		r.run.Publishing.WaitedSeconds += now.Sub(r.clock).Seconds()
+	}
+	r.run.UpdatedAt, r.clock, r.waiting = now.UTC(), now, onGitHub(r.run)
 	encoded, err := r.encode(r.run)
 	if err == nil {
 		err = r.lease.Commit(encoded)

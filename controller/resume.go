@@ -36,34 +36,29 @@ func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*
 		return nil, err
 	}
 	defer lease.Release()
-	if err := cmp.Or(checkSameAgents(run, with), settle(run, with)); err != nil {
+	if err := cmp.Or(checkSameAgents("run "+run.ID, run, with.Runtime, with.ModelProfile), settle(run, with)); err != nil {
 		return nil, err
 	}
 	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil && with.Budget == (config.Budget{}) {
 		return run, nil
 	}
-	s, err := c.resolve(ctx, Target{Repo: run.Repository, Base: run.BaseSHA, ModelProfile: run.ModelProfile})
+	s, err := c.siteOf(ctx, run)
 	if err != nil {
 		return nil, err
-	}
-	if run.Runtime != record.RuntimeFake && run.OwnProvider != (s.settings.Provider != nil) {
-		return nil, setupErrorf("run %s began on %s, and this configuration would go on with %s: give the --config that it began with",
-			run.ID, modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
 	}
 	if err := makeAbsolute(&with.Script); err != nil {
 		return nil, asSetupError(err)
 	}
 	run.Script = cmp.Or(with.Script, run.Script)
-	budget := &run.Settings.Budget
-	budget.MaxUSD = cmp.Or(with.Budget.MaxUSD, budget.MaxUSD)
-	budget.MaxTokens = cmp.Or(with.Budget.MaxTokens, budget.MaxTokens)
-	budget.MaxMinutes = cmp.Or(with.Budget.MaxMinutes, budget.MaxMinutes)
-	agents, err := c.startAgents(ctx, run, s.settings.Provider)
-	if err != nil {
-		return nil, err
+	run.Settings.Budget = run.Settings.Budget.With(with.Budget)
+	crew := &agents{}
+	defer crew.close()
+	if !onGitHub(run) {
+		if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
+			return nil, err
+		}
 	}
-	defer agents.close()
-	return c.drive(ctx, run, lease, s, agents)
+	return c.drive(ctx, run, lease, s, crew)
 }
 
 // leaseRun reads the record only once nobody else can write it.
@@ -109,19 +104,12 @@ func (d *driver) warnOfOtherSettings() {
 	}
 }
 
-func modelSource(ownProvider bool) string {
-	if ownProvider {
-		return "your own provider"
+func checkSameAgents(what string, run *record.Run, runtime record.Runtime, modelProfile string) error {
+	if runtime != "" && !strings.EqualFold(string(runtime), string(run.Runtime)) {
+		return setupErrorf("%s keeps its runtime, %s: leave out --runtime, or start a new run", what, run.Runtime)
 	}
-	return "Copilot's models"
-}
-
-func checkSameAgents(run *record.Run, with Resumption) error {
-	if with.Runtime != "" && !strings.EqualFold(string(with.Runtime), string(run.Runtime)) {
-		return setupErrorf("run %s keeps its runtime, %s: leave out --runtime, or start a new run", run.ID, run.Runtime)
-	}
-	if with.ModelProfile != "" && !strings.EqualFold(with.ModelProfile, run.ModelProfile) {
-		return setupErrorf("run %s keeps its model profile, %s: leave out --model-profile, or start a new run", run.ID, run.ModelProfile)
+	if modelProfile != "" && !strings.EqualFold(modelProfile, run.ModelProfile) {
+		return setupErrorf("%s keeps its model profile, %s: leave out --model-profile, or start a new run", what, run.ModelProfile)
 	}
 	return nil
 }

@@ -3,57 +3,122 @@ package controller
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
 // Request is new work.
 type Request struct {
+	// Task is left empty when Issue is given.
 	Task record.Task
+	// Issue is a number, OWNER/REPO#NUMBER or a URL.
+	Issue string
 	Target
 	// Runtime is FACTORY_RUNTIME when empty, or else the fake one.
 	Runtime record.Runtime
 	// Script is a file for the fake runtime to replay.
 	Script string
+	// Publish says whether to open a pull request. When it is nil, pull_request.enabled decides for real work.
+	Publish *bool
 }
 
 // Run drives a new run until it ends, and returns its record, whose state says how.
 // The record is nil when the run could not begin. A SetupError comes with
 // the record of a run that stopped on one.
-func (c *Controller) Run(ctx context.Context, request Request) (*record.Run, error) {
-	task, err := tidyTask(request.Task)
-	if err != nil {
-		return nil, err
-	}
-	runtime, err := c.chooseRuntime(request.Runtime)
-	if err != nil {
+func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, err error) {
+	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
 		return nil, err
 	}
 	if err := makeAbsolute(&request.Script); err != nil {
 		return nil, asSetupError(err)
 	}
-	s, err := c.resolve(ctx, request.Target)
+	s, task, err := c.resolveRequest(ctx, request)
 	if err != nil {
 		return nil, err
 	}
+	run := request.newRun(s, task)
+	if request.publishes(s) {
+		defer c.removeIfUnbegun(run.ID)
+		if err := (&preflight{Controller: c, site: &s, run: run, base: request.Base}).check(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c.begin(ctx, run, s)
+}
+
+func (r Request) publishes(s site) bool {
+	if r.Publish != nil {
+		return *r.Publish
+	}
+	return s.settings.PullRequest.Enabled && r.Runtime != record.RuntimeFake
+}
+
+// localTarget leaves out a base that is a branch on GitHub, which the clone need not have.
+func (r Request) localTarget() Target {
+	if r.Publish != nil && *r.Publish {
+		r.Base = ""
+	}
+	return r.Target
+}
+
+func (c *Controller) resolveRequest(ctx context.Context, request Request) (site, record.Task, error) {
+	target := request.localTarget()
+	if request.Issue == "" {
+		task, err := tidyTask(request.Task)
+		if err != nil {
+			return site{}, task, err
+		}
+		s, err := c.resolve(ctx, target)
+		return s, task, err
+	}
+	s, ref, err := c.resolveReference(ctx, target, request.Issue)
+	if err != nil {
+		return s, record.Task{}, err
+	}
+	task, err := s.taskFromIssue(ctx, ref, request.publishes(s))
+	return s, task, err
+}
+
+func newRun(s site) *record.Run {
 	now := time.Now().UTC()
-	run := &record.Run{
+	return &record.Run{
 		Format: record.Format, ID: record.NewID(now), Stage: record.Prepare, CreatedAt: now,
-		Task: task, Repository: s.clone.Root, Base: cmp.Or(request.Base, "HEAD"), BaseSHA: s.baseSHA,
-		Runtime: runtime, Script: request.Script, ModelProfile: strings.ToLower(cmp.Or(request.ModelProfile, "default")),
+		Repository: s.clone.Root, MirrorOf: s.mirrorOf, BaseSHA: s.baseSHA,
 		OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy, Verification: record.Unverified,
 	}
-	agents, err := c.startAgents(ctx, run, s.settings.Provider)
-	if err != nil {
+}
+
+func (r Request) newRun(s site, task record.Task) *record.Run {
+	run := newRun(s)
+	run.Task, run.Base, run.Runtime, run.Script = task, cmp.Or(r.Base, "HEAD"), r.Runtime, r.Script
+	run.ModelProfile = strings.ToLower(cmp.Or(r.ModelProfile, "default"))
+	return run
+}
+
+func (c *Controller) begin(ctx context.Context, run *record.Run, s site) (*record.Run, error) {
+	crew := &agents{}
+	defer crew.close()
+	if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
 		return nil, err
 	}
-	defer agents.close()
 	lease, err := c.store.Create(ctx, run.ID)
 	if err != nil {
 		return nil, asSetupError(err)
 	}
 	defer lease.Release()
-	return c.drive(ctx, run, lease, s, agents)
+	return c.drive(ctx, run, lease, s, crew)
 }
+
+// removeIfUnbegun removes what was fetched for a run that never got a record.
+func (c *Controller) removeIfUnbegun(id string) {
+	if _, err := os.Stat(filepath.Join(c.dataDir, "runs", id)); err != nil {
+		_ = c.removeWorkDir(id) // The error that ended the run matters more.
+	}
+}
+
+func (c *Controller) removeWorkDir(id string) error { return workspace.Remove(c.workDir(id)) }

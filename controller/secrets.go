@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/controller/config"
 	"gh-factory/runtime/redact"
 )
 
-// newRedactor knows the environment's secrets, and those that the operator hands to the provider or to install.
+// redactorFor knows the environment's secrets, GitHub's token, and those that the operator hands to the provider or to install.
 // A value that is part of the run's own paths is no secret, and hiding it would leave a record that cannot resume.
-func (c *Controller) newRedactor(operator config.Operator, paths ...string) *redact.Redactor {
+func (c *Controller) redactorFor(s site, paths ...string) *redact.Redactor {
+	operator := s.settings.Operator
 	public := strings.Join(append(paths, c.dataDir, c.options.ConfigFile), "\x00")
 	redactor := redact.New(slices.DeleteFunc(redact.EnvironmentSecrets(c.options.Environ), func(value string) bool {
 		return strings.Contains(public, value)
 	})...)
+	if s.github != nil {
+		s.github.Conceal(redactor)
+	}
 	if operator.Provider != nil {
 		redactor.Add(c.getenv(operator.Provider.APIKeyEnv))
 	}

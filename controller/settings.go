@@ -1,28 +1,17 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/workspace"
 )
-
-// Target selects a repository, a commit and a table of models. Its zero value
-// is the current folder's HEAD, with the default models.
-type Target struct{ Repo, Base, ModelProfile string }
-
-// site is a Target, resolved.
-type site struct {
-	clone    *workspace.Clone
-	baseSHA  string
-	settings config.Loaded
-}
 
 // Settings returns the effective configuration. Outside a repository, unless
 // the target names one, it leaves that layer out and warns.
@@ -45,7 +34,7 @@ func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded
 		return config.Loaded{}, err
 	}
 	var shown config.Loaded
-	err = json.Unmarshal(c.newRedactor(s.settings.Operator).JSON(encoded), &shown)
+	err = json.Unmarshal(c.redactorFor(s).JSON(encoded), &shown)
 	return shown, err
 }
 
@@ -77,26 +66,6 @@ func detectCommands(ctx context.Context, s *site) error {
 	return nil
 }
 
-func (c *Controller) resolve(ctx context.Context, target Target) (site, error) {
-	s, err := c.locate(ctx, target)
-	if err == nil {
-		err = c.configure(ctx, &s, target.ModelProfile)
-	}
-	return s, err
-}
-
-func (c *Controller) locate(ctx context.Context, target Target) (site, error) {
-	clone, err := workspace.OpenClone(ctx, cmp.Or(target.Repo, "."), c.options.Environ)
-	if err != nil {
-		return site{}, asSetupError(err)
-	}
-	sha, err := clone.Resolve(ctx, cmp.Or(target.Base, "HEAD"))
-	if err != nil {
-		return site{}, asSetupError(err)
-	}
-	return site{clone: clone, baseSHA: sha}, nil
-}
-
 // configure reads the repository's layer from the base commit, never from a tree that a model changed.
 func (c *Controller) configure(ctx context.Context, s *site, modelProfile string) (err error) {
 	sources := config.Sources{ModelProfile: modelProfile, UserFile: config.UserFile(c.options.Environ), File: c.options.ConfigFile}
@@ -108,6 +77,9 @@ func (c *Controller) configure(ctx context.Context, s *site, modelProfile string
 	}
 	if err == nil {
 		s.settings, err = config.Load(sources)
+	}
+	if err == nil && s.github != nil {
+		s.github.Patience = time.Duration(s.settings.Timeouts.GitHub)
 	}
 	return asSetupError(err)
 }

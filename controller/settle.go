@@ -9,8 +9,8 @@ import (
 
 // settle applies a person's approval or answer to the run's hold, and clears a hold that is thereby settled.
 func settle(run *record.Run, with Resumption) error {
-	if run.Hold != nil && run.Hold.Cause == record.CauseBudget {
-		run.Hold = nil // The caps are checked again before any call.
+	if run.Hold != nil && isCheckedAgain(run.Hold.Cause, with) {
+		run.Hold = nil
 	}
 	answer := strings.TrimSpace(unixLines(with.Answer))
 	switch {
@@ -24,6 +24,11 @@ func settle(run *record.Run, with Resumption) error {
 		return setupErrorf("the answer is empty: give --answer some words")
 	}
 	return nil
+}
+
+// isCheckedAgain tells the holds that a resumed run meets again by itself, before any call, if their cause remains.
+func isCheckedAgain(cause record.Cause, with Resumption) bool {
+	return cause == record.CauseBudget || cause == record.CauseCI || cause == record.CauseAttempts || cause == record.CausePullRequest && !with.Approve
 }
 
 func settleByApproval(run *record.Run) error {
@@ -65,7 +70,7 @@ func takesAnswer(run *record.Run, held record.Hold) bool {
 	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk:
 		return true
 	case record.CauseBlocked, record.CauseGate:
-		return len(run.Attempts) < maxAttempts
+		return taskTally(run).Attempts < run.Settings.Budget.MaxAttempts
 	}
 	return false
 }

@@ -25,7 +25,7 @@ func (d *driver) baseline(ctx context.Context) (result, error) {
 		}
 	}
 	if len(checks.Results) == 0 {
-		return result{proceed, "no command to run"}, nil
+		return result{afterBaseline(d.run), "no command to run"}, nil
 	}
 	if checks.Created, err = d.checkOutput(ctx); err != nil {
 		return result{}, err
@@ -35,9 +35,20 @@ func (d *driver) baseline(ctx context.Context) (result, error) {
 	}
 	if failing := commandsWhere(checks.Results, record.Check.Blocks); failing != "" {
 		d.warn("already failing on the base: " + failing)
-		return result{proceed, "already failing: " + failing}, nil
+		return result{afterBaseline(d.run), "already failing: " + failing}, nil
 	}
-	return result{proceed, "passed"}, nil
+	return result{afterBaseline(d.run), "passed"}, nil
+}
+
+// afterBaseline skips the preparation for a change that was carried onto this base.
+func afterBaseline(run *record.Run) signal {
+	switch {
+	case len(run.Attempts) == 0:
+		return proceed
+	case len(run.LastAttempt().Conflicts) > 0 || ownAttempts(run) == 0 && len(run.Publishing.Feedback) > 0:
+		return amend
+	}
+	return recheck
 }
 
 func (d *driver) baselineFault(check record.Check) error {

@@ -77,11 +77,24 @@ func gateHold(violations []record.Violation) error {
 	return &hold{Hold: held}
 }
 
+// violations are about what the implementer did, not about the commits that the change was carried onto.
 func (d *driver) violations(ctx context.Context, attempt *record.Attempt) ([]record.Violation, error) {
+	origin, scope := d.place.BaseTree, latest[role.Plan](d.run).Scope
+	var marks []record.Violation
 	if err := d.restore(ctx, attempt); err != nil {
 		return nil, err
 	}
-	changes, err := d.place.Changes(ctx, d.place.BaseTree, attempt.Tree)
+	if carried := lastCarried(d.run); carried != nil {
+		err := d.restore(ctx, carried)
+		if err == nil {
+			marks, err = gate.Conflicts(ctx, d.place.Workspace, attempt.Tree, carried.Conflicts)
+		}
+		if err != nil {
+			return nil, err
+		}
+		origin, scope = carried.Tree, slices.Concat(scope, carried.Files, carried.Conflicts)
+	}
+	changes, err := d.place.Changes(ctx, origin, attempt.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +103,10 @@ func (d *driver) violations(ctx context.Context, attempt *record.Attempt) ([]rec
 		return nil, err
 	}
 	dependencies, err := d.dependencyViolations(ctx, attempt.Tree, changes)
-	return d.unapproved(slices.Concat(protected, gate.Scope(latest[role.Plan](d.run).Scope, changes), dependencies)), err
+	return d.unapproved(slices.Concat(marks, protected, gate.Scope(scope, changes), dependencies)), err
 }
 
+// dependencyViolations are those that are neither the base's nor what the change was carried with.
 func (d *driver) dependencyViolations(ctx context.Context, tree string, changes []workspace.Change) ([]record.Violation, error) {
 	if len(manifestChanges(changes)) == 0 {
 		return nil, nil
@@ -101,7 +115,18 @@ func (d *driver) dependencyViolations(ctx context.Context, tree string, changes 
 	if err != nil {
 		return nil, err
 	}
-	return d.unapproved(gate.Dependencies(latest[role.Plan](d.run).Dependencies, d.place.base.profile, after.profile)), nil
+	planned := latest[role.Plan](d.run).Dependencies
+	violations := d.unapproved(gate.Dependencies(planned, d.place.base.profile, after.profile))
+	carried := lastCarried(d.run)
+	if carried == nil || len(violations) == 0 {
+		return violations, nil
+	}
+	if err := d.restore(ctx, carried); err != nil {
+		return nil, err
+	}
+	origin, err := d.place.survey(ctx, carried.Tree)
+	fresh := gate.Dependencies(planned, origin.profile, after.profile)
+	return slices.DeleteFunc(violations, func(v record.Violation) bool { return !slices.Contains(fresh, v) }), err
 }
 
 func (d *driver) unapproved(violations []record.Violation) []record.Violation {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
@@ -16,7 +17,6 @@ import (
 
 // The limits of the repair loop. They are counted from the record, so a restart refills nothing.
 const (
-	maxAttempts       = 6
 	failuresPerWorker = 2
 	maxReviewRounds   = 3
 )
@@ -56,7 +56,7 @@ func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 	attempt := run.LastAttempt()
 	// Taking back a change that was refused is giving up, whatever it is called.
 	gaveUp := outcome == role.NoChangeNeeded && len(attempt.Files) == 0 && len(run.Attempts) > 1 &&
-		run.Attempts[len(run.Attempts)-2].Status.Failed() && len(run.Attempts[len(run.Attempts)-2].Files) > 0
+		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.PullRequest != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
 	switch {
 	case outcome == role.Blocked || gaveUp:
 		attempt.Status = record.AttemptBlocked
@@ -65,26 +65,31 @@ func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 		return result{proceed, fmt.Sprintf("attempt %d changed %s", attempt.Number, text.Pluralize(len(attempt.Files), "file"))}, nil
 	case outcome == role.NoChangeNeeded:
 		attempt.Status = record.AttemptNotNeeded
-		return result{notNeeded, "no change is needed"}, nil
+		return result{finished, "no change is needed"}, nil
 	}
 	attempt.Status = record.AttemptEmpty
 	return result{repair, fmt.Sprintf("attempt %d changed nothing", attempt.Number)}, nil
 }
 
 func (d *driver) checkLimits() error {
-	switch {
-	case len(reviewed(d.run)) >= maxReviewRounds:
+	if len(reviewed(d.run)) >= maxReviewRounds {
 		return &hold{Hold: record.Hold{
 			Cause:  record.CauseReviewRounds,
 			Reason: fmt.Sprintf("the reviewer still blocks the change after %d rounds: %s", maxReviewRounds, blockingFindings(d.run)),
 		}}
-	case len(d.run.Attempts) >= maxAttempts:
-		return &hold{Hold: record.Hold{
-			Cause:  record.CauseAttempts,
-			Reason: fmt.Sprintf("all %d attempts are used; in the last, %s", maxAttempts, shortfall(d.run)),
-		}}
 	}
-	return nil
+	used, limit := taskTally(d.run).Attempts, d.run.Settings.Budget.MaxAttempts
+	if used < limit {
+		return nil
+	}
+	held := &hold{Hold: record.Hold{Cause: record.CauseAttempts, Reason: fmt.Sprintf("all %d attempts are used", used)}}
+	if last := d.run.LastAttempt(); last != nil && last.Carried == "" && last.Status != record.AttemptApproved {
+		held.Reason += "; in the last, " + shortfall(d.run)
+	} else {
+		// The task is long, not stuck.
+		held.raise = []string{"--max-attempts", strconv.Itoa(used + limit)}
+	}
+	return held
 }
 
 // shortfall says what was wrong with the last attempt.
@@ -112,7 +117,7 @@ func (d *driver) chooseWorker() config.Model {
 	}
 	ladder := d.run.Settings.Models.Ladder(latest[role.Assessment](d.run).Complexity)
 	worker := ladder[min(failures/failuresPerWorker, len(ladder)-1)]
-	if last := d.run.LastAttempt(); last != nil && last.Model != worker.Model {
+	if last := d.run.LastAttempt(); last != nil && last.Model != "" && last.Model != worker.Model {
 		d.note("%s takes over from %s after %d failed attempts", worker.Model, last.Model, failures)
 	}
 	return worker

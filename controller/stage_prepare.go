@@ -20,6 +20,11 @@ func (d *driver) prepare(ctx context.Context) (result, error) {
 	if dirty {
 		d.warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", d.run.BaseSHA))
 	}
+	if p := d.run.Publishing; p != nil && p.Revision {
+		if err := d.takeUpBranch(ctx); err != nil {
+			return result{}, err
+		}
+	}
 	if err := d.openWorkplace(ctx); err != nil {
 		return result{}, err
 	}
@@ -43,4 +48,11 @@ func (d *driver) openWorkplace(ctx context.Context) (err error) {
 	d.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: d.place.sandbox.Gaps()}
 	d.controller.options.Log.Debug("workspace opened", "dir", d.place.Dir, "sandbox", mode)
 	return nil
+}
+
+func (d *driver) closeWorkplace() {
+	if d.place != nil {
+		d.place.close()
+	}
+	d.place, d.installed = nil, installation{}
 }

@@ -36,10 +36,28 @@ func (d *driver) review(ctx context.Context) (result, error) {
 		return result{repair, fmt.Sprintf("round %d blocks: %s", round, blocking)}, nil
 	}
 	attempt.Status = record.AttemptApproved
-	if !review.Approved {
-		return result{proceed, fmt.Sprintf("round %d raised only late findings, which stand as advice", round)}, nil
+	next := finished
+	if d.run.Publishing != nil {
+		next = proceed
 	}
-	return result{proceed, fmt.Sprintf("approved in round %d", round)}, nil
+	if !review.Approved {
+		return result{next, fmt.Sprintf("round %d raised only late findings, which stand as advice", round)}, nil
+	}
+	return result{next, fmt.Sprintf("approved in round %d", round)}, nil
+}
+
+// reviewed lists the rounds of the present review. An approval ends one, and so does a change of base.
+func reviewed(run *record.Run) []record.Attempt {
+	var rounds []record.Attempt
+	for _, attempt := range run.Attempts {
+		if attempt.Carried != "" || attempt.Status == record.AttemptApproved {
+			rounds = nil
+		}
+		if attempt.Review != nil && attempt.Status != record.AttemptApproved {
+			rounds = append(rounds, attempt)
+		}
+	}
+	return rounds
 }
 
 // newFindings makes reviews converge: after the first round, a new finding

@@ -9,6 +9,10 @@ import (
 )
 
 func (d *driver) triage(ctx context.Context) (result, error) {
+	// The task's earlier runs may have left no attempt to prepare for.
+	if err := d.checkLimits(); err != nil {
+		return result{}, err
+	}
 	assessment, err := consult[role.Assessment](ctx, d, d.run.Settings.Models.Triage)
 	if err != nil {
 		return result{}, err

@@ -81,7 +81,7 @@ func tidyTask(task record.Task) (record.Task, error) {
 		return task, asSetupError(errTaskTooLong)
 	}
 	if task.Title == "" {
-		return task, setupErrorf("the task is empty: give --title and --description, or --file")
+		return task, setupErrorf("the task is empty: give an issue, or --title and --description, or --file")
 	}
 	return task, nil
 }

@@ -40,7 +40,7 @@ func TestATaskFileAsPeopleSaveIt(t *testing.T) {
 		"written by us":  string(taskFile(record.Task{Title: title, Description: description})),
 	} {
 		if got, err := readAndTidy(text); err != nil || got.Title != title || got.Description != description {
-			t.Errorf("%s: got %q, %v", name, got, err)
+			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
 }
@@ -48,7 +48,7 @@ func TestATaskFileAsPeopleSaveIt(t *testing.T) {
 func TestFrontMatterAndCommentsAreNoTitleAndAreKept(t *testing.T) {
 	got, err := readAndTidy("---\nlabels: bug\n---\n<!-- Say what\nhappened -->\n# Fix it\nNow.\n")
 	if err != nil || got.Title != "Fix it" || !strings.Contains(got.Description, "labels: bug") || !strings.HasSuffix(got.Description, "Now.") {
-		t.Errorf("got %q, %v", got, err)
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

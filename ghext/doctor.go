@@ -8,30 +8,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
-	"gh-factory/controller/record"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var target controller.Target
-	var runtime record.Runtime
+	var request controller.Request
 	cmd := &cobra.Command{
-		Use:   "doctor",
+		Use:   "doctor [ISSUE]",
 		Short: "Check what a run needs, without calling a model",
 		Long: `Check git, the repository, the configuration, the sandbox, each program that the
-repository's commands start, and the Copilot CLI. No model is called.
+repository's commands start, what a pull request needs of GitHub, and the Copilot
+CLI. No model is called, and nothing on GitHub is changed.
 
 Each failure comes with its fix, and makes the exit status 2.`,
-		Example: "  gh factory doctor --runtime copilot",
-		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(ctx context.Context, _ []string) error { return a.doctor(ctx, target, runtime) }),
+		Example: "  gh factory doctor --runtime copilot\n  gh factory doctor 123 --runtime copilot --pr",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	addTargetFlags(cmd, &target)
-	addRuntimeFlag(cmd, &runtime, "`name` of the runtime to check for: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		return a.doctor(ctx, withIssueAndPR(request, cmd, args))
+	})
+	cmd.Flags().Bool("pr", false, "fail, not warn, on what would stop a pull request; --pr=false leaves GitHub alone")
+	addTargetFlags(cmd, &request.Target)
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of the runtime to check for: fake or copilot (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 
-func (a *app) doctor(ctx context.Context, target controller.Target, runtime record.Runtime) error {
-	diagnoses, err := a.controller.Doctor(ctx, target, runtime)
+func (a *app) doctor(ctx context.Context, request controller.Request) error {
+	diagnoses, err := a.controller.Doctor(ctx, request)
 	if err != nil {
 		return err
 	}

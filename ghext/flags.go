@@ -2,6 +2,7 @@ package ghext
 
 import (
 	"errors"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,9 +12,40 @@ import (
 	"gh-factory/controller/record"
 )
 
+const repoUsage = "`path` of the clone, or OWNER/REPO to clone into the cache (default: the current folder)"
+
+// withIssueAndPR adds the ISSUE argument and the --pr flag, for which silence differs from no.
+func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []string) controller.Request {
+	if len(args) > 0 {
+		request.Issue = args[0]
+	}
+	if flag := cmd.Flags().Lookup("pr"); flag.Changed {
+		request.Publish = new(flag.Value.String() == "true")
+	}
+	return request
+}
+
+func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
+	flags := cmd.Flags()
+	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "new cap on the whole task's cost, in `dollars`")
+	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "new cap on the whole task's `tokens`")
+	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "new cap on the whole task's `minutes`")
+	flags.IntVar(&budget.MaxAttempts, "max-attempts", 0, "new cap on the whole task's `attempts`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		for name, value := range map[string]float64{
+			"max-usd": budget.MaxUSD, "max-tokens": float64(budget.MaxTokens), "max-minutes": budget.MaxMinutes, "max-attempts": float64(budget.MaxAttempts),
+		} {
+			if flags.Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
+				return usageErrorf("--%s must be a number above 0", name)
+			}
+		}
+		return nil
+	}
+}
+
 func addTargetFlags(cmd *cobra.Command, target *controller.Target) {
-	cmd.Flags().StringVar(&target.Repo, "repo", "", "`path` of the clone (default: the current folder)")
-	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to start from (default HEAD)")
+	cmd.Flags().StringVar(&target.Repo, "repo", "", repoUsage)
+	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to start from (default HEAD; with --pr, GitHub's default branch)")
 	addModelProfileFlag(cmd, &target.ModelProfile)
 }
 

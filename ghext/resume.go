@@ -2,7 +2,6 @@ package ghext
 
 import (
 	"context"
-	"math"
 
 	"github.com/spf13/cobra"
 
@@ -22,19 +21,11 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&with.Approve, "approve", false, "approve the plan, or what a gate stopped")
 	flags.StringVar(&with.Answer, "answer", "", "answer the run's questions, or ask for another plan or change, in `text`")
-	flags.Float64Var(&with.Budget.MaxUSD, "max-usd", 0, "new cap on the whole run's cost, in `dollars`")
-	flags.Int64Var(&with.Budget.MaxTokens, "max-tokens", 0, "new cap on the whole run's `tokens`")
-	flags.Float64Var(&with.Budget.MaxMinutes, "max-minutes", 0, "new cap on the whole run's `minutes`")
+	addBudgetFlags(cmd, &with.Budget)
 	flags.StringVar(&with.Script, "script", "", "`file` to replay from here on, in a fake run")
 	addRuntimeFlag(cmd, &with.Runtime, "`name` of the run's own runtime; any other is refused")
 	addModelProfileFlag(cmd, &with.ModelProfile)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		caps := map[string]float64{"max-usd": with.Budget.MaxUSD, "max-tokens": float64(with.Budget.MaxTokens), "max-minutes": with.Budget.MaxMinutes}
-		for name, value := range caps {
-			if flags.Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
-				return usageErrorf("--%s must be a number above 0", name)
-			}
-		}
 		if flags.Changed("answer") && with.Answer == "" {
 			return usageErrorf("the answer is empty: give --answer some words")
 		}

@@ -73,16 +73,18 @@ func (a *app) rootCommand(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "gh-factory",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "gh factory"},
-		Short:       "Turn a task into a checked, reviewed patch",
-		Long: `Turn a task into a patch that passed the repository's own checks and a review by
-another model family. Your checkout is left untouched.
+		Short:       "Turn an issue or a task into a checked, reviewed pull request",
+		Long: `Turn an issue or a task into a patch that passed the repository's own checks and
+a review by another model family, and then into a pull request. Your checkout is
+left untouched.
 
-Exit status: 0 done; 1 failed; 2 usage, configuration or prerequisite, with
-nothing spent; 3 needs a person; 130 cancelled.`,
+Exit status: 0 done or waiting; 1 failed; 2 usage, configuration or prerequisite,
+with nothing spent; 3 needs a person; 130 cancelled.`,
 		Example: `  gh factory doctor --runtime copilot
   gh factory run --runtime copilot --title "Fix the page count" --description "…"
   gh factory diff last
-  gh factory apply last`,
+  gh factory apply last
+  gh factory run 123 --runtime copilot --pr`,
 		Version:       version,
 		SilenceErrors: true, SilenceUsage: true,
 	}
@@ -92,6 +94,7 @@ nothing spent; 3 needs a person; 130 cancelled.`,
 	flags.BoolVar(&a.verbose, "verbose", false, "log each tool call and command to stderr")
 	root.AddCommand(
 		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
+		a.publishCommand(), a.reviseCommand(),
 		a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(), a.completionCommand(),
 	)
 	return root

@@ -15,28 +15,34 @@ func (a *app) runCommand() *cobra.Command {
 	var request controller.Request
 	var file string
 	cmd := &cobra.Command{
-		Use:   "run {--title T [--description D] | --file TASK.md}",
-		Short: "Turn a task into a checked, reviewed patch",
-		Long: `Turn a task into a checked, reviewed patch, in a workspace of its own.
+		Use:   "run {ISSUE | --title T [--description D] | --file TASK.md}",
+		Short: "Turn an issue or a task into a checked, reviewed patch or pull request",
+		Long: `Turn an issue or a task into a checked, reviewed patch, in a workspace of its own.
+ISSUE is 123, #123, OWNER/REPO#123 or a URL.
 
-The run starts from a commit: uncommitted changes are left out. Without
---runtime copilot it is a rehearsal, in which no model runs and nothing is spent.`,
-		Example: `  gh factory run --runtime copilot --title "Fix the page count" --description "25 items need 3 pages."
+The run starts from a commit: uncommitted changes are left out. With --pr it starts
+from the base branch on GitHub, opens a pull request, and repairs it while CI is red.
+Without --runtime copilot it is a rehearsal, in which no model runs and nothing is spent.`,
+		Example: `  gh factory run 123 --runtime copilot --pr
+  gh factory run --runtime copilot --title "Fix the page count" --description "25 items need 3 pages."
   gh factory run --runtime copilot --file task.md --base main --model-profile economy`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unexpected argument %q: give the task as --title and --description, in quotes, or as --file", args[0])
+		Args: func(cmd *cobra.Command, args []string) error {
+			if given := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (given("title") || given("description") || given("file")) {
+				return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
 			}
 			return nil
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.run(ctx, request, file) }),
 	}
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		return a.run(ctx, withIssueAndPR(request, cmd, args), file)
+	})
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
 	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
 	flags.StringVarP(&file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
 	flags.StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	addTargetFlags(cmd, &request.Target)
 	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)

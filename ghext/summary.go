@@ -11,7 +11,7 @@ import (
 	"gh-factory/controller/record"
 )
 
-// reportEnding prints how run or resume ended, and returns the exit status.
+// reportEnding prints how a run ended, and returns the exit status.
 func (a *app) reportEnding(run *record.Run, setupErr error) error {
 	if run == nil {
 		return setupErr
@@ -54,6 +54,9 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 		printField(out, "Change", candidate.Title, fileList(candidate.Files))
 		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run)...)...)
 		printField(out, "Review", reviewLine(run, candidate.Review))
+	}
+	if pull := run.PullRequest; pull != nil {
+		printField(out, "PR", pull.URL+map[bool]string{true: " (draft)"}[pull.Draft])
 	}
 	printField(out, "Findings", findingLines(run.OpenFindings())...)
 	usage := record.DescribeUsage(run.Usage)

@@ -2,6 +2,8 @@
 // and the command line's files into one typed, validated Config.
 package config
 
+import "cmp"
+
 // Config is the effective configuration.
 type Config struct {
 	Policy   `yaml:",inline"`
@@ -53,19 +55,28 @@ type Risk struct {
 	AutoApprove string `yaml:"auto_approve" json:"auto_approve"`
 }
 
-// Timeouts bound one conversation, a model's silence, one command and one install command.
+// Timeouts bound one conversation, a model's silence, one command, one install command, and the retries of one call to GitHub.
 type Timeouts struct {
 	Agent   Duration `yaml:"agent" json:"agent"`
 	Idle    Duration `yaml:"idle" json:"idle"`
 	Command Duration `yaml:"command" json:"command"`
 	Install Duration `yaml:"install" json:"install"`
+	GitHub  Duration `yaml:"github" json:"github"`
 }
 
-// Budget caps a run. Load gives only positive values.
+// Budget caps a task. Load gives only positive values.
 type Budget struct {
-	MaxUSD     float64 `yaml:"max_usd" json:"max_usd"`
-	MaxTokens  int64   `yaml:"max_tokens" json:"max_tokens"`
-	MaxMinutes float64 `yaml:"max_minutes" json:"max_minutes"`
+	MaxUSD      float64 `yaml:"max_usd" json:"max_usd"`
+	MaxTokens   int64   `yaml:"max_tokens" json:"max_tokens"`
+	MaxMinutes  float64 `yaml:"max_minutes" json:"max_minutes"`
+	MaxAttempts int     `yaml:"max_attempts" json:"max_attempts"`
+}
+
+// With returns the budget with each cap replaced that is above zero in other.
+func (b Budget) With(other Budget) Budget {
+	return Budget{
+		cmp.Or(other.MaxUSD, b.MaxUSD), cmp.Or(other.MaxTokens, b.MaxTokens), cmp.Or(other.MaxMinutes, b.MaxMinutes), cmp.Or(other.MaxAttempts, b.MaxAttempts),
+	}
 }
 
 // Polish holds the polish keys.
@@ -82,13 +93,22 @@ type Proof struct {
 
 // PullRequest holds the pull_request keys.
 type PullRequest struct {
-	Enabled bool `yaml:"enabled" json:"enabled"`
-	Draft   bool `yaml:"draft" json:"draft"`
+	Enabled bool     `yaml:"enabled" json:"enabled"`
+	Draft   bool     `yaml:"draft" json:"draft"`
+	Labels  []string `yaml:"labels" json:"labels"`
+	// Reviewers are each USER or ORG/TEAM.
+	Reviewers      []string `yaml:"reviewers" json:"reviewers"`
+	SignCommits    bool     `yaml:"sign_commits" json:"sign_commits"`
+	ReadyWhenGreen bool     `yaml:"ready_when_green" json:"ready_when_green"`
 }
 
 // CI holds the ci keys.
 type CI struct {
 	Enabled bool `yaml:"enabled" json:"enabled"`
+	// Timeout bounds the wait for checks to end, and StartTimeout for them to appear.
+	Timeout      Duration `yaml:"timeout" json:"timeout"`
+	StartTimeout Duration `yaml:"start_timeout" json:"start_timeout"`
+	PollInterval Duration `yaml:"poll_interval" json:"poll_interval"`
 }
 
 // Provider is the user's own model server.

@@ -75,24 +75,26 @@ repository:
   env_passthrough: [TZ]
 sandbox: {mode: landlock, network: true, read_paths: [/opt], services: [5432, "localhost:6379"], copy: [.env], install_env: [NPM_TOKEN], install_files: [~/.npmrc]}
 risk: {auto_approve: R2}
-timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m}
-budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5}
+timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
+budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
 polish: {enabled: false, official_documentation_origins: ["https://go.dev"], practice_reference_urls: []}
 proof: {required: false}
-pull_request: {enabled: false, draft: false}
-ci: {enabled: false}
+pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true}
+ci: {enabled: false, timeout: 2h, start_timeout: 5s, poll_interval: 1s}
 `
 
 func TestEverySectionReachesItsField(t *testing.T) {
 	got := loadText(t, everySection)
 	want := Config{
 		Policy{
-			Models:     mustLoad(t, Sources{}).Models,
-			Repository: Repository{Commands: Commands{Install: []string{}, Verify: []string{"make lint\nmake test\n"}}},
-			Risk:       Risk{"R2"},
-			Timeouts:   Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute)},
-			Budget:     Budget{2.5, 1_000_000, 0.5},
-			Polish:     Polish{false, []string{"https://go.dev"}, []string{}},
+			Models:      mustLoad(t, Sources{}).Models,
+			Repository:  Repository{Commands: Commands{Install: []string{}, Verify: []string{"make lint\nmake test\n"}}},
+			Risk:        Risk{"R2"},
+			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute)},
+			Budget:      Budget{2.5, 1_000_000, 0.5, 9},
+			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true},
+			CI:          CI{false, Duration(2 * time.Hour), Duration(5 * time.Second), Duration(time.Second)},
+			Polish:      Polish{false, []string{"https://go.dev"}, []string{}},
 		},
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
@@ -286,7 +288,7 @@ func TestTheLowerBudgetHolds(t *testing.T) {
 		UserFile:   write(t, "user.yaml", "budget: {max_usd: 2, max_minutes: 600}"),
 		Repository: []byte("budget: {max_usd: 5, max_minutes: 300, max_tokens: 7}"),
 	})
-	same(t, loaded.Budget, Budget{2, 7, 300})
+	same(t, loaded.Budget, Budget{2, 7, 300, 6})
 	same(t, shown(loaded, "budget.max_usd"), "2 from user.yaml:1")
 	same(t, len(loaded.Warnings), 1)
 }

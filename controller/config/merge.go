@@ -135,7 +135,7 @@ func (m *merger) set(l layer, leaf key, e entry) {
 func (b Budget) exceeds(others ...Budget) bool {
 	var most Budget
 	for _, other := range others {
-		most = Budget{max(most.MaxUSD, other.MaxUSD), max(most.MaxTokens, other.MaxTokens), max(most.MaxMinutes, other.MaxMinutes)}
+		most = Budget{max(most.MaxUSD, other.MaxUSD), max(most.MaxTokens, other.MaxTokens), max(most.MaxMinutes, other.MaxMinutes), max(most.MaxAttempts, other.MaxAttempts)}
 	}
-	return b.MaxUSD > most.MaxUSD || b.MaxTokens > most.MaxTokens || b.MaxMinutes > most.MaxMinutes
+	return b.MaxUSD > most.MaxUSD || b.MaxTokens > most.MaxTokens || b.MaxMinutes > most.MaxMinutes || b.MaxAttempts > most.MaxAttempts
 }

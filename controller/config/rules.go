@@ -50,8 +50,6 @@ func (m *merger) warnOfIdleSwitches() {
 	}{
 		{"polish.enabled", m.config.Polish.Enabled},
 		{"proof.required", m.config.Proof.Required},
-		{"pull_request.enabled", m.config.PullRequest.Enabled},
-		{"ci.enabled", m.config.CI.Enabled},
 	} {
 		if source := m.sources[s.name]; s.on && source != packagedSource {
 			m.warnings = append(m.warnings, fmt.Sprintf("%s: %s has no effect in this version", source, s.name))

@@ -98,12 +98,12 @@ func amount(node *yaml.Node) (float64, error) {
 	return value, nil
 }
 
-func count(node *yaml.Node) (int64, error) {
+func count[N int | int64](node *yaml.Node) (N, error) {
 	value, err := amount(node)
 	if err != nil || value != math.Trunc(value) || value >= math.MaxInt64 {
 		return 0, mustBe("a whole number above 0, such as 5000000", node)
 	}
-	return int64(value), nil
+	return N(value), nil
 }
 
 func duration(node *yaml.Node) (Duration, error) {

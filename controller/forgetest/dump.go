@@ -61,12 +61,17 @@ func conversation(comments []*comment) string {
 	return lines(texts...)
 }
 
+// standing tells a merged pull request from a closed one, as its state does not.
+func (i *issue) standing() string {
+	if i.pull.mergedAt != "" {
+		return "merged"
+	}
+	return i.state()
+}
+
 func pullLine(i *issue) string {
 	p := i.pull
-	state, readiness, head := i.state(), "ready", p.head
-	if p.mergedAt != "" {
-		state = "merged"
-	}
+	state, readiness, head := i.standing(), "ready", p.head
 	if p.draft {
 		readiness = "draft"
 	}

@@ -115,7 +115,7 @@ func (s *Server) issueObject(i *issue) object {
 func (s *Server) pullObject(i *issue) object {
 	return object{
 		"__typename": "PullRequest", "id": pullNodeID(i), "number": i.number, "url": s.urlOf(i),
-		"headRefName": i.pull.head, "isDraft": i.pull.draft,
+		"headRefName": i.pull.head, "isDraft": i.pull.draft, "state": strings.ToUpper(i.standing()),
 		"reviewThreads": func(args arguments) (any, error) {
 			var threads []object
 			for _, t := range s.threads {

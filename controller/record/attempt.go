@@ -33,6 +33,9 @@ type Attempt struct {
 	Status  AttemptStatus `json:"status"`
 	Title   string        `json:"title"`
 	Summary string        `json:"summary"`
+	// Carried is set on one that no model made: it names the commits that the change was joined with.
+	Carried   string   `json:"carried,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
 
 	Parent string `json:"parent"`
 	Tree   string `json:"tree"`
@@ -60,6 +63,7 @@ const (
 	GateProtected    GateName = "protected"
 	GateSecret       GateName = "secret"
 	GateSize         GateName = "size"
+	GateConflict     GateName = "conflict"
 	GateAltered      GateName = "altered_tree"
 )
 

@@ -87,3 +87,31 @@ func DescribeUsage(usage agent.Usage) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// Describe words the outcome, with the checks that it is about.
+func (r CIResult) Describe() string {
+	named := func(state CheckState) string {
+		const most = 5
+		var names []string
+		for _, check := range r.Checks {
+			if check.State == state && !slices.Contains(names, check.Name) {
+				names = append(names, check.Name)
+			}
+		}
+		if len(names) > most {
+			names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+		}
+		return strings.Join(names, ", ")
+	}
+	return map[CIOutcome]string{
+		CIGreen:            "CI is green: " + named(CheckPassed),
+		CIFailed:           "CI failed: " + named(CheckFailed),
+		CIFailsOnBase:      "CI is red only where it fails on the base too: " + named(CheckFailsOnBase),
+		CICancelled:        "CI was cancelled: " + named(CheckCancelled),
+		CIInfrastructure:   "CI failed for a reason of its own, not the change's: " + named(CheckInfrastructure),
+		CIAwaitingApproval: "CI awaits approval: " + named(CheckAwaitingApproval),
+		CINone:             "no CI started",
+		CIPending:          "CI has not finished: " + named(CheckPending),
+		CISuperseded:       "CI was not awaited, as the pull request has moved on or is closed",
+	}[r.Outcome]
+}

@@ -35,6 +35,13 @@ func (r CheckRun) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(r))
 }
 
+// MarshalJSON writes an empty list as [].
+func (p Publishing) MarshalJSON() ([]byte, error) {
+	type plain Publishing
+	p.Commits, p.Feedback = orEmpty(p.Commits), orEmpty(p.Feedback)
+	return json.Marshal(plain(p))
+}
+
 func orEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}

@@ -32,21 +32,26 @@ const (
 	Verify    State = "verify"
 	Test      State = "test"
 	Review    State = "review"
+	Publish   State = "publish"
+	CI        State = "ci"
 )
 
 // The endings. Every one but Done can be resumed.
 const (
 	Done       State = "done"
+	Waiting    State = "waiting"
 	NeedsHuman State = "needs_human"
 	Failed     State = "failed"
 	Cancelled  State = "cancelled"
 )
 
 // Ended reports whether s is an ending, not a stage.
-func (s State) Ended() bool { return slices.Contains([]State{Done, NeedsHuman, Failed, Cancelled}, s) }
+func (s State) Ended() bool {
+	return slices.Contains([]State{Done, Waiting, NeedsHuman, Failed, Cancelled}, s)
+}
 
 func (s State) isStage() bool {
-	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Test, Review}, s)
+	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Test, Review, Publish, CI}, s)
 }
 
 // Runtime names what runs the agents.
@@ -79,8 +84,10 @@ type Run struct {
 
 	Task       Task   `json:"task"`
 	Repository string `json:"repository"`
-	Base       string `json:"base"`
-	BaseSHA    string `json:"base_sha"`
+	// MirrorOf is HOST/OWNER/REPO when Repository is a clone in the cache.
+	MirrorOf string `json:"mirror_of,omitempty"`
+	Base     string `json:"base"`
+	BaseSHA  string `json:"base_sha"`
 	// Tree is the latest candidate's, and empty while there is no change.
 	Tree string `json:"tree"`
 
@@ -104,9 +111,11 @@ type Run struct {
 	Usage        agent.Usage  `json:"usage"`
 	Warnings     []string     `json:"warnings"`
 
-	// Proof and PullRequest are reserved, and always null.
-	Proof       json.RawMessage `json:"proof"`
-	PullRequest json.RawMessage `json:"pull_request"`
+	// Publishing is nil for a run that keeps its change here, and PullRequest until there is one.
+	Publishing  *Publishing  `json:"publishing"`
+	PullRequest *PullRequest `json:"pull_request"`
+	// Proof is reserved, and always null.
+	Proof json.RawMessage `json:"proof"`
 }
 
 // Task is what was asked for.
@@ -114,6 +123,7 @@ type Task struct {
 	Title       string   `json:"title"`
 	Description string   `json:"description"`
 	Answers     []Answer `json:"answers"`
+	Issue       *Issue   `json:"issue"`
 }
 
 // Answer is what a person said to a stopped run.
@@ -142,6 +152,8 @@ const (
 	CauseAttempts     Cause = "attempts"
 	CauseReviewRounds Cause = "review_rounds"
 	CauseBudget       Cause = "budget"
+	CausePullRequest  Cause = "pull_request"
+	CauseCI           Cause = "ci"
 )
 
 // Hold keeps a run from going on until a person settles it.
@@ -215,4 +227,21 @@ func (r *Run) Candidate() *Attempt {
 		}
 	}
 	return nil
+}
+
+// Reviewed reports whether the run's change has passed its checks and its review.
+func (r *Run) Reviewed() bool {
+	candidate := r.Candidate()
+	return candidate != nil && candidate.Status == AttemptApproved && candidate.Review != nil
+}
+
+// Artifact is a role's latest, which a revision may have inherited, or nil.
+func (r *Run) Artifact(role string) json.RawMessage {
+	if finished := r.Finished(role); len(finished) > 0 {
+		return finished[len(finished)-1].Artifact
+	}
+	if r.Publishing == nil {
+		return nil
+	}
+	return r.Publishing.Inherited[role]
 }

@@ -67,7 +67,7 @@ func TestCannotRun(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, wt.Files{
 		"Makefile": "lost:\n\tno-such-program\nfails:\n\tfalse\n", "plain.sh": "true", "empty/.keep": "",
-		"package.json": `{"scripts": {"lost": "no-such-program", "fails": "false"}}`,
+		"package.json":  `{"scripts": {"lost": "no-such-program", "fails": "false"}}`,
 		"future/go.mod": "module future\n\ngo 1.999\n", "future/a.go": "package future\n", "imports.js": "require('./gone')",
 	})
 	for script, want := range map[string]bool{

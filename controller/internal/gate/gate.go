@@ -88,3 +88,18 @@ func findSecret(redactor *redact.Redactor, hunks []workspace.Hunk) (line int, ki
 	}
 	return 0, "", false
 }
+
+// Conflicts finds the files, among those that had conflicts, in which tree still has the marks.
+func Conflicts(ctx context.Context, w *workspace.Workspace, tree string, files []string) ([]record.Violation, error) {
+	var violations []record.Violation
+	for _, file := range files {
+		content, err := w.ReadFile(ctx, tree, file, maxBytes)
+		if err != nil && !errors.Is(err, workspace.ErrTooLarge) {
+			return nil, err
+		}
+		if workspace.HasConflictMarks(content) {
+			violations = append(violations, record.Violation{Gate: record.GateConflict, Path: file, Message: file + " still has conflict marks"})
+		}
+	}
+	return violations, nil
+}

@@ -39,6 +39,9 @@ type Brief struct {
 	Findings   []record.Finding
 	Round      int
 	CanInstall bool
+	// Feedback is what CI and people said on the pull request, and Conflicts the files in which the change met others' commits.
+	Feedback  []record.Feedback
+	Conflicts []string
 }
 
 // File is a file's text, as a role is shown it.

@@ -17,7 +17,9 @@ type Clone struct {
 	// GitDir is shared by all of the clone's linked worktrees.
 	GitDir       string
 	objectFormat string
-	git          git
+	// store is the git directory whose objects and depth a workspace takes: GitDir, or a relay.
+	store string
+	git   git
 }
 
 func userGit(dir string, environ []string) (git, error) {
@@ -70,7 +72,7 @@ func OpenClone(ctx context.Context, dir string, environ []string) (*Clone, error
 		return nil, fmt.Errorf("git described %s as %q: install git 2.31 or later", dir, out)
 	}
 	g.dir = lines[0]
-	return &Clone{Root: lines[0], GitDir: lines[1], objectFormat: lines[2], git: g}, nil
+	return &Clone{Root: lines[0], GitDir: lines[1], store: lines[1], objectFormat: lines[2], git: g}, nil
 }
 
 // Resolve returns the commit that ref names.
@@ -78,6 +80,10 @@ func (c *Clone) Resolve(ctx context.Context, ref string) (string, error) {
 	sha, err := c.git.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if _, unknown := errors.AsType[*gitError](err); !unknown && !strings.HasPrefix(sha, "^") {
 		return sha, err
+	}
+	// A mirror has the remote's branches only under this name.
+	if sha, err := c.git.text(ctx, "rev-parse", "--verify", "--quiet", "refs/remotes/origin/"+ref+"^{commit}"); err == nil && ref != "HEAD" {
+		return sha, nil
 	}
 	if ref == "HEAD" {
 		return "", fmt.Errorf("%s has no commit yet: make a first commit, then run again", c.Root)
@@ -130,10 +136,7 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 	if tree != commit.Tree {
 		return "", fmt.Errorf("the patch gives tree %.12s, not the checked tree %.12s: it was edited after the run", tree, commit.Tree)
 	}
-	committer := c.git
-	if c.git.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || c.git.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
-		committer = c.git.with(factoryIdentity()...)
-	}
+	committer := c.git.withIdentity(ctx)
 	sha, err := committer.feed(ctx, commit.Message, "commit-tree", "-p", commit.Parent, tree)
 	if err != nil {
 		return "", err

@@ -145,6 +145,23 @@ func keepEnv(environ []string, names ...string) []string {
 	})
 }
 
+// rebuild stores the tree that the patch makes of base, which must be want.
+func (g git) rebuild(ctx context.Context, index, base string, patch []byte, want string) error {
+	tree, err := g.treeFromPatch(ctx, index, base, patch)
+	if err == nil && tree != want {
+		err = fmt.Errorf("the stored patch gives tree %.12s, not %.12s: it was edited after the run", tree, want)
+	}
+	return err
+}
+
+// withIdentity commits as the user, or as gh-factory where git knows no name.
+func (g git) withIdentity(ctx context.Context) git {
+	if g.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || g.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
+		return g.with(factoryIdentity()...)
+	}
+	return g
+}
+
 func factoryIdentity() []string {
 	return []string{
 		"GIT_AUTHOR_NAME=gh-factory", "GIT_AUTHOR_EMAIL=gh-factory@localhost",

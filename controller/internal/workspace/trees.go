@@ -56,11 +56,7 @@ func (w *Workspace) HasTree(ctx context.Context, tree string) bool {
 
 // Rebuild stores the tree that the patch makes of the base, which must be want.
 func (w *Workspace) Rebuild(ctx context.Context, patch []byte, want string) error {
-	tree, err := w.git.treeFromPatch(ctx, w.scratchIndex(), w.Base, patch)
-	if err == nil && tree != want {
-		err = fmt.Errorf("the stored patch gives tree %.12s, not %.12s: it was edited after the run", tree, want)
-	}
-	return err
+	return w.git.rebuild(ctx, w.scratchIndex(), w.Base, patch, want)
 }
 
 // BaseWith returns the base's tree with only the given changes made to it.

@@ -36,11 +36,7 @@ func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, erro
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	w.git = git{path: clone.git.path, dir: w.Dir, env: keepEnv(clone.git.env, "PATH", "TMPDIR", "SYSTEMROOT", "LC_ALL")}.
-		with("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
-			"GIT_DEFAULT_REF_FORMAT=files", "GIT_DIR="+w.gitDir, "GIT_WORK_TREE="+w.Dir).
-		with(factoryIdentity()...)
-	w.git.flags = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"}
+	w.git = clone.git.isolated(w.Dir).with("GIT_DIR="+w.gitDir, "GIT_WORK_TREE="+w.Dir)
 	if err := w.initGitDir(ctx, clone); err != nil {
 		return nil, fmt.Errorf("prepare the workspace: %w", err)
 	}
@@ -50,17 +46,13 @@ func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, erro
 	} else if err != nil {
 		return nil, err
 	}
-	w.GitPaths = append([]string{w.gitDir}, objectDirs(filepath.Join(clone.GitDir, "objects"), 0)...)
+	w.GitPaths = append([]string{w.gitDir}, objectDirs(filepath.Join(clone.store, "objects"), 0)...)
 	return w, nil
 }
 
 func (w *Workspace) initGitDir(ctx context.Context, clone *Clone) error {
-	// Only a killed driver leaves locks here, and the run's lease keeps out a live one.
-	locks, _ := fs.Glob(os.DirFS(w.gitDir), "*.lock")
-	for _, lock := range locks {
-		if err := os.Remove(filepath.Join(w.gitDir, lock)); err != nil {
-			return err
-		}
+	if err := removeLocks(w.gitDir); err != nil {
+		return err
 	}
 	if err := w.git.run(ctx, "init", "--quiet", "--template=", "--object-format="+clone.objectFormat); err != nil {
 		return err
@@ -69,12 +61,12 @@ func (w *Workspace) initGitDir(ctx context.Context, clone *Clone) error {
 	if err != nil {
 		return err
 	}
-	shallow, err := os.ReadFile(filepath.Join(clone.GitDir, "shallow"))
+	shallow, err := os.ReadFile(filepath.Join(clone.store, "shallow"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for name, content := range map[string]string{
-		"objects/info/alternates": filepath.Join(clone.GitDir, "objects"),
+		"objects/info/alternates": filepath.Join(clone.store, "objects"),
 		// Tags are for builds that call git describe.
 		"packed-refs": tags,
 		"shallow":     strings.TrimSpace(string(shallow)),

@@ -1,0 +1,101 @@
+package ci
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gh-factory/runtime/toolbox"
+)
+
+const (
+	maxExcerpt = 8 << 10
+	errorMark  = "##[error]"
+	stepMark   = "##[group]Run "
+)
+
+var (
+	timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	telling   = regexp.MustCompile(`(?i)\b(errors?|fail(ed|ure|s)?|panic|fatal|exception|traceback|assert\w*|expected|not ok)\b|[✗✕×]`)
+	// runnerFault is how GitHub words a job that its own machinery let down.
+	runnerFault = regexp.MustCompile(`(?i)lost communication with the server|runner has received a shutdown signal|job was not (started|acquired)|` +
+		`GitHub Actions has encountered an internal error|Failed to download action|Failed to resolve action download info`)
+)
+
+// IsInfrastructure reads only what the runner itself reports, as a test may print anything.
+func IsInfrastructure(log string, annotations []string) bool {
+	reported := slices.DeleteFunc(linesOf(log), func(line string) bool { return !strings.HasPrefix(line, errorMark) })
+	return slices.ContainsFunc(append(reported, annotations...), runnerFault.MatchString)
+}
+
+func linesOf(log string) []string {
+	return strings.Split(strings.TrimSpace(timestamp.ReplaceAllString(log, "")), "\n")
+}
+
+// Excerpt returns the failed steps of a job's log. Where they are long, it keeps their telling lines and their end.
+func Excerpt(log string) string {
+	lines := failedSteps(linesOf(log))
+	if whole := strings.Join(lines, "\n"); len(whole) <= maxExcerpt {
+		return whole
+	}
+	const before, after, tail, longestLine = 2, 6, 20, 400
+	kept, room := make([]bool, len(lines)), maxExcerpt
+	keep := func(from, to int) {
+		for i := max(from, 0); i < min(to, len(lines)); i++ {
+			if cost := min(len(lines[i]), longestLine) + 1; !kept[i] && cost <= room {
+				kept[i], room = true, room-cost
+			}
+		}
+	}
+	keep(0, 1)
+	for i := range tail {
+		if room > maxExcerpt/2 {
+			keep(len(lines)-i-1, len(lines)-i)
+		}
+	}
+	for i, line := range lines {
+		if telling.MatchString(line) && !passing.MatchString(line) {
+			keep(i-before, i+after+1)
+		}
+	}
+	var out strings.Builder
+	skipped := 0
+	for i, line := range lines {
+		if !kept[i] {
+			skipped++
+			continue
+		}
+		if skipped > 0 {
+			fmt.Fprintf(&out, "[%d lines left out]\n", skipped)
+		}
+		out.WriteString(toolbox.Clip(line, longestLine) + "\n")
+		skipped = 0
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// passing is a test that passed, whose name may well hold the word error.
+var passing = regexp.MustCompile(`^\s*(=== |--- (PASS|SKIP)|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok$`)
+
+// failedSteps keeps each step up to its last error, less the list of its environment. A log that marks no error stays whole.
+func failedSteps(lines []string) []string {
+	var failed, step []string
+	inHeader := false
+	for _, line := range lines {
+		switch command, starts := strings.CutPrefix(line, stepMark); {
+		case starts:
+			step, inHeader = []string{"$ " + command}, true
+		case strings.HasPrefix(line, errorMark):
+			failed, step, inHeader = append(append(failed, step...), "Error: "+line[len(errorMark):]), nil, false
+		case inHeader:
+			inHeader = line != "##[endgroup]"
+		default:
+			step = append(step, line)
+		}
+	}
+	if failed == nil {
+		return lines
+	}
+	return failed
+}

@@ -1,0 +1,36 @@
+package ci
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestExcerptFindsAFailureInTheMiddleOfALongStep(t *testing.T) {
+	passed := strings.Repeat("2026-01-02T03:04:05.6789012Z --- PASS: TestError (0.00s)\n", 5000)
+	log := "\ufeff2026-01-02T03:04:05.6789012Z error in an earlier step\n##[group]Run go test\nenv: x\n##[endgroup]\n" +
+		passed + "--- FAIL: TestPages\n    got 2, want 3\n" + passed + "##[error]Process completed with exit code 1.\nPost job cleanup: error\n"
+	got := Excerpt(log)
+	for _, want := range []string{"$ go test\n[4998 lines left out]\n", "--- FAIL: TestPages\n    got 2, want 3\n", "Error: Process completed with exit code 1."} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is missing from:\n%s", want, got)
+		}
+	}
+	if strings.Contains(got, "earlier step") || strings.Contains(got, "cleanup") || strings.Contains(got, "2026") || strings.Count(got, "\n") > 40 {
+		t.Errorf("too much is kept:\n%s", got)
+	}
+}
+
+func TestExcerptIsBounded(t *testing.T) {
+	for _, log := range []string{strings.Repeat("error: again\n", 100000), strings.Repeat("x", 1<<20), strings.Repeat("fail\n"+strings.Repeat("\n", 10), 20000)} {
+		if got := len(Excerpt(log)); got == 0 || got > 4*maxExcerpt {
+			t.Errorf("the excerpt of %.20q has %d bytes", log, got)
+		}
+	}
+}
+
+func TestOnlyTheRunnerCanReportInfrastructure(t *testing.T) {
+	const words = "The runner has received a shutdown signal."
+	if !IsInfrastructure("2026-01-02T03:04:05.6Z ##[error]"+words, nil) || IsInfrastructure("want: "+words+"\n##[error]exit code 1", nil) {
+		t.Error("the runner's words and a test's are not told apart")
+	}
+}

@@ -1,0 +1,130 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/cli/go-gh/v2/pkg/api"
+	"github.com/google/go-github/v66/github"
+
+	"gh-factory/runtime/redact"
+)
+
+const (
+	perPage        = 100
+	requestTimeout = 2 * time.Minute
+)
+
+// Client speaks to one GitHub. Every method waits out rate limits and server
+// errors, and may be repeated without doing anything twice. It is not for concurrent use.
+type Client struct {
+	// Patience bounds the waiting of one call.
+	Patience time.Duration
+	// Waiting is told of each wait.
+	Waiting func(notice string)
+
+	host     host
+	token    string
+	redactor *redact.Redactor
+	environ  []string
+	rest     *github.Client
+	graphQL  *api.GraphQLClient
+	// viewer is nil until it is asked for.
+	viewer  *string
+	writers map[string]bool
+}
+
+// Connect finds the user's token for the host. It sends nothing.
+func Connect(environ []string, hostName string, patience time.Duration) (*Client, error) {
+	h, err := resolveHost(environ, hostName)
+	if err != nil {
+		return nil, err
+	}
+	token, err := h.token(environ)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{Patience: patience, Waiting: func(string) {}, host: h, token: token, redactor: redact.New(token), environ: environ, writers: map[string]bool{}}
+	transport := &transport{host: h, token: token, cached: map[string]cachedResponse{}}
+	timeout := min(max(patience, 10*time.Second), requestTimeout)
+	c.rest = github.NewClient(&http.Client{Transport: transport, Timeout: timeout})
+	c.rest.BaseURL, c.rest.UserAgent = h.api, userAgent
+	// go-gh insists on a token and derives its own address. The transport replaces both.
+	c.graphQL, err = api.NewGraphQLClient(api.ClientOptions{
+		Host: graphQLPlaceholder, AuthToken: "unused", Transport: transport, Timeout: timeout,
+		LogIgnoreEnv: true, Headers: map[string]string{"User-Agent": userAgent},
+	})
+	return c, err
+}
+
+// Conceal makes the redactor hide the token, which may come from a keyring and be in no variable.
+func (c *Client) Conceal(redactor *redact.Redactor) { redactor.Add(c.token) }
+
+// Viewer returns the token's user, or "" for an app's token, which has none.
+func (c *Client) Viewer(ctx context.Context) (string, error) {
+	if c.viewer != nil {
+		return *c.viewer, nil
+	}
+	user, err := call(ctx, c, "check the token", func() (*github.User, error) { return body(c.rest.Users.Get(ctx, "")) })
+	if err != nil && statusOf(err) != http.StatusForbidden {
+		return "", err
+	}
+	c.viewer = new(user.GetLogin())
+	return *c.viewer, nil
+}
+
+// WebURL is a page of the repository.
+func (c *Client) WebURL(repo Repo, path ...string) string {
+	return c.host.server.JoinPath(append([]string{repo.Owner, repo.Name}, path...)...).String()
+}
+
+func body[T any](value T, _ *github.Response, err error) (T, error) { return value, err }
+
+func allPages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	var all []T
+	for page := (github.ListOptions{PerPage: perPage}); ; {
+		items, response, err := list(page)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, items...); response.NextPage <= page.Page {
+			return all, nil
+		}
+		page.Page = response.NextPage
+	}
+}
+
+// variables are a GraphQL request's, in the form that go-gh takes.
+type variables = map[string]any
+
+// connection is a page of a GraphQL list.
+type connection[T any] struct {
+	Nodes    []T
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+}
+
+const pageInfo = "pageInfo { hasNextPage endCursor }"
+
+// allNodes repeats a query with its $after moved on, and joins the lists that pick finds in the answers.
+func allNodes[Answer, T any](ctx context.Context, c *Client, query string, with variables, pick func(Answer) connection[T]) ([]T, error) {
+	var all []T
+	for {
+		var answer Answer
+		if err := c.graphQL.DoWithContext(ctx, query, with, &answer); err != nil {
+			return nil, err
+		}
+		page := pick(answer)
+		if all = append(all, page.Nodes...); !page.PageInfo.HasNextPage {
+			return all, nil
+		}
+		if with["after"] == page.PageInfo.EndCursor {
+			return nil, fmt.Errorf("the list does not go on after %q", page.PageInfo.EndCursor)
+		}
+		with["after"] = page.PageInfo.EndCursor
+	}
+}

@@ -1,0 +1,124 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// Issue is an issue with its writers' comments.
+type Issue struct {
+	Title, Body, URL string
+	Open, IsPull     bool
+	Comments         []Comment
+	// LeftOut counts the comments of people who cannot write to the repository.
+	LeftOut int
+}
+
+// Issue reads an issue.
+func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
+	doing := fmt.Sprintf("read issue %s#%d", ref.Repo, ref.Number)
+	found, err := call(ctx, c, doing, func() (*github.Issue, error) {
+		return body(c.rest.Issues.Get(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number))
+	})
+	if err != nil {
+		return Issue{}, advise(err, "Check the number, or name the repository too, as OWNER/REPO#NUMBER.", http.StatusNotFound, http.StatusGone)
+	}
+	issue := Issue{Title: found.GetTitle(), Body: found.GetBody(), URL: found.GetHTMLURL(), Open: found.GetState() == "open", IsPull: found.IsPullRequest()}
+	comments, err := call(ctx, c, doing, func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	for _, comment := range comments {
+		who := authorOf(comment.User, comment.GetAuthorAssociation())
+		if strings.HasPrefix(comment.GetBody(), ownMark) || who.bot {
+			continue
+		}
+		if writer, err := c.isWriter(ctx, ref.Repo, who); err != nil {
+			return issue, err
+		} else if writer {
+			issue.Comments = append(issue.Comments, Comment{comment.GetID(), who.login, comment.GetBody()})
+		} else {
+			issue.LeftOut++
+		}
+	}
+	return issue, err
+}
+
+func (c *Client) comments(ctx context.Context, ref Reference) ([]*github.IssueComment, error) {
+	return allPages(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
+		return c.rest.Issues.ListComments(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &github.IssueListCommentsOptions{ListOptions: page})
+	})
+}
+
+// ownComment returns the newest comment that gh-factory wrote with the mark, or nil.
+func (c *Client) ownComment(ctx context.Context, ref Reference, mark string) (*github.IssueComment, error) {
+	comments, err := c.comments(ctx, ref)
+	for _, comment := range slices.Backward(comments) {
+		if own, err := c.isOwn(ctx, ref.Repo, authorOf(comment.User, comment.GetAuthorAssociation()), comment.GetBody(), mark); own || err != nil {
+			return comment, err
+		}
+	}
+	return nil, err
+}
+
+// SetStatus writes the issue's one status comment.
+func (c *Client) SetStatus(ctx context.Context, ref Reference, text string) error {
+	return c.setComment(ctx, "write the status comment", ref, ownMark+"status -->", text)
+}
+
+func (c *Client) setComment(ctx context.Context, doing string, ref Reference, mark, text string) error {
+	wanted := &github.IssueComment{Body: new(mark + "\n" + text)}
+	err := c.do(ctx, doing, func() error {
+		existing, err := c.ownComment(ctx, ref, mark)
+		if err != nil || existing.GetBody() == wanted.GetBody() {
+			return err
+		}
+		if existing != nil {
+			// Only a writer may edit another account's comment.
+			if _, _, err = c.rest.Issues.EditComment(ctx, ref.Repo.Owner, ref.Repo.Name, existing.GetID(), wanted); statusOf(err) != http.StatusForbidden {
+				return err
+			}
+		}
+		_, _, err = c.rest.Issues.CreateComment(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, wanted)
+		return err
+	})
+	return advise(err, "The token needs write access to issues and pull requests.", http.StatusForbidden)
+}
+
+// LinkedPull is an open pull request that would close an issue.
+type LinkedPull struct {
+	URL    string
+	Branch string `json:"headRefName"`
+}
+
+// LinkedPulls lists the open pull requests that would close the issue.
+func (c *Client) LinkedPulls(ctx context.Context, ref Reference) ([]LinkedPull, error) {
+	const query = `query($owner: String!, $name: String!, $number: Int!, $after: String) { repository(owner: $owner, name: $name) {
+		issue(number: $number) { list: closedByPullRequestsReferences(first: 100, after: $after) { nodes { url headRefName state } ` + pageInfo + ` } } } }`
+	type pull struct {
+		LinkedPull
+		State string
+	}
+	type answer struct {
+		Repository struct {
+			Issue struct{ List connection[pull] }
+		}
+	}
+	pulls, err := call(ctx, c, "list the issue's pull requests", func() ([]pull, error) {
+		return allNodes(ctx, c, query, ref.variables(), func(a answer) connection[pull] { return a.Repository.Issue.List })
+	})
+	var open []LinkedPull
+	for _, pull := range pulls {
+		// GitHub lists merged ones too.
+		if pull.State == "OPEN" {
+			open = append(open, pull.LinkedPull)
+		}
+	}
+	return open, err
+}
+
+func (r Reference) variables() variables {
+	return variables{"owner": r.Repo.Owner, "name": r.Repo.Name, "number": r.Number}
+}

@@ -1,0 +1,62 @@
+package forge
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// Comment is a writer's words.
+type Comment struct {
+	ID           int64
+	Author, Text string
+}
+
+// author is who wrote something, as that thing describes them.
+type author struct {
+	login, association string
+	bot                bool
+}
+
+func authorOf(user *github.User, association string) author {
+	return author{user.GetLogin(), association, user.GetType() == "Bot"}
+}
+
+// isWriter asks for the real permission: an organisation's member may have none, and a private member shows as a stranger.
+// The token's own user counts, as the work is theirs.
+func (c *Client) isWriter(ctx context.Context, repo Repo, who author) (bool, error) {
+	viewer, err := c.Viewer(ctx)
+	if err != nil || who.bot || who.login == "" {
+		return false, err
+	}
+	key := repo.String() + " " + who.login
+	if writer, known := c.writers[key]; known || strings.EqualFold(who.login, viewer) {
+		return writer || !known, nil
+	}
+	level, err := call(ctx, c, "read the permission of "+who.login, func() (*github.RepositoryPermissionLevel, error) {
+		return body(c.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, who.login))
+	})
+	writer := level.GetPermission() == "admin" || level.GetPermission() == "write"
+	switch {
+	case statusOf(err) == http.StatusForbidden: // Only those who can push may ask.
+		writer = slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, who.association)
+	case err != nil && statusOf(err) != http.StatusNotFound:
+		return false, err
+	}
+	c.writers[key] = writer
+	return writer, nil
+}
+
+// ownMark starts every comment that gh-factory writes.
+const ownMark = "<!-- gh-factory:"
+
+// isOwn keeps a stranger who copies a mark from passing as gh-factory.
+func (c *Client) isOwn(ctx context.Context, repo Repo, who author, text, mark string) (bool, error) {
+	if !strings.HasPrefix(text, mark) || who.bot {
+		return strings.HasPrefix(text, mark), nil
+	}
+	return c.isWriter(ctx, repo, who)
+}

@@ -1,0 +1,81 @@
+// Package page writes what gh-factory posts on GitHub. Text from models, issues and logs stays text.
+package page
+
+import (
+	"embed"
+	"strings"
+	"text/template"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/record"
+)
+
+//go:embed *.tmpl
+var files embed.FS
+
+// maxCharacters is the most that GitHub takes in a description or a comment.
+const maxCharacters = 65536
+
+// detail says how much of each thing a page holds.
+type detail struct {
+	logs                    bool
+	prose, line, listLength int
+}
+
+func fullDetail() detail  { return detail{logs: true, prose: 20000, line: 2000, listLength: 100} }
+func leastDetail() detail { return detail{prose: 2000, line: 200, listLength: 10} }
+
+func render[Data any](name string, data Data, d detail) (string, error) {
+	templates, err := template.New("").Funcs(template.FuncMap{
+		"prose": func(s string) string { return markdown.Prose(clip(s, d.prose)) },
+		"line":  func(s string) string { return markdown.Line(clip(s, d.line)) },
+		"code":  func(s string) string { return markdown.Code(markdown.Inert(clip(s, d.line))) },
+		"cell":  func(s string) string { return markdown.CodeCell(markdown.Inert(clip(s, d.line))) },
+		"log":   func(s string) string { return markdown.Fence(markdown.Inert(logTail(s))) },
+		"logs":  func() bool { return d.logs },
+		"fits":  func(index int) bool { return index < d.listLength },
+		"more":  func(length int) int { return max(length-d.listLength, 0) },
+		"usage": record.DescribeUsage, "count": text.Pluralize,
+	}).ParseFS(files, "*.tmpl")
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = templates.ExecuteTemplate(&out, name, data)
+	return strings.TrimSpace(out.String()), err
+}
+
+func clip(s string, most int) string {
+	if runes := []rune(s); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return s
+}
+
+// logTail also breaks what could pass for one of the description's marks.
+func logTail(log string) string {
+	const most = 40
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.ReplaceAll(strings.Join(lines[max(len(lines)-most, 0):], "\n"), "<!--", "< !--")
+}
+
+// Title is a pull request's.
+func Title(title string) string {
+	const most = 255
+	return clip(markdown.Plain(markdown.OneLine(title)), most)
+}
+
+// Status is the issue's status comment. next is the command that continues, or empty.
+func Status(run *record.Run, next string) (string, error) {
+	return render("status.md.tmpl", struct {
+		*record.Run
+		Command string
+	}{run, next}, detail{prose: 8000, line: 1000, listLength: 20})
+}
+
+// Reply answers a review. commit is empty when nothing was changed, and quoted is the address of a review that has no thread.
+func Reply(answer, commit, quoted string) (string, error) {
+	return render("reply.md.tmpl", struct{ Answer, Commit, Quoted string }{answer, commit, quoted}, fullDetail())
+}

@@ -1,0 +1,129 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Has reports whether the commit is here.
+func (r *Relay) Has(ctx context.Context, commit string) bool {
+	return commit != "" && r.git.run(ctx, "cat-file", "-e", "--end-of-options", commit+"^{commit}") == nil
+}
+
+// IsBranchName reports whether a branch could have the name.
+func (r *Relay) IsBranchName(ctx context.Context, name string) bool {
+	return r.git.run(ctx, "check-ref-format", "refs/heads/"+name) == nil
+}
+
+// TreeOf returns a commit's tree.
+func (r *Relay) TreeOf(ctx context.Context, commit string) (string, error) {
+	return r.git.text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+}
+
+// MergeBase returns the newest commit that both descend from, or "" when none is here.
+func (r *Relay) MergeBase(ctx context.Context, a, b string) (string, error) {
+	sha, err := r.git.text(ctx, "merge-base", "--end-of-options", a, b)
+	if failure, ok := errors.AsType[*gitError](err); ok && failure.stderr == "" {
+		return "", nil
+	}
+	return sha, err
+}
+
+// Rebuild stores the tree that the commit's patch makes, which must be the commit's Tree.
+func (r *Relay) Rebuild(ctx context.Context, commit Commit) error {
+	return r.git.rebuild(ctx, filepath.Join(r.dir, "scratch-index"), commit.Parent, commit.Patch, commit.Tree)
+}
+
+// Commit commits tree as the user, and signs it with the user's key if asked.
+func (r *Relay) Commit(ctx context.Context, tree, message string, sign bool, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	// The user's git directory gives identity and key, and the relay takes the object.
+	g := r.user.withIdentity(ctx).with("GIT_OBJECT_DIRECTORY=" + filepath.Join(r.dir, "objects"))
+	if sign {
+		args[1] = "--gpg-sign"
+		g = g.with(keepEnv(r.environ, strings.Fields("GNUPGHOME GPG_TTY SSH_AUTH_SOCK DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS")...)...)
+	}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return g.feed(ctx, message, args...)
+}
+
+// CommitFile makes a commit that holds one file, on top of parent unless that is empty.
+func (r *Relay) CommitFile(ctx context.Context, parent, name string, content []byte, message string) (string, error) {
+	blob, err := r.git.feed(ctx, string(content), "hash-object", "-w", "--stdin")
+	if err != nil {
+		return "", err
+	}
+	tree, err := r.git.feed(ctx, fmt.Sprintf("100644 blob %s\t%s\n", blob, name), "mktree")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
+	return r.git.feed(ctx, message, args...)
+}
+
+var conflictMark = regexp.MustCompile(`(?m)^(<{7,} this-change|>{7,} upstream)\b`)
+
+// HasConflictMarks looks for those that Merge leaves.
+func HasConflictMarks(content []byte) bool { return conflictMark.Match(content) }
+
+// Merge joins what two trees or commits changed since a third. The files in conflicts hold marks where they are text.
+func (r *Relay) Merge(ctx context.Context, since, ours, theirs string) (tree string, conflicts []string, err error) {
+	// Before 2.40, merge-tree takes no merge base, so the three get a history of their own.
+	root, err := r.git.text(ctx, "commit-tree", "-m", "since", since+"^{tree}")
+	if err != nil {
+		return "", nil, err
+	}
+	for name, side := range map[string]string{"this-change": ours, "upstream": theirs} {
+		commit, err := r.git.text(ctx, "commit-tree", "-m", name, "-p", root, side+"^{tree}")
+		if err == nil {
+			err = r.git.run(ctx, "update-ref", "refs/heads/"+name, commit)
+		}
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	fields, err := r.git.fields(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "this-change", "upstream")
+	// A conflict fails the command, which still prints the tree.
+	if _, ran := errors.AsType[*gitError](err); len(fields) == 0 || err != nil && !ran {
+		return "", nil, fmt.Errorf("merge, which needs git 2.38 or later: %w", err)
+	}
+	return fields[0], fields[1:], nil
+}
+
+// FilesIn names the files that lie directly in a commit's folders. "." is the top.
+func (r *Relay) FilesIn(ctx context.Context, commit string, folders ...string) ([]string, error) {
+	args := []string{"ls-tree", "-z", "--name-only", commit, "--"}
+	for _, folder := range folders {
+		args = append(args, folder+"/")
+	}
+	return r.git.fields(ctx, args...)
+}
+
+// LFSFiles lists the files that tree adds or changes and that its attributes give to Git LFS.
+func (r *Relay) LFSFiles(ctx context.Context, since, tree string) ([]string, error) {
+	changed, err := r.git.text(ctx, "diff-tree", "-r", "-z", "--name-only", "--find-renames=100%", "--diff-filter=AMT", since, tree)
+	if err != nil {
+		return nil, err
+	}
+	g := r.git.with("GIT_INDEX_FILE=" + filepath.Join(r.dir, "scratch-index"))
+	if err := g.run(ctx, "read-tree", tree); err != nil {
+		return nil, err
+	}
+	out, err := g.feed(ctx, changed, "check-attr", "--cached", "-z", "--stdin", "filter")
+	var files []string
+	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		if fields[2] == "lfs" {
+			files = append(files, fields[0])
+		}
+	}
+	return files, err
+}

@@ -1,0 +1,165 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+const (
+	ledgerFormat   = 1
+	ledgerFile     = "ledger.json"
+	maxLedgerBytes = 1 << 20
+	// A claim outlasts any one stage, and is renewed between stages.
+	claimLasts  = 2 * time.Hour
+	renewsAfter = 5 * time.Minute
+)
+
+// ledger is what a task keeps on the remote, so that it outlives its runs and their machines.
+type ledger struct {
+	Format int `json:"format"`
+	// Holder is the run that has the task, until Until.
+	Holder string    `json:"holder"`
+	Until  time.Time `json:"until"`
+
+	Issue        *record.Issue  `json:"issue"`
+	Runtime      record.Runtime `json:"runtime"`
+	ModelProfile string         `json:"model_profile"`
+	OwnProvider  bool           `json:"own_provider"`
+	Branch       string         `json:"branch"`
+	PullRequest  int            `json:"pull_request"`
+	Commits      []string       `json:"commits"`
+	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
+	Runs      map[string]record.Tally    `json:"runs"`
+	Artifacts map[string]json.RawMessage `json:"artifacts"`
+
+	// commit is the ledger's own, and empty while there is none.
+	commit string
+}
+
+func ledgerRef(p *record.Publishing) string { return "refs/factory/" + p.Task }
+
+func (s *site) readLedger(ctx context.Context, p *record.Publishing) (*ledger, error) {
+	commit, err := s.github.Fetch(ctx, s.relay, forge.RepoNamed(p.PushRepository), ledgerRef(p))
+	book := &ledger{Format: ledgerFormat, commit: commit}
+	if err == nil && commit != "" {
+		var content []byte
+		if content, err = s.clone.ReadFile(ctx, commit, ledgerFile, maxLedgerBytes); err == nil {
+			err = json.Unmarshal(content, book)
+		}
+		if book.Format > ledgerFormat {
+			return nil, fmt.Errorf("the task's ledger has format %d, and this gh-factory reads up to %d: upgrade it", book.Format, ledgerFormat)
+		} else if err != nil {
+			return nil, fmt.Errorf("the task's ledger is damaged (%w): to start its counts afresh, run git push REMOTE --delete %s", err, ledgerRef(p))
+		}
+	}
+	if book.Runs == nil {
+		book.Runs = map[string]record.Tally{}
+	}
+	return book, err
+}
+
+// openLedger reads the ledger of a task that no other run has, and tells the run what the others used.
+func (c *Controller) openLedger(ctx context.Context, s *site, run *record.Run) (*ledger, error) {
+	book, err := s.readLedger(ctx, run.Publishing)
+	if err != nil {
+		return nil, err
+	}
+	if holder := book.Holder; holder != "" && holder != run.ID {
+		ids, _ := c.store.IDs() // Without them, the holder is taken to be elsewhere.
+		here := slices.Contains(ids, holder)
+		if here && c.store.Driven(holder) || !here && time.Now().Before(book.Until) {
+			return nil, setupErrorf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, book.Until.Format(time.RFC3339))
+		}
+		// A run that died here could not write down its last spending.
+		if died, err := c.store.Load(holder); here && err == nil {
+			book.Runs[holder] = tallyOf(died)
+		}
+	}
+	run.Publishing.Earlier = record.Tally{}
+	for _, id := range slices.Sorted(maps.Keys(book.Runs)) {
+		if id != run.ID {
+			run.Publishing.Earlier = run.Publishing.Earlier.Plus(book.Runs[id])
+		}
+	}
+	return book, nil
+}
+
+// claim writes the run into the ledger as its holder.
+func (d *driver) claim(ctx context.Context) error { return d.writeLedger(ctx, d.run.ID) }
+
+// renewClaim is quick to do nothing. Only losing the task stops the run: GitHub may be back by the time that it is needed.
+func (d *driver) renewClaim(ctx context.Context) error {
+	if d.ledger == nil || time.Until(d.ledger.Until) > claimLasts-renewsAfter {
+		return nil
+	}
+	err := d.claim(ctx)
+	if _, unreachable := errors.AsType[*forge.Failure](err); unreachable {
+		d.warn("the task's ledger is behind: " + err.Error())
+		return nil
+	}
+	return err
+}
+
+// writeLedger pushes a fast-forward, so of two runs that write at once, one has to read again.
+func (d *driver) writeLedger(ctx context.Context, holder string) (err error) {
+	const tries = 3
+	s, p := &d.site, d.run.Publishing
+	book := d.ledger
+	for range tries {
+		if book == nil {
+			if book, err = d.controller.openLedger(ctx, s, d.run); err != nil {
+				d.ledger = nil
+				return err
+			}
+		}
+		var commit string
+		if commit, err = d.commitLedger(ctx, book, holder); err != nil {
+			return err
+		}
+		if err = s.github.Push(ctx, s.relay, forge.RepoNamed(p.PushRepository), commit, ledgerRef(p)); err == nil {
+			book.commit, d.ledger = commit, book
+		}
+		if !errors.Is(err, workspace.ErrBehind) {
+			break
+		}
+		book = nil
+	}
+	return err
+}
+
+func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) (string, error) {
+	run, err := d.publicRun()
+	if err != nil {
+		return "", err
+	}
+	book.Holder, book.Until, book.Issue = holder, time.Now().Add(claimLasts).UTC().Truncate(time.Second), run.Task.Issue
+	book.Runs[run.ID] = tallyOf(run)
+	p := run.Publishing
+	// An old run that is resumed does not undo what a later revision wrote.
+	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(book.Commits, commit) }); len(news) > 0 {
+		book.Commits, book.Branch = append(book.Commits, news...), p.Branch
+		book.Runtime, book.ModelProfile, book.OwnProvider = run.Runtime, run.ModelProfile, run.OwnProvider
+		book.Artifacts = map[string]json.RawMessage{}
+		for _, name := range []string{role.Triage, role.Refiner, role.Planner, role.Implementer} {
+			book.Artifacts[name] = run.Artifact(name)
+		}
+	}
+	if run.PullRequest != nil && p.Branch == book.Branch {
+		book.PullRequest = run.PullRequest.Number
+	}
+	content, err := json.MarshalIndent(book, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	return d.site.relay.CommitFile(ctx, book.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+p.Task)
+}

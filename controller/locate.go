@@ -1,0 +1,201 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// Target selects a repository, a commit and a table of models. Its zero value
+// is the current folder's HEAD, with the default models. Repo is a path, or names a repository on GitHub.
+type Target struct{ Repo, Base, ModelProfile string }
+
+// site is a Target, resolved.
+type site struct {
+	clone    *workspace.Clone
+	baseSHA  string
+	settings config.Loaded
+	// mirrorOf is HOST/OWNER/REPO when the clone is one of the cache's.
+	mirrorOf string
+	// warnings are for the run that begins here.
+	warnings []string
+
+	// github is nil, and repo empty, until GitHub is needed.
+	github *forge.Client
+	repo   forge.Repository
+	// relay is nil unless the run publishes.
+	relay *workspace.Relay
+}
+
+func (c *Controller) resolve(ctx context.Context, target Target) (site, error) {
+	s, err := c.locate(ctx, target)
+	if err == nil {
+		err = c.configure(ctx, &s, target.ModelProfile)
+	}
+	return s, err
+}
+
+func (c *Controller) locate(ctx context.Context, target Target) (s site, err error) {
+	dir := cmp.Or(target.Repo, ".")
+	if namesRemote(dir) {
+		if dir, err = c.mirror(ctx, &s, target); err != nil {
+			return site{}, asSetupError(err)
+		}
+	}
+	if s.clone, err = workspace.OpenClone(ctx, dir, c.options.Environ); err != nil {
+		return site{}, asSetupError(err)
+	}
+	if s.baseSHA, err = s.clone.Resolve(ctx, cmp.Or(target.Base, "HEAD")); err != nil {
+		return site{}, asSetupError(err)
+	}
+	return s, nil
+}
+
+// namesRemote lets a folder win over a repository of the same name.
+func namesRemote(repo string) bool {
+	_, err := os.Stat(repo)
+	return err != nil && strings.Contains(repo, "/") && !strings.ContainsAny(repo[:1], "/.~")
+}
+
+func (c *Controller) mirror(ctx context.Context, s *site, target Target) (dir string, err error) {
+	repo, err := forge.ParseRepo(c.options.Environ, target.Repo)
+	if err != nil {
+		return "", setupErrorf("%s is not a folder, and %w", target.Repo, err)
+	}
+	if err := c.configure(ctx, s, target.ModelProfile); err != nil {
+		return "", err
+	}
+	if err := c.connect(ctx, s, repo); err != nil {
+		return "", err
+	}
+	s.mirrorOf = s.repo.Qualified()
+	dir = filepath.Join(c.cachesDir(), "clones", strings.ToLower(s.mirrorOf))
+	c.announce("updating the clone of " + s.repo.String())
+	return dir, s.github.Mirror(ctx, s.repo, dir)
+}
+
+// connect makes repo the site's repository on GitHub.
+func (c *Controller) connect(ctx context.Context, s *site, repo forge.Repo) (err error) {
+	if s.github == nil {
+		if s.github, err = forge.Connect(c.options.Environ, repo.Host, time.Duration(s.settings.Timeouts.GitHub)); err != nil {
+			return err
+		}
+		s.github.Waiting = c.announce
+	}
+	if !s.repo.Is(repo) {
+		s.repo, err = s.github.Repository(ctx, repo)
+	}
+	return err
+}
+
+// connectByRemote connects to the repository that gh would choose for the clone, unless the site has one.
+func (c *Controller) connectByRemote(ctx context.Context, s *site) error {
+	if s.repo.Name != "" {
+		return nil
+	}
+	repos, err := forge.ReposOf(ctx, c.options.Environ, s.clone)
+	if err != nil {
+		return err
+	}
+	return c.connect(ctx, s, repos[0])
+}
+
+// announce tells of what happens before there is a run to note it in.
+func (c *Controller) announce(text string) {
+	c.options.Observe(record.Event{Time: time.Now().UTC(), Kind: record.EventNote, Text: text})
+}
+
+// resolveReference finds the site for an issue or a pull request. One that names its repository is worked
+// on there: in the current clone if that is a clone of it, else in the cache's. Only target.Repo overrides that.
+func (c *Controller) resolveReference(ctx context.Context, target Target, text string) (site, forge.Reference, error) {
+	ref, err := forge.ParseReference(c.options.Environ, text)
+	if err != nil {
+		return site{}, ref, asSetupError(err)
+	}
+	named := ref.Repo.Name != ""
+	if named && target.Repo == "" && !c.isCloneOf(ctx, ".", ref.Repo) {
+		target.Repo = ref.Repo.Qualified()
+	}
+	s, err := c.resolve(ctx, target)
+	if err != nil {
+		return s, ref, err
+	}
+	if named && c.isCloneOf(ctx, s.clone.Root, ref.Repo) {
+		err = c.connect(ctx, &s, ref.Repo)
+		named = false // It may have been renamed.
+	} else {
+		err = c.connectByRemote(ctx, &s)
+	}
+	if !named {
+		ref.Repo = s.repo.Repo
+	}
+	if err == nil && ref.Repo.Host != s.repo.Host {
+		err = setupErrorf("%s is on %s, and the repository on %s: leave out --repo", text, ref.Repo.Host, s.repo.Host)
+	}
+	return s, ref, asSetupError(err)
+}
+
+func (c *Controller) isCloneOf(ctx context.Context, dir string, repo forge.Repo) bool {
+	clone, err := workspace.OpenClone(ctx, dir, c.options.Environ)
+	if err != nil {
+		return false
+	}
+	repos, _ := forge.ReposOf(ctx, c.options.Environ, clone) // It fails when there are none.
+	return slices.ContainsFunc(repos, repo.Is)
+}
+
+// siteOf finds a recorded run's site again.
+func (c *Controller) siteOf(ctx context.Context, run *record.Run) (site, error) {
+	target := Target{Repo: run.Repository, Base: run.BaseSHA, ModelProfile: run.ModelProfile}
+	if _, err := os.Stat(run.Repository); err != nil && run.MirrorOf != "" {
+		target.Repo = run.MirrorOf
+	}
+	if run.Publishing == nil {
+		return c.resolve(ctx, target)
+	}
+	target.Base = "" // Only the relay may have it.
+	s, err := c.resolve(ctx, target)
+	if err == nil {
+		err = c.rejoin(ctx, &s, run)
+	}
+	if err != nil {
+		return s, setupErrorf("%w\nThe run is as it was, and goes on with: %s", err, c.commandLine([]string{"resume", run.ID}))
+	}
+	return s, nil
+}
+
+// rejoin fetches what a publishing run stands on.
+func (c *Controller) rejoin(ctx context.Context, s *site, run *record.Run) error {
+	p := run.Publishing
+	if err := c.connect(ctx, s, forge.RepoNamed(p.Repository)); err != nil {
+		return err
+	}
+	if err := c.openRelay(ctx, s, run.ID); err != nil {
+		return err
+	}
+	for _, needed := range []struct{ repo, commit string }{{p.Repository, run.BaseSHA}, {p.PushRepository, p.Head}} {
+		if needed.commit != "" && !s.relay.Has(ctx, needed.commit) {
+			if _, err := s.github.Fetch(ctx, s.relay, forge.RepoNamed(needed.repo), needed.commit); err != nil {
+				return err
+			}
+		}
+	}
+	s.baseSHA = run.BaseSHA
+	return c.configure(ctx, s, run.ModelProfile)
+}
+
+func (c *Controller) openRelay(ctx context.Context, s *site, id string) (err error) {
+	if s.relay, err = workspace.OpenRelay(ctx, s.clone, filepath.Join(c.workDir(id), "relay"), c.options.Environ); err == nil {
+		s.clone = s.relay.Clone
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/page"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// publicRun is the run without secrets and without this machine's paths. All that is posted is made from it.
+func (d *driver) publicRun() (*record.Run, error) {
+	encoded, err := d.encode(d.run)
+	if err != nil {
+		return nil, err
+	}
+	var pairs []string
+	for _, path := range [][2]string{
+		{filepath.Join(d.controller.workDir(d.run.ID), "tree"), "."}, {d.controller.dataDir, "DATA"}, {d.controller.getenv("HOME"), "~"},
+	} {
+		if quoted, _ := json.Marshal(path[0] + "/"); len(path[0]) > 1 {
+			pairs = append(pairs, string(quoted[1:len(quoted)-1]), path[1]+"/")
+		}
+	}
+	var run record.Run
+	return &run, json.Unmarshal([]byte(strings.NewReplacer(pairs...).Replace(string(encoded))), &run)
+}
+
+// description fits the run's account into frame.
+func (d *driver) description(frame string) (string, error) {
+	run, err := d.publicRun()
+	if err != nil {
+		return "", err
+	}
+	return page.Body(page.Facts{Run: run, Spec: latest[role.Specification](run), Total: taskTally(run)}, frame)
+}
+
+func (d *driver) pullTemplate(ctx context.Context) (string, error) {
+	const limit = 64 << 10
+	files, err := d.site.relay.FilesIn(ctx, d.run.BaseSHA, page.TemplateFolders()...)
+	name := page.FindTemplate(files)
+	if err != nil || name == "" {
+		return "", err
+	}
+	content, err := d.site.clone.ReadFile(ctx, d.run.BaseSHA, name, limit)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		d.warn(name + " is over 64 KiB, and was left out of the pull request")
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return decodeText(content)
+}
+
+// redescribe keeps what people wrote around gh-factory's part of the description.
+func (d *driver) redescribe(ctx context.Context, pull forge.Pull) error {
+	body, err := d.description(pull.Body)
+	if err != nil || body == pull.Body {
+		return err
+	}
+	return d.site.github.SetBody(ctx, pull.Reference, body)
+}
+
+// answerReviews replies to each thread that the published commit is about.
+func (d *driver) answerReviews(ctx context.Context, pull forge.Pull) error {
+	run, err := d.publicRun()
+	if err != nil {
+		return err
+	}
+	answers := repliesOf(run)
+	commit := ""
+	if len(run.Publishing.Commits) > 0 {
+		commit = run.Publishing.Head
+	}
+	for _, feedback := range run.Publishing.Feedback {
+		if feedback.Check != "" {
+			continue
+		}
+		answer, quoted := answers[feedback.ID], ""
+		if answer == "" {
+			answer = latest[role.Implementation](run).Summary
+		}
+		if feedback.Thread == 0 {
+			quoted = feedback.URL
+		}
+		text, err := page.Reply(answer, commit, quoted)
+		if err == nil {
+			err = d.site.github.Reply(ctx, pull.Reference, feedback.Thread, feedback.Comment, text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repliesOf takes the implementer's last word on each piece of feedback.
+func repliesOf(run *record.Run) map[string]string {
+	replies := map[string]string{}
+	for _, invocation := range run.Finished(role.Implementer) {
+		var said role.Implementation
+		_ = json.Unmarshal(invocation.Artifact, &said) // It was validated when it was submitted.
+		for _, reply := range said.Replies {
+			replies[reply.ID] = reply.Text
+		}
+	}
+	return replies
+}
+
+// postStatus only warns when it fails, as the work does not depend on it.
+func (d *driver) postStatus(ctx context.Context) {
+	if d.run.Task.Issue == nil {
+		return
+	}
+	run, err := d.publicRun()
+	var text string
+	if err == nil {
+		text, err = page.Status(run, publicCommand(run))
+	}
+	if err == nil {
+		err = d.site.github.SetStatus(ctx, referenceOf(run.Task.Issue), text)
+	}
+	if err != nil {
+		d.warn("the issue's status comment is behind: " + err.Error())
+	}
+}
+
+// publicCommand is the next command without its paths, if it makes sense without them.
+func publicCommand(run *record.Run) string {
+	if !run.State.Ended() || !strings.HasPrefix(run.Next, "gh factory resume ") {
+		return ""
+	}
+	command, _, _ := strings.Cut(run.Next, " --config ")
+	command, _, _ = strings.Cut(command, " --data-dir ")
+	return command
+}
+
+// signOff tells GitHub how the run ended, and frees the task. It is brief, as GitHub's silence may be why the run ended.
+func (d *driver) signOff(ctx context.Context) {
+	const patience, limit = 10 * time.Second, 40 * time.Second
+	if d.ledger == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	defer cancel()
+	d.site.github.Patience = min(d.site.github.Patience, patience)
+	if err := d.writeLedger(ctx, ""); err != nil {
+		d.warn("the task stays claimed for other machines, until this run is resumed or two hours pass: " + err.Error())
+	}
+	d.postStatus(ctx)
+}

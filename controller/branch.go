@@ -66,6 +66,10 @@ func (c *Controller) chooseBranch(ctx context.Context, s *site, run *record.Run,
 	const most = 100
 	p := run.Publishing
 	proposal := proposalOf(p)
+	blocker := strings.TrimSuffix(branchPrefix, "/")
+	if found, err := s.github.Fetch(ctx, s.relay, proposal.Source, "refs/heads/"+blocker); err != nil || found != "" {
+		return cmp.Or(err, fmt.Errorf("%s has a branch named %s, beside which git allows no %sTASK: rename it", proposal.Source, blocker, branchPrefix))
+	}
 	for n := 1; n <= most; n++ {
 		proposal.Branch = fmt.Sprint(branchPrefix, p.Task, branchNumber, n)
 		pulls, err := s.github.PullsOf(ctx, proposal)

@@ -94,6 +94,16 @@ func (d *driver) carryOntoBase(ctx context.Context, tip string) (result, error) 
 	if err != nil {
 		return result{}, err
 	}
+	// A branch that another run began on a newer base would have that base's commits undone by this tree.
+	if forward && p.Head != "" {
+		shared, err := s.mergeBase(ctx, p.Head, tip, p.BaseBranch)
+		if err == nil {
+			forward, err = s.contains(ctx, d.run.BaseSHA, shared, p.BaseBranch)
+		}
+		if err != nil {
+			return result{}, err
+		}
+	}
 	c := carriage{onto: fmt.Sprintf("%s at %.7s", p.BaseBranch, tip), base: tip}
 	if c.tree, c.conflicts, err = s.relay.Merge(ctx, d.run.BaseSHA, candidate.Tree, tip); err != nil || forward && len(c.conflicts) == 0 {
 		return result{}, err

@@ -59,12 +59,7 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 	var s site
 	version, err := workspace.GitVersion(ctx, c.options.Environ)
 	if all.add("git", version, err) {
-		if request.Issue == "" {
-			s, err = c.locate(ctx, request.localTarget())
-		} else {
-			s, ref, err = c.resolveReference(ctx, request.localTarget(), request.Issue)
-		}
-		if err != nil {
+		if s, ref, err = c.resolveRequest(ctx, request); err != nil {
 			s = site{}
 			all.add("repository", "", err)
 		} else {
@@ -137,7 +132,7 @@ func (c *Controller) examineGitHub(ctx context.Context, all *diagnoses, s *site,
 	if request.Publish != nil && !*request.Publish {
 		return
 	}
-	run, required := request.newRun(*s, record.Task{}), request.publishes(*s)
+	run, required := request.newRun(*s), request.publishes(*s)
 	defer c.removeIfUnbegun(run.ID)
 	if request.Issue != "" {
 		var err error

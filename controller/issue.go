@@ -3,11 +3,13 @@ package controller
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/page"
 	"gh-factory/controller/record"
 )
 
@@ -27,7 +29,10 @@ func (s *site) taskFromIssue(ctx context.Context, ref forge.Reference, publishes
 	}
 	task := record.Task{
 		Title: markdown.Visible(issue.Title), Description: markdown.Visible(unixLines(issue.Body)),
-		Issue: &record.Issue{Repository: ref.Repo.Qualified(), Number: ref.Number, URL: issue.URL},
+		Issue: &record.Issue{Repository: ref.Repo.Qualified(), Number: ref.Number, URL: issue.URL, Asked: page.Questions(issue.Status)},
+	}
+	if asked := task.Issue.Asked; len(asked) > 0 {
+		task.Description += "\n\nAn earlier run asked:\n- " + strings.Join(asked, "\n- ")
 	}
 	for _, comment := range issue.Comments {
 		task.Description += fmt.Sprintf("\n\nComment by %s, who has write access:\n%s", comment.Author, markdown.Visible(unixLines(comment.Text)))

@@ -190,7 +190,10 @@ func (c *Controller) rejoin(ctx context.Context, s *site, run *record.Run) error
 		}
 	}
 	s.baseSHA = run.BaseSHA
-	return c.configure(ctx, s, run.ModelProfile)
+	if err := c.configure(ctx, s, run.ModelProfile); err != nil || run.PullRequest != nil {
+		return err
+	}
+	return (&preflight{Controller: c, site: s, run: run}).checkStillWanted(ctx)
 }
 
 func (c *Controller) openRelay(ctx context.Context, s *site, id string) (err error) {

@@ -22,7 +22,7 @@ func (r *recorder) commandFor(held *hold) string {
 		return r.resumeCommand("--answer", "YOUR ANSWER")
 	case r.run.Reviewed():
 		return r.applyCommand()
-	case r.run.Tree != "":
+	case r.run.Tree != "" && r.run.PullRequest == nil:
 		return r.applyCommand("--unreviewed")
 	}
 	return r.startAgainCommand()
@@ -43,7 +43,7 @@ func (r *recorder) applyCommand(flags ...string) string {
 func (r *recorder) startAgainCommand() string {
 	run := r.run
 	repo := []string{"--repo", cmp.Or(run.MirrorOf, run.Repository)}
-	if run.Publishing != nil && run.Publishing.Revision {
+	if run.PullRequest != nil {
 		return r.controller.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
 	}
 	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile)}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,16 +22,17 @@ func (d *driver) publicRun() (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	var pairs []string
 	for _, path := range [][2]string{
 		{filepath.Join(d.controller.workDir(d.run.ID), "tree"), "."}, {d.controller.dataDir, "DATA"}, {d.controller.getenv("HOME"), "~"},
 	} {
 		if quoted, _ := json.Marshal(path[0] + "/"); len(path[0]) > 1 {
-			pairs = append(pairs, string(quoted[1:len(quoted)-1]), path[1]+"/")
+			// Only where a path starts: src/app/ holds no home folder /app.
+			whole := regexp.MustCompile(`(\\[nrt]|\\u00\w\w|//|[^\w./~-])` + regexp.QuoteMeta(string(quoted[1:len(quoted)-1])))
+			encoded = whole.ReplaceAll(encoded, []byte("${1}"+path[1]+"/"))
 		}
 	}
 	var run record.Run
-	return &run, json.Unmarshal([]byte(strings.NewReplacer(pairs...).Replace(string(encoded))), &run)
+	return &run, json.Unmarshal(encoded, &run)
 }
 
 // description fits the run's account into frame.
@@ -125,7 +127,7 @@ func (d *driver) postStatus(ctx context.Context) {
 		text, err = page.Status(run, publicCommand(run))
 	}
 	if err == nil {
-		err = d.site.github.SetStatus(ctx, referenceOf(run.Task.Issue), text)
+		err = d.site.github.SetStatus(ctx, referenceOf(run.Task.Issue), text, run.Runtime == record.RuntimeFake)
 	}
 	if err != nil {
 		d.warn("the issue's status comment is behind: " + err.Error())

@@ -168,3 +168,18 @@ func (p *preflight) checkBranch(ctx context.Context) (string, error) {
 	}
 	return "", fmt.Errorf("the issue has an open pull request, %s: close it, or run with --pr=false and then gh factory publish", linked[0].URL)
 }
+
+// checkStillWanted keeps a run that was left for a while from doing what another has done since.
+func (p *preflight) checkStillWanted(ctx context.Context) error {
+	if issue := p.run.Task.Issue; issue != nil {
+		found, err := p.site.github.Issue(ctx, referenceOf(issue))
+		if err != nil || !found.Open {
+			return cmp.Or(err, fmt.Errorf("%s is closed: reopen it first", issue.URL))
+		}
+	}
+	if len(p.run.Publishing.Commits) > 0 {
+		return nil // An open pull request may be its own.
+	}
+	_, err := p.checkBranch(ctx)
+	return err
+}

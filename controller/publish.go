@@ -24,7 +24,11 @@ func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run
 	}
 	if run.Publishing == nil {
 		if err := c.beginPublishing(ctx, &s, run, base); err != nil {
-			return nil, setupErrorf("%w\nThe patch is safe, and goes on with: %s", err, c.commandLine([]string{"publish", run.ID}))
+			again := []string{"publish", run.ID}
+			if base != "" {
+				again = append(again, "--base", base)
+			}
+			return nil, setupErrorf("%w\nThe patch is safe, and goes on with: %s", err, c.commandLine(again))
 		}
 	} else if base != "" && base != run.Publishing.BaseBranch {
 		return nil, setupErrorf("run %s publishes to %s: leave out --base", run.ID, run.Publishing.BaseBranch)

@@ -82,7 +82,7 @@ func (c *Controller) takeOver(ctx context.Context, s *site, run *record.Run, ref
 	if err != nil {
 		return err
 	}
-	p.Inherited = book.Artifacts
+	p.Inherited, p.Mended = book.Artifacts, book.Mended
 	spec := latest[role.Specification](run)
 	if book.Branch != p.Branch || spec == nil || latest[role.Assessment](run) == nil || latest[role.Plan](run) == nil || latest[role.Implementation](run) == nil {
 		return notOurs

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
@@ -37,11 +38,22 @@ func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, e
 	if err := makeAbsolute(&request.Script); err != nil {
 		return nil, asSetupError(err)
 	}
-	s, task, err := c.resolveRequest(ctx, request)
+	if request.Issue == "" {
+		if request.Task, err = tidyTask(request.Task); err != nil {
+			return nil, err
+		}
+	}
+	s, ref, err := c.resolveRequest(ctx, request)
+	if err == nil {
+		err = c.configure(ctx, &s, request.ModelProfile)
+	}
+	if err == nil && request.Issue != "" {
+		request.Task, err = s.taskFromIssue(ctx, ref, request.publishes(s))
+	}
 	if err != nil {
 		return nil, err
 	}
-	run := request.newRun(s, task)
+	run := request.newRun(s)
 	if request.publishes(s) {
 		defer c.removeIfUnbegun(run.ID)
 		if err := (&preflight{Controller: c, site: &s, run: run, base: request.Base}).check(ctx); err != nil {
@@ -58,30 +70,25 @@ func (r Request) publishes(s site) bool {
 	return s.settings.PullRequest.Enabled && r.Runtime != record.RuntimeFake
 }
 
-// localTarget leaves out a base that is a branch on GitHub, which the clone need not have.
-func (r Request) localTarget() Target {
-	if r.Publish != nil && *r.Publish {
-		r.Base = ""
-	}
-	return r.Target
-}
-
-func (c *Controller) resolveRequest(ctx context.Context, request Request) (site, record.Task, error) {
-	target := request.localTarget()
+// resolveRequest lets the base of a run that publishes be a branch that only GitHub has.
+func (c *Controller) resolveRequest(ctx context.Context, request Request) (s site, ref forge.Reference, err error) {
+	target := request.Target
+	target.Base = ""
 	if request.Issue == "" {
-		task, err := tidyTask(request.Task)
-		if err != nil {
-			return site{}, task, err
-		}
-		s, err := c.resolve(ctx, target)
-		return s, task, err
+		s, err = c.locate(ctx, target)
+	} else {
+		s, ref, err = c.resolveReference(ctx, target, request.Issue)
 	}
-	s, ref, err := c.resolveReference(ctx, target, request.Issue)
-	if err != nil {
-		return s, record.Task{}, err
+	if err != nil || request.Base == "" {
+		return s, ref, err
 	}
-	task, err := s.taskFromIssue(ctx, ref, request.publishes(s))
-	return s, task, err
+	sha, unknown := s.clone.Resolve(ctx, request.Base)
+	if unknown == nil {
+		s.baseSHA = sha
+	} else if c.configure(ctx, &s, request.ModelProfile) != nil || !request.publishes(s) {
+		return s, ref, asSetupError(unknown)
+	}
+	return s, ref, nil
 }
 
 func newRun(s site) *record.Run {
@@ -93,9 +100,9 @@ func newRun(s site) *record.Run {
 	}
 }
 
-func (r Request) newRun(s site, task record.Task) *record.Run {
+func (r Request) newRun(s site) *record.Run {
 	run := newRun(s)
-	run.Task, run.Base, run.Runtime, run.Script = task, cmp.Or(r.Base, "HEAD"), r.Runtime, r.Script
+	run.Task, run.Base, run.Runtime, run.Script = r.Task, cmp.Or(r.Base, "HEAD"), r.Runtime, r.Script
 	run.ModelProfile = strings.ToLower(cmp.Or(r.ModelProfile, "default"))
 	return run
 }

@@ -70,7 +70,7 @@ func takesAnswer(run *record.Run, held record.Hold) bool {
 	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk:
 		return true
 	case record.CauseBlocked, record.CauseGate:
-		return taskTally(run).Attempts < run.Settings.Budget.MaxAttempts
+		return run.PullRequest != nil || taskTally(run).Attempts < run.Settings.Budget.MaxAttempts
 	}
 	return false
 }

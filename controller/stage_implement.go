@@ -83,10 +83,13 @@ func (d *driver) checkLimits() error {
 		return nil
 	}
 	held := &hold{Hold: record.Hold{Cause: record.CauseAttempts, Reason: fmt.Sprintf("all %d attempts are used", used)}}
-	if last := d.run.LastAttempt(); last != nil && last.Carried == "" && last.Status != record.AttemptApproved {
+	last := d.run.LastAttempt()
+	stuck := last != nil && last.Carried == "" && last.Status != record.AttemptApproved
+	if stuck {
 		held.Reason += "; in the last, " + shortfall(d.run)
-	} else {
-		// The task is long, not stuck.
+	}
+	// Finishing by hand is no way on for a pull request that is open.
+	if !stuck || d.run.PullRequest != nil {
 		held.raise = []string{"--max-attempts", strconv.Itoa(used + limit)}
 	}
 	return held

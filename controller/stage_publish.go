@@ -16,6 +16,7 @@ func (d *driver) publish(ctx context.Context) (result, error) {
 	if err := checkPublishable(d.run); err != nil {
 		return result{}, err
 	}
+	noteMended(d.run)
 	if err := d.checkStillOpen(ctx); err != nil {
 		return result{}, err
 	}
@@ -62,6 +63,15 @@ func checkPublishable(run *record.Run) error {
 		}}
 	}
 	return nil
+}
+
+func noteMended(run *record.Run) {
+	p := run.Publishing
+	for _, row := range run.Comparisons() {
+		if row.Before != nil && !row.Before.Passed && row.After != nil && row.After.Passed && !slices.Contains(p.Mended, row.Command) {
+			p.Mended = append(p.Mended, row.Command)
+		}
+	}
 }
 
 func (d *driver) pullReference() forge.Reference {

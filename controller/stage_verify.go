@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/record"
@@ -17,6 +18,11 @@ func (d *driver) verify(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	attempt.Checks, attempt.Violations = checks, gate.Compare(d.run.Baseline, checks, attempt.Files)
+	for i, check := range checks.Results {
+		if p := d.run.Publishing; p != nil && slices.Contains(p.Mended, check.Command) {
+			checks.Results[i].AlreadyFailing = false
+		}
+	}
 	if failed := commandsWhere(checks.Results, record.Check.Blocks); failed != "" {
 		attempt.Status = record.AttemptChecksFailed
 		return result{repair, "failed: " + failed}, nil

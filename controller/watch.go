@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,8 +15,9 @@ import (
 type watch struct {
 	*driver
 	started time.Time
-	// required are the checks that the base's rules demand, and usual those that ran on it.
-	required, usual []string
+	// required are the checks that the base's rules demand, and onBase those that ran on it.
+	required []string
+	onBase   map[string]record.CheckState
 
 	pull       forge.Pull
 	checks     []forge.Check
@@ -30,12 +32,8 @@ func (d *driver) newWatch(ctx context.Context) (*watch, error) {
 		return nil, err
 	}
 	w := &watch{driver: d, started: time.Now(), required: rules.RequiredChecks}
-	onBase, err := s.github.Checks(ctx, s.repo.Repo, d.run.BaseSHA)
-	if err != nil {
+	if w.onBase, err = s.baseChecks(ctx, branch, d.run.BaseSHA); err != nil {
 		return nil, err
-	}
-	for _, check := range onBase {
-		w.usual = append(w.usual, check.Name)
 	}
 	d.note("waiting for the checks of %.7s", d.run.PullRequest.Head)
 	return w, nil
@@ -76,6 +74,12 @@ func (w *watch) poll(ctx context.Context) (_ result, err error) {
 func (w *watch) isOver() bool {
 	settings, waited, checks := w.run.Settings.CI, time.Since(w.started), recordedChecks(w.checks)
 	mayStart := waited < time.Duration(settings.StartTimeout)
+	for i, check := range checks {
+		if check.State == record.CheckFailed && w.onBase[check.Name] == record.CheckFailed {
+			checks[i].State = record.CheckFailsOnBase
+		}
+	}
+	expected := slices.AppendSeq(slices.Clone(w.required), maps.Keys(w.onBase))
 	switch outcome := ci.Outcome(checks, w.required); {
 	case w.superseded || waited >= time.Duration(settings.Timeout):
 		return true
@@ -83,7 +87,7 @@ func (w *watch) isOver() bool {
 		return false
 	case outcome == record.CINone:
 		return !mayStart
-	case outcome == record.CIGreen && mayStart && len(ci.Missing(checks, w.usual)) > 0:
+	case (outcome == record.CIGreen || outcome == record.CIFailsOnBase) && mayStart && len(ci.Missing(checks, expected)) > 0:
 		return false
 	}
 	return w.steady

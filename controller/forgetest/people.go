@@ -69,7 +69,7 @@ func (s *Server) CloseIssue(number int) error {
 
 // Review submits a review of the pull request's head.
 func (s *Server) Review(number int, author, state, body string) error {
-	if states := []string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"}; !slices.Contains(states, state) {
+	if states := []string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"}; !slices.Contains(states, state) {
 		return fmt.Errorf("a review's state is one of %s", states)
 	}
 	return actOn(s, "pull request", s.pull, number, func(i *issue) { s.addReview(i.pull, author, state, body) })

@@ -13,6 +13,8 @@ type Issue struct {
 	Repository string `json:"repository"`
 	Number     int    `json:"number"`
 	URL        string `json:"url"`
+	// Asked are the questions that earlier runs put on it.
+	Asked []string `json:"asked,omitempty"`
 }
 
 // Publishing is where a run's change goes, and how far it has come.
@@ -35,6 +37,8 @@ type Publishing struct {
 	// Earlier is what the task's other runs used. It counts against this run's limits.
 	Earlier   Tally `json:"earlier"`
 	CIRepairs int   `json:"ci_repairs"`
+	// Mended are the commands that failed on the base and passed on the reviewed change. They may not fail again.
+	Mended []string `json:"mended,omitempty"`
 	// Feedback is what the next commit has to answer.
 	Feedback []Feedback `json:"feedback"`
 	// WaitedSeconds is the part of the run's time that went to GitHub and CI, which the budget leaves out.

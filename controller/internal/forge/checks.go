@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,7 +22,9 @@ type Check struct {
 	// Summary is what the check says of itself.
 	Summary string
 
-	checkRun, job int64
+	checkRun, job, suite int64
+	// series is the same for checks that take each other's place: one workflow on one event, or one app.
+	series string
 }
 
 // Checks lists all CI of exactly this commit.
@@ -32,6 +35,8 @@ func (c *Client) Checks(ctx context.Context, repo Repo, sha string) ([]Check, er
 		if workflowsErr != nil && !isHidden(workflowsErr) {
 			return nil, workflowsErr
 		}
+		aside := slices.DeleteFunc(slices.Clone(workflows), isCI)
+		workflows = slices.DeleteFunc(workflows, func(run *github.WorkflowRun) bool { return !isCI(run) })
 		checks, err := c.checkRuns(ctx, repo, sha)
 		// A fine-grained token cannot be given the permission for checks.
 		if isHidden(err) && workflowsErr == nil {
@@ -40,10 +45,33 @@ func (c *Client) Checks(ctx context.Context, repo Repo, sha string) ([]Check, er
 		if err != nil {
 			return nil, err
 		}
+		checks = slices.DeleteFunc(checks, func(check Check) bool { return workflowOf(aside, check) != nil })
+		for i, check := range checks {
+			if run := workflowOf(workflows, check); run != nil {
+				checks[i].series = fmt.Sprint(run.GetWorkflowID(), " ", run.GetEvent())
+			}
+		}
 		statuses, err := c.statuses(ctx, repo, sha)
 		return withoutReplaced(slices.Concat(checks, withoutJobs(workflows, checks), statuses)), err
 	})
 	return checks, advise(err, "The token needs read access to checks, actions and commit statuses.", http.StatusForbidden)
+}
+
+// WorkflowFile is the name under which init writes gh-factory's own workflow.
+const WorkflowFile = "factory.yml"
+
+// isCI leaves out workflow runs that GitHub pins to a commit though they are not about it, such as gh-factory's own.
+func isCI(run *github.WorkflowRun) bool {
+	return path.Base(run.GetPath()) != WorkflowFile &&
+		!slices.Contains(strings.Fields("issues issue_comment pull_request_review pull_request_review_comment schedule workflow_run"), run.GetEvent())
+}
+
+func workflowOf(runs []*github.WorkflowRun, check Check) *github.WorkflowRun {
+	i := slices.IndexFunc(runs, func(run *github.WorkflowRun) bool { return check.suite != 0 && run.GetCheckSuiteID() == check.suite })
+	if i < 0 {
+		return nil
+	}
+	return runs[i]
 }
 
 func isHidden(err error) bool {
@@ -75,10 +103,13 @@ func (c *Client) checkRuns(ctx context.Context, repo Repo, sha string) ([]Check,
 			output := run.GetOutput()
 			check := Check{
 				Name: run.GetName(), URL: run.GetHTMLURL(), State: stateOf(run.GetStatus(), run.GetConclusion()), checkRun: run.GetID(),
+				suite:   run.GetCheckSuite().GetID(),
 				Summary: strings.TrimSpace(output.GetTitle() + "\n" + output.GetSummary() + "\n" + output.GetText()),
 			}
 			if run.GetApp().GetSlug() == "github-actions" {
 				check.job = run.GetID()
+			} else {
+				check.series = run.GetApp().GetSlug()
 			}
 			checks = append(checks, check)
 		}
@@ -103,7 +134,7 @@ func (c *Client) jobs(ctx context.Context, repo Repo, workflows []*github.Workfl
 			return nil, err
 		}
 		for _, job := range jobs {
-			checks = append(checks, Check{Name: job.GetName(), URL: job.GetHTMLURL(), State: stateOf(job.GetStatus(), job.GetConclusion()), job: job.GetID()})
+			checks = append(checks, Check{Name: job.GetName(), URL: job.GetHTMLURL(), State: stateOf(job.GetStatus(), job.GetConclusion()), job: job.GetID(), suite: workflow.GetCheckSuiteID()})
 		}
 	}
 	return checks, nil
@@ -145,11 +176,14 @@ func (c *Client) statuses(ctx context.Context, repo Repo, sha string) ([]Check, 
 	})
 }
 
-// withoutReplaced drops a cancelled check that ran again, as when a push and a pull request share a concurrency group.
+// withoutReplaced drops a check that ran again, which GitHub does only within one suite: a later one of its
+// series, or, for one that was cancelled, any of its name, as when a push and a pull request share a concurrency group.
 func withoutReplaced(checks []Check) []Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(check Check) bool {
-		return check.State == record.CheckCancelled && slices.ContainsFunc(checks, func(other Check) bool {
-			return other.Name == check.Name && other.State != record.CheckCancelled && other.State != record.CheckSkipped
+		return slices.ContainsFunc(checks, func(other Check) bool {
+			later := check.series != "" && other.series == check.series && other.suite > check.suite
+			return other.Name == check.Name && other.State != record.CheckCancelled && other.State != record.CheckSkipped &&
+				(later || check.State == record.CheckCancelled)
 		})
 	})
 }

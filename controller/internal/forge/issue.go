@@ -15,6 +15,8 @@ type Issue struct {
 	Title, Body, URL string
 	Open, IsPull     bool
 	Comments         []Comment
+	// Status is the text of gh-factory's own status comment, if there is one.
+	Status string
 	// LeftOut counts the comments of people who cannot write to the repository.
 	LeftOut int
 }
@@ -32,6 +34,11 @@ func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
 	comments, err := call(ctx, c, doing, func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
 	for _, comment := range comments {
 		who := authorOf(comment.User, comment.GetAuthorAssociation())
+		if own, err := c.isOwn(ctx, ref.Repo, who, comment.GetBody(), statusMark); err != nil {
+			return issue, err
+		} else if own {
+			issue.Status = comment.GetBody()
+		}
 		if strings.HasPrefix(comment.GetBody(), ownMark) || who.bot {
 			continue
 		}
@@ -63,9 +70,22 @@ func (c *Client) ownComment(ctx context.Context, ref Reference, mark string) (*g
 	return nil, err
 }
 
-// SetStatus writes the issue's one status comment.
-func (c *Client) SetStatus(ctx context.Context, ref Reference, text string) error {
-	return c.setComment(ctx, "write the status comment", ref, ownMark+"status -->", text)
+const (
+	statusMark    = ownMark + "status -->"
+	rehearsalMark = "\n" + ownMark + "rehearsal -->"
+)
+
+// SetStatus writes the issue's one status comment. A rehearsal leaves that of real work alone.
+func (c *Client) SetStatus(ctx context.Context, ref Reference, text string, rehearsal bool) error {
+	const doing = "write the status comment"
+	if rehearsal {
+		text += rehearsalMark
+		existing, err := call(ctx, c, doing, func() (*github.IssueComment, error) { return c.ownComment(ctx, ref, statusMark) })
+		if err != nil || existing != nil && !strings.HasSuffix(existing.GetBody(), rehearsalMark) {
+			return err
+		}
+	}
+	return c.setComment(ctx, doing, ref, statusMark, text)
 }
 
 func (c *Client) setComment(ctx context.Context, doing string, ref Reference, mark, text string) error {

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -132,6 +133,10 @@ func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]Request, err
 	var requests []Request
 	for i, review := range reviews {
 		who := authorOf(review.User, review.GetAuthorAssociation())
+		// Only its author sees a review in progress. GitHub takes no reply from them until it ends.
+		if review.GetState() == "PENDING" {
+			return nil, errors.New("you have a review in progress on this pull request: submit or discard it first")
+		}
 		approves := func(later *github.PullRequestReview) bool {
 			return later.GetUser().GetLogin() == who.login && later.GetState() == "APPROVED"
 		}

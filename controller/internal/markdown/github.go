@@ -8,7 +8,7 @@ import (
 var (
 	closing = regexp.MustCompile(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?))[\s:]*((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d)`)
 	skipCI  = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
-	trailer = regexp.MustCompile(`(?im)^([ \t]*(?:[\w-]+-by|skip-checks|on-behalf-of|factory-run))[ \t]*:`)
+	trailer = regexp.MustCompile(`(?im)^([ \t]*(?:[\w-]+-by|skip-checks|on-behalf-of|factory-run))[ \t:]*:`)
 	mention = regexp.MustCompile("(^|[^\\w`])(@[\\w-]+(?:/[\\w-]+)?)")
 
 	// linkable is what GitHub turns into a link or a notification, even after a backslash.

@@ -43,6 +43,7 @@ func TestPlain(t *testing.T) {
 		"fi\u200bx #4":                              "fix issue #4",
 		"Fix the #5 prefix #6":                      "Fix the #5 prefix #6",
 		"[CI SKIP] [no ci] [skip actions] [a list]": "(CI SKIP) (no ci) (skip actions) [a list]",
+		"Co-authored-by: : A":                       "Co-authored-by A",
 		"a\n\nskip-checks: true":                    "a\n\nskip-checks true",
 		"Ask @a/b, not a@b.example or `@c`":         "Ask `@a/b`, not a@b.example or `@c`",
 	} {

@@ -3,6 +3,8 @@ package page
 
 import (
 	"embed"
+	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -73,6 +75,21 @@ func Status(run *record.Run, next string) (string, error) {
 		*record.Run
 		Command string
 	}{run, next}, detail{prose: 8000, line: 1000, listLength: 20})
+}
+
+var (
+	questionList = regexp.MustCompile(`(?m)^(?:Q|Earlier q)uestions:\r?\n((?:- .*\n)+)`)
+	escape       = regexp.MustCompile(`\\([[:punct:]])`)
+)
+
+// Questions reads back those that a status comment holds, oldest first.
+func Questions(status string) (questions []string) {
+	for _, list := range slices.Backward(questionList.FindAllStringSubmatch(status, -1)) {
+		for line := range strings.Lines(list[1]) {
+			questions = append(questions, escape.ReplaceAllString(strings.TrimSpace(line[len("- "):]), "$1"))
+		}
+	}
+	return questions
 }
 
 // Reply answers a review. commit is empty when nothing was changed, and quoted is the address of a review that has no thread.

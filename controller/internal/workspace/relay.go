@@ -85,7 +85,7 @@ func (r *Relay) Push(ctx context.Context, remote Remote, commit, ref string) err
 	if failure, ok := errors.AsType[*gitError](err); ok {
 		for _, sign := range []string{"(fetch first)", "(non-fast-forward)", "cannot lock ref", "(failed to update ref)", "(incorrect old value provided)"} {
 			if strings.Contains(failure.stderr, sign) {
-				return ErrBehind
+				return fmt.Errorf("%w: %w", ErrBehind, err)
 			}
 		}
 	}

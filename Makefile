@@ -1,8 +1,11 @@
 # Works with GNU Make 3.81, which macOS ships.
 
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X main.version=$(VERSION)
-PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# Where init finds the action: this checkout's origin on github.com, at its tag or else its commit.
+ORIGIN_REPO := $(shell git remote get-url origin 2>/dev/null | sed -nE 's,\.git/?$$,,; s,^(https://([^/]*@)?|(ssh://)?git@)github\.com[:/]([A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+)/?$$,\4,p')
+ACTION_REF := $(if $(ORIGIN_REPO),$(ORIGIN_REPO)@$(shell git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD))
+LDFLAGS := -X main.version=$(VERSION) -X main.actionRef=$(ACTION_REF)
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64.exe windows-arm64.exe
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\(.*\)"/\1/p' runtime/copilot/find.go)
 COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
@@ -43,7 +46,7 @@ bench: build copilot
 dist:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$$(basename $${platform#*-} .exe) \
 			go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) gh-factory-* > checksums.txt
@@ -64,8 +67,9 @@ npm-file = [ -f $(GITHUB_DIR)/$(notdir $(2)) ] || ( \
 	&& npm pack --loglevel error --pack-destination "$$work" $(1) >/dev/null \
 	&& tar -xzf "$$work"/*.tgz -C "$$work" package/$(2) && mv "$$work"/package/$(2) $(GITHUB_DIR)/ )
 
-# Installs GitHub's descriptions of its APIs, against which the tests' stand-in checks every request.
+# Installs GitHub's descriptions of its APIs, against which the tests' stand-in checks every request, and its example events.
 github-descriptions:
 	@{ $(call npm-file,@octokit/openapi@24.0.0,generated/api.github.com.json); } \
 		&& { $(call npm-file,@octokit/graphql-schema@16.0.0,schema.graphql); } \
+		&& { $(call npm-file,@octokit/webhooks-examples@7.6.1,api.github.com/index.json); } \
 		|| echo "GitHub's API descriptions could not be installed, so tests that need them will skip. Install npm." >&2

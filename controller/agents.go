@@ -52,6 +52,15 @@ func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error)
 	return runtime, nil
 }
 
+// startAgentsEarly refuses a bad setup before a record is touched. A job waits for its
+// first stage instead, so that its token is checked first and a fault reaches the issue.
+func (c *Controller) startAgentsEarly(ctx context.Context, a *agents, run *record.Run, s site) error {
+	if c.options.Job != nil || onGitHub(run) {
+		return nil
+	}
+	return c.startAgents(ctx, a, run, s.settings.Provider)
+}
+
 // startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
 func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, provider *config.Provider) error {
 	switch {

@@ -123,3 +123,7 @@ func (s *site) fetchBase(ctx context.Context, branch string) (string, error) {
 	}
 	return tip, err
 }
+
+func isTaskKey(text string) bool {
+	return text != "" && taskOfBranch(branchPrefix+text+branchNumber+"1") == text
+}

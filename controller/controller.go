@@ -27,6 +27,8 @@ type Options struct {
 	Observe func(record.Event)
 	// Log receives redacted detail for debugging. It may be nil.
 	Log *slog.Logger
+	// Job is nil outside GitHub Actions.
+	Job *Job
 }
 
 // Controller runs tasks, and keeps the runs of one data folder.
@@ -34,6 +36,9 @@ type Controller struct {
 	options Options
 	dataDir string
 	store   record.Store
+	// delivery is the event that a job is acting on, and uploaded what it leaves for the next.
+	delivery string
+	uploaded *Upload
 }
 
 // SetupError is a fault of usage, configuration or prerequisite, on which nothing was spent.

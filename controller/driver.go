@@ -34,6 +34,10 @@ type driver struct {
 }
 
 func (c *Controller) drive(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents) (*record.Run, error) {
+	return c.driveBy(parent, run, lease, s, crew, (*driver).advance)
+}
+
+func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents, advance func(*driver, context.Context) error) (*record.Run, error) {
 	recorder, history, err := c.newRecorder(run, lease, s)
 	if err != nil {
 		return nil, asSetupError(err)
@@ -64,7 +68,7 @@ func (c *Controller) drive(parent context.Context, run *record.Run, lease *recor
 			stop(errCancelled)
 		}
 	})
-	err = interruption(ctx, d.advance(ctx))
+	err = interruption(ctx, advance(d, ctx))
 	stop(nil)
 	background.Wait()
 	if parent.Err() != nil && errors.Is(err, context.Cause(parent)) {
@@ -81,11 +85,23 @@ func interruption(ctx context.Context, err error) error {
 	return err
 }
 
-// advance runs stages, and commits the record after each, until the run is done or one stops it.
 func (d *driver) advance(ctx context.Context) error {
 	if err := d.takeUp(ctx); err != nil {
 		return err
 	}
+	if d.run.Hold != nil {
+		return &hold{Hold: *d.run.Hold}
+	}
+	if p := d.run.Publishing; p != nil && p.Revision && d.run.Stage == record.Prepare && d.controller.phase() != PhaseBuild {
+		if err := d.takeUpBranch(ctx); err != nil {
+			return err
+		}
+	}
+	return d.runStages(ctx)
+}
+
+// runStages commits the record after each stage, until the run is done or one stops it.
+func (d *driver) runStages(ctx context.Context) error {
 	for ctx.Err() == nil {
 		stage := pipeline()[d.run.Stage]
 		result, err := d.perform(ctx, stage)
@@ -110,6 +126,9 @@ func (d *driver) advance(ctx context.Context) error {
 
 // perform gives a stage what it needs, and runs it.
 func (d *driver) perform(ctx context.Context, stage stage) (result, error) {
+	if !d.controller.offers(stage.needs) {
+		return result{}, parked("the " + string(d.run.Stage) + " stage is the next job's")
+	}
 	if stage.needs == needsGitHub {
 		d.emit(record.Event{Kind: record.EventStage})
 		return stage.run(d, ctx)
@@ -140,17 +159,23 @@ func (d *driver) takeUp(ctx context.Context) error {
 	if err := errors.Join(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
 		return err
 	}
-	d.warnOfOtherSettings()
+	c, p := d.controller, d.run.Publishing
+	if c.phase() != PhasePublish {
+		d.warnOfOtherSettings()
+	}
 	d.warn(d.site.warnings...)
-	if d.run.Hold != nil {
-		return &hold{Hold: *d.run.Hold}
+	var err error
+	switch {
+	case p == nil:
+	case c.phase() == PhaseBuild:
+		_, err = c.openLedger(ctx, &d.site, d.run)
+	default:
+		if err = d.claim(ctx); err == nil && c.phase() != PhasePublish {
+			d.postStatus(ctx)
+		}
 	}
-	if d.run.Publishing == nil {
-		return nil
-	}
-	if err := d.claim(ctx); err != nil {
+	if err != nil {
 		return asSetupError(err)
 	}
-	d.postStatus(ctx)
-	return nil
+	return c.checkCopilotToken(d.site, d.run, func() bool { return d.site.github.CheckPush(ctx, d.site.repo.Repo) == nil })
 }

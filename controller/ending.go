@@ -57,17 +57,16 @@ func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 		if _, again := errors.AsType[startAgain](cause); again {
 			d.run.Next = d.startAgainCommand()
 		}
-		if isPrerequisite(cause) && !d.calledModel {
+		if taken, ok := errors.AsType[takenError](cause); ok {
+			setupErr = asSetupError(taken)
+		} else if isPrerequisite(cause) && !d.calledModel {
 			setupErr = asSetupError(errors.New(d.redactor.String(cause.Error())))
 		}
 	}
-	d.signOff(ctx)
 	if cause == nil {
-		if err := d.controller.removeWorkDir(d.run.ID); err != nil {
-			d.warn(fmt.Sprintf("the workspace was not removed (%v): try gh factory clean", err))
-		}
+		defer d.controller.removeWorkDir(d.run.ID) //nolint:errcheck // What stays is for gh factory clean.
 	}
-	run, err := d.conclude()
+	run, err := d.signOff(ctx)
 	if err != nil {
 		return nil, errors.Join(setupErr, err)
 	}

@@ -19,6 +19,7 @@ const (
 	ledgerFormat   = 1
 	ledgerFile     = "ledger.json"
 	maxLedgerBytes = 1 << 20
+	maxDeliveries  = 50
 	// A claim outlasts any one stage, and is renewed between stages.
 	claimLasts  = 2 * time.Hour
 	renewsAfter = 5 * time.Minute
@@ -27,7 +28,7 @@ const (
 // ledger is what a task keeps on the remote, so that it outlives its runs and their machines.
 type ledger struct {
 	Format int `json:"format"`
-	// Holder is the run that has the task, until Until.
+	// Holder is the run, or the workflow run, that has the task, until Until.
 	Holder string    `json:"holder"`
 	Until  time.Time `json:"until"`
 
@@ -42,6 +43,9 @@ type ledger struct {
 	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
 	Runs      map[string]record.Tally    `json:"runs"`
 	Artifacts map[string]json.RawMessage `json:"artifacts"`
+	// Upload is where GitHub Actions left the task's latest run, and Deliveries are the events that it has acted on.
+	Upload     *Upload  `json:"upload"`
+	Deliveries []string `json:"deliveries"`
 
 	// commit is the ledger's own, and empty while there is none.
 	commit string
@@ -75,16 +79,16 @@ func (c *Controller) openLedger(ctx context.Context, s *site, run *record.Run) (
 	if err != nil {
 		return nil, err
 	}
-	if holder := book.Holder; holder != "" && holder != run.ID {
-		ids, _ := c.store.IDs() // Without them, the holder is taken to be elsewhere.
-		here := slices.Contains(ids, holder)
-		if here && c.store.Driven(holder) || !here && time.Now().Before(book.Until) {
-			return nil, setupErrorf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, book.Until.Format(time.RFC3339))
-		}
-		// A run that died here could not write down its last spending.
-		if died, err := c.store.Load(holder); here && err == nil {
-			book.Runs[holder] = tallyOf(died)
-		}
+	if err := c.checkFree(ctx, s, book, c.holder(run)); err != nil {
+		return nil, asSetupError(err)
+	}
+	if from := run.Publishing.Upload; from != "" && (book.Upload == nil || book.Upload.Digest != from) {
+		return nil, setupErrorf("the task has gone on since this copy of run %s was uploaded. In Actions, comment /factory retry; "+
+			"elsewhere, remove the copy with gh factory clean --records %[1]s, and resume again", run.ID)
+	}
+	// A run that died here could not write down its last spending.
+	if died, err := c.store.Load(book.Holder); record.IsID(book.Holder) && err == nil {
+		book.Runs[died.ID] = tallyOf(died)
 	}
 	run.Publishing.Earlier = record.Tally{}
 	for _, id := range slices.Sorted(maps.Keys(book.Runs)) {
@@ -95,8 +99,39 @@ func (c *Controller) openLedger(ctx context.Context, s *site, run *record.Run) (
 	return book, nil
 }
 
+// takenError reports a task that another run holds.
+type takenError string
+
+func (e takenError) Error() string { return string(e) }
+
+// checkFree lets a claim lapse as soon as its holder is known to have ended.
+func (c *Controller) checkFree(ctx context.Context, s *site, book *ledger, self string) error {
+	holder := book.Holder
+	if holder == "" || holder == self {
+		return nil
+	}
+	if id := workflowRunOf(holder); id != 0 {
+		other, err := s.github.WorkflowRun(ctx, s.repo.Repo, id)
+		if err == nil && other.Conclusion == "" {
+			err = takenError(other.URL + " has this task: ask again once it has ended, or comment /factory cancel")
+		}
+		return err
+	}
+	ids, _ := c.store.IDs() // Without them, the holder is taken to be elsewhere.
+	if here := slices.Contains(ids, holder) && c.options.Job == nil; here && c.store.Driven(holder) || !here && time.Now().Before(book.Until) {
+		return takenError(fmt.Sprintf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, book.Until.Format(time.RFC3339)))
+	}
+	return nil
+}
+
 // claim writes the run into the ledger as its holder.
-func (d *driver) claim(ctx context.Context) error { return d.writeLedger(ctx, d.run.ID) }
+func (d *driver) claim(ctx context.Context) error {
+	err := d.writeLedger(ctx, d.controller.holder(d.run))
+	if err == nil {
+		d.run.Publishing.Upload = ""
+	}
+	return err
+}
 
 // renewClaim is quick to do nothing. Only losing the task stops the run: GitHub may be back by the time that it is needed.
 func (d *driver) renewClaim(ctx context.Context) error {
@@ -145,6 +180,13 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 	}
 	book.Holder, book.Until, book.Issue = holder, time.Now().Add(claimLasts).UTC().Truncate(time.Second), run.Task.Issue
 	book.Runs[run.ID] = tallyOf(run)
+	// An upload stays only while a job may yet fail to leave a newer one of the same run.
+	if c := d.controller; c.uploaded != nil || c.options.Job == nil || book.Upload != nil && book.Upload.Run != run.ID {
+		book.Upload = c.uploaded
+	}
+	if delivery := d.controller.delivery; delivery != "" && !slices.Contains(book.Deliveries, delivery) {
+		book.Deliveries = append(book.Deliveries[max(len(book.Deliveries)-maxDeliveries+1, 0):], delivery)
+	}
 	p := run.Publishing
 	// An old run that is resumed does not undo what a later revision wrote.
 	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(book.Commits, commit) }); len(news) > 0 {

@@ -86,7 +86,8 @@ func (c *Controller) mirror(ctx context.Context, s *site, target Target) (dir st
 // connect makes repo the site's repository on GitHub.
 func (c *Controller) connect(ctx context.Context, s *site, repo forge.Repo) (err error) {
 	if s.github == nil {
-		if s.github, err = forge.Connect(c.options.Environ, repo.Host, time.Duration(s.settings.Timeouts.GitHub)); err != nil {
+		const beforeSettings = time.Minute
+		if s.github, err = forge.Connect(c.options.Environ, repo.Host, cmp.Or(time.Duration(s.settings.Timeouts.GitHub), beforeSettings)); err != nil {
 			return err
 		}
 		s.github.Waiting = c.announce
@@ -190,7 +191,7 @@ func (c *Controller) rejoin(ctx context.Context, s *site, run *record.Run) error
 		}
 	}
 	s.baseSHA = run.BaseSHA
-	if err := c.configure(ctx, s, run.ModelProfile); err != nil || run.PullRequest != nil {
+	if err := c.configure(ctx, s, run.ModelProfile); err != nil || run.PullRequest != nil || c.phase() == PhaseBuild || c.phase() == PhasePublish {
 		return err
 	}
 	return (&preflight{Controller: c, site: s, run: run}).checkStillWanted(ctx)

@@ -71,7 +71,7 @@ func (c *Controller) commandLine(words []string) string {
 	if c.options.ConfigFile != "" {
 		words = append(words, "--config", c.options.ConfigFile)
 	}
-	if c.options.DataDir != "" {
+	if c.options.DataDir != "" && c.options.Job == nil { // A job's is gone with its runner.
 		words = append(words, "--data-dir", c.options.DataDir)
 	}
 	for i, word := range words {

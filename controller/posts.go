@@ -6,8 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
-	"strings"
-	"time"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/page"
@@ -114,47 +112,4 @@ func repliesOf(run *record.Run) map[string]string {
 		}
 	}
 	return replies
-}
-
-// postStatus only warns when it fails, as the work does not depend on it.
-func (d *driver) postStatus(ctx context.Context) {
-	if d.run.Task.Issue == nil {
-		return
-	}
-	run, err := d.publicRun()
-	var text string
-	if err == nil {
-		text, err = page.Status(run, publicCommand(run))
-	}
-	if err == nil {
-		err = d.site.github.SetStatus(ctx, referenceOf(run.Task.Issue), text, run.Runtime == record.RuntimeFake)
-	}
-	if err != nil {
-		d.warn("the issue's status comment is behind: " + err.Error())
-	}
-}
-
-// publicCommand is the next command without its paths, if it makes sense without them.
-func publicCommand(run *record.Run) string {
-	if !run.State.Ended() || !strings.HasPrefix(run.Next, "gh factory resume ") {
-		return ""
-	}
-	command, _, _ := strings.Cut(run.Next, " --config ")
-	command, _, _ = strings.Cut(command, " --data-dir ")
-	return command
-}
-
-// signOff tells GitHub how the run ended, and frees the task. It is brief, as GitHub's silence may be why the run ended.
-func (d *driver) signOff(ctx context.Context) {
-	const patience, limit = 10 * time.Second, 40 * time.Second
-	if d.ledger == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
-	defer cancel()
-	d.site.github.Patience = min(d.site.github.Patience, patience)
-	if err := d.writeLedger(ctx, ""); err != nil {
-		d.warn("the task stays claimed for other machines, until this run is resumed or two hours pass: " + err.Error())
-	}
-	d.postStatus(ctx)
 }

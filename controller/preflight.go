@@ -112,7 +112,9 @@ func (p *preflight) findBase(ctx context.Context) (branch, tip string, err error
 
 func (p *preflight) checkSigning(ctx context.Context) (string, error) {
 	s, branch := p.site, p.run.Publishing.BaseBranch
-	if p.run.Settings.PullRequest.SignCommits {
+	if p.run.Settings.PullRequest.SignCommits && p.phase() == PhaseAdmit {
+		return "the key is the publish job's", nil
+	} else if p.run.Settings.PullRequest.SignCommits {
 		if _, err := s.relay.Commit(ctx, s.baseSHA+"^{tree}", "Try the key", true); err != nil {
 			return "", fmt.Errorf("pull_request.sign_commits is set, and git cannot sign: %w\nSet user.signingkey, and gpg.format for an ssh key, so that git commit -S works without a prompt", err)
 		}

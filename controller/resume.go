@@ -26,11 +26,18 @@ type Resumption struct {
 	ModelProfile string
 	// Script replaces the one that a fake run replays.
 	Script string
+	// Repo is as in Target. It is where a run that is not here is fetched to from GitHub Actions.
+	Repo string
 }
 
 // Resume drives a run on from where it stopped, and returns as Run does. A
 // run that is done, or whose hold the resumption does not settle, is returned as it is.
 func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*record.Run, error) {
+	if _, missing := c.store.Find(ref); missing != nil && record.IsID(ref) {
+		if err := c.fetchRun(ctx, ref, with.Repo); err != nil {
+			return nil, setupErrorf("%w\nNor could it be fetched from GitHub Actions: %w", missing, err)
+		}
+	}
 	run, lease, err := c.leaseRun(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -53,10 +60,8 @@ func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*
 	run.Settings.Budget = run.Settings.Budget.With(with.Budget)
 	crew := &agents{}
 	defer crew.close()
-	if !onGitHub(run) {
-		if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
-			return nil, err
-		}
+	if err := c.startAgentsEarly(ctx, crew, run, s); err != nil {
+		return nil, err
 	}
 	return c.drive(ctx, run, lease, s, crew)
 }

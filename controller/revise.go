@@ -27,6 +27,9 @@ type Revision struct {
 	Script       string
 	// Budget replaces each of the task's caps for which it is above zero.
 	Budget config.Budget
+
+	// repairsCI is set when CI asked, and no person: that uses one of the task's CI repairs.
+	repairsCI bool
 }
 
 // Revise answers a pull request's reviews and failing checks in a new run, and returns as Run does.
@@ -47,6 +50,11 @@ func (c *Controller) Revise(ctx context.Context, revision Revision) (*record.Run
 	defer c.removeIfUnbegun(run.ID)
 	if err := c.takeOver(ctx, &s, run, ref, revision); err != nil {
 		return nil, asSetupError(err)
+	}
+	if p := run.Publishing; revision.repairsCI {
+		if p.CIRepairs++; p.Earlier.CIRepairs >= maxCIRepairs {
+			return nil, ignoredf("all %d CI repairs are used: /factory revise asks for one more", maxCIRepairs)
+		}
 	}
 	if needed, err := c.gatherFeedback(ctx, &s, run, ref); err != nil || !needed {
 		return nil, cmp.Or(asSetupError(err), ErrNothingToRevise)

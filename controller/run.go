@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -26,6 +27,11 @@ type Request struct {
 	Script string
 	// Publish says whether to open a pull request. When it is nil, pull_request.enabled decides for real work.
 	Publish *bool
+	// Budget replaces each of the configured caps for which it is above zero.
+	Budget config.Budget
+
+	// vouch may refuse the issue, once that has been read.
+	vouch func(context.Context, forge.Reference) error
 }
 
 // Run drives a new run until it ends, and returns its record, whose state says how.
@@ -50,6 +56,9 @@ func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, e
 	if err == nil && request.Issue != "" {
 		request.Task, err = s.taskFromIssue(ctx, ref, request.publishes(s))
 	}
+	if err == nil && request.vouch != nil {
+		err = request.vouch(ctx, ref)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +69,7 @@ func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, e
 			return nil, err
 		}
 	}
+	run.Settings.Budget = run.Settings.Budget.With(request.Budget)
 	return c.begin(ctx, run, s)
 }
 
@@ -110,7 +120,7 @@ func (r Request) newRun(s site) *record.Run {
 func (c *Controller) begin(ctx context.Context, run *record.Run, s site) (*record.Run, error) {
 	crew := &agents{}
 	defer crew.close()
-	if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
+	if err := c.startAgentsEarly(ctx, crew, run, s); err != nil {
 		return nil, err
 	}
 	lease, err := c.store.Create(ctx, run.ID)

@@ -38,18 +38,23 @@ func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded
 	return shown, err
 }
 
-// detectCommands fills in the command lists that a run would detect. It checks nothing out.
-func detectCommands(ctx context.Context, s *site) error {
+// surveyBase checks nothing out.
+func surveyBase(ctx context.Context, s site) (survey, error) {
 	dir, err := os.MkdirTemp("", "gh-factory-config-")
 	if err != nil {
-		return err
+		return survey{}, err
 	}
 	defer os.RemoveAll(dir)
 	w, err := workspace.Open(ctx, s.clone, dir, s.baseSHA)
 	if err != nil {
-		return err
+		return survey{}, err
 	}
-	base, err := (&workplace{Workspace: w}).survey(ctx, w.BaseTree)
+	return (&workplace{Workspace: w}).survey(ctx, w.BaseTree)
+}
+
+// detectCommands fills in the command lists that a run would detect.
+func detectCommands(ctx context.Context, s *site) error {
+	base, err := surveyBase(ctx, *s)
 	if err != nil {
 		return err
 	}
@@ -69,14 +74,24 @@ func detectCommands(ctx context.Context, s *site) error {
 // configure reads the repository's layer from the base commit, never from a tree that a model changed.
 func (c *Controller) configure(ctx context.Context, s *site, modelProfile string) (err error) {
 	sources := config.Sources{ModelProfile: modelProfile, UserFile: config.UserFile(c.options.Environ), File: c.options.ConfigFile}
-	if s.clone != nil {
-		sources.Repository, err = s.clone.ReadFile(ctx, s.baseSHA, config.RepositoryFile, config.MaxBytes)
+	job := c.options.Job
+	if job != nil {
+		// A runner's home is no user's.
+		sources.UserFile, sources.Inline, sources.RepositoryName = "", job.Settings, job.Config
+	}
+	if name := c.repositoryConfig(); s.clone != nil {
+		sources.Repository, err = s.clone.ReadFile(ctx, s.baseSHA, name, config.MaxBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {
-			err = fmt.Errorf("%s is over the limit of 1 MiB: shorten it", config.RepositoryFile)
+			err = fmt.Errorf("%s is over the limit of 1 MiB: shorten it", name)
+		} else if err == nil && sources.Repository == nil && name != config.RepositoryFile {
+			err = fmt.Errorf("the config input names %s, which commit %.7s does not have: commit it, or correct the input", name, s.baseSHA)
 		}
 	}
 	if err == nil {
 		s.settings, err = config.Load(sources)
+	}
+	if err == nil && job != nil {
+		err = requireBubblewrap(&s.settings.Sandbox)
 	}
 	if err == nil && s.github != nil {
 		s.github.Patience = time.Duration(s.settings.Timeouts.GitHub)

@@ -98,7 +98,7 @@ func (d *driver) violations(ctx context.Context, attempt *record.Attempt) ([]rec
 	if err != nil {
 		return nil, err
 	}
-	protected, err := gate.Protected(ctx, d.place.Workspace, changes)
+	protected, err := gate.Protected(ctx, d.place.Workspace, changes, d.controller.repositoryConfig())
 	if err != nil {
 		return nil, err
 	}

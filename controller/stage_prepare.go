@@ -20,11 +20,6 @@ func (d *driver) prepare(ctx context.Context) (result, error) {
 	if dirty {
 		d.warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", d.run.BaseSHA))
 	}
-	if p := d.run.Publishing; p != nil && p.Revision {
-		if err := d.takeUpBranch(ctx); err != nil {
-			return result{}, err
-		}
-	}
 	if err := d.openWorkplace(ctx); err != nil {
 		return result{}, err
 	}

@@ -15,6 +15,7 @@ import (
 type watch struct {
 	*driver
 	started time.Time
+	timeout time.Duration
 	// required are the checks that the base's rules demand, and onBase those that ran on it.
 	required []string
 	onBase   map[string]record.CheckState
@@ -31,7 +32,10 @@ func (d *driver) newWatch(ctx context.Context) (*watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &watch{driver: d, started: time.Now(), required: rules.RequiredChecks}
+	w := &watch{driver: d, started: time.Now(), timeout: time.Duration(d.run.Settings.CI.Timeout), required: rules.RequiredChecks}
+	if d.controller.options.Job != nil {
+		w.timeout = min(w.timeout, longestJobWatch)
+	}
 	if w.onBase, err = s.baseChecks(ctx, branch, d.run.BaseSHA); err != nil {
 		return nil, err
 	}
@@ -81,7 +85,7 @@ func (w *watch) isOver() bool {
 	}
 	expected := slices.AppendSeq(slices.Clone(w.required), maps.Keys(w.onBase))
 	switch outcome := ci.Outcome(checks, w.required); {
-	case w.superseded || waited >= time.Duration(settings.Timeout):
+	case w.superseded || waited >= w.timeout:
 		return true
 	case outcome == record.CIPending:
 		return false
@@ -97,7 +101,7 @@ func (w *watch) isOver() bool {
 func (w *watch) pause() time.Duration {
 	const shortest = 2 * time.Second
 	settings, waited := w.run.Settings.CI, time.Since(w.started)
-	return min(max(shortest, waited/4), time.Duration(settings.PollInterval), time.Duration(settings.Timeout)-waited)
+	return min(max(shortest, waited/4), time.Duration(settings.PollInterval), w.timeout-waited)
 }
 
 func (w *watch) conclude(ctx context.Context) (record.CIResult, []record.Feedback, error) {

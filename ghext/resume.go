@@ -13,7 +13,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
 		Short: "Go on with a run that stopped",
-		Long:  "Go on with a run that stopped, on its own runtime and settings. No finished conversation is repeated.",
+		Long:  "Go on with a run that stopped, on its own runtime and settings. No finished conversation is repeated.\nThe whole id of a run that stopped in GitHub Actions fetches that run first.",
 		Example: `  gh factory resume last
   gh factory resume last --approve
   gh factory resume last --answer "Round up, and keep the signature."`,
@@ -23,6 +23,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags.StringVar(&with.Answer, "answer", "", "answer the run's questions, or ask for another plan or change, in `text`")
 	addBudgetFlags(cmd, &with.Budget)
 	flags.StringVar(&with.Script, "script", "", "`file` to replay from here on, in a fake run")
+	flags.StringVar(&with.Repo, "repo", "", "clone or OWNER/REPO `name` to fetch a run from GitHub Actions for (default: the current folder)")
 	addRuntimeFlag(cmd, &with.Runtime, "`name` of the run's own runtime; any other is refused")
 	addModelProfileFlag(cmd, &with.ModelProfile)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {

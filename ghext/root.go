@@ -42,10 +42,17 @@ type app struct {
 	controller *controller.Controller
 }
 
+// Build describes the binary.
+type Build struct {
+	Version string
+	// ActionRef is OWNER/REPO@REF of the source that it was built from, or empty when that is not on GitHub.
+	ActionRef string
+}
+
 // Main runs a command line, and returns its exit status.
-func Main(ctx context.Context, version string, args []string) int {
+func Main(ctx context.Context, build Build, args []string) int {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr, terminal: term.FromEnv()}
-	root := a.rootCommand(version)
+	root := a.rootCommand(build)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -69,7 +76,7 @@ func Main(ctx context.Context, version string, args []string) int {
 	return int(exitFailed)
 }
 
-func (a *app) rootCommand(version string) *cobra.Command {
+func (a *app) rootCommand(build Build) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "gh-factory",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "gh factory"},
@@ -85,7 +92,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
   gh factory diff last
   gh factory apply last
   gh factory run 123 --runtime copilot --pr`,
-		Version:       version,
+		Version:       build.Version,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	flags := root.PersistentFlags()
@@ -94,7 +101,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 	flags.BoolVar(&a.verbose, "verbose", false, "log each tool call and command to stderr")
 	root.AddCommand(
 		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
-		a.publishCommand(), a.reviseCommand(),
+		a.publishCommand(), a.reviseCommand(), a.initCommand(build.ActionRef),
 		a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(), a.completionCommand(),
 	)
 	return root

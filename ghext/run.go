@@ -14,6 +14,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var request controller.Request
 	var file string
+	var remote, watch bool
 	cmd := &cobra.Command{
 		Use:   "run {ISSUE | --title T [--description D] | --file TASK.md}",
 		Short: "Turn an issue or a task into a checked, reviewed patch or pull request",
@@ -35,7 +36,16 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		return a.run(ctx, withIssueAndPR(request, cmd, args), file)
+		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
+		switch {
+		case err != nil:
+			return err
+		case remote:
+			return a.runRemotely(ctx, cmd, request, watch)
+		case watch:
+			return usageErrorf("--watch follows a workflow run: add --remote, or leave it out")
+		}
+		return a.reportEnding(a.controller.Run(ctx, request))
 	})
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
@@ -43,21 +53,22 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 	flags.StringVarP(&file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
 	flags.StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
+	flags.BoolVar(&remote, "remote", false, "hand the work to the repository's workflow, and print that run's URL")
+	flags.BoolVar(&watch, "watch", false, "with --remote, wait until the workflow run has ended")
 	addTargetFlags(cmd, &request.Target)
 	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 
-func (a *app) run(ctx context.Context, request controller.Request, file string) (err error) {
-	if file != "" {
-		if request.Task.Title != "" || request.Task.Description != "" {
-			return usageErrorf("--file holds the whole task: leave out --title and --description")
-		}
-		if request.Task, err = readTask(ctx, file); err != nil {
-			return err
-		}
+func withTaskFile(ctx context.Context, request controller.Request, file string) (_ controller.Request, err error) {
+	if file == "" {
+		return request, nil
 	}
-	return a.reportEnding(a.controller.Run(ctx, request))
+	if request.Task.Title != "" || request.Task.Description != "" {
+		return request, usageErrorf("--file holds the whole task: leave out --title and --description")
+	}
+	request.Task, err = readTask(ctx, file)
+	return request, err
 }
 
 func readTask(ctx context.Context, file string) (task record.Task, err error) {

@@ -37,7 +37,15 @@ func github(ts *testscript.TestScript, args []string) {
 	case verb == "comment" && len(args) == 3:
 		ts.Check(server.Comment(number(args[0]), args[1], text(args[2])))
 	case verb == "edit" && len(args) == 2:
-		ts.Check(server.Edit(number(args[0]), text(args[1])))
+		ts.Check(server.Edit(number(args[0]), text(args[1]), "maintainer"))
+	case verb == "edit" && len(args) == 3:
+		ts.Check(server.Edit(number(args[0]), text(args[1]), args[2]))
+	case verb == "rename" && len(args) == 3:
+		ts.Check(server.Rename(number(args[0]), args[1], args[2]))
+	case verb == "label" && len(args) == 2:
+		ts.Check(server.Label(number(args[0]), args[1]))
+	case verb == "still-running" && len(args) == 1:
+		server.SetWorkflowRun(int64(number(args[0])), "")
 	case verb == "close" && len(args) == 1:
 		ts.Check(server.CloseIssue(number(args[0])))
 	case verb == "pull" && len(args) == 3:
@@ -85,4 +93,5 @@ func startGitHub(ts *testscript.TestScript, w *world) {
 	ts.Setenv("TOKEN", forgetest.Token)
 	ts.Setenv("ORIGIN", server.Origin())
 	ts.Setenv("FORK", server.Fork())
+	ts.Setenv("ARTIFACTS", server.Artifacts())
 }

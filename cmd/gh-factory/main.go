@@ -7,17 +7,21 @@ import (
 	"os/signal"
 	"syscall"
 
+	"gh-factory/action"
 	"gh-factory/ghext"
 	"gh-factory/runtime/sandbox"
 )
 
-// version is set by the Makefile.
-var version = "dev"
+// These are set by the Makefile.
+var version, actionRef = "dev", ""
 
 func main() {
 	sandbox.RunHelperIfAsked()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal stops a run in good order, and a second ends the process.
 	context.AfterFunc(ctx, stop)
-	os.Exit(ghext.Main(ctx, version, os.Args[1:]))
+	if len(os.Args) > 1 && os.Args[1] == "action" {
+		os.Exit(action.Main(ctx, os.Args[2:], os.Environ(), os.Stdout))
+	}
+	os.Exit(ghext.Main(ctx, ghext.Build{Version: version, ActionRef: actionRef}, os.Args[1:]))
 }

@@ -43,6 +43,15 @@ func commands() map[string]command {
 		"npm-registry":       plain(npmRegistry, 2, "TOKEN FOLDER..."),
 		"push-as-maintainer": plain(pushAsMaintainer, 2, "BRANCH SCRIPT"),
 		"widgets":            plain(widgets, 0, ""),
+		"event":              plain(event, 1, "NAME[:ACTION] [JQ...]"),
+		"ignored":            plain(ignored, 1, "REGEXP"),
+		"job":                plain(job, 2, "PHASE STATUS"),
+		"job-start":          plain(jobStart, 1, "PHASE"),
+		"job-finish":         plain(jobFinish, 2, "PHASE STATUS"),
+		"output":             plain(output, 2, "NAME REGEXP"),
+		"tamper":             plain(tamper, 1, "SCRIPT"),
+		"workflow":           plain(workflow, 1, "STATE"),
+		"workflow-commands":  plain(workflowCommands, 1, "FILE"),
 		"repo":               plain(repo, 1, "FOLDER"),
 		"signal":             plain(sendSignal, 2, "NAME INT|TERM|HUP|KILL"),
 		"start":              plain(start, 2, "NAME PROGRAM [ARG...]"),
@@ -76,6 +85,8 @@ type world struct {
 	model   *modeltest.Server
 	github  *forgetest.Server
 	started map[string]*background
+	// workflowRun is the id of the latest event's.
+	workflowRun int64
 	// seen holds the descendants that started programs had when they were signalled.
 	seen []processEntry
 }

@@ -41,6 +41,10 @@ type Sources struct {
 	UserFile string
 	// Repository is the base commit's RepositoryFile, or nil.
 	Repository []byte
+	// RepositoryName is that file's path, when it is another.
+	RepositoryName string
+	// Inline is the Action's settings input, which ranks as File does.
+	Inline []byte
 	// File is the --config file. It must exist unless it is empty.
 	File string
 }
@@ -140,8 +144,9 @@ func (s Sources) layers() ([]layer, error) {
 		{name: packagedSource, data: []byte(defaults), packaged: true},
 		{name: "model profile " + profile, data: table, packaged: true},
 		{name: s.UserFile, data: user},
-		{name: RepositoryFile, data: s.Repository, repository: true},
+		{name: cmp.Or(s.RepositoryName, RepositoryFile), data: s.Repository, repository: true},
 		{name: s.File, data: given},
+		{name: "settings", data: s.Inline},
 	}, nil
 }
 

@@ -74,7 +74,7 @@ func (s *Server) redirectToLog(r *request) answer {
 	return text(http.StatusFound, "").with("Location", fmt.Sprintf("%s%s%d?sig=made-up-signature", s.elsewhere.URL, logsPrefix, c.id))
 }
 
-// serveElsewhere records every request with its headers, and has nothing to serve but logs.
+// serveElsewhere records every request with its headers, and has nothing to serve but logs and artifacts.
 func (s *Server) serveElsewhere(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.requestsElsewhere = append(s.requestsElsewhere, r.Method+" "+r.URL.RequestURI())
@@ -84,6 +84,10 @@ func (s *Server) serveElsewhere(w http.ResponseWriter, r *http.Request) {
 	id, _ := strconv.ParseInt(strings.TrimPrefix(r.URL.Path, logsPrefix), 10, 64)
 	b, c := s.findCheck(id)
 	s.mu.Unlock()
+	if number, ok := strings.CutPrefix(r.URL.Path, artifactsPrefix); ok {
+		s.serveArtifact(w, number)
+		return
+	}
 	if b == nil {
 		http.NotFound(w, r)
 		return

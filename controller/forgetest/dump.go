@@ -20,7 +20,7 @@ func (s *Server) Dump(folder string) error {
 	return s.act(func() error {
 		files := map[string]string{
 			"requests.txt": lines(s.requests...), "elsewhere.txt": lines(s.requestsElsewhere...),
-			"violations.txt": lines(s.violations...), "pulls.txt": "",
+			"violations.txt": lines(s.violations...), "pulls.txt": "", "dispatches.txt": lines(s.dispatches...),
 		}
 		for _, i := range s.issues {
 			files[fmt.Sprintf("comments-%d.txt", i.number)] = conversation(i.comments)

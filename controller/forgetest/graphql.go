@@ -23,6 +23,7 @@ type resolver = func(arguments) (any, error)
 // arguments holds those of every served field.
 type arguments struct {
 	Owner, Name, QualifiedName, ID, After string
+	ItemTypes                             []string
 	Number, First                         int
 	Input                                 struct{ PullRequestID string }
 }

@@ -19,6 +19,9 @@ type issue struct {
 	labels   []string
 	comments []*comment
 	pull     *pull
+
+	editor, editedAt string
+	timeline         []object
 }
 
 type comment struct {

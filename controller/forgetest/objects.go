@@ -109,7 +109,7 @@ func (s *Server) issueObject(i *issue) object {
 			closers = append(closers, s.pullObject(other))
 		}
 	}
-	return object{"__typename": "Issue", "number": i.number, "closedByPullRequestsReferences": connection("PullRequest", closers)}
+	return withHistory(object{"__typename": "Issue", "number": i.number, "closedByPullRequestsReferences": connection("PullRequest", closers)}, i)
 }
 
 func (s *Server) pullObject(i *issue) object {
@@ -136,7 +136,7 @@ func (s *Server) threadObject(t *thread) object {
 			"body": c.body, "diffHunk": t.diffHunk(), "url": s.threadURL(t, c), "createdAt": c.created,
 			"authorAssociation": s.association(c.author), "viewerDidAuthor": c.author == s.viewer(),
 			// Unlike REST, GraphQL gives a bot's login without the suffix.
-			"author": object{"__typename": accountType(c.author), "login": strings.TrimSuffix(c.author, botSuffix)},
+			"author": actorObject(c.author),
 		})
 	}
 	result := object{

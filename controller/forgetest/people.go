@@ -57,11 +57,6 @@ func (s *Server) Comment(number int, author, body string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) { i.comments = append(i.comments, s.newComment(author, body)) })
 }
 
-// Edit replaces the body of an issue or pull request.
-func (s *Server) Edit(number int, body string) error {
-	return actOn(s, "issue", s.issue, number, func(i *issue) { i.edit(body) })
-}
-
 // CloseIssue closes an issue or pull request.
 func (s *Server) CloseIssue(number int) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) { i.closed = true })

@@ -52,6 +52,12 @@ func routes() []route {
 		{get, repoPath + "/actions/runs", (*Server).listRuns, "head_sha exclude_pull_requests"},
 		{get, repoPath + "/actions/runs/{run_id}/jobs", (*Server).listJobs, "filter"},
 		{get, repoPath + "/actions/jobs/{job_id}/logs", (*Server).redirectToLog, ""},
+		{post, repoPath + "/labels", withBody((*Server).createLabel), ""},
+		{get, repoPath + "/actions/runs/{run_id}", (*Server).getWorkflowRun, ""},
+		{post, repoPath + "/actions/runs/{run_id}/cancel", (*Server).cancelWorkflowRun, ""},
+		{post, repoPath + "/actions/workflows/{workflow_id}/dispatches", withBody((*Server).dispatchWorkflow), ""},
+		{get, repoPath + "/actions/artifacts", (*Server).listArtifacts, "name"},
+		{get, repoPath + "/actions/artifacts/{artifact_id}/{archive_format}", (*Server).redirectToArtifact, ""},
 	}
 }
 

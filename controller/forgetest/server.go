@@ -21,6 +21,7 @@ const Token = "made-up-github-token-7f3a9c51e2"
 const (
 	restPrefix  = "/api/v3"
 	graphQLPath = "/api/graphql"
+	firstID     = 1 << 32 // As on GitHub, ids do not fit in 32 bits.
 )
 
 // Server holds the repository acme/widgets and, once it is forked, dev/widgets.
@@ -46,6 +47,11 @@ type Server struct {
 	builds   []*build
 	faults   []*fault
 
+	// workflowRuns are conclusions by id, and dispatches the inputs of those that were dispatched.
+	workflowRuns                  map[int64]string
+	dispatched                    []int64
+	dispatches, artifacts, labels []string
+
 	requests, requestsElsewhere, violations []string
 }
 
@@ -58,7 +64,8 @@ func Start(t testing.TB, source string) *Server {
 		folder:       t.TempDir(),
 		closing:      make(chan struct{}),
 		hangs:        make(chan struct{}, 64),
-		lastID:       1 << 32, // As on GitHub, ids do not fit in 32 bits.
+		lastID:       firstID,
+		workflowRuns: map[int64]string{},
 	}
 	if err := s.importRepository(source); err != nil {
 		t.Fatal(err)

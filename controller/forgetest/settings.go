@@ -13,6 +13,7 @@ type settings struct {
 
 	SignedCommits  signing
 	RequiredChecks []string
+	DispatchEndsIn string
 }
 
 // signing says which of GitHub's two mechanisms demands signed commits.

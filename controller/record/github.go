@@ -41,6 +41,8 @@ type Publishing struct {
 	Mended []string `json:"mended,omitempty"`
 	// Feedback is what the next commit has to answer.
 	Feedback []Feedback `json:"feedback"`
+	// Upload is the digest of the upload that this copy came from, until the copy has claimed its task.
+	Upload string `json:"upload,omitempty"`
 	// WaitedSeconds is the part of the run's time that went to GitHub and CI, which the budget leaves out.
 	WaitedSeconds float64 `json:"waited_seconds"`
 }

@@ -93,7 +93,7 @@ func (l *Lease) AwaitCancel(ctx context.Context) bool {
 func (l *Lease) Release() { _ = l.lock.Close() }
 
 // Commit replaces run.json with an encoded record, atomically.
-func (l *Lease) Commit(encoded []byte) error { return l.WriteFile(runFile, encoded) }
+func (l *Lease) Commit(encoded []byte) error { return l.WriteFile(RunFile, encoded) }
 
 // WriteFile replaces a file of the run's folder atomically.
 func (l *Lease) WriteFile(name string, data []byte) error {
@@ -102,6 +102,29 @@ func (l *Lease) WriteFile(name string, data []byte) error {
 		return err
 	}
 	return maybe.WriteFile(path, data, 0o600)
+}
+
+// Replace makes files the whole of the run's folder.
+func (l *Lease) Replace(files fs.FS) error {
+	entries, err := os.ReadDir(l.Dir)
+	for _, entry := range entries {
+		if entry.Name() != leaseFile {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(l.Dir, entry.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || name == leaseFile || name == cancelFile {
+			return err
+		}
+		data, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		return l.WriteFile(name, data)
+	})
 }
 
 // CreateLog starts a file of the run's folder afresh.

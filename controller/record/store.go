@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 
 // The files of a run's folder.
 const (
-	runFile     = "run.json"
+	RunFile     = "run.json"
 	journalFile = "events.jsonl"
 	PatchFile   = "patch.diff"
 	ReportFile  = "report.md"
@@ -39,6 +40,11 @@ func NewID(now time.Time) string {
 	return fmt.Sprintf("%s-%03d%s", now.Format("20060102-150405"), now.Nanosecond()/1e6, strings.ToLower(rand.Text()[:4]))
 }
 
+var idPattern = regexp.MustCompile(`^\d{8}-\d{6}-\d{3}[a-z0-9]{4}$`)
+
+// IsID reports whether text is a whole id.
+func IsID(text string) bool { return idPattern.MatchString(text) }
+
 // IDs lists the runs, newest first.
 func (s Store) IDs() ([]string, error) {
 	entries, err := os.ReadDir(s.dir)
@@ -48,7 +54,7 @@ func (s Store) IDs() ([]string, error) {
 	var ids []string
 	for _, entry := range slices.Backward(entries) {
 		// A folder without a record is a stray one, or a run that has yet to start.
-		if _, err := os.Lstat(filepath.Join(s.dir, entry.Name(), runFile)); entry.IsDir() && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(filepath.Join(s.dir, entry.Name(), RunFile)); entry.IsDir() && !errors.Is(err, fs.ErrNotExist) {
 			ids = append(ids, entry.Name())
 		}
 	}
@@ -78,7 +84,7 @@ func (s Store) Find(ref string) (string, error) {
 
 // Load reads a record. One that is damaged or of a newer format is reported and left as it is.
 func (s Store) Load(id string) (*Run, error) {
-	path := filepath.Join(s.dir, id, runFile)
+	path := filepath.Join(s.dir, id, RunFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read run %s: %w", id, err)

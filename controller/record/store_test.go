@@ -80,7 +80,7 @@ func TestLoad(t *testing.T) {
 		if _, err := store.Load("r"); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%s: got %v, want %q", content, err, words)
 		}
-		if after, err := os.ReadFile(filepath.Join(lease.Dir, runFile)); err != nil || string(after) != content {
+		if after, err := os.ReadFile(filepath.Join(lease.Dir, RunFile)); err != nil || string(after) != content {
 			t.Errorf("%s became %s (%v)", content, after, err)
 		}
 	}

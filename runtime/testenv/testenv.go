@@ -32,15 +32,23 @@ func Copilot(t testing.TB) string {
 // GitHubDescriptions returns the paths of GitHub's OpenAPI description and GraphQL schema, which make test installs.
 func GitHubDescriptions(t testing.TB) (openAPI, graphQL string) {
 	t.Helper()
+	return githubFile(t, "api.github.com.json"), githubFile(t, "schema.graphql")
+}
+
+// GitHubEvents returns the path of GitHub's example events, which make test installs.
+func GitHubEvents(t testing.TB) string {
+	t.Helper()
+	return githubFile(t, "index.json")
+}
+
+func githubFile(t testing.TB, name string) string {
+	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
-	folder := filepath.Join(source, "../../../.tools/github")
-	openAPI, graphQL = filepath.Join(folder, "api.github.com.json"), filepath.Join(folder, "schema.graphql")
-	for _, path := range []string{openAPI, graphQL} {
-		if _, err := os.Stat(path); err != nil {
-			Missing(t, path, "make test installs it with npm")
-		}
+	path := filepath.Join(source, "../../../.tools/github", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path, "make test installs it with npm")
 	}
-	return openAPI, graphQL
+	return path
 }
 
 // Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.

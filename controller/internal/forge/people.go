@@ -36,14 +36,10 @@ func (c *Client) isWriter(ctx context.Context, repo Repo, who author) (bool, err
 	if writer, known := c.writers[key]; known || strings.EqualFold(who.login, viewer) {
 		return writer || !known, nil
 	}
-	level, err := call(ctx, c, "read the permission of "+who.login, func() (*github.RepositoryPermissionLevel, error) {
-		return body(c.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, who.login))
-	})
-	writer := level.GetPermission() == "admin" || level.GetPermission() == "write"
-	switch {
-	case statusOf(err) == http.StatusForbidden: // Only those who can push may ask.
+	writer, err := c.CanWrite(ctx, repo, who.login)
+	if statusOf(err) == http.StatusForbidden { // Only those who can push may ask.
 		writer = slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, who.association)
-	case err != nil && statusOf(err) != http.StatusNotFound:
+	} else if err != nil {
 		return false, err
 	}
 	c.writers[key] = writer

@@ -35,7 +35,7 @@ type threadComment struct {
 	ID                  int64 `json:"fullDatabaseId,string"`
 	Body, DiffHunk, URL string
 	AuthorAssociation   string
-	Author              struct{ Login, Kind string }
+	Author              actor
 }
 
 func (t threadComment) author() author {

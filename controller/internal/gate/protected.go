@@ -13,12 +13,17 @@ import (
 	"gh-factory/controller/record"
 )
 
+const ownConfig = "gh-factory's own config"
+
 // Protected finds changes that only a person may allow. An approval names the
-// file's content, so a later edit needs a new one.
-func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.Change) ([]record.Violation, error) {
+// file's content, so a later edit needs a new one. configs are more paths of gh-factory's own config.
+func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.Change, configs ...string) ([]record.Violation, error) {
 	var violations []record.Violation
 	for _, change := range changes {
 		kind := protectedKind(change.Path)
+		if slices.Contains(configs, change.Path) {
+			kind = ownConfig
+		}
 		if kind == "" && change.Mode == workspace.ModeSymlink {
 			target, err := w.Blob(ctx, change.Blob)
 			if err != nil {
@@ -46,7 +51,7 @@ func protectedKind(file string) string {
 	case is(".github/{workflows,actions}/**") || file == ".github":
 		return "it runs with the repository's secrets"
 	case is(".github/factory.{yaml,yml}"):
-		return "gh-factory's own config"
+		return ownConfig
 	case is("{,.github/,docs/}codeowners") || file == ".gitmodules":
 		return "it decides who reviews code or where code comes from"
 	case is("**/*.{pem,key,p12,pfx,jks,keystore}") || is("**/id_{rsa,dsa,ecdsa,ed25519}") || is("**/.{ssh,aws,gnupg}/**"):

@@ -69,12 +69,17 @@ func Title(title string) string {
 	return clip(markdown.Plain(markdown.OneLine(title)), most)
 }
 
-// Status is the status comment. next is the command that continues, or empty.
-func Status(run *record.Run, next string) (string, error) {
-	return render("status.md.tmpl", struct {
-		*record.Run
-		Command string
-	}{run, next}, detail{prose: 8000, line: 1000, listLength: 20})
+// Status is the status comment.
+type Status struct {
+	*record.Run
+	// Command continues the run on one's own machine, and Comments do so in GitHub Actions, whose workflow run is at Log.
+	Command, Log string
+	Comments     []string
+}
+
+// Text writes the comment.
+func (s Status) Text() (string, error) {
+	return render("status.md.tmpl", s, detail{prose: 8000, line: 500, listLength: 20})
 }
 
 var (

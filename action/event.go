@@ -1,0 +1,178 @@
+package action
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gh-factory/action/internal/toolkit"
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+type repository struct {
+	FullName string `json:"full_name"`
+}
+
+// event is what the action reads of any payload.
+type event struct {
+	Action string
+	Sender struct{ Login, Type string }
+	Label  struct{ Name string }
+	Issue  struct {
+		Number      int
+		UpdatedAt   time.Time `json:"updated_at"`
+		PullRequest *struct{} `json:"pull_request"`
+	}
+	Comment struct {
+		ID        int64
+		Body      string
+		CreatedAt time.Time `json:"created_at"`
+	}
+	Review struct {
+		ID    int64
+		State string
+	}
+	PullRequest struct {
+		Number int
+		Head   struct{ Repo repository }
+	} `json:"pull_request"`
+	WorkflowRun struct {
+		ID         int64
+		Attempt    int `json:"run_attempt"`
+		Conclusion string
+		Branch     string     `json:"head_branch"`
+		Commit     string     `json:"head_sha"`
+		Source     repository `json:"head_repository"`
+	} `json:"workflow_run"`
+	Inputs struct{ Issue, Title, Description, Task dispatchInput }
+}
+
+// dispatchInput is a string, or a number where the workflow declares one.
+type dispatchInput string
+
+func (d *dispatchInput) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(d)) != nil {
+		*d = dispatchInput(data)
+	}
+	return nil
+}
+
+func ignoredf(format string, args ...any) error {
+	return &controller.IgnoredError{Reason: fmt.Sprintf(format, args...)}
+}
+
+// readEvent asks nothing of GitHub, so an event that is none of gh-factory's business ends at once.
+func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
+	var e event
+	payload, err := os.ReadFile(r.Getenv("GITHUB_EVENT_PATH"))
+	if err == nil {
+		err = json.Unmarshal(payload, &e)
+	}
+	if err != nil {
+		return controller.Trigger{}, &controller.SetupError{Err: fmt.Errorf("read the event: %w", err)}
+	}
+	t := controller.Trigger{
+		Repository: r.Getenv("GITHUB_REPOSITORY"), Request: in.request, Label: in.label, Actor: cmp.Or(e.Sender.Login, r.Getenv("GITHUB_ACTOR")),
+	}
+	name := strings.TrimSuffix(strings.ToLower(t.Actor), "[bot]")
+	t.Bot = e.Sender.Type == "Bot" || name != strings.ToLower(t.Actor)
+	t.Allowed = slices.Contains(in.bots, name) || slices.Contains(in.bots, name+"[bot]")
+
+	kind := strings.TrimSpace(r.Getenv("GITHUB_EVENT_NAME") + " " + e.Action)
+	read, known := map[string]func(*controller.Trigger) error{
+		"issues labeled": e.labelled, "issue_comment created": e.commented, "pull_request_review submitted": e.reviewed,
+		"workflow_run completed": e.checked, "workflow_dispatch": e.dispatched,
+	}[kind]
+	if !known {
+		return t, ignoredf("gh-factory does not act on the event %q", kind)
+	}
+	err = read(&t)
+	// A person who has a workflow run again is asking again.
+	identity := fmt.Sprintln(kind, cmp.Or(t.Delivery, r.Getenv("GITHUB_RUN_ID")), r.Getenv("GITHUB_RUN_ATTEMPT"))
+	t.Delivery = fmt.Sprintf("%.8x", sha256.Sum256([]byte(identity)))
+	return t, err
+}
+
+func (e event) labelled(t *controller.Trigger) error {
+	if !strings.EqualFold(e.Label.Name, t.Label) {
+		return ignoredf("the label that was added is %q, not %q", e.Label.Name, t.Label)
+	}
+	t.Command, t.Issue, t.Since, t.Delivery = controller.CommandRetry, e.Issue.Number, e.Issue.UpdatedAt, e.Issue.UpdatedAt.Format(time.RFC3339)
+	return nil
+}
+
+var slashCommand = regexp.MustCompile(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`)
+
+func (e event) commented(t *controller.Trigger) error {
+	match := slashCommand.FindStringSubmatch(e.Comment.Body)
+	if match == nil {
+		return ignoredf("the comment does not start with /factory and approve, answer, revise, retry or cancel")
+	}
+	t.Command, t.Since, t.Delivery = controller.Command(strings.ToLower(match[1])), e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
+	if t.Command == controller.CommandAnswer {
+		t.Answer = match[2] + "\n" // An empty answer is still one, and is refused as such.
+	}
+	if e.Issue.PullRequest != nil {
+		t.Pull = e.Issue.Number
+	} else {
+		t.Issue = e.Issue.Number
+	}
+	return nil
+}
+
+func (e event) reviewed(t *controller.Trigger) error {
+	switch {
+	case !strings.EqualFold(e.Review.State, "changes_requested"):
+		return ignoredf("the review does not request changes")
+	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):
+		return ignoredf("the pull request comes from a fork")
+	}
+	t.Command, t.Pull, t.Delivery = controller.CommandRevise, e.PullRequest.Number, strconv.FormatInt(e.Review.ID, 10)
+	return nil
+}
+
+func (e event) checked(t *controller.Trigger) error {
+	run := e.WorkflowRun
+	if !strings.EqualFold(run.Source.FullName, t.Repository) {
+		return ignoredf("the workflow ran for a fork")
+	}
+	t.Command, t.Branch, t.Commit, t.Delivery = controller.CommandCI, run.Branch, run.Commit, fmt.Sprint(run.ID, run.Attempt)
+	t.Failed = run.Conclusion == "failure" || run.Conclusion == "timed_out"
+	return nil
+}
+
+func (e event) dispatched(t *controller.Trigger) error {
+	issue, title, description := strings.TrimSpace(string(e.Inputs.Issue)), string(e.Inputs.Title), string(e.Inputs.Description)
+	t.Command, t.Task = controller.CommandRetry, strings.TrimSpace(string(e.Inputs.Task))
+	var problem string
+	switch hasText := strings.TrimSpace(title+description) != ""; {
+	case t.Task != "" && (issue != "" || hasText):
+		problem = "task is for gh-factory's own use: leave it empty"
+	case t.Task != "":
+		t.Command = controller.CommandContinue
+	case (issue != "") == hasText:
+		problem = "give either an issue's number, or a title and a description"
+	case hasText:
+		t.Request.Task = record.Task{Title: title, Description: description}
+	default:
+		number := regexp.MustCompile(`(?i)^(?:#|https?://[^/]+/` + regexp.QuoteMeta(t.Repository) + `/issues/)?(\d{1,9})$`).FindStringSubmatch(issue)
+		if number != nil {
+			t.Issue, _ = strconv.Atoi(number[1])
+		}
+		if t.Issue == 0 {
+			problem = fmt.Sprintf("%.80q is not an issue of this repository: give its number", issue)
+		}
+	}
+	if problem != "" {
+		return &controller.SetupError{Err: fmt.Errorf("the workflow's inputs: %s", problem)}
+	}
+	return nil
+}

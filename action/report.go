@@ -1,0 +1,120 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gh-factory/action/internal/toolkit"
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+// The exit statuses are the command line's, except that needing a person does not fail a job.
+const (
+	exitFailed    = 1
+	exitSetup     = 2
+	exitCancelled = 130
+)
+
+// stateIgnored is the state output for an event that starts nothing.
+const stateIgnored = "ignored"
+
+// report returns the step's exit status.
+func (j *job) report(ctx context.Context, run *record.Run, failure error) int {
+	outputs := map[string]string{"admitted": "false"}
+	status := 0
+	var summaryErr error
+	switch ignored, isIgnored := errors.AsType[*controller.IgnoredError](failure); {
+	case isIgnored:
+		outputs["state"], outputs["reason"] = stateIgnored, ignored.Reason
+		j.annotate(toolkit.Notice, "gh-factory has nothing to do", ignored.Reason)
+	case run == nil && ctx.Err() != nil:
+		outputs["state"], status = string(record.Cancelled), exitCancelled
+	case run == nil:
+		outputs["state"], outputs["reason"], status = string(record.Failed), failure.Error(), exitFailed
+		j.annotate(toolkit.Error, "gh-factory failed", failure.Error())
+	default:
+		j.describe(run, outputs)
+		status, summaryErr = j.announce(run), j.summarize(run)
+	}
+	if _, setup := errors.AsType[*controller.SetupError](failure); setup && status == exitFailed {
+		status = exitSetup
+	}
+	err := summaryErr
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		err = errors.Join(err, j.runner.SetOutput(name, outputs[name]))
+	}
+	if err != nil {
+		j.annotate(toolkit.Error, "gh-factory failed", err.Error())
+		return exitFailed
+	}
+	return status
+}
+
+// describe leaves out a figure that is unknown.
+func (j *job) describe(run *record.Run, outputs map[string]string) {
+	phase, waiting := j.inputs.job.Phase, run.State == record.Waiting
+	outputs["state"], outputs["reason"], outputs["run-id"], outputs["run-dir"] = string(run.State), run.Reason, run.ID, run.Dir
+	outputs["base-sha"], outputs["task"] = run.BaseSHA, run.ID
+	outputs["admitted"] = strconv.FormatBool(phase == controller.PhaseAdmit && waiting)
+	outputs["needs-agents"] = strconv.FormatBool(phase == controller.PhasePublish && waiting && run.Stage != record.CI)
+	usage := run.Usage
+	if p := run.Publishing; p != nil {
+		outputs["task"], usage = p.Task, p.Earlier.Usage.Plus(usage)
+	}
+	if run.PullRequest != nil {
+		outputs["pull-request-url"] = run.PullRequest.URL
+	}
+	if usage.ModelCalls == 0 {
+		outputs["cost-usd"], outputs["tokens"] = "0", "0"
+	}
+	if usd := usage.USD(); usd != nil {
+		outputs["cost-usd"] = strconv.FormatFloat(*usd, 'f', -1, 64)
+	}
+	if tokens := usage.Tokens(); tokens != nil {
+		outputs["tokens"] = strconv.FormatInt(*tokens, 10)
+	}
+	if upload := j.controller.Uploaded(); upload != nil {
+		outputs["digest"], outputs["artifact"], outputs["upload"] = upload.Digest, upload.Artifact(), filepath.Join(j.inputs.job.Uploads, upload.File())
+	}
+}
+
+func (j *job) announce(run *record.Run) (status int) {
+	// The publish job would only repeat the build job's.
+	if phase := j.inputs.job.Phase; phase == controller.PhaseBuild || phase == controller.PhaseAll {
+		for _, finding := range run.OpenFindings() {
+			level := toolkit.Notice
+			if finding.Blocking {
+				level = toolkit.Warning
+			}
+			j.runner.Annotate(toolkit.Annotation{Level: level, Title: finding.ID + ": " + finding.Category, Message: finding.Message, File: finding.Path, Line: finding.Line})
+		}
+	}
+	switch run.State {
+	case record.NeedsHuman:
+		j.annotate(toolkit.Warning, "gh-factory needs a person", run.Reason)
+	case record.Failed:
+		j.annotate(toolkit.Error, "gh-factory failed", run.Reason)
+		return exitFailed
+	case record.Cancelled:
+		return exitCancelled
+	}
+	return 0
+}
+
+// summarize leaves the page to the last job that the run comes to.
+func (j *job) summarize(run *record.Run) error {
+	if phase := j.inputs.job.Phase; phase == controller.PhaseBuild || phase == controller.PhaseAdmit && run.State == record.Waiting {
+		return nil
+	}
+	report, err := os.ReadFile(filepath.Join(run.Dir, record.ReportFile))
+	if err != nil {
+		return err
+	}
+	return j.runner.AddSummary(string(report))
+}

@@ -1,0 +1,135 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/scaffold"
+	"gh-factory/controller/record"
+)
+
+// DefaultLabel starts a run in GitHub Actions.
+const DefaultLabel = "factory"
+
+// InitOptions say what Init writes.
+type InitOptions struct {
+	// Repo is the path of a clone.
+	Repo string
+	// ActionRef is the action's OWNER/REPO@REF.
+	ActionRef string
+	Runtime   record.Runtime
+	// App publishes with a GitHub App's token, and Force replaces files.
+	App, Force bool
+}
+
+// Initialized is what Init did, and what is left to do.
+type Initialized struct {
+	Runtime record.Runtime `json:"runtime"`
+	// Written and Kept are files, from the repository's top.
+	Written      []string `json:"written"`
+	Kept         []string `json:"kept"`
+	LabelCreated bool     `json:"label_created"`
+	Steps        []string `json:"steps"`
+	Warnings     []string `json:"warnings"`
+}
+
+var actionRef = regexp.MustCompile(`^\w[\w.-]*/[\w./-]+@\w[\w./+-]*$`)
+
+// Init writes a repository's config and workflow, and creates the label.
+func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initialized, err error) {
+	done := Initialized{Written: []string{}, Kept: []string{}, Warnings: []string{}}
+	if done.Runtime, err = c.chooseRuntime(options.Runtime); err != nil {
+		return done, err
+	}
+	switch {
+	case options.ActionRef == "":
+		return done, setupErrorf("this build does not know where on GitHub it came from: give --action-ref OWNER/REPO@REF, the place of gh-factory's action")
+	case !actionRef.MatchString(options.ActionRef):
+		return done, setupErrorf("--action-ref %q is not OWNER/REPO@REF, such as acme/gh-factory@v1.0.0", options.ActionRef)
+	case options.Repo != "" && namesRemote(options.Repo):
+		return done, setupErrorf("init writes into a clone of yours, and %s is not a folder: clone it first", options.Repo)
+	}
+	s, err := c.locate(ctx, Target{Repo: options.Repo})
+	if err != nil {
+		return done, err
+	}
+	if err := done.writeFiles(ctx, s, options); err != nil {
+		return done, asSetupError(err)
+	}
+	// The defaults do: the repository's own config may be what is being replaced.
+	var online site
+	if err = c.configure(ctx, &online, ""); err == nil {
+		online.clone = s.clone
+		err = c.connectByRemote(ctx, &online)
+	}
+	if err == nil {
+		err = online.github.CreateLabel(ctx, online.repo.Repo, DefaultLabel, "Have gh-factory open a pull request for this")
+	}
+	if done.LabelCreated = err == nil; err != nil {
+		done.Warnings = append(done.Warnings, "the label was not created: "+err.Error())
+	}
+	done.Steps = done.stepsLeft(options.App)
+	return done, ctx.Err()
+}
+
+func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOptions) error {
+	base, err := surveyBase(ctx, s)
+	if err != nil {
+		return err
+	}
+	// A link in the checkout cannot lead the files elsewhere.
+	root, err := os.OpenRoot(s.clone.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	choices := scaffold.Choices{
+		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.profile, Files: base.paths,
+	}
+	var unreadable []string
+	choices.CI, unreadable = scaffold.CINames(root.FS())
+	for _, file := range unreadable {
+		done.Warnings = append(done.Warnings, file+" is not valid YAML, so its failures will start no repair")
+	}
+	if len(choices.CI) == 0 {
+		done.Warnings = append(done.Warnings, "no CI workflow was found, so a failure after a run has ended will start no repair")
+	}
+	for _, file := range []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile} {
+		if _, err := root.Lstat(file); err == nil && !options.Force {
+			done.Kept = append(done.Kept, file)
+			continue
+		}
+		content, err := scaffold.Render(path.Base(file), choices)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(root.MkdirAll(path.Dir(file), 0o777), root.WriteFile(file, content, 0o666)); err != nil {
+			return err
+		}
+		done.Written = append(done.Written, file)
+	}
+	return nil
+}
+
+func (done *Initialized) stepsLeft(app bool) (steps []string) {
+	add := func(needed bool, step string) {
+		if needed {
+			steps = append(steps, step)
+		}
+	}
+	add(done.Runtime != record.RuntimeFake, "Make a fine-grained token with only the permission Copilot Requests, and store it: gh secret set COPILOT_GITHUB_TOKEN")
+	add(app, "Install a GitHub App that may write contents, issues and pull requests, and read actions, checks and commit statuses. "+
+		"Then: gh variable set FACTORY_APP_CLIENT_ID, and gh secret set FACTORY_APP_PRIVATE_KEY")
+	add(!app, `In Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests". `+
+		"CI on those pull requests waits for a person; with init --app it starts by itself.")
+	add(!done.LabelCreated, "Create the label: gh label create "+DefaultLabel)
+	add(len(done.Written) > 0, "Commit "+strings.Join(done.Written, " and ")+" to the default branch.")
+	add(true, "Add the label "+DefaultLabel+" to an issue.")
+	return steps
+}

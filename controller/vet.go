@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// keepAdmitted takes only the work from the build job, where a model's code ran. Where the
+// change goes, under which policy and with whose approval stays as the admit job recorded it.
+func keepAdmitted(built, admitted *record.Run) error {
+	run := *admitted
+	run.State, run.Reason, run.Next, run.Hold, run.UpdatedAt, run.Seconds = built.State, built.Reason, built.Next, built.Hold, built.UpdatedAt, built.Seconds
+	run.Tree, run.Sandbox, run.Baseline, run.Risk, run.Verification = built.Tree, built.Sandbox, built.Baseline, built.Risk, built.Verification
+	run.Attempts, run.Findings, run.Invocations, run.Usage, run.Warnings = built.Attempts, built.Findings, built.Invocations, built.Usage, built.Warnings
+	if run.Stage = built.Stage; onGitHub(admitted) {
+		*built = *admitted // There was nothing to build.
+		return nil
+	}
+	before, after := tallyOf(admitted), tallyOf(&run)
+	switch {
+	case run.Stage == record.CI || run.Stage == record.Publish && run.Publishing == nil:
+		return errors.New("the upload was refused: it is at a stage that the build job cannot reach")
+	case len(run.Attempts) < len(admitted.Attempts) || after.Tokens < before.Tokens || after.NanoAIU < before.NanoAIU || run.Seconds < admitted.Seconds:
+		return errors.New("the upload was refused: it has used less than the run had before")
+	}
+	for i, attempt := range run.Attempts {
+		known := record.Attempt{Parent: run.BaseSHA, Tree: attempt.Tree, Files: attempt.Files}
+		if i < len(admitted.Attempts) {
+			known = admitted.Attempts[i]
+		}
+		if attempt.Number != i+1 || !objectID.MatchString(attempt.Tree) || attempt.Parent != known.Parent || attempt.Tree != known.Tree ||
+			attempt.Carried != known.Carried || !slices.Equal(attempt.Conflicts, known.Conflicts) || !slices.Equal(attempt.Files, known.Files) {
+			return fmt.Errorf("the upload was refused: its attempt %d is not one that the build job could have made", i+1)
+		}
+	}
+	if run.Tree != "" && (run.Candidate() == nil || run.Candidate().Parent != run.BaseSHA || latest[role.Plan](&run) == nil) {
+		return errors.New("the upload was refused: its change has no attempt on the run's base, or no plan")
+	}
+	*built = run
+	return nil
+}
+
+// vetCandidate judges the build job's change again, from its patch alone. Nothing is checked out, and nothing runs.
+func (d *driver) vetCandidate(ctx context.Context) error {
+	w, err := workspace.Open(ctx, d.site.clone, d.controller.workDir(d.run.ID), d.run.BaseSHA)
+	if err != nil {
+		return err
+	}
+	d.place = &workplace{Workspace: w}
+	defer func() { d.place = nil }()
+	if d.place.base, err = d.place.survey(ctx, w.BaseTree); err != nil {
+		return err
+	}
+	// A later resume runs these, so they are not the upload's to choose.
+	d.run.Commands = commandsInForce(d.run.Settings.Repository.Commands, d.place.base.profile.Commands)
+	if !d.run.Reviewed() {
+		return nil
+	}
+	candidate := d.run.Candidate()
+	violations, err := d.violations(ctx, candidate)
+	if err != nil {
+		return startAgain{fmt.Errorf("the upload was refused: %w", err)}
+	}
+	changes, err := w.Changes(ctx, w.BaseTree, candidate.Tree)
+	if err != nil {
+		return err
+	}
+	_, forbidden, err := gate.Admit(ctx, w, d.redactor, candidate.Tree, changes)
+	if candidate.Violations = append(violations, forbidden...); len(candidate.Violations) > 0 {
+		candidate.Status, d.run.Stage = record.AttemptGateFailed, record.Gate
+		return startAgain{errors.New("the upload was refused: " + messagesOf(candidate.Violations))}
+	}
+	return err
+}

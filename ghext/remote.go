@@ -1,0 +1,31 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+)
+
+func (a *app) runRemotely(ctx context.Context, cmd *cobra.Command, request controller.Request, watch bool) error {
+	for _, name := range []string{"runtime", "model-profile", "base", "pr", "script"} {
+		if cmd.Flags().Changed(name) {
+			return usageErrorf("with --remote, the workflow decides what --%s would: leave it out", name)
+		}
+	}
+	started, err := a.controller.Dispatch(ctx, controller.Dispatch{Issue: request.Issue, Task: request.Task, Repo: request.Repo, Follow: watch})
+	if err != nil {
+		return err
+	}
+	if a.format.wanted() {
+		err = a.printJSON(started)
+	} else {
+		_, err = fmt.Fprintln(a.stdout, oneLine(started.URL))
+	}
+	if started.Conclusion != "" && started.Conclusion != "success" {
+		return fmt.Errorf("the workflow run ended in %s", started.Conclusion)
+	}
+	return err
+}

@@ -76,7 +76,7 @@ func (d *driver) vetCandidate(ctx context.Context) error {
 		return err
 	}
 	_, forbidden, err := gate.Admit(ctx, w, d.redactor, candidate.Tree, changes)
-	if candidate.Violations = append(violations, forbidden...); len(candidate.Violations) > 0 {
+	if candidate.Violations = slices.Concat(violations, forbidden); len(candidate.Violations) > 0 {
 		candidate.Status, d.run.Stage = record.AttemptGateFailed, record.Gate
 		return startAgain{errors.New("the upload was refused: " + messagesOf(candidate.Violations))}
 	}

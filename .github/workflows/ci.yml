@@ -52,6 +52,9 @@ jobs:
             bash-completion bubblewrap fish python3-pip python3-pytest python3-venv redis-server zsh
           # Ubuntu 24.04 denies bubblewrap the user namespaces that it needs.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          go install github.com/nektos/act@v0.2.87
+          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+          actionlint
       - name: Install the programs that tests drive
         if: runner.os == 'macOS'
         run: |

@@ -85,7 +85,9 @@ func (d *driver) signOff(ctx context.Context) (*record.Run, error) {
 		}
 	}
 	run, err := d.conclude()
-	if err == nil && c.options.Job != nil {
+	// A job that was refused the task has nothing to hand on. Run again, it would replace the upload that the ledger names.
+	refused := d.run.Publishing != nil && d.ledger == nil && c.phase() != PhaseBuild
+	if err == nil && c.options.Job != nil && !refused {
 		err = c.pack(run)
 	}
 	if d.ledger == nil {

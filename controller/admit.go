@@ -135,21 +135,6 @@ func (a *admission) readBook(ctx context.Context, scratch string) error {
 	return err
 }
 
-func (a *admission) cancel(ctx context.Context) error {
-	s := &a.site
-	id := workflowRunOf(a.book.Holder)
-	if err := a.checkFree(ctx, s, a.book, ""); !errors.As(err, new(takenError)) {
-		return cmp.Or(err, declinedf("nothing is running for this task"))
-	}
-	if id == 0 {
-		return declinedf("the task is running on someone's own machine: stop it there with gh factory cancel %s", a.book.Holder)
-	}
-	if err := s.github.CancelWorkflowRun(ctx, s.repo.Repo, id); err != nil {
-		return err
-	}
-	return ignoredf("cancelled %s", s.github.WorkflowRunURL(s.repo.Repo, id))
-}
-
 // tell answers only those who may trigger a run, so that a stranger cannot make the workflow post.
 func (a *admission) tell(ctx context.Context, why error) {
 	number := cmp.Or(a.Pull, a.Issue)

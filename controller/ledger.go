@@ -20,6 +20,7 @@ const (
 	ledgerFile     = "ledger.json"
 	maxLedgerBytes = 1 << 20
 	maxDeliveries  = 50
+	ledgerTries    = 3
 	// A claim outlasts any one stage, and is renewed between stages.
 	claimLasts  = 2 * time.Hour
 	renewsAfter = 5 * time.Minute
@@ -31,6 +32,8 @@ type ledger struct {
 	// Holder is the run, or the workflow run, that has the task, until Until.
 	Holder string    `json:"holder"`
 	Until  time.Time `json:"until"`
+	// Cancelled asks the workflow run that has the task to stop.
+	Cancelled bool `json:"cancelled"`
 
 	Issue        *record.Issue  `json:"issue"`
 	Runtime      record.Runtime `json:"runtime"`
@@ -133,10 +136,10 @@ func (d *driver) claim(ctx context.Context) error {
 	return err
 }
 
-// renewClaim is quick to do nothing. Only losing the task stops the run: GitHub may be back by the time that it is needed.
+// renewClaim is quick to do nothing. Only a cancel or losing the task stops the run: GitHub may be back by the time that it is needed.
 func (d *driver) renewClaim(ctx context.Context) error {
-	if d.ledger == nil || time.Until(d.ledger.Until) > claimLasts-renewsAfter {
-		return nil
+	if err := d.heedCancel(ctx); err != nil || d.ledger == nil || time.Until(d.ledger.Until) > claimLasts-renewsAfter {
+		return err
 	}
 	err := d.claim(ctx)
 	if _, unreachable := errors.AsType[*forge.Failure](err); unreachable {
@@ -148,10 +151,9 @@ func (d *driver) renewClaim(ctx context.Context) error {
 
 // writeLedger pushes a fast-forward, so of two runs that write at once, one has to read again.
 func (d *driver) writeLedger(ctx context.Context, holder string) (err error) {
-	const tries = 3
 	s, p := &d.site, d.run.Publishing
 	book := d.ledger
-	for range tries {
+	for range ledgerTries {
 		if book == nil {
 			if book, err = d.controller.openLedger(ctx, s, d.run); err != nil {
 				d.ledger = nil
@@ -178,6 +180,7 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 	if err != nil {
 		return "", err
 	}
+	book.Cancelled = book.Cancelled && holder == book.Holder
 	book.Holder, book.Until, book.Issue = holder, time.Now().Add(claimLasts).UTC().Truncate(time.Second), run.Task.Issue
 	book.Runs[run.ID] = tallyOf(run)
 	// An upload stays only while a job may yet fail to leave a newer one of the same run.
@@ -200,9 +203,13 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 	if run.PullRequest != nil && p.Branch == book.Branch {
 		book.PullRequest = run.PullRequest.Number
 	}
+	return book.commitTo(ctx, d.site.relay, p.Task)
+}
+
+func (book *ledger) commitTo(ctx context.Context, relay *workspace.Relay, task string) (string, error) {
 	content, err := json.MarshalIndent(book, "", "  ")
 	if err != nil {
 		return "", err
 	}
-	return d.site.relay.CommitFile(ctx, book.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+p.Task)
+	return relay.CommitFile(ctx, book.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+task)
 }

@@ -62,11 +62,15 @@ func (c *Controller) finish(ctx context.Context, id string, refusal error) (*rec
 	}
 	goesOn, ending := endingOf(run)
 	return c.driveBy(ctx, run, lease, s, &agents{}, func(d *driver, ctx context.Context) error {
-		if err := cmp.Or(d.takeUp(ctx), refusal); err != nil {
+		if err := d.takeUp(ctx); err != nil {
 			return err
 		}
-		if err := d.vetCandidate(ctx); err != nil || !goesOn {
-			return cmp.Or(err, ending)
+		cancelled := d.heedCancel(ctx)
+		if refusal != nil {
+			return cmp.Or(cancelled, refusal)
+		}
+		if err := cmp.Or(d.vetCandidate(ctx), ending, cancelled); err != nil || !goesOn {
+			return err
 		}
 		return d.runStages(ctx)
 	})

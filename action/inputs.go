@@ -53,7 +53,8 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 	}
 	in.handover = controller.Handover{
 		Admitted: controller.Upload{Run: input("run-id"), Digest: input("admit-digest")}, Built: controller.Upload{Digest: input("build-digest")},
-		Repo: in.request.Repo, Runtime: in.request.Runtime, Script: in.request.Script,
+		Repo: in.request.Repo,
+		With: controller.Resumption{Runtime: in.request.Runtime, ModelProfile: in.request.ModelProfile, Script: in.request.Script, Budget: in.request.Budget},
 	}
 	if !slices.Contains([]controller.Phase{controller.PhaseAll, controller.PhaseAdmit, controller.PhaseBuild, controller.PhasePublish}, in.job.Phase) {
 		problems = append(problems, fmt.Errorf("the input phase is %q: give admit, build, publish or all", input("phase")))

@@ -29,7 +29,7 @@ func (a *admission) act(ctx context.Context) (*record.Run, error) {
 	case CommandCI:
 		return a.onCI(ctx, stopped)
 	case CommandRetry:
-		if stopped == nil || !resumes(stopped) || stopped.Hold != nil && !goesOnUnsettled(*stopped.Hold) {
+		if stopped == nil || !goesOnUnsettled(stopped) {
 			return a.startAfresh(ctx)
 		}
 	default:
@@ -40,8 +40,14 @@ func (a *admission) act(ctx context.Context) (*record.Run, error) {
 	return a.resume(ctx, stopped)
 }
 
-func goesOnUnsettled(held record.Hold) bool {
-	return isCheckedAgain(held.Cause, Resumption{}) && len(held.Subjects) == 0
+// goesOnUnsettled reports whether a run can be resumed with no approval and no answer.
+func goesOnUnsettled(run *record.Run) bool {
+	held := run.Hold
+	if held == nil {
+		return resumes(run)
+	}
+	// A new run would share the attempts that are used, so it could only pay for another plan.
+	return held.Cause == record.CauseAttempts || resumes(run) && isCheckedAgain(held.Cause, Resumption{}) && len(held.Subjects) == 0
 }
 
 // fetchStopped returns nil when the ledger names no upload, or that has expired.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"gh-factory/controller/record"
 )
@@ -13,10 +15,10 @@ import (
 type Handover struct {
 	// Admitted is the admit job's upload, and Built the build job's. Their phases may be left out.
 	Admitted, Built Upload
-	// Repo is as in Target. Runtime may only repeat the run's own.
-	Repo    string
-	Runtime record.Runtime
-	Script  string
+	// Repo is as in Target.
+	Repo string
+	// With is what the build job resumes the run with.
+	With Resumption
 }
 
 // Continue does the build or the publish job's part of an admitted run, and returns as Run does.
@@ -35,7 +37,7 @@ func (c *Controller) Continue(ctx context.Context, from Handover) (*record.Run, 
 		return nil, asSetupError(err)
 	}
 	if c.phase() == PhaseBuild {
-		return c.Resume(ctx, admitted.ID, Resumption{Runtime: from.Runtime, Script: from.Script})
+		return c.Resume(ctx, admitted.ID, from.With)
 	}
 	built, refusal := c.received(from.Built)
 	if refusal == nil {
@@ -76,6 +78,9 @@ func (c *Controller) finish(ctx context.Context, id string, refusal error) (*rec
 	})
 }
 
+// raisingFlag is all that is taken of the command that the build job suggests.
+var raisingFlag = regexp.MustCompile(`--max-(usd|tokens|minutes|attempts) \d+\b`)
+
 // endingOf turns the way in which the build job's run ended back into its cause.
 func endingOf(run *record.Run) (goesOn bool, cause error) {
 	last := run.LastAttempt()
@@ -83,7 +88,7 @@ func endingOf(run *record.Run) (goesOn bool, cause error) {
 	case run.State == record.Waiting && onGitHub(run):
 		return true, nil
 	case run.State == record.NeedsHuman && run.Hold != nil:
-		return false, &hold{Hold: *run.Hold}
+		return false, &hold{Hold: *run.Hold, raise: strings.Fields(raisingFlag.FindString(run.Next))}
 	case run.State == record.Cancelled:
 		return false, errCancelled
 	case run.State == record.Done && last != nil && (last.Status == record.AttemptNotNeeded || run.Publishing == nil && run.Reviewed()):

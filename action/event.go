@@ -111,15 +111,23 @@ func (e event) labelled(t *controller.Trigger) error {
 
 var slashCommand = regexp.MustCompile(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`)
 
-func (e event) commented(t *controller.Trigger) error {
-	match := slashCommand.FindStringSubmatch(e.Comment.Body)
+// readCommand reports whether the text starts with one.
+func readCommand(text string, t *controller.Trigger) bool {
+	match := slashCommand.FindStringSubmatch(text)
 	if match == nil {
-		return ignoredf("the comment does not start with /factory and approve, answer, revise, retry or cancel")
+		return false
 	}
-	t.Command, t.Since, t.Delivery = controller.Command(strings.ToLower(match[1])), e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
-	if t.Command == controller.CommandAnswer {
+	if t.Command = controller.Command(strings.ToLower(match[1])); t.Command == controller.CommandAnswer {
 		t.Answer = match[2] + "\n" // An empty answer is still one, and is refused as such.
 	}
+	return true
+}
+
+func (e event) commented(t *controller.Trigger) error {
+	if !readCommand(e.Comment.Body, t) {
+		return ignoredf("the comment does not start with /factory and approve, answer, revise, retry or cancel")
+	}
+	t.Since, t.Delivery = e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
 	if e.Issue.PullRequest != nil {
 		t.Pull = e.Issue.Number
 	} else {
@@ -154,10 +162,12 @@ func (e event) dispatched(t *controller.Trigger) error {
 	t.Command, t.Task = controller.CommandRetry, strings.TrimSpace(string(e.Inputs.Task))
 	var problem string
 	switch hasText := strings.TrimSpace(title+description) != ""; {
-	case t.Task != "" && (issue != "" || hasText):
-		problem = "task is for gh-factory's own use: leave it empty"
-	case t.Task != "":
+	case t.Task != "" && issue == "" && !hasText:
 		t.Command = controller.CommandContinue
+	case t.Task != "":
+		if issue != "" || strings.TrimSpace(title) != "" || !readCommand(description, t) {
+			problem = "with a task, give only a description that is a command, such as /factory retry"
+		}
 	case (issue != "") == hasText:
 		problem = "give either an issue's number, or a title and a description"
 	case hasText:

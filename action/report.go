@@ -3,11 +3,13 @@ package action
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gh-factory/action/internal/toolkit"
 	"gh-factory/controller"
@@ -95,6 +97,7 @@ func (j *job) announce(run *record.Run) (status int) {
 			j.runner.Annotate(toolkit.Annotation{Level: level, Title: finding.ID + ": " + finding.Category, Message: finding.Message, File: finding.Path, Line: finding.Line})
 		}
 	}
+	j.tellWayOn(run)
 	switch run.State {
 	case record.NeedsHuman:
 		j.annotate(toolkit.Warning, "gh-factory needs a person", run.Reason)
@@ -105,6 +108,16 @@ func (j *job) announce(run *record.Run) (status int) {
 		return exitCancelled
 	}
 	return 0
+}
+
+// tellWayOn stands in for the status comment of a task that has no place for one.
+func (j *job) tellWayOn(run *record.Run) {
+	comments := controller.CommentsFor(run)
+	if j.inputs.job.Phase == controller.PhaseBuild || run.Publishing == nil || run.Task.Issue != nil || run.PullRequest != nil || run.State == record.Waiting || comments == nil {
+		return
+	}
+	j.annotate(toolkit.Notice, "gh-factory can go on",
+		fmt.Sprintf(`Press "Run workflow", with the task %s and the description %s`, run.Publishing.Task, strings.Join(comments, " or ")))
 }
 
 // summarize leaves the page to the last job that the run comes to.

@@ -113,7 +113,7 @@ func (a *admission) findTask(ctx context.Context) (err error) {
 			return ignoredf("the branch is not one of gh-factory's")
 		}
 	case a.Task != "" && !isTaskKey(a.Task):
-		return fmt.Errorf("%.60q is not a task's name: leave that input empty", a.Task)
+		return fmt.Errorf("%.60q is not a task's name: copy that from the workflow run that stopped", a.Task)
 	}
 	return nil
 }

@@ -87,6 +87,9 @@ func (a *admission) startAfresh(ctx context.Context) (*record.Run, error) {
 			return a.revise(ctx, false)
 		}
 	}
+	if a.Issue == 0 && a.Task != "" {
+		return nil, declinedf("the task has no stored run that a retry goes on from: start a new one, from its issue or its title")
+	}
 	request := a.Request
 	if a.Issue != 0 {
 		request.Issue = strconv.Itoa(a.Issue)

@@ -28,7 +28,7 @@ func (d *driver) postStatus(ctx context.Context) {
 	if err == nil {
 		status := page.Status{Run: run, Command: publicCommand(run)}
 		if job != nil {
-			status.Log, status.Comments = d.site.github.WorkflowRunURL(d.site.repo.Repo, job.WorkflowRun), commentsFor(run)
+			status.Log, status.Comments = d.site.github.WorkflowRunURL(d.site.repo.Repo, job.WorkflowRun), CommentsFor(run)
 		}
 		text, err = status.Text()
 	}
@@ -53,8 +53,8 @@ func publicCommand(run *record.Run) string {
 	return command
 }
 
-// commentsFor lists the comments with which a writer can take the run on.
-func commentsFor(run *record.Run) (comments []string) {
+// CommentsFor lists the comments with which a writer can take the run on.
+func CommentsFor(run *record.Run) (comments []string) {
 	if !run.State.Ended() || run.State == record.Done || run.State == record.Waiting && !onGitHub(run) {
 		return nil
 	}

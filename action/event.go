@@ -159,7 +159,7 @@ func (e event) checked(t *controller.Trigger) error {
 
 func (e event) dispatched(t *controller.Trigger) error {
 	issue, title, description := strings.TrimSpace(string(e.Inputs.Issue)), string(e.Inputs.Title), string(e.Inputs.Description)
-	t.Command, t.Task = controller.CommandRetry, strings.TrimSpace(string(e.Inputs.Task))
+	t.Command, t.Task, t.Since = controller.CommandRetry, strings.TrimSpace(string(e.Inputs.Task)), time.Now()
 	var problem string
 	switch hasText := strings.TrimSpace(title+description) != ""; {
 	case t.Task != "" && issue == "" && !hasText:

@@ -30,17 +30,29 @@ download_release() {
 	install -m 755 "$tools/$asset" "$tools/gh-factory" || fail "$asset could not be installed."
 }
 
+# Prints the first Go on PATH that can fetch a newer one. The repository's own, before 1.21, cannot.
+find_go() {
+	local go
+	while read -r go; do
+		if [[ $(cd / && "$go" version) =~ \ go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 21)); then
+			echo "$go"
+			return
+		fi
+	done < <(type -ap go)
+	return 1
+}
+
 case $1 in
 binary)
 	[[ $RUNNER_OS == Linux ]] || fail "gh-factory needs a Linux runner: set runs-on to ubuntu-24.04."
-	if ! download_release && ! command -v go >/dev/null; then
+	if ! download_release && ! find_go >/dev/null; then
 		echo needs-go=true >>"$GITHUB_OUTPUT"
 	fi
 	;;
 source)
 	# The repository's own Go settings are not meant for this build, and its Go may be older.
 	[[ -x $tools/gh-factory ]] ||
-		env -u GOOS -u GOARCH GOFLAGS= GOWORK=off GOTOOLCHAIN=auto go -C "$source_dir" build -buildvcs=false -o "$tools/gh-factory" ./cmd/gh-factory
+		env -u GOOS -u GOARCH -u GOROOT GOFLAGS= GOWORK=off GOTOOLCHAIN=auto "$(find_go)" -C "$source_dir" build -buildvcs=false -o "$tools/gh-factory" ./cmd/gh-factory
 	;;
 copilot)
 	if [[ -z ${COPILOT_CLI_PATH:-} ]]; then

@@ -64,3 +64,18 @@ func TestNpmIsAskedForThePinnedCopilotCLI(t *testing.T) {
 		t.Errorf("%v:\n%s", err, log)
 	}
 }
+
+func TestTheSourceIsNotBuiltWithARepositorysOldGo(t *testing.T) {
+	var path []string
+	for _, version := range []string{"1.20.14", "1.24.1"} {
+		bin := t.TempDir()
+		if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho go version go"+version+" \"$@\"\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		path = append(path, bin)
+	}
+	_, log, err := install(t, "source", "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
+	if err != nil || !strings.HasPrefix(log, "go version go1.24.1 -C ") {
+		t.Errorf("%v:\n%s", err, log)
+	}
+}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"regexp"
@@ -102,7 +103,9 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 	}
 	for _, file := range []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile} {
 		if _, err := root.Lstat(file); err == nil && !options.Force {
-			done.Kept = append(done.Kept, file)
+			if done.Kept = append(done.Kept, file); file != config.RepositoryFile {
+				done.noteKeptRuntime(root.FS(), file)
+			}
 			continue
 		}
 		content, err := scaffold.Render(path.Base(file), choices)
@@ -115,6 +118,14 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 		done.Written = append(done.Written, file)
 	}
 	return nil
+}
+
+// noteKeptRuntime makes what init says true of the workflow that stays, not of the one that was asked for.
+func (done *Initialized) noteKeptRuntime(checkout fs.FS, file string) {
+	kept := record.Runtime(scaffold.RuntimeOf(checkout, file))
+	if kept != done.Runtime && (kept == record.RuntimeFake || kept == record.RuntimeCopilot) {
+		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
+	}
 }
 
 func (done *Initialized) stepsLeft(app bool) (steps []string) {

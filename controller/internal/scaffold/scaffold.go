@@ -82,6 +82,16 @@ func quote(text string) string {
 	return strings.TrimSpace(out.String())
 }
 
+// RuntimeOf is the runtime that a workflow of init's sets, or "" when the file does not say.
+func RuntimeOf(checkout fs.FS, file string) string {
+	var workflow struct{ Env map[string]string }
+	content, err := fs.ReadFile(checkout, file)
+	if err != nil || yaml.Unmarshal(content, &workflow) != nil {
+		return ""
+	}
+	return strings.ToLower(workflow.Env["FACTORY_RUNTIME"])
+}
+
 // CINames lists the workflows in a checkout that a push or a pull request starts, as workflow_run names them.
 func CINames(checkout fs.FS) (names, unreadable []string) {
 	files, _ := fs.Glob(checkout, ".github/workflows/*.y*ml")

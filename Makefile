@@ -11,7 +11,7 @@ COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 
-.PHONY: build demo test install lint bench dist clean copilot github-descriptions
+.PHONY: build demo test install lint bench dist clean copilot github-descriptions js-runners
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
@@ -19,7 +19,7 @@ build:
 demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
-test: copilot github-descriptions
+test: copilot github-descriptions js-runners
 	go test -timeout 30m ./...
 
 # `gh extension install .` works only once, and only in a folder named gh-factory.
@@ -73,3 +73,9 @@ github-descriptions:
 		&& { $(call npm-file,@octokit/graphql-schema@16.0.0,schema.graphql); } \
 		&& { $(call npm-file,@octokit/webhooks-examples@7.6.1,api.github.com/index.json); } \
 		|| echo "GitHub's API descriptions could not be installed, so tests that need them will skip. Install npm." >&2
+
+# Installs the JavaScript test runners whose results the tests read.
+js-runners:
+	@[ -x .tools/js/node_modules/.bin/vitest ] \
+		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix .tools/js jest@29.7.0 vitest@3.2.4 vite@6.3.6 yarn@1.22.22; } \
+		|| echo 'Jest and Vitest could not be installed, so tests that need them will skip. Install npm.' >&2

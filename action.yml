@@ -4,7 +4,7 @@ branding: {icon: git-pull-request, color: purple}
 
 inputs:
   phase:
-    description: This job's part of the run. admit, build or publish; or all, for one job.
+    description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request.
     default: all
   runtime:
     description: fake, a rehearsal in which no model runs, or copilot.
@@ -37,6 +37,12 @@ inputs:
     default: ${{ github.token }}
   copilot-token:
     description: The Copilot CLI's one credential. It may not be the token that publishes.
+  kind:
+    description: For verify, the kind of change. bug and feature need proof; refactor, docs and chore do not.
+  allow-weakened:
+    description: For verify, true lists weakened checks without failing for them.
+  trust-dependencies:
+    description: For verify, true gives the registry's credentials to an install that the pull request alters.
   run-id:
     description: For build and publish, admit's output run-id.
   admit-digest:
@@ -60,6 +66,9 @@ outputs:
   pull-request-url:
     description: The pull request, once there is one.
     value: ${{ steps.run.outputs.pull-request-url }}
+  proof:
+    description: proven, proven_by_build, unproven or not_applicable. It is empty until that is measured.
+    value: ${{ steps.run.outputs.proof }}
   cost-usd:
     description: The value of the task's usage so far. It is empty when unknown.
     value: ${{ steps.run.outputs.cost-usd }}
@@ -102,7 +111,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" sandbox
     - id: copilot
       name: Install the Copilot CLI
-      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.runtime != 'fake' && inputs.runtime != ''
+      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'verify' && inputs.runtime != 'fake' && inputs.runtime != ''
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" copilot
 
@@ -140,6 +149,9 @@ runs:
         INPUT_MAX_ATTEMPTS: ${{ inputs.max-attempts }}
         INPUT_SCRIPT: ${{ inputs.script }}
         INPUT_COPILOT_TOKEN: ${{ inputs.copilot-token }}
+        INPUT_KIND: ${{ inputs.kind }}
+        INPUT_ALLOW_WEAKENED: ${{ inputs.allow-weakened }}
+        INPUT_TRUST_DEPENDENCIES: ${{ inputs.trust-dependencies }}
         INPUT_RUN_ID: ${{ inputs.run-id }}
         INPUT_ADMIT_DIGEST: ${{ inputs.admit-digest }}
         INPUT_BUILD_DIGEST: ${{ inputs.build-digest }}

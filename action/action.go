@@ -42,6 +42,9 @@ func Main(ctx context.Context, args, environ []string, stdout io.Writer) int {
 	if err == nil && slices.Equal(args, []string{"continue"}) {
 		return j.dispatchNext(ctx)
 	}
+	if err == nil && j.inputs.job.Phase == controller.PhaseVerify {
+		return j.verify(ctx)
+	}
 	var run *record.Run
 	if err == nil {
 		run, err = j.work(ctx)

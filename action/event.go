@@ -42,7 +42,10 @@ type event struct {
 	}
 	PullRequest struct {
 		Number int
-		Head   struct{ Repo repository }
+		Head   struct {
+			Repo repository
+			SHA  string
+		}
 	} `json:"pull_request"`
 	WorkflowRun struct {
 		ID         int64
@@ -69,15 +72,22 @@ func ignoredf(format string, args ...any) error {
 	return &controller.IgnoredError{Reason: fmt.Sprintf(format, args...)}
 }
 
-// readEvent asks nothing of GitHub, so an event that is none of gh-factory's business ends at once.
-func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
-	var e event
+func readPayload(r *toolkit.Runner) (e event, err error) {
 	payload, err := os.ReadFile(r.Getenv("GITHUB_EVENT_PATH"))
 	if err == nil {
 		err = json.Unmarshal(payload, &e)
 	}
 	if err != nil {
-		return controller.Trigger{}, &controller.SetupError{Err: fmt.Errorf("read the event: %w", err)}
+		return e, &controller.SetupError{Err: fmt.Errorf("read the event: %w", err)}
+	}
+	return e, nil
+}
+
+// readEvent asks nothing of GitHub, so an event that is none of gh-factory's business ends at once.
+func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
+	e, err := readPayload(r)
+	if err != nil {
+		return controller.Trigger{}, err
 	}
 	t := controller.Trigger{
 		Repository: r.Getenv("GITHUB_REPOSITORY"), Request: in.request, Label: in.label, Actor: cmp.Or(e.Sender.Login, r.Getenv("GITHUB_ACTOR")),

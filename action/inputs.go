@@ -24,6 +24,7 @@ type inputs struct {
 	job      controller.Job
 	request  controller.Request
 	handover controller.Handover
+	claim    controller.Claim
 	label    string
 	bots     []string
 }
@@ -56,16 +57,20 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 		Repo: in.request.Repo,
 		With: controller.Resumption{Runtime: in.request.Runtime, ModelProfile: in.request.ModelProfile, Script: in.request.Script, Budget: in.request.Budget},
 	}
-	if !slices.Contains([]controller.Phase{controller.PhaseAll, controller.PhaseAdmit, controller.PhaseBuild, controller.PhasePublish}, in.job.Phase) {
-		problems = append(problems, fmt.Errorf("the input phase is %q: give admit, build, publish or all", input("phase")))
+	if !slices.Contains([]controller.Phase{controller.PhaseAll, controller.PhaseAdmit, controller.PhaseBuild, controller.PhasePublish, controller.PhaseVerify}, in.job.Phase) {
+		problems = append(problems, fmt.Errorf("the input phase is %q: give admit, build, publish, all or verify", input("phase")))
 	}
-	switch pr := strings.ToLower(input("pr")); pr {
-	case "true", "false":
-		in.request.Publish = new(pr == "true")
-	case "":
-	default:
-		problems = append(problems, fmt.Errorf("the input pr is %q: give true or false", input("pr")))
+	yes := func(name string) bool {
+		value := strings.ToLower(input(name))
+		if value != "" && value != "true" && value != "false" {
+			problems = append(problems, fmt.Errorf("the input %s is %q: give true or false", name, input(name)))
+		}
+		return value == "true"
 	}
+	if input("pr") != "" {
+		in.request.Publish = new(yes("pr"))
+	}
+	in.claim = controller.Claim{Repo: in.request.Repo, Kind: input("kind"), AllowWeakened: yes("allow-weakened"), TrustDependencies: yes("trust-dependencies")}
 	if file := input("config"); file != "" {
 		if in.job.Config = path.Clean(file); !filepath.IsLocal(file) {
 			problems = append(problems, fmt.Errorf("the input config is %q: give a path inside the repository, or put YAML in the input settings", file))

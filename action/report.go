@@ -47,7 +47,11 @@ func (j *job) report(ctx context.Context, run *record.Run, failure error) int {
 	if _, setup := errors.AsType[*controller.SetupError](failure); setup && status == exitFailed {
 		status = exitSetup
 	}
-	err := summaryErr
+	return j.finish(status, summaryErr, outputs)
+}
+
+// finish sets the outputs. err is the summary's.
+func (j *job) finish(status int, err error, outputs map[string]string) int {
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		err = errors.Join(err, j.runner.SetOutput(name, outputs[name]))
 	}
@@ -68,6 +72,9 @@ func (j *job) describe(run *record.Run, outputs map[string]string) {
 	usage := run.Usage
 	if p := run.Publishing; p != nil {
 		outputs["task"], usage = p.Task, p.Earlier.Usage.Plus(usage)
+	}
+	if run.Proof != nil {
+		outputs["proof"] = string(run.Proof.Status)
 	}
 	if run.PullRequest != nil {
 		outputs["pull-request-url"] = run.PullRequest.URL

@@ -9,65 +9,82 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
+// checker runs a repository's commands on trees, for a run or for verify.
+type checker struct {
+	*recorder
+	site   site
+	policy installPolicy
+	// dir holds the workspace, and place is nil while none is open.
+	dir   string
+	place *workplace
+	// commands are the record's, with no secret redacted.
+	commands  config.Commands
+	installed installation
+}
+
 // check runs the repository's commands on exactly tree, plus its installed dependencies.
-func (d *driver) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
-	results, err := d.install(ctx, tree, logDir)
+func (k *checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
+	results, ready, err := k.build(ctx, tree, logDir)
 	checks := &record.CheckRun{Tree: tree, Results: results}
-	if err != nil || !allPassed(results) || len(d.commands.Setup)+len(d.commands.Build)+len(d.commands.Verify) == 0 {
+	if err != nil || !ready {
 		return checks, err
 	}
-	if err := d.clearForChecks(ctx, tree); err != nil {
-		return nil, err
-	}
-	for _, step := range []struct {
-		phase    record.Phase
-		commands []string
-	}{{record.PhaseSetup, d.commands.Setup}, {record.PhaseBuild, d.commands.Build}, {record.PhaseVerify, d.commands.Verify}} {
-		results, err := d.runPhase(ctx, step.phase, step.commands, logDir)
+	for i := 0; ready && i < len(k.commands.Verify); i++ {
+		result, err := k.runTests(ctx, tree, logDir, i, testrun.Selection{}, time.Duration(k.run.Settings.Timeouts.Command))
 		if err != nil {
 			return nil, err
 		}
-		checks.Results = append(checks.Results, results...)
-		if step.phase == record.PhaseSetup && !allPassed(results) {
-			break
-		}
+		checks.Results = append(checks.Results, result.Check)
 	}
 	// A build's own writes are no reason to install again, but those of a model's code are.
-	if tree == d.place.BaseTree {
-		d.installed.rebuilt = d.installed.stamp.Changed()
+	if tree == k.place.BaseTree {
+		k.installed.rebuilt = k.installed.stamp.Changed()
 	}
-	d.installed.stamp.Accept(d.installed.rebuilt)
-	checks.Altered, err = d.altered(ctx, tree)
+	k.installed.stamp.Accept(k.installed.rebuilt)
+	checks.Altered, err = k.altered(ctx, tree)
 	return checks, err
 }
 
+// build makes the workspace hold tree, built afresh. It is ready for the verify commands unless install or setup failed.
+func (k *checker) build(ctx context.Context, tree, logDir string) (results []record.Check, ready bool, err error) {
+	results, err = k.install(ctx, tree, logDir)
+	if err != nil || !allPassed(results) || len(k.commands.Setup)+len(k.commands.Build)+len(k.commands.Verify) == 0 {
+		return results, false, err
+	}
+	if err := k.clearForChecks(ctx, tree); err != nil {
+		return nil, false, err
+	}
+	setup, err := k.runPhase(ctx, record.PhaseSetup, k.commands.Setup, logDir)
+	if results = append(results, setup...); err != nil || !allPassed(setup) {
+		return results, false, err
+	}
+	built, err := k.runPhase(ctx, record.PhaseBuild, k.commands.Build, logDir)
+	return append(results, built...), true, err
+}
+
 // clearForChecks removes what earlier commands left, which could make a check pass that would fail on a fresh clone.
-func (d *driver) clearForChecks(ctx context.Context, tree string) error {
-	if err := errors.Join(d.installed.stamp.RemoveAdded(), d.place.sandbox.Reset()); err != nil {
+func (k *checker) clearForChecks(ctx context.Context, tree string) error {
+	if err := errors.Join(k.installed.stamp.RemoveAdded(), k.place.sandbox.Reset()); err != nil {
 		return fmt.Errorf("clear the workspace for the checks: %w", err)
 	}
-	return d.place.clearForCommands(ctx, tree, d.installed.paths)
+	return k.place.clearForCommands(ctx, tree, k.installed.paths)
 }
 
 // runPhase stops at a failed install or setup command, on which the next depends. All others run.
-func (d *driver) runPhase(ctx context.Context, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
+func (k *checker) runPhase(ctx context.Context, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
 	var results []record.Check
 	for i, command := range commands {
-		name := fmt.Sprintf("%s/%s-%d.log", logDir, phase, i+1)
-		log, err := d.lease.CreateLog(name)
+		check, err := k.runLogged(ctx, k.runner(), phase, command, logName(logDir, phase, i))
 		if err != nil {
 			return nil, err
 		}
-		check, err := d.runCommand(ctx, phase, command, log)
-		if err := errors.Join(err, log.Close()); err != nil {
-			return nil, err
-		}
-		check.Log = name
 		results = append(results, check)
 		if !check.Passed && isGroundwork(phase) {
 			break
@@ -76,30 +93,47 @@ func (d *driver) runPhase(ctx context.Context, phase record.Phase, commands []st
 	return results, nil
 }
 
+func logName(dir string, phase record.Phase, index int) string {
+	return fmt.Sprintf("%s/%s-%d.log", dir, phase, index+1)
+}
+
 func isGroundwork(phase record.Phase) bool {
 	return phase == record.PhaseInstall || phase == record.PhaseSetup
 }
 
-func (d *driver) runCommand(ctx context.Context, phase record.Phase, command string, log io.Writer) (record.Check, error) {
-	d.emit(record.Event{Kind: record.EventCommand, Text: command})
-	timeouts := d.run.Settings.Timeouts
-	runner := gate.Runner{
-		Sandbox: d.place.sandbox, Redactor: d.redactor,
+func (k *checker) runner() gate.Runner {
+	timeouts := k.run.Settings.Timeouts
+	return gate.Runner{
+		Sandbox: k.place.sandbox, Redactor: k.redactor,
 		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
 	}
+}
+
+func (k *checker) runLogged(ctx context.Context, runner gate.Runner, phase record.Phase, command, name string) (record.Check, error) {
+	log, err := k.lease.CreateLog(name)
+	if err != nil {
+		return record.Check{}, err
+	}
+	check, err := k.runCommand(ctx, runner, phase, command, log)
+	check.Log = name
+	return check, errors.Join(err, log.Close())
+}
+
+func (k *checker) runCommand(ctx context.Context, runner gate.Runner, phase record.Phase, command string, log io.Writer) (record.Check, error) {
+	k.emit(record.Event{Kind: record.EventCommand, Text: command})
 	check, err := runner.Run(ctx, phase, command, log)
 	// Results are matched with recorded ones by command.
-	check.Command = d.redactor.String(command)
-	d.controller.options.Log.Debug("command ended", "command", check.Command, "exit", check.ExitCode, "seconds", check.Seconds)
+	check.Command = k.redactor.String(command)
+	k.controller.options.Log.Debug("command ended", "command", check.Command, "exit", check.ExitCode, "seconds", check.Seconds)
 	return check, err
 }
 
-func (d *driver) altered(ctx context.Context, tree string) ([]string, error) {
-	after, err := d.place.Snapshot(ctx, nil)
+func (k *checker) altered(ctx context.Context, tree string) ([]string, error) {
+	after, err := k.place.Snapshot(ctx, nil)
 	if err != nil || after == tree {
 		return nil, err
 	}
-	changes, err := d.place.Changes(ctx, tree, after)
+	changes, err := k.place.Changes(ctx, tree, after)
 	return pathsOf(changes), err
 }
 

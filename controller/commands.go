@@ -31,16 +31,16 @@ func allCommands(c config.Commands) []string {
 
 // restoreCommands takes the recorded commands. One that was stored with a secret
 // redacted is looked up in the configuration at hand.
-func (d *driver) restoreCommands() error {
-	atHand := allCommands(commandsInForce(d.site.settings.Repository.Commands, d.place.base.profile.Commands))
-	d.commands = d.run.Commands
-	for _, list := range []*[]string{&d.commands.Install, &d.commands.Update, &d.commands.Setup, &d.commands.Build, &d.commands.Verify} {
+func (k *checker) restoreCommands() error {
+	atHand := allCommands(commandsInForce(k.site.settings.Repository.Commands, k.place.base.profile.Commands))
+	k.commands = k.run.Commands
+	for _, list := range []*[]string{&k.commands.Install, &k.commands.Update, &k.commands.Setup, &k.commands.Build, &k.commands.Verify} {
 		*list = slices.Clone(*list)
 		for i, stored := range *list {
 			if !strings.Contains(stored, redact.Marker) {
 				continue
 			}
-			found := slices.IndexFunc(atHand, func(command string) bool { return d.redactor.String(command) == stored })
+			found := slices.IndexFunc(atHand, func(command string) bool { return k.redactor.String(command) == stored })
 			if found < 0 {
 				return setupErrorf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
 			}

@@ -12,8 +12,10 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/process"
+	"gh-factory/runtime/sandbox"
 )
 
 // Options describe the machine and the operator.
@@ -55,6 +57,13 @@ func asSetupError(err error) error {
 		return nil
 	}
 	return &SetupError{err}
+}
+
+// RunHelperIfAsked must be the first call in main. It never returns in a process
+// that a controller started to supervise a command, or to stand before a test runner.
+func RunHelperIfAsked() {
+	sandbox.RunHelperIfAsked()
+	testrun.RunShimIfAsked()
 }
 
 // New touches nothing on disk.

@@ -6,25 +6,18 @@ import (
 	"sync"
 	"time"
 
-	"gh-factory/controller/config"
 	"gh-factory/controller/record"
 )
 
 // driver takes one run through the pipeline. What must outlive it is in the record.
 type driver struct {
-	*recorder
-	site   site
+	*checker
 	agents *agents
 	// needAgents starts them, unless that is done.
 	needAgents func() error
 	// modelsChecked waits until the account is known to have the run's models.
 	modelsChecked func() error
-	// place is nil while no workspace is open.
-	place *workplace
-	// commands are the record's, with no secret redacted.
-	commands  config.Commands
-	installed installation
-	spent     spending
+	spent         spending
 	// written are the files that models created or edited with a file tool.
 	written []string
 	// calledModel is whether this process has spent anything.
@@ -43,7 +36,8 @@ func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *rec
 		return nil, asSetupError(err)
 	}
 	defer recorder.close()
-	d := &driver{recorder: recorder, site: s, agents: crew, spent: recorder.recoverSpending(history)}
+	d := &driver{checker: &checker{recorder: recorder, site: s, dir: c.workDir(run.ID)}, agents: crew, spent: recorder.recoverSpending(history)}
+	d.policy = d
 	if s.github != nil {
 		s.github.Patience, s.github.Waiting = time.Duration(run.Settings.Timeouts.GitHub), func(notice string) { d.note("%s", notice) }
 	}

@@ -21,55 +21,61 @@ type installation struct {
 	rebuilt []string
 }
 
+// installPolicy says how much of a change install may see.
+type installPolicy interface {
+	dependencyViolations(ctx context.Context, tree string, changes []workspace.Change) ([]record.Violation, error)
+	dependenciesApproved() bool
+}
+
 // install provides the dependencies of tree, and returns the results of the commands
 // that this took. The workspace's tracked files are undefined afterwards.
-func (d *driver) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
-	if len(d.commands.Install) == 0 && len(d.site.settings.Sandbox.Copy) == 0 && (tree == d.place.BaseTree || !d.dependenciesApproved()) {
+func (k *checker) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
+	if len(k.commands.Install) == 0 && len(k.site.settings.Sandbox.Copy) == 0 && (tree == k.place.BaseTree || !k.policy.dependenciesApproved()) {
 		return nil, nil
 	}
-	manifests, source, err := d.installSource(ctx, tree)
+	manifests, source, err := k.installSource(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	if d.installed.manifests == manifests && len(d.installed.stamp.Changed()) == 0 {
+	if k.installed.manifests == manifests && len(k.installed.stamp.Changed()) == 0 {
 		return nil, nil
 	}
-	commands, err := d.installCommands(ctx, source)
+	commands, err := k.installCommands(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.clearForInstall(ctx, source); err != nil {
+	if err := k.clearForInstall(ctx, source); err != nil {
 		return nil, err
 	}
-	results, err := d.runPhase(ctx, record.PhaseInstall, commands.Install, logDir)
+	results, err := k.runPhase(ctx, record.PhaseInstall, commands.Install, logDir)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := d.place.Untracked(ctx)
-	d.installed.paths, d.installed.stamp = paths, d.place.Stamp(paths)
+	paths, err := k.place.Untracked(ctx)
+	k.installed.paths, k.installed.stamp = paths, k.place.Stamp(paths)
 	if err == nil && allPassed(results) {
-		d.installed.manifests = manifests
+		k.installed.manifests = manifests
 	}
 	return results, err
 }
 
 // installSource picks the tree to install on. Install has the network and
 // credentials, so it sees a model's code only once new dependencies are approved.
-func (d *driver) installSource(ctx context.Context, tree string) (manifests, source string, err error) {
-	base := d.place.BaseTree
+func (k *checker) installSource(ctx context.Context, tree string) (manifests, source string, err error) {
+	base := k.place.BaseTree
 	if tree == base {
 		return base, base, nil
 	}
-	changes, err := d.place.Changes(ctx, base, tree)
+	changes, err := k.place.Changes(ctx, base, tree)
 	if err != nil {
 		return "", "", err
 	}
-	unapproved, err := d.dependencyViolations(ctx, tree, changes)
+	unapproved, err := k.policy.dependencyViolations(ctx, tree, changes)
 	if err != nil || len(unapproved) > 0 {
 		return base, base, err
 	}
-	manifests, err = d.place.BaseWith(ctx, manifestChanges(changes))
-	if d.dependenciesApproved() {
+	manifests, err = k.place.BaseWith(ctx, manifestChanges(changes))
+	if k.policy.dependenciesApproved() {
 		return manifests, tree, err
 	}
 	return manifests, manifests, err
@@ -77,13 +83,13 @@ func (d *driver) installSource(ctx context.Context, tree string) (manifests, sou
 
 // installCommands detects install and update again on a tree with approved
 // dependencies: the base's may name its packages, or be none because it has none.
-func (d *driver) installCommands(ctx context.Context, tree string) (config.Commands, error) {
-	commands := d.commands
-	if tree == d.place.BaseTree || !d.dependenciesApproved() {
+func (k *checker) installCommands(ctx context.Context, tree string) (config.Commands, error) {
+	commands := k.commands
+	if tree == k.place.BaseTree || !k.policy.dependenciesApproved() {
 		return commands, nil
 	}
-	found, err := d.place.survey(ctx, tree)
-	configured := d.run.Settings.Repository.Commands
+	found, err := k.place.survey(ctx, tree)
+	configured := k.run.Settings.Repository.Commands
 	if configured.Install == nil {
 		commands.Install = found.profile.Commands.Install
 	}
@@ -94,9 +100,9 @@ func (d *driver) installCommands(ctx context.Context, tree string) (config.Comma
 }
 
 // mayInstall is false only when the configuration rules it out: a first dependency brings its own commands.
-func (d *driver) mayInstall() bool {
-	configured := d.run.Settings.Repository.Commands
-	return configured.Install == nil || len(configured.Install)+len(d.commands.Update) > 0
+func (k *checker) mayInstall() bool {
+	configured := k.run.Settings.Repository.Commands
+	return configured.Install == nil || len(configured.Install)+len(k.commands.Update) > 0
 }
 
 func manifestChanges(changes []workspace.Change) []workspace.Change {
@@ -104,13 +110,13 @@ func manifestChanges(changes []workspace.Change) []workspace.Change {
 }
 
 // clearForInstall removes all that is not in tree, such as an ignored .npmrc that a model wrote.
-func (d *driver) clearForInstall(ctx context.Context, tree string) error {
-	d.installed.manifests = ""
-	if err := d.place.clearForCommands(ctx, tree, nil); err != nil {
+func (k *checker) clearForInstall(ctx context.Context, tree string) error {
+	k.installed.manifests = ""
+	if err := k.place.clearForCommands(ctx, tree, nil); err != nil {
 		return err
 	}
-	for _, name := range d.site.settings.Sandbox.Copy {
-		if err := d.place.Copy(d.site.clone, name); err != nil {
+	for _, name := range k.site.settings.Sandbox.Copy {
+		if err := k.place.Copy(k.site.clone, name); err != nil {
 			return copyFault(name, err)
 		}
 	}

@@ -25,6 +25,8 @@ const (
 	PhaseBuild Phase = "build"
 	// PhasePublish writes on GitHub, and runs no model and none of the repository's code.
 	PhasePublish Phase = "publish"
+	// PhaseVerify is no part of a run: it replays the proof of any pull request.
+	PhaseVerify Phase = "verify"
 )
 
 // Job describes a job of GitHub Actions.

@@ -43,6 +43,8 @@ type ledger struct {
 	PullRequest  int            `json:"pull_request"`
 	Commits      []string       `json:"commits"`
 	Mended       []string       `json:"mended"`
+	// Proof is the published change's, for verify to replay.
+	Proof *record.Proof `json:"proof"`
 	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
 	Runs      map[string]record.Tally    `json:"runs"`
 	Artifacts map[string]json.RawMessage `json:"artifacts"`
@@ -194,7 +196,7 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 	// An old run that is resumed does not undo what a later revision wrote.
 	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(book.Commits, commit) }); len(news) > 0 {
 		book.Commits, book.Branch, book.Mended = append(book.Commits, news...), p.Branch, p.Mended
-		book.Runtime, book.ModelProfile, book.OwnProvider = run.Runtime, run.ModelProfile, run.OwnProvider
+		book.Runtime, book.ModelProfile, book.OwnProvider, book.Proof = run.Runtime, run.ModelProfile, run.OwnProvider, run.Proof
 		book.Artifacts = map[string]json.RawMessage{}
 		for _, name := range []string{role.Triage, role.Refiner, role.Planner, role.Implementer} {
 			book.Artifacts[name] = run.Artifact(name)

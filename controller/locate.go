@@ -154,16 +154,21 @@ func (c *Controller) isCloneOf(ctx context.Context, dir string, repo forge.Repo)
 	return slices.ContainsFunc(repos, repo.Is)
 }
 
-// siteOf finds a recorded run's site again.
-func (c *Controller) siteOf(ctx context.Context, run *record.Run) (site, error) {
-	target := Target{Repo: run.Repository, Base: run.BaseSHA, ModelProfile: run.ModelProfile}
+func cloneOf(run *record.Run) Target {
+	target := Target{Repo: run.Repository, ModelProfile: run.ModelProfile}
 	if _, err := os.Stat(run.Repository); err != nil && run.MirrorOf != "" {
 		target.Repo = run.MirrorOf
 	}
+	return target
+}
+
+// siteOf finds a recorded run's site again.
+func (c *Controller) siteOf(ctx context.Context, run *record.Run) (site, error) {
+	target := cloneOf(run)
 	if run.Publishing == nil {
+		target.Base = run.BaseSHA // That of a run that publishes may be only in the relay.
 		return c.resolve(ctx, target)
 	}
-	target.Base = "" // Only the relay may have it.
 	s, err := c.resolve(ctx, target)
 	if err == nil {
 		err = c.rejoin(ctx, &s, run)
@@ -197,8 +202,12 @@ func (c *Controller) rejoin(ctx context.Context, s *site, run *record.Run) error
 	return (&preflight{Controller: c, site: s, run: run}).checkStillWanted(ctx)
 }
 
-func (c *Controller) openRelay(ctx context.Context, s *site, id string) (err error) {
-	if s.relay, err = workspace.OpenRelay(ctx, s.clone, filepath.Join(c.workDir(id), "relay"), c.options.Environ); err == nil {
+func (c *Controller) openRelay(ctx context.Context, s *site, id string) error {
+	return c.openRelayIn(ctx, s, c.workDir(id))
+}
+
+func (c *Controller) openRelayIn(ctx context.Context, s *site, dir string) (err error) {
+	if s.relay, err = workspace.OpenRelay(ctx, s.clone, filepath.Join(dir, "relay"), c.options.Environ); err == nil {
 		s.clone = s.relay.Clone
 	}
 	return err

@@ -81,6 +81,9 @@ func (r *recorder) save() error {
 		r.run.Publishing.WaitedSeconds += now.Sub(r.clock).Seconds()
 	}
 	r.run.UpdatedAt, r.clock, r.waiting = now.UTC(), now, onGitHub(r.run)
+	if r.run.Proof = nil; r.run.Candidate() != nil {
+		r.run.Proof = r.run.Candidate().Proof
+	}
 	encoded, err := r.encode(r.run)
 	if err == nil {
 		err = r.lease.Commit(encoded)

@@ -6,6 +6,7 @@ import (
 	"text/template"
 
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/page"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 )
@@ -15,14 +16,15 @@ var reportTemplate string
 
 // report is the page that a person reads before taking the patch.
 func report(run *record.Run) ([]byte, error) {
-	page, err := template.New("report").Funcs(template.FuncMap{
+	layout, err := template.New("report").Funcs(template.FuncMap{
 		"text": markdown.Text, "code": markdown.Code, "cell": markdown.CodeCell, "fence": markdown.Fence, "usage": record.DescribeUsage,
+		"proof": page.Proof,
 	}).Parse(reportTemplate)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
-	err = page.Execute(&out, struct {
+	err = layout.Execute(&out, struct {
 		*record.Run
 		Spec    *role.Specification
 		Planned *role.Plan

@@ -58,7 +58,7 @@ func settleByAnswer(run *record.Run, answer string) error {
 	switch run.Hold.Cause {
 	case record.CauseRisk:
 		run.Stage = record.Plan
-	case record.CauseGate:
+	case record.CauseGate, record.CauseProof:
 		run.Stage = record.Implement
 	}
 	run.Hold = nil
@@ -69,7 +69,7 @@ func takesAnswer(run *record.Run, held record.Hold) bool {
 	switch held.Cause {
 	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk:
 		return true
-	case record.CauseBlocked, record.CauseGate:
+	case record.CauseBlocked, record.CauseGate, record.CauseProof:
 		return run.PullRequest != nil || taskTally(run).Attempts < run.Settings.Budget.MaxAttempts
 	}
 	return false

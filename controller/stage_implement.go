@@ -56,7 +56,7 @@ func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 	attempt := run.LastAttempt()
 	// Taking back a change that was refused is giving up, whatever it is called.
 	gaveUp := outcome == role.NoChangeNeeded && len(attempt.Files) == 0 && len(run.Attempts) > 1 &&
-		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.PullRequest != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
+		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.Attempts[len(run.Attempts)-2].Status == record.AttemptUnproven || run.PullRequest != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
 	switch {
 	case outcome == role.Blocked || gaveUp:
 		attempt.Status = record.AttemptBlocked
@@ -101,6 +101,8 @@ func shortfall(run *record.Run) string {
 	switch {
 	case attempt.Status == record.AttemptRejected:
 		return "the reviewer found: " + blockingFindings(run)
+	case attempt.Status == record.AttemptUnproven:
+		return attempt.Proof.Reason
 	case attempt.Status == record.AttemptEmpty:
 		return "no file changed"
 	case len(attempt.Violations) > 0:

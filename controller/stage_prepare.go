@@ -29,25 +29,25 @@ func (d *driver) prepare(ctx context.Context) (result, error) {
 	return result{proceed, fmt.Sprintf("commit %.7s, sandbox %s", d.run.BaseSHA, d.run.Sandbox.Mode)}, nil
 }
 
-func (d *driver) openWorkplace(ctx context.Context) (err error) {
-	if d.place, err = d.controller.newWorkplace(ctx, d.site, d.controller.workDir(d.run.ID)); err != nil {
+func (k *checker) openWorkplace(ctx context.Context) (err error) {
+	if k.place, err = k.controller.newWorkplace(ctx, k.site, k.dir); err != nil {
 		return err
 	}
-	mode := d.place.sandbox.Mode()
-	if earlier := d.run.Sandbox.Mode; earlier != "" && earlier != string(mode) {
-		d.warn(fmt.Sprintf("the sandbox changed from %s to %s at the %s stage", earlier, mode, d.run.Stage))
+	mode := k.place.sandbox.Mode()
+	if earlier := k.run.Sandbox.Mode; earlier != "" && earlier != string(mode) {
+		k.warn(fmt.Sprintf("the sandbox changed from %s to %s at the %s stage", earlier, mode, k.run.Stage))
 	}
 	if mode == sandbox.ModeNone {
-		d.warn("sandbox.mode is none: commands can read and change all that you can")
+		k.warn("sandbox.mode is none: commands can read and change all that you can")
 	}
-	d.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: d.place.sandbox.Gaps()}
-	d.controller.options.Log.Debug("workspace opened", "dir", d.place.Dir, "sandbox", mode)
+	k.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: k.place.sandbox.Gaps()}
+	k.controller.options.Log.Debug("workspace opened", "dir", k.place.Dir, "sandbox", mode)
 	return nil
 }
 
-func (d *driver) closeWorkplace() {
-	if d.place != nil {
-		d.place.close()
+func (k *checker) closeWorkplace() {
+	if k.place != nil {
+		k.place.close()
 	}
-	d.place, d.installed = nil, installation{}
+	k.place, k.installed = nil, installation{}
 }

@@ -18,6 +18,10 @@ func (d *driver) review(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	round := len(reviewed(d.run)) + 1
+	proof := d.run.LastAttempt().Proof
+	for i, weakening := range proof.Weakened {
+		proof.Weakened[i].Justification = review.Justification(weakening.ID)
+	}
 	// The review is paid for, so Ctrl-C waits until it is stored.
 	raised, err := d.newFindings(context.WithoutCancel(ctx), review, round)
 	if err != nil {
@@ -61,7 +65,7 @@ func reviewed(run *record.Run) []record.Attempt {
 }
 
 // newFindings makes reviews converge: after the first round, a new finding
-// blocks only if it is about security or about lines that the repair changed.
+// blocks only if it is about security or about lines that the repair changed, or a check stays weakened.
 func (d *driver) newFindings(ctx context.Context, review role.Review, round int) ([]record.Finding, error) {
 	var findings []record.Finding
 	for i, raised := range review.Findings {
@@ -72,7 +76,7 @@ func (d *driver) newFindings(ctx context.Context, review role.Review, round int)
 		if raised.Path != "" {
 			finding.Path = d.place.relative(raised.Path)
 		}
-		if finding.Blocking && round > 1 && !raised.IsSecurity() {
+		if finding.Blocking && round > 1 && !raised.IsSecurity() && len(d.run.LastAttempt().Proof.Unjustified()) == 0 {
 			var err error
 			if finding.Blocking, err = d.repairTouched(ctx, finding); err != nil {
 				return nil, err

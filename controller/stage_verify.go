@@ -13,11 +13,11 @@ func (d *driver) verify(ctx context.Context) (result, error) {
 	if err := d.restore(ctx, attempt); err != nil {
 		return result{}, err
 	}
-	checks, err := d.check(ctx, attempt.Tree, attemptDir(attempt))
+	checks, violations, err := d.checkChange(ctx, attempt.Tree, attemptDir(attempt))
 	if err != nil {
 		return result{}, err
 	}
-	attempt.Checks, attempt.Violations = checks, gate.Compare(d.run.Baseline, checks, attempt.Files)
+	attempt.Checks, attempt.Violations, attempt.Proof = checks, violations, nil
 	for i, check := range checks.Results {
 		if p := d.run.Publishing; p != nil && slices.Contains(p.Mended, check.Command) {
 			checks.Results[i].AlreadyFailing = false

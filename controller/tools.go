@@ -106,7 +106,7 @@ func (d *driver) updateDependencies(ctx context.Context, log io.Writer) error {
 	}
 	for _, command := range commands {
 		fmt.Fprintf(log, "$ %s\n", d.redactor.String(command))
-		check, err := d.runCommand(ctx, record.PhaseInstall, command, log)
+		check, err := d.runCommand(ctx, d.runner(), record.PhaseInstall, command, log)
 		if err != nil {
 			return err
 		}

@@ -46,6 +46,9 @@ func keepAdmitted(built, admitted *record.Run) error {
 	if run.Tree != "" && (run.Candidate() == nil || run.Candidate().Parent != run.BaseSHA || latest[role.Plan](&run) == nil) {
 		return errors.New("the upload was refused: its change has no attempt on the run's base, or no plan")
 	}
+	if c := run.Candidate(); c != nil && c.Proof != nil && (c.Proof.Tree != run.Tree || c.Proof.BaseSHA != run.BaseSHA) || run.Reviewed() && c.Proof == nil {
+		return errors.New("the upload was refused: its proof is not about its change")
+	}
 	*built = run
 	return nil
 }

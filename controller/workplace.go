@@ -20,6 +20,7 @@ import (
 type workplace struct {
 	*workspace.Workspace
 	sandbox *sandbox.Sandbox
+	scratch string
 	base    survey
 	// shown is the tree that the files are known to match, or empty.
 	shown string
@@ -43,7 +44,7 @@ func (c *Controller) newWorkplace(ctx context.Context, s site, dir string) (*wor
 	if err != nil {
 		return nil, asSetupError(err)
 	}
-	place := &workplace{Workspace: w}
+	place := &workplace{Workspace: w, scratch: filepath.Join(dir, "scratch")}
 	if place.base, err = place.survey(ctx, w.BaseTree); err != nil {
 		return nil, asSetupError(err)
 	}
@@ -51,7 +52,7 @@ func (c *Controller) newWorkplace(ctx context.Context, s site, dir string) (*wor
 	repository := sha256.Sum256([]byte(s.clone.GitDir))
 	place.sandbox, err = sandbox.New(ctx, sandbox.Options{
 		Mode: sandbox.Mode(settings.Mode), Workspace: w.Dir, GitPaths: w.GitPaths,
-		Cache: filepath.Join(c.cachesDir(), fmt.Sprintf("%x", repository[:8])), Scratch: filepath.Join(dir, "scratch"),
+		Cache: filepath.Join(c.cachesDir(), fmt.Sprintf("%x", repository[:8])), Scratch: place.scratch,
 		Hidden:    []string{s.clone.Root, s.clone.GitDir, c.dataDir, c.ghConfigDir()},
 		ReadPaths: settings.ReadPaths, Network: settings.Network, Services: settings.Services,
 		Passthrough: s.settings.EnvPassthrough, InstallEnv: settings.InstallEnv, InstallFiles: settings.InstallFiles,

@@ -101,7 +101,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 	flags.BoolVar(&a.verbose, "verbose", false, "log each tool call and command to stderr")
 	root.AddCommand(
 		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
-		a.publishCommand(), a.reviseCommand(), a.initCommand(build.ActionRef),
+		a.publishCommand(), a.reviseCommand(), a.verifyCommand(), a.initCommand(build.ActionRef),
 		a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(), a.completionCommand(),
 	)
 	return root

@@ -45,6 +45,7 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 		tint = yellow
 	}
 	fmt.Fprintf(out, "%s: %s\n", colours.paint(tint, a.stateOf(run)), colours.paint(bold, oneLine(run.Task.Title)))
+	printProof(out, run.Proof)
 	printField(out, "Run", run.ID)
 	printField(out, "Reason", run.Reason)
 	if run.Hold != nil {

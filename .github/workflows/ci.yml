@@ -60,4 +60,5 @@ jobs:
         run: |
           brew install redis
           python3 -m pip install --break-system-packages pytest
+      - run: cargo install --locked cargo-nextest@0.9.100
       - run: make test

@@ -8,15 +8,15 @@ import (
 	"syscall"
 
 	"gh-factory/action"
+	"gh-factory/controller"
 	"gh-factory/ghext"
-	"gh-factory/runtime/sandbox"
 )
 
 // These are set by the Makefile.
 var version, actionRef = "dev", ""
 
 func main() {
-	sandbox.RunHelperIfAsked()
+	controller.RunHelperIfAsked()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal stops a run in good order, and a second ends the process.
 	context.AfterFunc(ctx, stop)

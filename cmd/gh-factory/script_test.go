@@ -30,6 +30,7 @@ func commands() map[string]command {
 	return map[string]command{
 		"await":              plain(await, 2, "REGEXP GLOB"),
 		"capture":            plain(capture, 1, "VARIABLE"),
+		"change":             plain(change, 1, "SCRIPT"),
 		"exits":              plain(exits, 2, "STATUS PROGRAM [ARG...]"),
 		"expand":             plain(expand, 1, "FILE..."),
 		"finish":             plain(finish, 2, "NAME STATUS"),

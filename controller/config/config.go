@@ -88,7 +88,11 @@ type Polish struct {
 
 // Proof holds the proof keys.
 type Proof struct {
+	// Required stops a bug fix or a feature that stays unproven.
 	Required bool `yaml:"required" json:"required"`
+	// TestFiles and Reports are patterns of more test files, and of more JUnit reports, than the usual ones.
+	TestFiles []string `yaml:"test_files" json:"test_files"`
+	Reports   []string `yaml:"reports" json:"reports"`
 }
 
 // PullRequest holds the pull_request keys.

@@ -87,6 +87,8 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("polish.official_documentation_origins", &c.Polish.OfficialDocumentationOrigins, listOf(webAddress)),
 		bind("polish.practice_reference_urls", &c.Polish.PracticeReferenceURLs, listOf(webAddress)),
 		bind("proof.required", &c.Proof.Required, boolean),
+		bind("proof.test_files", &c.Proof.TestFiles, listOf(pathPattern)),
+		bind("proof.reports", &c.Proof.Reports, listOf(pathPattern)),
 		bind("pull_request.enabled", &c.PullRequest.Enabled, boolean),
 		bind("pull_request.draft", &c.PullRequest.Draft, boolean),
 		bind("pull_request.labels", &c.PullRequest.Labels, listOf(text)),

@@ -78,7 +78,7 @@ risk: {auto_approve: R2}
 timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
 budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
 polish: {enabled: false, official_documentation_origins: ["https://go.dev"], practice_reference_urls: []}
-proof: {required: false}
+proof: {required: false, test_files: [], reports: []}
 pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true}
 ci: {enabled: false, timeout: 2h, start_timeout: 5s, poll_interval: 1s}
 `
@@ -295,8 +295,8 @@ func TestTheLowerBudgetHolds(t *testing.T) {
 
 func TestSwitchesWithoutEffectWarn(t *testing.T) {
 	same(t, mustLoad(t, Sources{}).Warnings, nil)
-	same(t, mustLoad(t, Sources{Repository: []byte("ci: {enabled: false}\nproof: {required: true}")}).Warnings,
-		[]string{".github/factory.yaml:2: proof.required has no effect in this version"})
+	same(t, mustLoad(t, Sources{Repository: []byte("ci: {enabled: false}\npolish: {enabled: true}")}).Warnings,
+		[]string{".github/factory.yaml:2: polish.enabled has no effect in this version"})
 }
 
 func TestUserFile(t *testing.T) {

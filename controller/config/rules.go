@@ -44,15 +44,7 @@ func (m *merger) settleProvider() {
 
 // warnOfIdleSwitches tells a user who asks for something that a run will not do.
 func (m *merger) warnOfIdleSwitches() {
-	for _, s := range []struct {
-		name string
-		on   bool
-	}{
-		{"polish.enabled", m.config.Polish.Enabled},
-		{"proof.required", m.config.Proof.Required},
-	} {
-		if source := m.sources[s.name]; s.on && source != packagedSource {
-			m.warnings = append(m.warnings, fmt.Sprintf("%s: %s has no effect in this version", source, s.name))
-		}
+	if source := m.sources["polish.enabled"]; m.config.Polish.Enabled && source != packagedSource {
+		m.warnings = append(m.warnings, source+": polish.enabled has no effect in this version")
 	}
 }

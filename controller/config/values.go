@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
 	"gh-factory/runtime/sandbox"
@@ -145,6 +146,13 @@ func localPath(node *yaml.Node) (string, error) {
 		return "", mustBe("a path inside the repository, relative to its root", node)
 	}
 	return node.Value, nil
+}
+
+func pathPattern(node *yaml.Node) (string, error) {
+	if _, err := localPath(node); err != nil || !doublestar.ValidatePattern(node.Value) {
+		return "", mustBe("a path or a pattern inside the repository, such as reports/**/*.xml", node)
+	}
+	return filepath.ToSlash(filepath.Clean(node.Value)), nil
 }
 
 // listOf also takes a single value for a list of one. The result is never nil.

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // AttemptStatus is what became of an attempt.
@@ -17,6 +18,7 @@ const (
 	AttemptEmpty        AttemptStatus = "empty"
 	AttemptGateFailed   AttemptStatus = "gate_failed"
 	AttemptChecksFailed AttemptStatus = "checks_failed"
+	AttemptUnproven     AttemptStatus = "unproven"
 	AttemptRejected     AttemptStatus = "rejected"
 )
 
@@ -50,6 +52,7 @@ type Attempt struct {
 	// Replanned is set when this attempt sent the plan back.
 	Replanned bool      `json:"replanned,omitempty"`
 	Checks    *CheckRun `json:"checks"`
+	Proof     *Proof    `json:"proof"`
 	Review    *Verdict  `json:"review"`
 }
 
@@ -95,6 +98,8 @@ type CheckRun struct {
 	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
 	Altered []string `json:"altered,omitempty"`
 	Created []string `json:"created,omitempty"`
+	// Cached is set on a baseline that an earlier run measured.
+	Cached bool `json:"cached,omitempty"`
 }
 
 // Check is one command's result.
@@ -111,10 +116,18 @@ type Check struct {
 	Log string `json:"log"`
 	// Output is the head and tail of a failure's log.
 	Output string `json:"output,omitempty"`
+	// Counts is nil when only the exit status is known. Otherwise each test's result is in TestsFile.
+	Counts *TestCounts `json:"tests,omitempty"`
+	// NewFailures are tests that do not fail on the base. Flaky ones failed, and passed when they were run again.
+	NewFailures []string `json:"new_failures,omitempty"`
+	Flaky       []string `json:"flaky,omitempty"`
 }
 
 // Blocks reports whether the check stands in a candidate's way.
-func (c Check) Blocks() bool { return !c.Passed && !c.AlreadyFailing }
+func (c Check) Blocks() bool { return !c.Passed && !c.AlreadyFailing || len(c.NewFailures) > 0 }
+
+// TestsFile is beside the log.
+func (c Check) TestsFile() string { return strings.TrimSuffix(c.Log, ".log") + ".tests.json" }
 
 // Find returns a command's result, or nil when it did not run.
 func (r *CheckRun) Find(phase Phase, command string) *Check {
@@ -135,7 +148,7 @@ type Verification string
 const (
 	// Verified means that every command passed, and that at least one was a verify command.
 	Verified Verification = "verified"
-	// PartlyVerified means that a verify command passed, and that others fail on the base too.
+	// PartlyVerified means that a verify command or a test passed, and that others fail on the base too.
 	PartlyVerified Verification = "partly_verified"
 	// Unverified means that no verify command passed, or that a command newly fails.
 	Unverified Verification = "unverified"

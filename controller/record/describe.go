@@ -14,6 +14,10 @@ func (c *Check) Outcome() string {
 	switch {
 	case c == nil:
 		return "not run"
+	case c.Passed && len(c.NewFailures) > 0:
+		return "exited 0, though a test newly fails"
+	case c.Passed && len(c.Flaky) > 0:
+		return "passed when it was run again"
 	case c.Passed:
 		return "passed"
 	case c.TimedOut:
@@ -60,7 +64,12 @@ func (r *Run) Assurance() string {
 	case r.Verification == Verified:
 		return "verified: every check passed"
 	case r.Verification == PartlyVerified:
-		return "partly verified: some checks already failed on the base, and could hide a new failure"
+		if slices.ContainsFunc(r.Comparisons(), func(c Comparison) bool {
+			return c.After != nil && c.After.AlreadyFailing && (c.After.Counts == nil || c.After.Counts.Failed == 0)
+		}) {
+			return "partly verified: some checks already failed on the base, and could hide a new failure"
+		}
+		return "partly verified: some tests already failed on the base, and no other does"
 	case len(r.Commands.Verify) == 0:
 		return "unverified: there is no check to run; set repository.commands.verify"
 	}

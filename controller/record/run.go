@@ -30,6 +30,7 @@ const (
 	Implement State = "implement"
 	Gate      State = "gate"
 	Verify    State = "verify"
+	Prove     State = "prove"
 	Test      State = "test"
 	Review    State = "review"
 	Publish   State = "publish"
@@ -51,7 +52,7 @@ func (s State) Ended() bool {
 }
 
 func (s State) isStage() bool {
-	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Test, Review, Publish, CI}, s)
+	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Test, Review, Publish, CI}, s)
 }
 
 // Runtime names what runs the agents.
@@ -114,8 +115,8 @@ type Run struct {
 	// Publishing is nil for a run that keeps its change here, and PullRequest until there is one.
 	Publishing  *Publishing  `json:"publishing"`
 	PullRequest *PullRequest `json:"pull_request"`
-	// Proof is reserved, and always null.
-	Proof json.RawMessage `json:"proof"`
+	// Proof is the candidate's, and nil until that is measured.
+	Proof *Proof `json:"proof"`
 }
 
 // Task is what was asked for.
@@ -149,6 +150,7 @@ const (
 	CauseRisk         Cause = "risk"
 	CauseBlocked      Cause = "blocked"
 	CauseGate         Cause = "gate"
+	CauseProof        Cause = "proof"
 	CauseAttempts     Cause = "attempts"
 	CauseReviewRounds Cause = "review_rounds"
 	CauseBudget       Cause = "budget"

@@ -53,8 +53,8 @@ func cacheFolders() map[string]string {
 
 // environment returns a command's whole environment, and the names of the
 // variables from which a credential was removed.
-func (s *Sandbox) environment(install bool, home, temp string) (environ, withheld []string) {
-	o := s.options
+func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld []string) {
+	o, install := s.options, c.Install
 	named := o.Passthrough
 	if install {
 		named = slices.Concat(named, o.InstallEnv)
@@ -100,6 +100,12 @@ func (s *Sandbox) environment(install bool, home, temp string) (environ, withhel
 	}
 	searchPath := slices.Concat([]string{filepath.Join(o.Workspace, ".venv/bin")}, s.searchPath,
 		[]string{filepath.Join(o.Cache, "go/bin"), filepath.Join(o.Cache, "cargo/bin")})
+	if c.Kit != "" {
+		searchPath = slices.Insert(searchPath, 0, filepath.Join(c.Kit, "bin"))
+	}
+	for name, words := range c.Options {
+		variables[name] = strings.TrimSpace(variables[name] + " " + words)
+	}
 	maps.Copy(variables, map[string]string{"HOME": home, "TMPDIR": temp, "PWD": o.Workspace, "PATH": strings.Join(searchPath, ":")})
 
 	for _, name := range slices.Sorted(maps.Keys(variables)) {

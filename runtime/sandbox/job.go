@@ -35,6 +35,10 @@ func (s *Sandbox) newJob(c Command, private privateFolders) (j job, withheld []s
 	if c.Install {
 		j.Policy.grant(readable, s.options.InstallFiles...)
 	}
+	if c.Kit != "" {
+		j.Policy.grant(writable, c.Kit)
+		j.Policy.grant(readable, s.executable)
+	}
 	// An earlier command may have put a link in the gitfile's place.
 	gitfile := filepath.Join(realPath(s.options.Workspace), ".git")
 	if info, err := os.Lstat(gitfile); err == nil && info.Mode().IsRegular() {
@@ -45,6 +49,6 @@ func (s *Sandbox) newJob(c Command, private privateFolders) (j job, withheld []s
 		temp = private.temp
 		j.Policy.grant(writable, temp)
 	}
-	j.Environ, withheld = s.environment(c.Install, private.home, temp)
+	j.Environ, withheld = s.environment(c, private.home, temp)
 	return j, withheld
 }

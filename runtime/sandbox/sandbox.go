@@ -78,6 +78,10 @@ type Command struct {
 	Timeout time.Duration
 	// Output receives stdout and stderr. Nil discards them.
 	Output io.Writer
+	// Kit is one more writable folder, whose bin comes first on PATH. Its programs may start this one.
+	Kit string
+	// Options are added to the end of the variables that they name.
+	Options map[string]string
 }
 
 // Sandbox runs commands in one workspace. Run may be called concurrently.
@@ -179,6 +183,9 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (result process.Result, er
 	}
 	return result, err
 }
+
+// Find returns the path at which commands find a program of this machine, or "".
+func (s *Sandbox) Find(program string) string { return findProgram(program, s.searchPath) }
 
 // Mode returns the mode in use, which is never ModeAuto.
 func (s *Sandbox) Mode() Mode { return s.method.Mode }

@@ -3,7 +3,7 @@ risk: {auto_approve: R1}
 timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m}
 budget: {max_usd: 10, max_tokens: 20000000, max_minutes: 120, max_attempts: 6}
 polish: {enabled: true, official_documentation_origins: [], practice_reference_urls: []}
-proof: {required: false}
+proof: {required: false, test_files: [], reports: []}
 pull_request: {enabled: false, draft: true, labels: [], reviewers: [], sign_commits: false, ready_when_green: false}
 ci: {enabled: true, timeout: 1h, start_timeout: 90s, poll_interval: 30s}
 sandbox:

@@ -22,6 +22,8 @@ type Pull struct {
 	// Source is the repository that holds Branch, and Head that branch's commit.
 	Source             Repo
 	Branch, Head, Base string
+	// BaseCommit is the base's when the pull request last changed.
+	BaseCommit string
 
 	nodeID string
 }
@@ -33,6 +35,7 @@ func (c *Client) pullOf(repo Repo, found *github.PullRequest) Pull {
 		Open: found.GetState() == "open", Merged: found.MergedAt != nil, Draft: found.GetDraft(),
 		Conflicts: found.Mergeable != nil && !*found.Mergeable,
 		Source:    c.repoOf(head.GetRepo()), Branch: head.GetRef(), Head: head.GetSHA(), Base: found.GetBase().GetRef(), nodeID: found.GetNodeID(),
+		BaseCommit: found.GetBase().GetSHA(),
 	}
 }
 

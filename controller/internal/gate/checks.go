@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
@@ -24,6 +25,8 @@ type Runner struct {
 	Sandbox                        *sandbox.Sandbox
 	Redactor                       *redact.Redactor
 	InstallTimeout, CommandTimeout time.Duration
+	// Probe may be nil.
+	Probe *testrun.Probe
 }
 
 // Run runs one command, and writes its redacted output to log.
@@ -31,6 +34,9 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 	command := sandbox.Command{Script: script, Timeout: r.CommandTimeout}
 	if phase == record.PhaseInstall {
 		command.Install, command.Timeout = true, r.InstallTimeout
+	}
+	if r.Probe != nil {
+		command.Kit, command.Options = r.Probe.Dir, r.Probe.Options()
 	}
 	whole := toolbox.NewCapture(toolbox.MaxLog)
 	redacted := r.Redactor.Writer(whole)
@@ -96,8 +102,11 @@ func Compare(baseline, checks *record.CheckRun, changed []string) []record.Viola
 // Verification says how much a set of results shows. Nil, for checks that never ran, shows nothing.
 func Verification(checks *record.CheckRun) record.Verification {
 	some := func(match func(record.Check) bool) bool { return slices.ContainsFunc(checks.Results, match) }
+	shows := func(c record.Check) bool {
+		return c.Phase == record.PhaseVerify && (c.Passed || c.Counts != nil && c.Counts.Passed > 0)
+	}
 	switch {
-	case checks == nil || some(record.Check.Blocks) || !some(func(c record.Check) bool { return c.Passed && c.Phase == record.PhaseVerify }):
+	case checks == nil || some(record.Check.Blocks) || !some(shows):
 		return record.Unverified
 	case some(func(c record.Check) bool { return c.AlreadyFailing }):
 		return record.PartlyVerified

@@ -35,7 +35,7 @@ func (f Facts) Closes() string {
 	return fmt.Sprintf("%s#%d", name, issue.Number)
 }
 
-// Body puts the summary and the evidence into frame, which is the repository's
+// Body puts the proof, the summary and the evidence into frame, which is the repository's
 // template or the description as it stands. All else in the frame is kept.
 func Body(facts Facts, frame string) (string, error) {
 	noLogs := fullDetail()
@@ -47,11 +47,13 @@ func Body(facts Facts, frame string) (string, error) {
 	}{{fullDetail(), frame}, {noLogs, frame}, {leastDetail(), frame}, {leastDetail(), ""}} {
 		summary, summaryErr := render("summary", facts, try.detail)
 		evidence, evidenceErr := render("evidence", facts, try.detail)
-		if err := cmp.Or(summaryErr, evidenceErr); err != nil {
+		proof, proofErr := render("proof", facts.Proof, try.detail)
+		if err := cmp.Or(summaryErr, evidenceErr, proofErr); err != nil {
 			return "", err
 		}
 		body := place(try.frame, "summary", summary, summaryHeading, 0)
-		body = strings.TrimSpace(place(body, "evidence", evidence, evidenceHeading, len(body)))
+		body = place(body, "evidence", evidence, evidenceHeading, len(body))
+		body = strings.TrimSpace(place(body, "proof", proof, nil, 0))
 		if utf8.RuneCountInString(body) <= maxCharacters {
 			return body, nil
 		}
@@ -72,7 +74,7 @@ func place(frame, name, content string, asks *regexp.Regexp, fallback int) strin
 		return frame[:old[0]] + block + frame[old[1]:]
 	}
 	headings := markdown.Headings(frame)
-	if i := slices.IndexFunc(headings, func(h markdown.Heading) bool { return asks.MatchString(h.Text) }); i >= 0 {
+	if i := slices.IndexFunc(headings, func(h markdown.Heading) bool { return asks != nil && asks.MatchString(h.Text) }); i >= 0 {
 		fallback = headings[i].End
 	}
 	return strings.TrimRight(frame[:fallback], "\n") + "\n\n" + block + "\n\n" + strings.TrimLeft(frame[fallback:], "\n")

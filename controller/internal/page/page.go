@@ -31,15 +31,17 @@ func leastDetail() detail { return detail{prose: 2000, line: 200, listLength: 10
 
 func render[Data any](name string, data Data, d detail) (string, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"prose": func(s string) string { return markdown.Prose(clip(s, d.prose)) },
-		"line":  func(s string) string { return markdown.Line(clip(s, d.line)) },
-		"code":  func(s string) string { return markdown.Code(markdown.Inert(clip(s, d.line))) },
-		"cell":  func(s string) string { return markdown.CodeCell(markdown.Inert(clip(s, d.line))) },
-		"log":   func(s string) string { return markdown.Fence(markdown.Inert(logTail(s))) },
-		"logs":  func() bool { return d.logs },
-		"fits":  func(index int) bool { return index < d.listLength },
-		"more":  func(length int) int { return max(length-d.listLength, 0) },
-		"usage": record.DescribeUsage, "count": text.Pluralize,
+		"prose":   func(s string) string { return markdown.Prose(clip(s, d.prose)) },
+		"line":    func(s string) string { return markdown.Line(clip(s, d.line)) },
+		"code":    func(s string) string { return markdown.Code(markdown.Inert(clip(s, d.line))) },
+		"cell":    func(s string) string { return markdown.CodeCell(markdown.Inert(clip(s, d.line))) },
+		"log":     func(s string) string { return markdown.Fence(markdown.Inert(logTail(s))) },
+		"words":   func(s string) string { return cellPipe.ReplaceAllString(markdown.Line(clip(s, d.line)), `\|`) },
+		"capital": func(s string) string { return strings.ToUpper(s[:min(len(s), 1)]) + s[min(len(s), 1):] },
+		"logs":    func() bool { return d.logs },
+		"fits":    func(index int) bool { return index < d.listLength },
+		"more":    func(length int) int { return max(length-d.listLength, 0) },
+		"usage":   record.DescribeUsage, "count": text.Pluralize,
 	}).ParseFS(files, "*.tmpl")
 	if err != nil {
 		return "", err
@@ -48,6 +50,8 @@ func render[Data any](name string, data Data, d detail) (string, error) {
 	err = templates.ExecuteTemplate(&out, name, data)
 	return strings.TrimSpace(out.String()), err
 }
+
+var cellPipe = regexp.MustCompile(`\\?\|`)
 
 func clip(s string, most int) string {
 	if runes := []rune(s); len(runes) > most {
@@ -67,6 +71,17 @@ func logTail(log string) string {
 func Title(title string) string {
 	const most = 255
 	return clip(markdown.Plain(markdown.OneLine(title)), most)
+}
+
+// Proof is the evidence's table.
+func Proof(proof *record.Proof) (string, error) { return render("proof", proof, fullDetail()) }
+
+// Verified says whether a claim holds.
+func Verified(proof *record.Proof, problems []string) (string, error) {
+	return render("verified", struct {
+		Proof    *record.Proof
+		Problems []string
+	}{proof, problems}, fullDetail())
 }
 
 // Status is the status comment.

@@ -46,16 +46,51 @@ func (t TestReport) check(Brief) error {
 
 // Review is the reviewer's artifact.
 type Review struct {
-	Approved     bool            `json:"approved"`
-	Summary      string          `json:"summary,omitempty" jsonschema:"Your verdict in a sentence or two"`
-	Findings     []ReviewFinding `json:"findings,omitempty" jsonschema:"New ones only"`
-	Dispositions []Disposition   `json:"dispositions,omitempty" jsonschema:"One for each open finding of earlier rounds"`
+	Approved       bool            `json:"approved"`
+	Summary        string          `json:"summary,omitempty" jsonschema:"Your verdict in a sentence or two"`
+	Findings       []ReviewFinding `json:"findings,omitempty" jsonschema:"New ones only"`
+	Dispositions   []Disposition   `json:"dispositions,omitempty" jsonschema:"One for each open finding of earlier rounds"`
+	Justifications []Justification `json:"justifications,omitempty" jsonschema:"One for each weakened check that the task calls for"`
 }
 
 // ReviewFinding is a Finding that may hold the change back.
 type ReviewFinding struct {
 	Finding
 	Blocking *bool `json:"blocking,omitempty" jsonschema:"false for advice"`
+}
+
+// Justification says why the task calls for a weakened check.
+type Justification struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason" jsonschema:"What in the task calls for it"`
+}
+
+// Justification is empty for a weakening that the review does not justify.
+func (r Review) Justification(id string) string {
+	for _, justification := range r.Justifications {
+		if justification.ID == id {
+			return strings.TrimSpace(justification.Reason)
+		}
+	}
+	return ""
+}
+
+func (r Review) checkJustifications(brief Brief) (problems []error) {
+	var weakened []record.Weakening
+	if brief.Previous != nil && brief.Previous.Proof != nil {
+		weakened = brief.Previous.Proof.Weakened
+	}
+	for _, justification := range r.Justifications {
+		if !slices.ContainsFunc(weakened, func(w record.Weakening) bool { return w.ID == justification.ID }) {
+			problems = append(problems, fmt.Errorf("justifications: the brief has no weakened check %q", justification.ID))
+		}
+	}
+	for _, weakening := range weakened {
+		if r.Approved && r.Justification(weakening.ID) == "" {
+			problems = append(problems, fmt.Errorf("approved is true, but %s is not justified: give its reason in justifications, or block it with a finding", weakening.ID))
+		}
+	}
+	return problems
 }
 
 // Disposition is what became of an earlier finding.
@@ -83,7 +118,7 @@ func (r Review) Blocks(f ReviewFinding) bool {
 }
 
 func (r Review) check(brief Brief) error {
-	var problems []error
+	problems := r.checkJustifications(brief)
 	var blocking []string
 	for i, finding := range r.Findings {
 		name := fmt.Sprintf("findings[%d]", i)

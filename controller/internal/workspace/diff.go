@@ -17,6 +17,8 @@ type Change struct {
 	// Source is the blob that this one was made from, or empty for a wholly new file.
 	Source string
 	Added  bool
+	// From is the path that a renamed file had.
+	From string
 }
 
 // Changes lists what differs between two trees.
@@ -34,7 +36,7 @@ func (w *Workspace) Changes(ctx context.Context, from, to string) ([]Change, err
 			change.Source, change.Added = "", true
 		case 'R':
 			changes = append(changes, Change{Path: change.Path, Mode: ModeAbsent, Source: change.Source, Blob: strings.Repeat("0", len(change.Blob))})
-			change.Path, change.Added, fields = fields[0], true, fields[1:]
+			change.From, change.Path, change.Added, fields = change.Path, fields[0], true, fields[1:]
 		}
 		changes = append(changes, change)
 	}

@@ -1,0 +1,54 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"gh-factory/action/internal/toolkit"
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+// verify is the phase that checks anyone's pull request. It returns the step's exit status.
+func (j *job) verify(ctx context.Context) int {
+	claim, err := j.readClaim()
+	var verified controller.Verified
+	if err == nil {
+		verified, err = j.controller.Verify(ctx, claim)
+	}
+	if j.endGroup(); err != nil {
+		return j.report(ctx, nil, err)
+	}
+	state, reason, status := record.Done, verified.Proof.Reason, 0
+	for _, problem := range verified.Problems {
+		state, reason, status = record.Failed, verified.Problems[0], exitFailed
+		j.annotate(toolkit.Error, "gh-factory verify", problem)
+	}
+	for _, w := range verified.Proof.Weakened {
+		j.runner.Annotate(toolkit.Annotation{Level: toolkit.Warning, Title: "Weakened check", Message: w.Subject + ": " + w.What(), File: w.Path})
+	}
+	summary, err := verified.Markdown()
+	if err == nil {
+		err = j.runner.AddSummary(summary + "\n")
+	}
+	return j.finish(status, err, map[string]string{
+		"state": string(state), "reason": reason, "proof": string(verified.Proof.Status), "base-sha": verified.Proof.BaseSHA, "run-dir": verified.Dir,
+	})
+}
+
+// readClaim names the commit that the check is reported on, which a later push may already have replaced.
+func (j *job) readClaim() (controller.Claim, error) {
+	e, err := readPayload(j.runner)
+	claim := j.inputs.claim
+	switch name := j.runner.Getenv("GITHUB_EVENT_NAME"); {
+	case err != nil:
+		return claim, err
+	case name == "pull_request_target":
+		return claim, &controller.SetupError{Err: errors.New("verify runs the pull request's code, so it refuses pull_request_target: use pull_request")}
+	case name != "pull_request":
+		return claim, ignoredf("verify acts on the event pull_request, not on %q", name)
+	}
+	claim.Pull, claim.Head = strconv.Itoa(e.PullRequest.Number), e.PullRequest.Head.SHA
+	return claim, nil
+}

@@ -1,0 +1,140 @@
+package controller
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"gh-factory/controller/record"
+	"gh-factory/runtime/sandbox"
+)
+
+// baselineLasts bounds the drift of what no key covers: unlocked dependencies, system libraries and the date.
+const baselineLasts = 24 * time.Hour
+
+// baselineCache is the file for a baseline, which no command can reach. It is empty when the baseline may not be cached.
+type baselineCache string
+
+type cachedBaseline struct {
+	Checks  record.CheckRun
+	Rebuilt []string
+	// Files are the logs and the tests' results.
+	Files map[string][]byte
+}
+
+// baselineCache names the file after the base's tree, the commands and the toolchain.
+func (k *checker) baselineCache(ctx context.Context) (baselineCache, error) {
+	operator := k.site.settings.Sandbox
+	// What these hold can change unseen.
+	if len(operator.Copy)+len(operator.Services) > 0 || len(k.commands.Verify) == 0 {
+		return "", nil
+	}
+	key := sha256.New()
+	fmt.Fprintf(key, "%q %q %v %v %q\n", k.place.BaseTree, k.commands, operator, k.run.Settings.Timeouts.Command, k.run.Settings.Proof.Reports)
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	programs := []string{self, k.place.sandbox.Find("cc")}
+	for _, command := range allCommands(k.commands) {
+		names, _ := programsOf(command) // One that is not valid fails the baseline.
+		for _, name := range names {
+			programs = append(programs, k.place.sandbox.Find(name))
+		}
+	}
+	for _, program := range programs {
+		if info, err := os.Stat(program); err == nil {
+			fmt.Fprintln(key, program, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	if err := k.place.show(ctx, k.place.BaseTree, k.installed.paths); err != nil {
+		return "", err
+	}
+	_, err = k.place.sandbox.Run(ctx, sandbox.Command{Script: k.toolchainScript(), Output: key, Timeout: time.Minute})
+	return baselineCache(filepath.Join(k.controller.cachesDir(), "baselines", fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
+}
+
+// toolchainScript asks the toolchains themselves, since a version manager's shim stays the same file.
+func (k *checker) toolchainScript() string {
+	script := []string{`env -u HOME -u TMPDIR -u PWD -u PATH -u JAVA_TOOL_OPTIONS -u npm_config_logs_dir | sort`}
+	for _, tool := range []struct{ extensions, script string }{
+		{".go", "go version"}, {".js .cjs .mjs .ts", "node --version"}, {".rs", "rustc --version"}, {".java .kt", "JAVA_TOOL_OPTIONS= java -version"},
+		{".py", `python3 -I -c 'import os, sys; print(sys.version, [sorted(os.listdir(d)) for d in sys.path if d.endswith("-packages")])'`},
+	} {
+		if slices.ContainsFunc(k.place.base.paths, func(file string) bool { return slices.Contains(strings.Fields(tool.extensions), filepath.Ext(file)) }) {
+			script = append(script, tool.script)
+		}
+	}
+	return strings.Join(script, "\n")
+}
+
+// recallBaseline is nil when the cache has none. Install runs all the same, so that its failure costs nothing.
+func (k *checker) recallBaseline(ctx context.Context, cache baselineCache) (*record.CheckRun, error) {
+	var cached cachedBaseline
+	encoded, _ := os.ReadFile(string(cache)) // Whatever is wrong with it, the baseline is measured.
+	if info, err := os.Stat(string(cache)); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
+		return nil, nil //nolint:nilerr // As above.
+	}
+	installs, err := k.install(ctx, k.place.BaseTree, baselineDir)
+	if err == nil {
+		err = k.checkRunnable(installs)
+	}
+	for name, content := range cached.Files {
+		err = errors.Join(err, k.lease.WriteFile(name, content))
+	}
+	cached.Checks.Results, cached.Checks.Cached, k.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
+	return &cached.Checks, err
+}
+
+// storeBaseline only costs the next run time when it fails.
+func (k *checker) storeBaseline(cache baselineCache) {
+	cached := cachedBaseline{*k.run.Baseline, k.installed.rebuilt, map[string][]byte{}}
+	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
+	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool { return check.TimedOut }) {
+		return
+	}
+	for _, check := range cached.Checks.Results {
+		for _, name := range []string{check.Log, check.TestsFile()} {
+			if content, err := os.ReadFile(filepath.Join(k.run.Dir, name)); err == nil {
+				cached.Files[name] = content
+			}
+		}
+	}
+	dir := filepath.Dir(string(cache))
+	others, _ := os.ReadDir(dir) // There may be none yet.
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > baselineLasts {
+			_ = os.Remove(filepath.Join(dir, other.Name())) // The next run tries again.
+		}
+	}
+	encoded, err := json.Marshal(cached)
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(string(cache), encoded, 0o600)); err != nil {
+		k.warn("the baseline was not cached: " + err.Error())
+	}
+}
+
+// refreshBaseline measures a cached baseline again before a change is blamed for a failure that it lacks.
+func (k *checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) error {
+	blamed := slices.ContainsFunc(checks.Results, func(check record.Check) bool {
+		before := k.run.Baseline.Find(check.Phase, check.Command)
+		return !check.Passed && before != nil && (before.Passed || check.Counts != nil && before.Counts != nil && check.Counts.Failed > before.Counts.Failed)
+	})
+	if !k.run.Baseline.Cached || !blamed {
+		return nil
+	}
+	k.note("measuring the cached baseline again")
+	cache, err := k.baselineCache(ctx)
+	if err != nil {
+		return err
+	}
+	return k.measureBaseline(ctx, cache)
+}

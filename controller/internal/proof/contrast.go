@@ -1,0 +1,167 @@
+package proof
+
+import (
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/testrun"
+)
+
+// failure is a test that fails on one tree and passes on another. One without a Suite is its whole command.
+type failure struct {
+	command int
+	testrun.Test
+}
+
+func (p *prover) nameOf(f failure) string {
+	if f.Suite == "" {
+		return p.Change[f.command].Command
+	}
+	return f.String()
+}
+
+// contrast is a tree on which the tests of another are tried.
+type contrast struct {
+	name, tree string
+	// home is the tree that the tests come from, and expected what they did there.
+	home     string
+	expected []Result
+	// counts may rule a failure out.
+	counts func(failure) bool
+}
+
+// failures returns what fails on the tree twice, and passes at home when it is run in the same way.
+// Without that, a flaky test, or one that needs its neighbours, would be put down to the change.
+func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
+	plan := p.plan(c.expected)
+	var found []failure
+	alone := Plan{}
+	for _, name := range []string{c.name, c.name + "-again"} {
+		if len(plan) == 0 {
+			return nil, nil
+		}
+		results, err := p.Trial(ctx, name, c.tree, plan)
+		if err != nil {
+			return nil, err
+		}
+		earlier := map[failure]bool{}
+		for _, f := range found {
+			earlier[f.key()] = true
+		}
+		found = nil
+		for _, i := range slices.Sorted(maps.Keys(plan)) {
+			failed := slices.DeleteFunc(failuresOf(i, c.expected[i], results[i], plan[i]), func(f failure) bool {
+				return !c.counts(f) || name != c.name && !earlier[f.key()]
+			})
+			if found = append(found, failed...); len(failed) == 0 {
+				delete(plan, i)
+				delete(alone, i)
+			} else if narrowed(plan[i], results[i]) {
+				alone[i] = plan[i]
+			}
+		}
+	}
+	if len(alone) == 0 {
+		return found, nil
+	}
+	control, err := p.Trial(ctx, c.name+"-control", c.home, alone)
+	return slices.DeleteFunc(found, func(f failure) bool {
+		result, ran := control[f.command]
+		switch {
+		case f.Suite == "":
+			return ran && !result.Passed
+		case f.Name == "":
+			return ran && (result.Tests.Find(f.ID).Outcome.Red() || !slices.Contains(result.Tests.Suites(), f.Suite))
+		}
+		return ran && result.Tests.Find(f.ID).Outcome != testrun.Passed
+	}), err
+}
+
+func (f failure) key() failure { return failure{f.command, testrun.Test{ID: f.ID}} }
+
+var buildError = regexp.MustCompile(`(?m)\b(ImportError|ModuleNotFoundError|SyntaxError|COMPILATION ERROR|Compilation failed)\b|AttributeError: (<?module|type object) |` +
+	`Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+|^error\[E\d+\]|could not compile|` +
+	`\[(build|setup) failed\]|: undefined: |undefined reference to|: (fatal )?error: `)
+
+// failuresOf lists what passed as expected, and fails in the result.
+func failuresOf(command int, expected, result Result, selection testrun.Selection) (found []failure) {
+	seen, leaves := map[testrun.ID]bool{}, result.Tests.Leaves()
+	for _, test := range expected.Tests.Leaves() {
+		fate := result.Tests.Fate(test.ID)
+		// A case that never began shares the fate of its test.
+		for id, isCase := test.Parent(); fate.Outcome == "" && isCase; id, isCase = id.Parent() {
+			fate = leaves.Find(id)
+		}
+		if test.Outcome != testrun.Passed || !fate.Outcome.Red() || seen[fate.ID] || len(selection.Only) > 0 && !slices.Contains(selection.Only, test.Suite) {
+			continue
+		}
+		seen[fate.ID], fate.File = true, test.File
+		if result.Unbuilt {
+			fate.Outcome = testrun.Broken
+		}
+		found = append(found, failure{command, fate})
+	}
+	if result.Passed || slices.ContainsFunc(result.Tests, isRed) || len(result.Tests) > 0 && len(selection.Only) > 0 {
+		return found
+	}
+	// No test explains the exit status. Where there are results as a rule, none means that the tests were never reached.
+	unreached := len(expected.Tests) > 0 && len(result.Tests) == 0
+	whole := testrun.Test{Outcome: testrun.Failed, Message: result.Outcome()}
+	if !result.TimedOut && (unreached || result.Unbuilt || gate.CannotRun(result.Check) || buildError.MatchString(result.Output)) {
+		whole.Outcome = testrun.Broken
+	}
+	if expected.Passed || unreached && !result.TimedOut {
+		return []failure{{command, whole}}
+	}
+	return nil
+}
+
+var (
+	linter    = regexp.MustCompile(`(?i)lint|\b(vet|tsc|type-?check|check-types|mypy|pyright|ruff|flake8|black|fmt|gofmt|prettier|clippy|staticcheck)\b`)
+	runsTests = regexp.MustCompile(`(?i)\b(py|unit|vi|next)?test\b|\b(jest|mocha|ava|tox)\b`)
+)
+
+// plan picks the suites that the change's test files affect, among those of the results.
+func (p *prover) plan(results []Result) Plan {
+	known := map[string]bool{}
+	for _, result := range slices.Concat(p.Base, p.Change) {
+		for _, test := range result.Tests {
+			// Where a report leads to no file, any test file may be its source.
+			known[test.Suite] = known[test.Suite] || test.File != "" || test.Name == ""
+		}
+	}
+	var suites, folders []string
+	unexplained := false
+	for _, change := range p.tests {
+		switch folder := path.Dir(change.Path); {
+		case known[change.Path]:
+			suites = append(suites, change.Path)
+		case strings.HasSuffix(change.Path, "_test.go") && known[folder]:
+			suites = append(suites, folder)
+		default:
+			folders, unexplained = append(folders, reach(change.Path)), true
+		}
+	}
+	plan := Plan{}
+	for i, result := range results {
+		all := result.Tests.Suites()
+		only := slices.DeleteFunc(slices.Clone(all), func(suite string) bool {
+			return !slices.Contains(suites, suite) && !gate.Within(folders, suite) && (known[suite] || !unexplained)
+		})
+		reports := len(p.Base[i].Tests)+len(p.Change[i].Tests) > 0
+		switch {
+		case len(only) == len(all) && len(all) > 0:
+			plan[i] = testrun.Selection{}
+		case len(only) > 0:
+			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && (!linter.MatchString(result.Command) || runsTests.MatchString(result.Command)):
+			plan[i] = testrun.Selection{}
+		}
+	}
+	return plan
+}

@@ -1,0 +1,49 @@
+package proof
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gh-factory/skills/profile"
+)
+
+func matches(file string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
+}
+
+// isTestFile goes by name. It takes in what only tests use: helpers, fixtures and snapshots.
+func isTestFile(file string, more []string) bool {
+	return matches(file, more...) || namesTests(file) || matches(strings.ToLower(file),
+		"**/{test,tests,testdata,test-data,test_data,__tests__,__snapshots__,__mocks__,__fixtures__,testutil,testutils,testhelper,testhelpers}/**",
+		"**/src/{testfixtures,integrationtest}/**", "**/conftest.py", "**/*.{snap,golden}")
+}
+
+// namesTests tells a file that holds tests from one that supports them.
+func namesTests(file string) bool {
+	return matches(file, "**/*_test.*", "**/*_spec.rb", "**/{test_*,tests}.py", "**/tests/*.rs", "**/tests.rs",
+		"**/{*.test,*.spec,*-test,*.test-d,test,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}")
+}
+
+// isInert tells the files that no test could be expected to catch a change to.
+func isInert(file string) bool {
+	if profile.IsManifest(file) || path.Base(file) == "CMakeLists.txt" {
+		return false
+	}
+	return isCheckConfig(file) || matches(strings.ToLower(file), "**/*.{md,mdx,rst,adoc}", ".github/**", "**/.{gitignore,editorconfig,mailmap}",
+		"**/{readme,license,licence,copying,notice,authors,contributors,changelog,changes,news,history}{,.txt}", "{doc,docs}/**/*.{txt,png,jpg,gif,svg}")
+}
+
+// reach is the folder whose tests a supporting file can affect.
+func reach(file string) string {
+	if path.Base(file) == "conftest.py" || path.Base(file) == "__init__.py" {
+		return path.Dir(file)
+	}
+	parts := strings.Split(file, "/")
+	if i := slices.IndexFunc(parts, func(part string) bool { return part == "testdata" || part == "__snapshots__" }); i > 0 {
+		return path.Join(parts[:i]...)
+	}
+	return "."
+}

@@ -1,0 +1,109 @@
+// Package proof measures whether a change's tests catch it, and whether it
+// weakened the checks. It decides from results alone, and calls no model.
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// Plan says which verify commands to run, by their index, and on which suites.
+type Plan map[int]testrun.Selection
+
+// Trial builds a tree afresh and runs a plan on it, with its logs under name.
+type Trial func(ctx context.Context, name, tree string, plan Plan) (map[int]Result, error)
+
+// Subject is a change whose checks have run.
+type Subject struct {
+	Workspace *workspace.Workspace
+	Tree      string
+	// Kind is triage's, and Commands are all that check the repository.
+	Kind     string
+	Commands []string
+	// TestFiles are patterns of more test files than the usual names.
+	TestFiles []string
+	// Base and Change are the verify commands' results, in order.
+	Base, Change []Result
+	Trial        Trial
+}
+
+type prover struct {
+	Subject
+	changes, tests, code []workspace.Change
+}
+
+// Measure makes the proof. Its weakenings are not justified.
+func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
+	started, w := time.Now(), subject.Workspace
+	changes, err := w.Changes(ctx, w.BaseTree, subject.Tree)
+	if err != nil {
+		return nil, err
+	}
+	p := &prover{Subject: subject, changes: changes}
+	for _, change := range changes {
+		if isTestFile(change.Path, p.TestFiles) {
+			p.tests = append(p.tests, change)
+		} else if !isInert(change.Path) {
+			p.code = append(p.code, change)
+		}
+	}
+	proof := &record.Proof{BaseSHA: w.Base, Tree: p.Tree, Kind: p.Kind, Tests: []record.Witness{}}
+	p.tally(proof)
+	if proof.Weakened, err = p.weakened(ctx); err == nil {
+		err = p.redThenGreen(ctx, proof)
+	}
+	proof.Seconds = time.Since(started).Seconds()
+	return proof, err
+}
+
+func (p *prover) tally(proof *record.Proof) {
+	lists := []*[]string{&proof.NewFailures, &proof.AlreadyFailing, &proof.Mended, &proof.Flaky}
+	for i, after := range p.Change {
+		before := p.Base[i]
+		proof.Before, proof.After = plus(proof.Before, before.Counts), plus(proof.After, after.Counts)
+		proof.NewFailures, proof.Flaky = append(proof.NewFailures, after.NewFailures...), append(proof.Flaky, after.Flaky...)
+		if after.Blocks() && len(after.NewFailures) == 0 {
+			proof.NewFailures = append(proof.NewFailures, after.Command)
+		}
+		successors, failed := successors(before.Tests, after.Tests, p.changes), before.Tests.Where(isRed).Leaves()
+		for _, test := range failed {
+			if now := after.Tests.Find(successors[test.ID]); now.Outcome.Red() {
+				proof.AlreadyFailing = append(proof.AlreadyFailing, now.String())
+			} else if now.Outcome == testrun.Passed {
+				proof.Mended = append(proof.Mended, now.String())
+			}
+		}
+		if len(failed) == 0 && after.AlreadyFailing {
+			proof.AlreadyFailing = append(proof.AlreadyFailing, after.Command)
+		}
+	}
+	for _, list := range lists {
+		*list = append([]string{}, capped(*list)...)
+	}
+}
+
+func isRed(test testrun.Test) bool { return test.Outcome.Red() }
+
+func plus(sum, counts *record.TestCounts) *record.TestCounts {
+	if sum == nil || counts == nil {
+		return cmp.Or(sum, counts)
+	}
+	return &record.TestCounts{Passed: sum.Passed + counts.Passed, Failed: sum.Failed + counts.Failed, Skipped: sum.Skipped + counts.Skipped}
+}
+
+// maxListed bounds a list in a record. The whole results are in the run's folder.
+const maxListed = 100
+
+func capped(names []string) []string {
+	if len(names) <= maxListed {
+		return names
+	}
+	return append(slices.Clone(names[:maxListed]), fmt.Sprintf("and %d more", len(names)-maxListed))
+}

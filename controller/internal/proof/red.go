@@ -1,0 +1,190 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// redThenGreen puts only the change's test files on the base, and sets the proof's status.
+func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
+	if len(p.Change) < len(p.Base) {
+		proof.Status, proof.Reason = record.Unproven, "the change fails before any test can run"
+		return nil
+	}
+	if reason := p.exemption(); reason != "" {
+		proof.Status, proof.Reason = record.NotApplicable, reason
+		return nil
+	}
+	edited := slices.ContainsFunc(proof.Weakened, func(w record.Weakening) bool { return w.Kind == record.WeakenedDefinition })
+	found, err := p.redRun(ctx, edited)
+	if err != nil {
+		return err
+	}
+	if genuine := slices.DeleteFunc(slices.Clone(found), func(f failure) bool { return f.Outcome == testrun.Broken }); len(genuine) > 0 {
+		found, proof.Status = genuine, record.Proven
+	} else if len(found) > 0 {
+		proof.Status = record.ProvenByBuild
+	}
+	for _, f := range found[:min(len(found), maxListed)] {
+		proof.Tests = append(proof.Tests, record.Witness{Name: p.nameOf(f), Failure: f.Message, ExitStatus: f.Suite == ""})
+	}
+	switch {
+	case proof.Status == record.ProvenByBuild:
+		proof.Reason = "the change's tests pass, and without it they merely do not compile or import"
+	case len(found) > 0 && found[0].Suite == "":
+		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
+	case len(found) > 0:
+		proof.Reason = text.Pluralize(len(found), "new or changed test") + " failed on the base and passed on the change"
+	default:
+		return p.explainUnproven(ctx, proof, edited)
+	}
+	return nil
+}
+
+func (p *prover) exemption() string {
+	switch {
+	case len(p.code) == 0 && len(p.tests) > 0:
+		return "the change is to tests, and to no other code"
+	case len(p.code) == 0:
+		return "the change is to docs or settings, and to no code"
+	case p.Kind == "docs":
+		return "the task is about docs"
+	case p.Kind == "refactor":
+		return "a refactor changes no behaviour for a test to catch"
+	}
+	return ""
+}
+
+func (p *prover) redRun(ctx context.Context, checksEdited bool) ([]failure, error) {
+	if len(p.tests) == 0 {
+		return nil, nil
+	}
+	tree, err := p.Workspace.BaseWith(ctx, p.tests)
+	if err != nil {
+		return nil, err
+	}
+	// A test that fails on the base as it is counts only if the change edits it.
+	redBefore := make([]map[testrun.ID]bool, len(p.Change))
+	for i := range p.Change {
+		redBefore[i] = map[testrun.ID]bool{}
+		for old, now := range successors(p.Base[i].Tests, p.Change[i].Tests, p.changes) {
+			redBefore[i][now] = p.Base[i].Tests.Find(old).Outcome.Red()
+		}
+	}
+	var fault error
+	found, err := p.failures(ctx, contrast{name: "red", tree: tree, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
+		before, after := p.Base[f.command], p.Change[f.command]
+		switch {
+		case slices.Contains(after.Flaky, p.nameOf(f)):
+			return false
+		case f.Suite == "":
+			// An edited check passes for reasons of its own.
+			return (before.Passed || len(before.Tests) > 0) && (!checksEdited || len(after.Tests) > 0)
+		case redBefore[f.command][f.ID] || before.Tests.Find(testrun.ID{Suite: f.Suite}).Outcome.Red():
+			edited, err := p.edits(ctx, f.Test)
+			fault = errors.Join(fault, err)
+			return edited
+		}
+		return true
+	}})
+	return found, errors.Join(err, fault)
+}
+
+// edits reports whether the change touches the lines of a test: those below its name that are indented further.
+func (p *prover) edits(ctx context.Context, test testrun.Test) (bool, error) {
+	i := slices.IndexFunc(p.tests, func(change workspace.Change) bool { return change.Path == test.File })
+	if i < 0 {
+		return false, nil
+	}
+	source, readErr := p.read(ctx, p.Tree, test.File)
+	hunks, err := p.hunks(ctx, p.tests[i])
+	lines := strings.Split(string(source), "\n")
+	start := slices.IndexFunc(lines, func(line string) bool { return mentions(line, test.ID) })
+	if start < 0 {
+		return len(hunks) > 0, errors.Join(readErr, err)
+	}
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	end := start + 1
+	for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indent(lines[end]) > indent(lines[start])) {
+		end++
+	}
+	for strings.TrimSpace(lines[end-1]) == "" {
+		end--
+	}
+	return slices.ContainsFunc(hunks, func(h workspace.Hunk) bool { return h.Line <= end && h.Line+max(len(h.Added), 1) > start+1 }), errors.Join(readErr, err)
+}
+
+func (p *prover) explainUnproven(ctx context.Context, proof *record.Proof, checksEdited bool) error {
+	inline, err := p.inlineTests(ctx)
+	proof.Status = record.Unproven
+	switch {
+	case inline != "":
+		proof.Status, proof.Reason = record.NotApplicable, "the tests in "+inline+" cannot be separated from the code"
+	case len(p.Change) == 0:
+		proof.Reason = "there is no verify command to run a test"
+	case !slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return change.Mode != workspace.ModeAbsent }):
+		proof.Reason = "the change adds no test, and changes none"
+	case checksEdited && proof.After == nil:
+		proof.Reason = "the change edits the checks, and no test reported that it passed"
+	default:
+		proof.Reason = "no new or changed test fails on the base and passes on the change"
+	}
+	return err
+}
+
+// inlineTests names a file of code in which the change adds or edits tests, or returns "".
+func (p *prover) inlineTests(ctx context.Context) (string, error) {
+	for _, change := range p.code {
+		marker := map[string]string{".rs": "#[cfg(test)]", ".py": ">>> ", ".ts": "import.meta.vitest", ".js": "import.meta.vitest"}[path.Ext(change.Path)]
+		source, readErr := p.read(ctx, p.Tree, change.Path)
+		hunks, err := p.hunks(ctx, change)
+		if err := errors.Join(readErr, err); err != nil {
+			return "", err
+		}
+		before, _, marked := bytes.Cut(source, []byte(marker))
+		if marker == "" || !marked {
+			continue
+		}
+		// A doctest is one only if the checks run it. The others stand at the end of their file.
+		collected := slices.ContainsFunc(p.Change, func(r Result) bool { return slices.Contains(r.Tests.Suites(), change.Path) })
+		if slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
+			if added := strings.Join(h.Added, "\n"); path.Ext(change.Path) == ".py" {
+				return collected && strings.Contains(added, marker)
+			} else if h.Line+len(h.Added) <= bytes.Count(before, []byte("\n"))+1 {
+				return false
+			}
+			return testWords.MatchString(strings.Join(h.Added, "\n"))
+		}) {
+			return change.Path, nil
+		}
+	}
+	return "", nil
+}
+
+// read and hunks take a file that is too large for an empty one: it is data, and holds no test or setting.
+func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {
+	const limit = 8 << 20
+	content, err := p.Workspace.ReadFile(ctx, tree, file, limit)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, nil
+	}
+	return content, err
+}
+
+func (p *prover) hunks(ctx context.Context, change workspace.Change) ([]workspace.Hunk, error) {
+	hunks, err := p.Workspace.Hunks(ctx, change)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, nil
+	}
+	return hunks, err
+}

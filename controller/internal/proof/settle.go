@@ -1,0 +1,71 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+)
+
+// Settle compares a verify command's result on the change with the base's, test by test, and reruns
+// what newly fails. It sets the result's NewFailures, Flaky and AlreadyFailing, which was by exit status alone.
+func Settle(ctx context.Context, before Result, after *Result, changes []workspace.Change, rerun func(context.Context, testrun.Selection) (Result, error)) error {
+	suspects := Suspects(before, *after, changes)
+	// Failing tests explain a red command on the base. If none explains it now, it is red for a new reason.
+	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) {
+		after.AlreadyFailing = false
+	}
+	after.NewFailures = names(suspects)
+	certain := after.Unbuilt || after.TimedOut || gate.CannotRun(after.Check) ||
+		slices.ContainsFunc(suspects, func(test testrun.Test) bool { return test.Outcome == testrun.Broken })
+	if !after.Blocks() || certain {
+		return nil
+	}
+	var selection testrun.Selection
+	if len(suspects) > 0 {
+		selection = Select(suspects.Suites(), after.Tests)
+	}
+	stands := func(again Result) bool {
+		return slices.ContainsFunc(suspects, func(test testrun.Test) bool {
+			// A suite has no result of its own when all is well with it.
+			outcome := again.Tests.Fate(test.ID).Outcome
+			return outcome != testrun.Passed && (test.Name != "" || outcome != "" || !slices.Contains(again.Tests.Suites(), test.Suite))
+		})
+	}
+	again, err := rerun(ctx, selection)
+	// A test that passes alone may still fail each time among the others.
+	if err == nil && !stands(again) && narrowed(selection, again) {
+		again, err = rerun(ctx, testrun.Selection{})
+	}
+	if err != nil || stands(again) {
+		return err
+	}
+	// What fails only now has passed once too, unless the first run never reached it.
+	others := Suspects(before, again, changes)
+	unseen := others.Where(func(test testrun.Test) bool { return after.Tests.Find(test.ID).Outcome != testrun.Passed })
+	if len(unseen) > 0 || !again.Passed && !slices.ContainsFunc(again.Tests, isRed) {
+		after.NewFailures = names(unseen)
+		return nil
+	}
+	if after.Flaky = append(after.NewFailures, names(others)...); len(after.Flaky) == 0 {
+		after.Flaky = []string{after.Command}
+	}
+	tests := slices.Concat(again.Tests.Where(func(test testrun.Test) bool { return !test.Outcome.Red() }), after.Tests.Where(func(test testrun.Test) bool {
+		return again.Tests.Find(test.ID).Outcome.Red()
+	}))
+	after.Tests, after.NewFailures = testrun.Merge(tests), nil
+	after.Counts, after.AlreadyFailing = Count(after.Tests), !before.Passed && slices.ContainsFunc(after.Tests, isRed)
+	if !after.AlreadyFailing {
+		after.Passed, after.ExitCode, after.Output = true, 0, ""
+	}
+	return nil
+}
+
+func names(tests testrun.Results) (list []string) {
+	for _, test := range tests {
+		list = append(list, test.String())
+	}
+	return capped(list)
+}

@@ -1,0 +1,142 @@
+package testrun
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// goEvent is a line of go test -json.
+type goEvent struct{ Action, Package, ImportPath, Test, Output, FailedBuild string }
+
+// goStream turns events into results, and into the text that go test would have printed.
+type goStream struct {
+	out, report  io.Writer
+	workspace    string
+	folders      map[string]string
+	raw, verbose bool
+
+	running map[string]*goPackage
+	// complaints are the compiler's first, by what it was building.
+	complaints map[string]string
+}
+
+type goPackage struct {
+	outcomes map[string]Outcome
+	// lines are in order, each with its test, which is empty for the package's own.
+	lines []goEvent
+}
+
+var (
+	buildFailed = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+	framing     = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |PASS\n)`)
+	goTestFunc  = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(`)
+)
+
+func (s *goStream) follow(events io.Reader) error {
+	s.running, s.complaints = map[string]*goPackage{}, map[string]string{}
+	var problems error
+	for lines := bufio.NewReader(events); ; {
+		line, err := lines.ReadString('\n')
+		var event goEvent
+		isEvent := json.Unmarshal([]byte(line), &event) == nil
+		if s.raw || !isEvent {
+			fmt.Fprint(s.out, line)
+		}
+		// Before Go 1.24, this is all that a failed build says.
+		if match := buildFailed.FindStringSubmatch(line); match != nil {
+			event = goEvent{Action: "fail", Package: match[1], FailedBuild: match[1]}
+		}
+		if problems = cmp.Or(problems, s.take(event)); err != nil {
+			return problems
+		}
+	}
+}
+
+func (s *goStream) take(event goEvent) error {
+	if event.Action == "build-output" && !strings.HasPrefix(event.Output, "#") {
+		s.complaints[event.ImportPath] = cmp.Or(s.complaints[event.ImportPath], event.Output)
+	}
+	if !s.raw && (s.verbose || event.Package == "") {
+		fmt.Fprint(s.out, event.Output)
+	}
+	if event.Package == "" {
+		return nil
+	}
+	pkg := cmp.Or(s.running[event.Package], &goPackage{outcomes: map[string]Outcome{}})
+	s.running[event.Package] = pkg
+	outcome := map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}[event.Action]
+	switch {
+	case event.Action == "output" && !framing.MatchString(event.Output):
+		pkg.lines = append(pkg.lines, event)
+	case event.Test != "" && (outcome != "" || event.Action == "run"):
+		if !pkg.outcomes[event.Test].Red() {
+			pkg.outcomes[event.Test] = outcome
+		}
+	case outcome != "":
+		delete(s.running, event.Package)
+		return s.finish(pkg, event)
+	}
+	return nil
+}
+
+func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
+	suite, failed := cmp.Or(s.folders[end.Package], end.Package), end.Action == "fail"
+	for name, outcome := range pkg.outcomes {
+		// A test that never ended was running when the package crashed or timed out. A benchmark has no end.
+		if outcome == "" && failed {
+			pkg.outcomes[name] = Failed
+		} else if outcome == "" {
+			delete(pkg.outcomes, name)
+		}
+	}
+	if failed && !slices.Contains(slices.Collect(maps.Values(pkg.outcomes)), Failed) {
+		pkg.outcomes[""] = Failed
+	}
+	messages := map[string]string{"": s.complaints[end.FailedBuild]}
+	for _, line := range pkg.lines {
+		if buildFailed.MatchString(line.Output) {
+			pkg.outcomes[""] = Broken
+		}
+		red := pkg.outcomes[line.Test].Red()
+		if !s.raw && !s.verbose && (red || line.Test == "") {
+			fmt.Fprint(s.out, line.Output)
+		}
+		if text := strings.TrimSpace(line.Output); red && !strings.HasPrefix(text, "--- ") {
+			messages[line.Test] = cmp.Or(messages[line.Test], text)
+		}
+	}
+	if end.FailedBuild != "" {
+		pkg.outcomes[""] = Broken
+	}
+	files, encoder := s.testFiles(suite), json.NewEncoder(s.report)
+	for name, outcome := range pkg.outcomes {
+		top, _, _ := strings.Cut(name, "/")
+		err = errors.Join(err, encoder.Encode(Test{ID{suite, name}, files[top], outcome, firstLine(messages[name])}))
+	}
+	return err
+}
+
+// testFiles says which file defines each of a folder's tests.
+func (s *goStream) testFiles(folder string) map[string]string {
+	files, dir := map[string]string{}, os.DirFS(filepath.Join(s.workspace, folder))
+	names, _ := fs.Glob(dir, "*_test.go") // The pattern is valid.
+	for _, name := range names {
+		source, _ := fs.ReadFile(dir, name) // Its tests then have no file.
+		for _, match := range goTestFunc.FindAllSubmatch(source, -1) {
+			files[string(match[1])] = path.Join(folder, name)
+		}
+	}
+	return files
+}

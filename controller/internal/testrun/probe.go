@@ -1,0 +1,161 @@
+package testrun
+
+import (
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"gh-factory/controller/internal/workspace"
+)
+
+// A probe's folder holds these, and the assets.
+const (
+	shimsDir   = "bin"
+	reportsDir = "reports"
+	planFile   = "plan.json"
+)
+
+// maxReportBytes bounds one report.
+const maxReportBytes = 64 << 20
+
+//go:embed assets
+var assets embed.FS
+
+// Selection narrows a command to some of its suites, as far as its runner allows. The zero value runs all.
+type Selection struct {
+	Only []string
+	// Others are the rest that the command is known to run.
+	Others []string
+}
+
+// Probe serves one command.
+type Probe struct {
+	// Dir has to be writable for the command, with its bin first on PATH.
+	Dir       string
+	Workspace string
+	Selection
+}
+
+// NewProbe makes a probe's folder in scratch. has says whether a program is on the command's PATH.
+func NewProbe(scratch, workspace string, selection Selection, has func(program string) bool) (p *Probe, err error) {
+	p = &Probe{Selection: selection}
+	// Runners report real paths.
+	if p.Workspace, err = filepath.EvalSymlinks(workspace); err != nil {
+		return nil, err
+	}
+	if p.Dir, err = os.MkdirTemp(scratch, "probe-"); err != nil {
+		return nil, err
+	}
+	self, selfErr := os.Executable()
+	plan, planErr := json.Marshal(p)
+	err = errors.Join(selfErr, planErr, os.CopyFS(p.Dir, assets), os.WriteFile(filepath.Join(p.Dir, planFile), plan, 0o600),
+		os.Mkdir(filepath.Join(p.Dir, shimsDir), 0o700), os.Mkdir(filepath.Join(p.Dir, reportsDir), 0o700))
+	for program := range shims() {
+		if has(program) {
+			script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s %s \"$@\"\n", quote(self), shimFlag, quote(p.Dir), program)
+			err = errors.Join(err, os.WriteFile(filepath.Join(p.Dir, shimsDir, program), []byte(script), 0o700))
+		}
+	}
+	return p, err
+}
+
+// quote serves both sh and Python's shlex.
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'" }
+
+// Close removes the folder.
+func (p *Probe) Close() error { return workspace.Remove(p.Dir) }
+
+// Options are words to add to the command's variables.
+func (p *Probe) Options() map[string]string {
+	// pytest expands the variable, which tells the folder that it ran in.
+	pytest := []string{quote("--junitxml=" + filepath.Join(p.Dir, reportsDir, "$PWD", "pytest.xml")), "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"}
+	room := 100 << 10 // A variable holds 128 KiB.
+	for _, suite := range p.Others {
+		if word := quote("--ignore=" + filepath.Join(p.Workspace, suite)); strings.HasSuffix(suite, ".py") && len(word) < room {
+			pytest, room = append(pytest, word), room-len(word)-1
+		}
+	}
+	return map[string]string{"PYTEST_ADDOPTS": strings.Join(pytest, " "), "NODE_OPTIONS": p.preload()}
+}
+
+func (p *Probe) asset(name string) string { return filepath.Join(p.Dir, "assets", name) }
+
+// newReport returns a name that no other runner of the command has.
+func (p *Probe) newReport(extension string) (*os.File, error) {
+	return os.CreateTemp(filepath.Join(p.Dir, reportsDir), "*"+extension)
+}
+
+// Collect reads what the runners reported, and the JUnit reports that are named from the workspace's top.
+// files are the tree's. A report that cannot be read is a problem, and the results are then not whole.
+func (p *Probe) Collect(junit, files []string) (_ Results, problems error) {
+	places := newLocator(p.Workspace, files)
+	var tests []Test
+	read := func(root *os.Root, name, folder string) {
+		found, err := readReport(root, name, places.from(folder))
+		if tests = append(tests, found...); err != nil {
+			problems = errors.Join(problems, fmt.Errorf("the test report %s: %w", path.Base(name), err))
+		}
+	}
+	// The command could write both folders, so no link may lead out of them.
+	own, err := os.OpenRoot(p.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer own.Close()
+	err = fs.WalkDir(own.FS(), reportsDir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			read(own, name, places.relative(path.Dir(strings.TrimPrefix(name, reportsDir))))
+		}
+		return err
+	})
+	tree, treeErr := os.OpenRoot(p.Workspace)
+	if err != nil || treeErr != nil {
+		return nil, errors.Join(err, treeErr)
+	}
+	defer tree.Close()
+	for _, name := range junit {
+		read(tree, name, path.Dir(name))
+	}
+	return Merge(tests), problems
+}
+
+func readReport(root *os.Root, name string, places locator) ([]Test, error) {
+	switch info, err := root.Stat(name); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > maxReportBytes:
+		return nil, fmt.Errorf("it is not a file of at most %d MiB", maxReportBytes>>20)
+	case info.Size() == 0:
+		return nil, nil // Its runner ended before any test.
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	switch path.Ext(name) {
+	case ownExtension:
+		return readOwn(file)
+	case jestExtension:
+		return readJest(file, places)
+	}
+	return readJUnit(file, places)
+}
+
+// ownExtension marks a report that is a Test on each line.
+const ownExtension = ".tests"
+
+func readOwn(report io.Reader) (tests []Test, err error) {
+	for decoder := json.NewDecoder(report); decoder.More() && err == nil; {
+		tests = append(tests, Test{})
+		err = decoder.Decode(&tests[len(tests)-1])
+	}
+	return tests, err
+}

@@ -1,0 +1,91 @@
+package testrun
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const shimFlag = "--test-shim"
+
+// A shim is given the real program's path, and returns only if it could not start that or has run it itself.
+type shim func(p *Probe, program string, args []string) (status int, err error)
+
+func shims() map[string]shim {
+	return map[string]shim{"go": (*Probe).runGo, "node": (*Probe).runNode, "cargo": (*Probe).runCargo}
+}
+
+// RunShimIfAsked never returns in a process that a command started in the place of go, node or cargo.
+func RunShimIfAsked() {
+	if len(os.Args) < 4 || os.Args[1] != shimFlag {
+		return
+	}
+	status, err := runShim(os.Args[2], os.Args[3], os.Args[4:])
+	if err != nil {
+		const cannotRun = 126
+		fmt.Fprintf(os.Stderr, "gh-factory: start %s: %v\n", os.Args[3], err)
+		status = cannotRun
+	}
+	os.Exit(status)
+}
+
+func runShim(dir, name string, args []string) (int, error) {
+	var p Probe
+	plan, err := os.ReadFile(filepath.Join(dir, planFile))
+	if err == nil {
+		err = json.Unmarshal(plan, &p)
+	}
+	if err != nil {
+		return 0, err
+	}
+	for _, folder := range p.pathWithoutShims() {
+		if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			return shims()[name](&p, program, args)
+		}
+	}
+	return 0, exec.ErrNotFound
+}
+
+// pathWithoutShims also leaves out Yarn's wrappers, which lead back to the shim.
+func (p *Probe) pathWithoutShims() []string {
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
+		name := filepath.Base(folder)
+		return folder == filepath.Join(p.Dir, shimsDir) || strings.HasPrefix(name, "yarn--") || strings.HasPrefix(name, "xfs-")
+	})
+}
+
+// withdraw keeps the probe from the runners that tests themselves start.
+func (p *Probe) withdraw() {
+	options := strings.TrimSpace(strings.ReplaceAll(os.Getenv("NODE_OPTIONS"), p.preload(), ""))
+	for name, value := range map[string]string{"PATH": strings.Join(p.pathWithoutShims(), ":"), "NODE_OPTIONS": options} {
+		_ = os.Setenv(name, value) // The names are valid.
+	}
+}
+
+func become(program string, args []string) (int, error) {
+	return 0, syscall.Exec(program, append([]string{program}, args...), os.Environ())
+}
+
+// selected lists the chosen suites whose names match, as full paths.
+func (p *Probe) selected(match func(suite string) bool) (paths []string) {
+	for _, suite := range p.Only {
+		if match(suite) {
+			paths = append(paths, filepath.Join(p.Workspace, suite))
+		}
+	}
+	return paths
+}
+
+// runCargo has nextest write JUnit, which it does only when a profile says so.
+func (p *Probe) runCargo(program string, args []string) (int, error) {
+	if i := slices.Index(args, "nextest"); i >= 0 && len(args) > i+1 && (args[i+1] == "run" || args[i+1] == "r") {
+		p.withdraw()
+		args = slices.Insert(args, i+2, "--tool-config-file", "gh-factory:"+p.asset("nextest.toml"))
+	}
+	return become(program, args)
+}

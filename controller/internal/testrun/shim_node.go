@@ -1,0 +1,94 @@
+package testrun
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	runnerScript = regexp.MustCompile(`/node_modules/(?:\.bin/(jest|vitest)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs)$`)
+	scriptFile   = regexp.MustCompile(`\.([cm]?[jt]s|[jt]sx)$`)
+)
+
+func (p *Probe) preload() string { return "--require " + strconv.Quote(p.asset("preload.cjs")) }
+
+func (p *Probe) runNode(program string, args []string) (int, error) {
+	var runner string
+	runsTests := slices.ContainsFunc(args, func(arg string) bool {
+		full, _ := filepath.Abs(arg) // Without it, nothing matches.
+		if match := runnerScript.FindStringSubmatch(full); match != nil {
+			runner = match[1] + match[2] + match[3]
+		}
+		return runner != "" || arg == "--test"
+	})
+	if !runsTests {
+		return become(program, args)
+	}
+	report, err := p.newReport(jestExtension)
+	if err != nil {
+		return 0, err
+	}
+	p.withdraw()
+	only := p.selected(scriptFile.MatchString)
+	// A script that names its own file for results keeps it.
+	ownFile := slices.ContainsFunc(args, func(arg string) bool { return arg == "--outputFile" || strings.HasPrefix(arg, "--outputFile=") })
+	switch {
+	case runner == "":
+		args = p.forNodeRunner(args, report.Name(), only)
+	case ownFile:
+	case runner == "jest":
+		for i, file := range only {
+			only[i] = regexp.QuoteMeta(file) + "$"
+		}
+		args = withOptions(args, only, "--json", "--outputFile="+report.Name())
+	default:
+		args = withOptions(args, only, "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())
+	}
+	return become(program, args)
+}
+
+// withOptions puts the options before any "--", after which all are file names.
+func withOptions(args, only []string, options ...string) []string {
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	if len(only) > 0 && !slices.Contains(args, "--passWithNoTests") {
+		options = append([]string{"--passWithNoTests"}, options...)
+	}
+	return slices.Concat(args[:end], options, args[end:], only)
+}
+
+// forNodeRunner adds a reporter. Node wants a destination for each as soon as there are two.
+func (p *Probe) forNodeRunner(args []string, report string, only []string) []string {
+	count := func(flag string) (n int) {
+		for _, arg := range args {
+			if name, _, _ := strings.Cut(arg, "="); name == flag {
+				n++
+			}
+		}
+		return n
+	}
+	options := []string{"--test-reporter=" + p.asset("reporter.mjs"), "--test-reporter-destination=" + report}
+	if count("--test-reporter") == 0 {
+		options = append(options, "--test-reporter=spec")
+	}
+	if count("--test-reporter-destination") == 0 {
+		options = append(options, "--test-reporter-destination=stdout")
+	}
+	if len(only) > 0 {
+		places := locator{workspace: p.Workspace}
+		args = slices.DeleteFunc(args, func(arg string) bool {
+			full, _ := filepath.Abs(arg) // Without it, the file stays.
+			return slices.Contains(p.Others, places.relative(full))
+		})
+		// Where a folder or a pattern is left, all of it runs.
+		if strings.HasPrefix(args[len(args)-1], "-") {
+			args = append(args, only...)
+		}
+	}
+	return slices.Concat(options, args)
+}

@@ -1,0 +1,204 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
+)
+
+// runTests runs a verify command on the workspace, which holds tree, and keeps a result for each test that it reports.
+func (k *checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration) (result proof.Result, err error) {
+	runner := k.runner()
+	runner.CommandTimeout = timeout
+	runner.Probe, err = testrun.NewProbe(k.place.scratch, k.place.Dir, selection, func(program string) bool { return k.place.sandbox.Find(program) != "" })
+	if err != nil {
+		return result, fmt.Errorf("prepare for the tests' results: %w", err)
+	}
+	defer runner.Probe.Close()
+	entries, err := k.place.Entries(ctx, tree)
+	if err != nil {
+		return result, err
+	}
+	files := make([]string, len(entries))
+	for i, entry := range entries {
+		files[i] = entry.Path
+	}
+	earlier := k.junitReports(files)
+	result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, k.commands.Verify[index], logName(logDir, record.PhaseVerify, index))
+	// A command that was cut short has an arbitrary part of its results.
+	if err != nil || result.TimedOut {
+		return result, err
+	}
+	reports := k.junitReports(files)
+	maps.DeleteFunc(reports, func(name string, written time.Time) bool { return written.Equal(earlier[name]) })
+	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files)
+	if problems != nil {
+		k.warn(fmt.Sprintf("only the exit status of %s is known: %v", result.Command, problems))
+		return result, nil
+	}
+	for i, test := range tests {
+		tests[i].Name, tests[i].Message = k.redactor.String(test.Name), k.redactor.String(test.Message)
+	}
+	result.Tests = testrun.Merge(tests)
+	result.Counts = proof.Count(result.Tests)
+	return result, k.storeTests(result)
+}
+
+// junitReports says when each report in the workspace was written. One that is committed is a fixture.
+func (k *checker) junitReports(files []string) map[string]time.Time {
+	patterns := slices.Clone(k.run.Settings.Proof.Reports)
+	for _, file := range files {
+		if place, builds := map[string]string{
+			"pom.xml": "target/{surefire,failsafe}-reports/TEST-*.xml", "Cargo.toml": "target/nextest/*/*.xml",
+			"build.gradle": "build/test-results/**/*.xml", "build.gradle.kts": "build/test-results/**/*.xml",
+			"settings.gradle": "*/build/test-results/**/*.xml", "settings.gradle.kts": "*/build/test-results/**/*.xml",
+		}[filepath.Base(file)]; builds {
+			patterns = append(patterns, filepath.ToSlash(filepath.Join(filepath.Dir(file), place)))
+		}
+	}
+	reports := map[string]time.Time{}
+	for _, pattern := range patterns {
+		// What cannot be listed holds no report.
+		_ = doublestar.GlobWalk(os.DirFS(k.place.Dir), pattern, func(name string, entry fs.DirEntry) error {
+			if info, err := entry.Info(); err == nil && !slices.Contains(files, name) {
+				reports[name] = info.ModTime()
+			}
+			return nil
+		}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	}
+	return reports
+}
+
+func (k *checker) storeTests(result proof.Result) error {
+	if result.Counts == nil {
+		return nil
+	}
+	return k.writeJSON(result.TestsFile(), result.Tests)
+}
+
+// testResults has one result for each verify command that ran.
+func (k *checker) testResults(checks *record.CheckRun) (results []proof.Result, err error) {
+	for _, check := range checks.Results {
+		if check.Phase != record.PhaseVerify {
+			continue
+		}
+		result := proof.Result{Check: check, Unbuilt: k.unbuilt(checks.Results)}
+		if check.Counts != nil {
+			encoded, err := fs.ReadFile(os.DirFS(k.run.Dir), check.TestsFile())
+			if err == nil {
+				err = json.Unmarshal(encoded, &result.Tests)
+			}
+			if err != nil {
+				return nil, startAgain{fmt.Errorf("read the results of %s: %w", check.Command, err)}
+			}
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// unbuilt reports whether a command before the verify commands fails that does not on the base.
+func (k *checker) unbuilt(results []record.Check) bool {
+	return slices.ContainsFunc(results, func(check record.Check) bool {
+		before := k.run.Baseline.Find(check.Phase, check.Command)
+		return check.Phase != record.PhaseVerify && !check.Passed && (before == nil || before.Passed)
+	})
+}
+
+// trial returns a proof.Trial whose logs go beneath logDir. usual are the results that say how long a command takes.
+func (k *checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
+	return func(ctx context.Context, name, tree string, plan proof.Plan) (map[int]proof.Result, error) {
+		dir := logDir + "/" + name
+		built, ready, err := k.build(ctx, tree, dir)
+		if err != nil {
+			return nil, err
+		}
+		if !ready && built[len(built)-1].Phase == record.PhaseInstall {
+			failed := built[len(built)-1]
+			return nil, fmt.Errorf("%s %s, though it has worked before. Log: %s", failed.Command, failed.Outcome(), filepath.Join(k.run.Dir, failed.Log))
+		}
+		results := map[int]proof.Result{}
+		for _, i := range slices.Sorted(maps.Keys(plan)) {
+			// A test for an endless loop never ends on the base.
+			patience := time.Minute
+			for _, results := range usual {
+				patience = max(patience, time.Duration(10*results[i].Seconds*float64(time.Second)))
+			}
+			var result proof.Result
+			if !ready {
+				result.Check = built[len(built)-1]
+			} else if result, err = k.runTests(ctx, tree, dir, i, plan[i], min(patience, time.Duration(k.run.Settings.Timeouts.Command))); err != nil {
+				return nil, err
+			}
+			result.Unbuilt = k.unbuilt(built)
+			results[i] = result
+		}
+		return results, nil
+	}
+}
+
+// checkChange runs the commands on a change, and says of each failure whether it is new, old or flaky.
+func (k *checker) checkChange(ctx context.Context, tree, logDir string) (*record.CheckRun, []record.Violation, error) {
+	changes, err := k.place.Changes(ctx, k.place.BaseTree, tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	checks, err := k.check(ctx, tree, logDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := k.refreshBaseline(ctx, checks); err != nil {
+		return nil, nil, err
+	}
+	violations := gate.Compare(k.run.Baseline, checks, pathsOf(changes))
+	before, beforeErr := k.testResults(k.run.Baseline)
+	after, err := k.testResults(checks)
+	if err := cmp.Or(beforeErr, err); err != nil {
+		return nil, nil, err
+	}
+	for i := range after {
+		reruns := 0
+		err := proof.Settle(ctx, before[i], &after[i], changes, func(ctx context.Context, selection testrun.Selection) (proof.Result, error) {
+			reruns++
+			k.note("running what newly fails again")
+			results, err := k.trial(logDir, before, after)(ctx, fmt.Sprint("rerun-", reruns), tree, proof.Plan{i: selection})
+			return results[i], err
+		})
+		if err := cmp.Or(err, k.storeTests(after[i])); err != nil {
+			return nil, nil, err
+		}
+		checks.Results[len(checks.Results)-len(after)+i] = after[i].Check
+		if flaky := after[i].Flaky; len(flaky) > 0 {
+			k.warn("flaky, as it failed and then passed: " + strings.Join(flaky, ", "))
+		}
+	}
+	return checks, violations, nil
+}
+
+func (k *checker) measureProof(ctx context.Context, checks *record.CheckRun, kind, logDir string) (*record.Proof, error) {
+	before, beforeErr := k.testResults(k.run.Baseline)
+	after, err := k.testResults(checks)
+	if err := cmp.Or(beforeErr, err); err != nil {
+		return nil, err
+	}
+	return proof.Measure(ctx, proof.Subject{
+		Workspace: k.place.Workspace, Tree: checks.Tree, Kind: kind, TestFiles: k.run.Settings.Proof.TestFiles,
+		Commands: slices.Concat(k.commands.Setup, k.commands.Build, k.commands.Verify),
+		Base:     before, Change: after, Trial: k.trial(logDir, before, after),
+	})
+}

@@ -1,0 +1,87 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var claim controller.Claim
+	cmd := &cobra.Command{
+		Use:   "verify [RUN | PR]",
+		Short: "Show that a change's tests catch it, and that it weakens no check",
+		Long: `Replay the proof of a run, a pull request or a branch, whoever wrote it. No model
+is called. It exits 1 when something newly fails, when no test catches a bug fix
+or a feature, or when a check is weakened without a reviewer's justification.
+
+PR is 45, #45, OWNER/REPO#45 or a URL.`,
+		Example: "  gh factory verify last\n  gh factory verify 45\n  gh factory verify --base main --head my-branch",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRuns,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			claim.Ref = strings.Join(args, "")
+			return a.verify(ctx, claim)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&claim.Repo, "repo", "", repoUsage)
+	flags.StringVar(&claim.Base, "base", "", "`ref` that the change is to go into")
+	flags.StringVar(&claim.Head, "head", "", "`ref` that holds the change (default HEAD)")
+	flags.BoolVar(&claim.AllowWeakened, "allow-weakened", false, "list weakened checks without failing for them")
+	flags.BoolVar(&claim.TrustDependencies, "trust-dependencies", false, "give your registry's credentials to an install that the change alters")
+	addChoiceFlag(cmd, &claim.Kind, "kind", "`kind` of change, of which bug and feature need proof: "+strings.Join(controller.Kinds(), ", "), controller.Kinds()...)
+	return a.printsData(cmd)
+}
+
+func (a *app) verify(ctx context.Context, claim controller.Claim) error {
+	verified, err := a.controller.Verify(ctx, claim)
+	if err != nil {
+		return err
+	}
+	out, colours := a.stdout, a.palette()
+	if a.format.wanted() {
+		out, colours = a.stderr, a.progress.palette
+	}
+	fmt.Fprintln(a.stderr)
+	fmt.Fprintln(out, map[bool]string{true: colours.paint(green, "holds"), false: colours.paint(red, "does not hold")}[verified.Holds])
+	printProof(out, verified.Proof)
+	printField(out, "Problems", verified.Problems...)
+	printField(out, "Logs", verified.Dir)
+	if a.format.wanted() {
+		err = a.printJSON(verified)
+	}
+	if err == nil && !verified.Holds {
+		return exitFailed
+	}
+	return err
+}
+
+func printProof(out io.Writer, proof *record.Proof) {
+	if proof == nil {
+		return
+	}
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(columns, "\tbase %.7s\ttree %.7s\n", proof.BaseSHA, proof.Tree)
+	for _, row := range proof.Table() {
+		const widest = 60
+		fmt.Fprintf(columns, "%s\t%s\t%s\n", strings.TrimSuffix(row.What+": "+shortened(oneLine(row.Name), widest), ": "), row.Base, oneLine(row.Change))
+	}
+	_ = columns.Flush() // A Builder takes all.
+	printField(out, "Proof", proof.Verdict()+": "+oneLine(proof.Reason), table.String())
+}
+
+// shortened keeps the end, where a test's own name is.
+func shortened(name string, most int) string {
+	if runes := []rune(name); len(runes) > most {
+		return "…" + string(runes[len(runes)-most+1:])
+	}
+	return name
+}

@@ -148,6 +148,7 @@ func (k *checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 			result.Unbuilt = k.unbuilt(built)
 			results[i] = result
 		}
+		k.installed.stamp.Accept(k.installed.rebuilt)
 		return results, nil
 	}
 }

@@ -1,5 +1,4 @@
-// Bench compares a whole run with one `copilot -p` process for each role, and
-// fails if the run takes more than the allowed share of that time. See docs/performance.md.
+// Bench measures the speed targets of docs/performance.md, and fails if one is missed.
 package main
 
 import (
@@ -41,6 +40,11 @@ func measure(ctx context.Context, factory, copilot string, rounds int) error {
 		return err
 	}
 	defer r.close()
+	return errors.Join(measureRun(ctx, r, rounds), measureProof(ctx, r, rounds))
+}
+
+// measureRun compares a whole run with one `copilot -p` process for each role.
+func measureRun(ctx context.Context, r *rig, rounds int) error {
 	var runs, prompts []time.Duration
 	// The sides take turns, so that a change in the machine's load reaches both.
 	for round := range rounds + 1 {
@@ -58,19 +62,22 @@ func measure(ctx context.Context, factory, copilot string, rounds int) error {
 		}
 	}
 	fmt.Printf("\n%s/%s, %d cores, sandbox %s, median of %d\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.sandbox, rounds)
-	return report(os.Stdout, runs, prompts)
+	return report(os.Stdout, side{"gh-factory run", runs}, side{"copilot -p for each role", prompts}, allowedRatio)
 }
 
-func report(out io.Writer, runs, prompts []time.Duration) error {
-	row := func(name string, times []time.Duration) {
-		fmt.Fprintf(out, "%-26s %.2f s (%.2f to %.2f)\n", name, median(times).Seconds(), slices.Min(times).Seconds(), slices.Max(times).Seconds())
+type side struct {
+	name  string
+	times []time.Duration
+}
+
+func report(out io.Writer, ours, other side, allowed float64) error {
+	for _, s := range []side{ours, other} {
+		fmt.Fprintf(out, "%-26s %.2f s (%.2f to %.2f)\n", s.name, median(s.times).Seconds(), slices.Min(s.times).Seconds(), slices.Max(s.times).Seconds())
 	}
-	row("gh-factory run", runs)
-	row("copilot -p for each role", prompts)
-	ratio := median(runs).Seconds() / median(prompts).Seconds()
-	fmt.Fprintf(out, "%-26s %.3f (at most %.2f)\n", "ratio", ratio, allowedRatio)
-	if ratio > allowedRatio {
-		return fmt.Errorf("the ratio is above %.2f", allowedRatio)
+	ratio := median(ours.times).Seconds() / median(other.times).Seconds()
+	fmt.Fprintf(out, "%-26s %.3f (at most %.2f)\n", "ratio", ratio, allowed)
+	if ratio > allowed {
+		return fmt.Errorf("the ratio of %s is above %.2f", ours.name, allowed)
 	}
 	return nil
 }

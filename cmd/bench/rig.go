@@ -79,11 +79,16 @@ func findProgram(name string) (string, error) {
 }
 
 func (r *rig) populate(ctx context.Context) error {
-	for name, text := range map[string]string{
+	return r.commit(ctx, map[string]string{
 		"repo/README.md":                      "# Benchmark\n",
 		"home/.gitconfig":                     "[user]\nname = Bench\nemail = bench@example.com\n",
 		"home/.config/gh-factory/config.yaml": fmt.Sprintf(configFormat, r.model.ProviderURL()),
-	} {
+	})
+}
+
+// commit writes the files, and commits those of the repository.
+func (r *rig) commit(ctx context.Context, files map[string]string) error {
+	for name, text := range files {
 		path := filepath.Join(r.dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 			return err

@@ -107,6 +107,7 @@ func setUp(env *testscript.Env) error {
 	if err := errors.Join(rootErr, cacheErr); err != nil {
 		return err
 	}
+	env.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
 	home := filepath.Join(env.WorkDir, "home")
 	env.Vars = append(env.Vars,
 		"ROOT="+root,

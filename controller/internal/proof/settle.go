@@ -49,7 +49,7 @@ func Settle(ctx context.Context, before Result, after *Result, changes []workspa
 		after.NewFailures = names(unseen)
 		return nil
 	}
-	if after.Flaky = append(after.NewFailures, names(others)...); len(after.Flaky) == 0 {
+	if after.Flaky = slices.Concat(after.NewFailures, names(others)); len(after.Flaky) == 0 {
 		after.Flaky = []string{after.Command}
 	}
 	tests := slices.Concat(again.Tests.Where(func(test testrun.Test) bool { return !test.Outcome.Red() }), after.Tests.Where(func(test testrun.Test) bool {

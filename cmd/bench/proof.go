@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+const (
+	packages          = 50
+	allowedProofRatio = 1.0
+)
+
+const (
+	codeFormat = "package p\n\nfunc Count(items int) int { return (items + %d) / 10 }\n"
+	testFormat = "package p\n\nimport \"testing\"\n\nfunc TestCount(t *testing.T) {\n\tif Count(%d) != %d {\n\t\tt.Fail()\n\t}\n}\n"
+)
+
+// measureProof compares the proof of a fix in one package with one run of all the checks.
+func measureProof(ctx context.Context, r *rig, rounds int) error {
+	files := map[string]string{"repo/go.mod": "module bench\n\ngo 1.21\n", "home/.config/gh-factory/config.yaml": "{}\n"}
+	for i := range packages {
+		files[fmt.Sprintf("repo/p%d/p.go", i)], files[fmt.Sprintf("repo/p%d/p_test.go", i)] = fmt.Sprintf(codeFormat, 0), fmt.Sprintf(testFormat, 20, 2)
+	}
+	if err := r.commit(ctx, files); err != nil {
+		return err
+	}
+	var proofs, checks []time.Duration
+	for round := range rounds + 1 {
+		// Each round's files are new to the compiler's cache.
+		mark := fmt.Sprintf("\nconst round%%s = %d\n", round)
+		err := r.commit(ctx, map[string]string{
+			"repo/p0/p.go": fmt.Sprintf(codeFormat, 9) + fmt.Sprintf(mark, "OfCode"), "repo/p0/p_test.go": fmt.Sprintf(testFormat, 25, 3) + fmt.Sprintf(mark, "OfTest"),
+		})
+		if err != nil {
+			return err
+		}
+		proof, check, err := r.timeProof(ctx, fmt.Sprint("HEAD~", round+1))
+		if err != nil {
+			return err
+		}
+		if round > 0 {
+			fmt.Fprintf(os.Stderr, "round %d: %.2f s against %.2f s\n", round, proof.Seconds(), check.Seconds())
+			proofs, checks = append(proofs, proof), append(checks, check)
+		}
+	}
+	fmt.Println()
+	return report(os.Stdout, side{"red run and base's tests", proofs}, side{"one run of the checks", checks}, allowedProofRatio)
+}
+
+// timeProof refuses a proof that left out any of the work.
+func (r *rig) timeProof(ctx context.Context, base string) (proof, checks time.Duration, err error) {
+	printed, err := r.output(ctx, r.factory, "verify", "--base", base, "--json")
+	var verified controller.Verified
+	if err == nil {
+		err = json.Unmarshal(printed, &verified)
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	_, missing := os.Stat(filepath.Join(verified.Dir, "change", "base-tests"))
+	if missing != nil || verified.Proof.Status != record.Proven || verified.Proof.After.Passed != packages {
+		return 0, 0, fmt.Errorf("the change was not proven, against the base's tests too:\n%s", printed)
+	}
+	for _, check := range verified.Checks.Results {
+		checks += time.Duration(check.Seconds * float64(time.Second))
+	}
+	return time.Duration(verified.Proof.Seconds * float64(time.Second)), checks, nil
+}

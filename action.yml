@@ -15,6 +15,8 @@ inputs:
     description: The path of the repository's config on the base commit, when it is not .github/factory.yaml.
   settings:
     description: The operator's settings, as YAML. They override the repository's.
+  overlay:
+    description: For build, the path on the runner of a repository-skill-overlay.yaml, with house rules for the polish pass.
   label:
     description: The label that starts a run.
     default: factory
@@ -140,6 +142,7 @@ runs:
         INPUT_MODEL_PROFILE: ${{ inputs.model-profile }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SETTINGS: ${{ inputs.settings }}
+        INPUT_OVERLAY: ${{ inputs.overlay }}
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_ALLOWED_BOTS: ${{ inputs.allowed-bots }}
         INPUT_PR: ${{ inputs.pr }}

@@ -76,6 +76,9 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 			problems = append(problems, fmt.Errorf("the input config is %q: give a path inside the repository, or put YAML in the input settings", file))
 		}
 	}
+	if in.job.Overlay = input("overlay"); in.job.Overlay != "" && !filepath.IsAbs(in.job.Overlay) {
+		in.job.Overlay = filepath.Join(r.Getenv("GITHUB_WORKSPACE"), in.job.Overlay)
+	}
 	var err error
 	if in.job.WorkflowRun, err = strconv.ParseInt(r.Getenv("GITHUB_RUN_ID"), 10, 64); err != nil {
 		problems = append(problems, errors.New("GITHUB_RUN_ID is not set, as a runner sets it"))

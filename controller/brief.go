@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -31,7 +32,7 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(reviewed(run)) + 1,
 		Triage: latest[role.Assessment](run), Spec: latest[role.Specification](run), Research: latest[role.Research](run),
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
-		CanInstall: name == role.Implementer && d.dependenciesApproved() && d.mayInstall(),
+		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall(),
 	}
 	if run.Publishing != nil {
 		brief.Feedback = run.Publishing.Feedback
@@ -43,6 +44,12 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		brief.Task.Answers = withoutAccounts(run.Task.Answers)
 	}
 	var err error
+	if run.Polishing() {
+		guidance, err := os.ReadFile(filepath.Join(run.Dir, guidanceFile))
+		if brief.Guidance = string(guidance); err != nil {
+			return brief, err
+		}
+	}
 	if brief.Instructions, err = d.instructions(ctx); err != nil {
 		return brief, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -94,21 +95,36 @@ func (d *driver) charge(invocation int, usage agent.Usage) error {
 	return d.journalFault()
 }
 
-func (d *driver) checkBudget() error {
-	budget, earlier := d.run.Settings.Budget, earlierTally(d.run)
-	tokens := d.spent.tokens + earlier.Tokens
-	if usd := *(agent.Usage{NanoAIU: new(d.spent.nanoAIU + earlier.NanoAIU)}).USD(); usd >= budget.MaxUSD {
-		return budgetHold(fmt.Sprintf("$%.2f", usd), "usd", budget.MaxUSD, usd)
+// used is the task's spending, in the shape of a budget.
+func (d *driver) used() config.Budget {
+	earlier, all := earlierTally(d.run), taskTally(d.run)
+	usd := *(agent.Usage{NanoAIU: new(d.spent.nanoAIU + earlier.NanoAIU)}).USD()
+	return config.Budget{MaxUSD: usd, MaxTokens: d.spent.tokens + earlier.Tokens, MaxMinutes: all.Minutes, MaxAttempts: all.Attempts}
+}
+
+func (d *driver) budget() config.Budget {
+	budget := d.run.Settings.Budget
+	if d.run.Polishing() {
+		share := d.run.Polish.Cap
+		budget.MaxUSD, budget.MaxTokens, budget.MaxMinutes = min(budget.MaxUSD, share.MaxUSD), min(budget.MaxTokens, share.MaxTokens), min(budget.MaxMinutes, share.MaxMinutes)
 	}
-	if tokens >= budget.MaxTokens {
-		return budgetHold(fmt.Sprintf("%d tokens", tokens), "tokens", float64(budget.MaxTokens), float64(tokens))
+	return budget
+}
+
+func (d *driver) checkBudget() error {
+	budget, used := d.budget(), d.used()
+	if used.MaxUSD >= budget.MaxUSD {
+		return budgetHold(fmt.Sprintf("$%.2f", used.MaxUSD), "usd", budget.MaxUSD, used.MaxUSD)
+	}
+	if used.MaxTokens >= budget.MaxTokens {
+		return budgetHold(fmt.Sprintf("%d tokens", used.MaxTokens), "tokens", float64(budget.MaxTokens), float64(used.MaxTokens))
 	}
 	return nil
 }
 
 func (d *driver) withTimeBudget(ctx context.Context) (context.Context, context.CancelFunc) {
 	const longestMinutes = 1e7 // A Duration overflows at 292 years.
-	limit, used := d.run.Settings.Budget.MaxMinutes, taskTally(d.run).Minutes
+	limit, used := d.budget().MaxMinutes, d.used().MaxMinutes
 	left := time.Duration(min(limit-used, longestMinutes) * float64(time.Minute))
 	return context.WithTimeoutCause(ctx, left, budgetHold("all its time", "minutes", limit, used))
 }

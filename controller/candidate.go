@@ -87,7 +87,12 @@ func (d *driver) admit(ctx context.Context, w *workspace.Workspace, attempt *rec
 	return nil
 }
 
-func attemptDir(attempt *record.Attempt) string { return fmt.Sprintf("attempts/%d", attempt.Number) }
+func attemptDir(attempt *record.Attempt) string {
+	if attempt.Polish {
+		return "attempts/polish" // If it is dropped, its number is used again.
+	}
+	return fmt.Sprintf("attempts/%d", attempt.Number)
+}
 
 // currentTree is the work so far: the base, or the latest attempt that can still be had.
 func (d *driver) currentTree(ctx context.Context) (string, error) {

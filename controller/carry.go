@@ -131,5 +131,5 @@ func lastCarried(run *record.Run) *record.Attempt {
 
 // ownAttempts counts the implementer's turns.
 func ownAttempts(run *record.Run) int {
-	return len(slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried != "" }))
+	return len(slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried != "" || attempt.Polish }))
 }

@@ -18,6 +18,11 @@ const maxRestarts = 2
 
 // consult has the role that owes an A work on the current tree, and returns its artifact.
 func consult[A role.Artifact](ctx context.Context, d *driver, model config.Model) (artifact A, err error) {
+	return consultWith[A](ctx, d, model, func() (role.Brief, error) { return d.setScene(ctx, artifact.Role()) })
+}
+
+// consultWith gives the role these tools in the place of the workspace's, if there are any.
+func consultWith[A role.Artifact](ctx context.Context, d *driver, model config.Model, prepare func() (role.Brief, error), tools ...agent.Tool) (artifact A, err error) {
 	if err := d.modelsChecked(); err != nil {
 		return artifact, err
 	}
@@ -25,7 +30,7 @@ func consult[A role.Artifact](ctx context.Context, d *driver, model config.Model
 		if err := d.checkBudget(); err != nil {
 			return artifact, err
 		}
-		brief, err := d.setScene(ctx, artifact.Role())
+		brief, err := prepare()
 		if err != nil {
 			return artifact, err
 		}
@@ -33,7 +38,7 @@ func consult[A role.Artifact](ctx context.Context, d *driver, model config.Model
 		if err != nil {
 			return artifact, err
 		}
-		request.Choice = model.Choice()
+		request.Choice, request.Tools = model.Choice(), tools
 		if err = d.invoke(ctx, request, brief); err == nil {
 			return *latest[A](d.run), nil
 		}
@@ -60,7 +65,7 @@ func (d *driver) setScene(ctx context.Context, name string) (role.Brief, error) 
 	if err != nil {
 		return role.Brief{}, err
 	}
-	if name == role.Implementer {
+	if role.Writes(name) {
 		// An install that fails here fails again in the checks, where it is reported.
 		if _, err := d.install(ctx, tree, fmt.Sprintf("attempts/%d/before", len(d.run.Attempts)+1)); err != nil {
 			return role.Brief{}, err
@@ -107,11 +112,14 @@ func (d *driver) converse(ctx context.Context, request agent.Request, brief role
 	if err := errors.Join(d.save(), d.lease.WriteFile(invocation.Dir+"/prompt.md", []byte(prompt))); err != nil {
 		return agent.Result{}, err
 	}
-	tools, closeTools, err := d.equip(invocation, brief)
-	if err != nil {
-		return agent.Result{}, err
+	if request.Tools == nil {
+		tools, closeTools, err := d.equip(invocation, brief)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		defer closeTools()
+		request.Tools = tools
 	}
-	defer closeTools()
 	file, err := d.lease.CreateLog(invocation.Dir + "/transcript.jsonl")
 	if err != nil {
 		return agent.Result{}, err
@@ -119,7 +127,7 @@ func (d *driver) converse(ctx context.Context, request agent.Request, brief role
 	defer file.Close()
 
 	timeouts := d.run.Settings.Timeouts
-	request.Tools, request.IdleTimeout = tools, time.Duration(timeouts.Idle)
+	request.IdleTimeout = time.Duration(timeouts.Idle)
 	request.Observe = (&transcriber{driver: d, invocation: invocation, file: file}).observe
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(timeouts.Agent),
 		fmt.Errorf("the %s did not finish within timeouts.agent, %s: resume to try again, or raise it for a new run", request.Role, timeouts.Agent))

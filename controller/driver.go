@@ -99,11 +99,17 @@ func (d *driver) runStages(ctx context.Context) error {
 	for ctx.Err() == nil {
 		stage := pipeline()[d.run.Stage]
 		result, err := d.perform(ctx, stage)
+		if d.run.Polishing() {
+			result, err = d.guardPolish(ctx, result, err)
+		}
 		if err != nil {
 			return err
 		}
 		d.emit(record.Event{Kind: record.EventResult, Text: result.summary, Failed: result.signal == repair || result.signal == replan})
-		next := stage.next[result.signal]
+		if result.signal == green {
+			d.beginPolish()
+		}
+		next := stage.after(result.signal)
 		if next == record.Done {
 			return nil
 		}

@@ -37,6 +37,8 @@ type Job struct {
 	// Settings are the operator's, as YAML. Config replaces the path of the repository's.
 	Settings []byte
 	Config   string
+	// Overlay is the path of the team's house rules on this runner, or empty.
+	Overlay string
 	// Uploads is the folder for the run as this job leaves it, and for earlier jobs' uploads.
 	Uploads string
 }

@@ -10,14 +10,16 @@ import (
 type signal int
 
 const (
-	proceed  signal = iota
-	research        // the cause has to be traced before planning
-	recheck         // the change that is there has to be judged again
-	repair          // the change goes back to the implementer
-	replan          // the change left the plan
-	finished        // nothing is left to do
-	carried         // the change was joined with others' commits, and has to prove itself again
-	amend           // a carried change has conflicts or feedback for the implementer
+	proceed    signal = iota
+	research          // the cause has to be traced before planning
+	recheck           // the change that is there has to be judged again
+	repair            // the change goes back to the implementer
+	replan            // the change left the plan
+	finished          // nothing is left to do
+	carried           // the change was joined with others' commits, and has to prove itself again
+	green             // the change passed for the first time, and may be polished
+	unpolished        // the green change goes on as it was
+	amend             // a carried change has conflicts or feedback for the implementer
 )
 
 // result is how a stage ended. A stage that cannot go on returns an error instead: see ending.go.
@@ -42,6 +44,14 @@ type stage struct {
 	next  routes
 }
 
+// after is where a signal leads. Any stage of the polish pass can give it up.
+func (s stage) after(found signal) record.State {
+	if found == unpolished {
+		return record.Test
+	}
+	return s.next[found]
+}
+
 func onGitHub(run *record.Run) bool { return run.Stage == record.Publish || run.Stage == record.CI }
 
 func pipeline() map[record.State]stage {
@@ -57,7 +67,8 @@ func pipeline() map[record.State]stage {
 		record.Implement: {needsAgents, (*driver).implement, routes{proceed: record.Gate, repair: record.Implement, finished: record.Done}},
 		record.Gate:      {needsAgents, (*driver).gate, routes{proceed: record.Verify, repair: record.Implement, replan: record.Plan}},
 		record.Verify:    {needsAgents, (*driver).verify, routes{proceed: record.Prove, repair: record.Implement}},
-		record.Prove:     {needsAgents, (*driver).prove, routes{proceed: record.Test, repair: record.Implement}},
+		record.Prove:     {needsAgents, (*driver).prove, routes{proceed: record.Test, green: record.Polish, repair: record.Implement}},
+		record.Polish:    {needsAgents, (*driver).polish, routes{proceed: record.Gate}},
 		record.Test:      {needsAgents, (*driver).test, routes{proceed: record.Review}},
 		record.Review:    {needsAgents, (*driver).review, routes{proceed: record.Publish, repair: record.Implement, finished: record.Done}},
 		record.Publish:   {needsGitHub, (*driver).publish, routes{proceed: record.CI, carried: record.Profile, finished: record.Done}},

@@ -24,6 +24,9 @@ func (d *driver) prove(ctx context.Context) (result, error) {
 		}
 		attempt.Proof = measured
 	}
+	if d.run.Polishing() {
+		return judgePolishedProof(d.run.Attempts[d.run.Polish.Green-1].Proof, attempt.Proof), nil
+	}
 	summary, subject := describeProof(attempt.Proof), "unproven "+attempt.Tree
 	switch {
 	case !attempt.Proof.Missing():
@@ -34,6 +37,9 @@ func (d *driver) prove(ctx context.Context) (result, error) {
 		return result{}, &hold{Hold: record.Hold{
 			Cause: record.CauseProof, Subjects: []string{subject}, Reason: "proof.required is set, and the change is unproven: " + attempt.Proof.Reason,
 		}}
+	}
+	if wantsPolish(d.run) {
+		return result{green, summary}, nil
 	}
 	return result{proceed, summary}, nil
 }

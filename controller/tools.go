@@ -18,7 +18,7 @@ import (
 // equip returns all that a role may call. Only the implementer can write or run anything.
 func (d *driver) equip(invocation *record.Invocation, brief role.Brief) (tools []agent.Tool, release func(), err error) {
 	options := toolbox.Options{Root: d.place.Dir, Redactor: d.redactor, Files: d.place.Files, Shell: d.shell}
-	writes, closeLog := invocation.Role == role.Implementer, func() {}
+	writes, closeLog := role.Writes(invocation.Role), func() {}
 	if writes {
 		log, err := d.lease.CreateLog(invocation.Dir + "/commands.log")
 		if err != nil {

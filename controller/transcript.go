@@ -53,14 +53,17 @@ func (t *transcriber) observe(event agent.Event) error {
 }
 
 func (t *transcriber) toolCalled(event agent.Event) {
-	var args struct{ Path, Pattern, Command string }
+	var args struct{ Path, Pattern, Command, URL string }
 	_ = json.Unmarshal(event.Args, &args) // The tool tells the model of bad arguments.
 	const longest = 200
 	// Redaction comes before the cut, which could leave half a secret.
-	subject := markdown.OneLine(t.driver.redactor.String(cmp.Or(args.Command, args.Pattern, args.Path)))
+	subject := markdown.OneLine(t.driver.redactor.String(cmp.Or(args.Command, args.Pattern, args.Path, args.URL)))
 	t.driver.emit(record.Event{
 		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", event.Tool, longest, subject)),
 	})
+	if t.driver.place == nil {
+		return
+	}
 	file := t.driver.place.relative(args.Path)
 	if event.Tool == "create" || event.Tool == "edit" {
 		t.driver.written = append(t.driver.written, file)

@@ -22,13 +22,18 @@ func keepAdmitted(built, admitted *record.Run) error {
 	run.State, run.Reason, run.Next, run.Hold, run.UpdatedAt, run.Seconds = built.State, built.Reason, built.Next, built.Hold, built.UpdatedAt, built.Seconds
 	run.Tree, run.Sandbox, run.Baseline, run.Risk, run.Verification = built.Tree, built.Sandbox, built.Baseline, built.Risk, built.Verification
 	run.Attempts, run.Findings, run.Invocations, run.Usage, run.Warnings = built.Attempts, built.Findings, built.Invocations, built.Usage, built.Warnings
-	if run.Stage = built.Stage; onGitHub(admitted) {
+	if run.Polish, run.Stage = built.Polish, built.Stage; onGitHub(admitted) {
 		*built = *admitted // There was nothing to build.
 		return nil
 	}
+	if admitted.Polishing() && len(admitted.Attempts) > admitted.Polish.Green {
+		// The build job may have dropped it.
+		admitted = new(*admitted)
+		admitted.Attempts = admitted.Attempts[:admitted.Polish.Green]
+	}
 	before, after := tallyOf(admitted), tallyOf(&run)
 	switch {
-	case run.Stage == record.CI || run.Stage == record.Publish && run.Publishing == nil:
+	case run.Polish != nil && (run.Polish.Green < 1 || run.Polish.Green > len(run.Attempts)) || run.Stage == record.CI || run.Stage == record.Publish && run.Publishing == nil:
 		return errors.New("the upload was refused: it is at a stage that the build job cannot reach")
 	case len(run.Attempts) < len(admitted.Attempts) || after.Tokens < before.Tokens || after.NanoAIU < before.NanoAIU || run.Seconds < admitted.Seconds:
 		return errors.New("the upload was refused: it has used less than the run had before")
@@ -66,7 +71,7 @@ func (d *driver) vetCandidate(ctx context.Context) error {
 	}
 	// A later resume runs these, so they are not the upload's to choose.
 	d.run.Commands = commandsInForce(d.run.Settings.Repository.Commands, d.place.base.profile.Commands)
-	if !d.run.Reviewed() {
+	if d.shareBuiltSkill(ctx); !d.run.Reviewed() {
 		return nil
 	}
 	candidate := d.run.Candidate()

@@ -55,6 +55,7 @@ func commands() map[string]command {
 		"workflow-commands":  plain(workflowCommands, 1, "FILE"),
 		"repo":               plain(repo, 1, "FOLDER"),
 		"signal":             plain(sendSignal, 2, "NAME INT|TERM|HUP|KILL"),
+		"site":               plain(site, 2, "VARIABLE FOLDER"),
 		"start":              plain(start, 2, "NAME PROGRAM [ARG...]"),
 		"use-host-go":        plain(useHostGo, 0, ""),
 		"warm-go-cache":      plain(warmGoCache, 0, ""),

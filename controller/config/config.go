@@ -79,7 +79,7 @@ func (b Budget) With(other Budget) Budget {
 	}
 }
 
-// Polish holds the polish keys.
+// Polish holds the polish keys. The two lists are the operator's, and are read afresh.
 type Polish struct {
 	Enabled                      bool     `yaml:"enabled" json:"enabled"`
 	OfficialDocumentationOrigins []string `yaml:"official_documentation_origins" json:"official_documentation_origins"`

@@ -85,7 +85,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("budget.max_attempts", &c.Budget.MaxAttempts, count[int]),
 		bind("polish.enabled", &c.Polish.Enabled, boolean),
 		bind("polish.official_documentation_origins", &c.Polish.OfficialDocumentationOrigins, listOf(webAddress)),
-		bind("polish.practice_reference_urls", &c.Polish.PracticeReferenceURLs, listOf(webAddress)),
+		bind("polish.practice_reference_urls", &c.Polish.PracticeReferenceURLs, listOf(pinnedAddress)),
 		bind("proof.required", &c.Proof.Required, boolean),
 		bind("proof.test_files", &c.Proof.TestFiles, listOf(pathPattern)),
 		bind("proof.reports", &c.Proof.Reports, listOf(pathPattern)),

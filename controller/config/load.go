@@ -103,7 +103,6 @@ func Load(sources Sources) (Loaded, error) {
 	if m.problems == nil {
 		m.checkFamilies()
 		m.settleProvider()
-		m.warnOfIdleSwitches()
 	}
 	if m.problems != nil {
 		return Loaded{}, errors.Join(m.problems...)

@@ -78,7 +78,7 @@ risk: {auto_approve: R2}
 timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
 budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
 polish: {enabled: false, official_documentation_origins: ["https://go.dev"], practice_reference_urls: []}
-proof: {required: false, test_files: [], reports: []}
+proof: {required: true, test_files: ["spec/**"], reports: ./out/*.xml}
 pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true}
 ci: {enabled: false, timeout: 2h, start_timeout: 5s, poll_interval: 1s}
 `
@@ -95,6 +95,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true},
 			CI:          CI{false, Duration(2 * time.Hour), Duration(5 * time.Second), Duration(time.Second)},
 			Polish:      Polish{false, []string{"https://go.dev"}, []string{}},
+			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}},
 		},
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
@@ -291,12 +292,6 @@ func TestTheLowerBudgetHolds(t *testing.T) {
 	same(t, loaded.Budget, Budget{2, 7, 300, 6})
 	same(t, shown(loaded, "budget.max_usd"), "2 from user.yaml:1")
 	same(t, len(loaded.Warnings), 1)
-}
-
-func TestSwitchesWithoutEffectWarn(t *testing.T) {
-	same(t, mustLoad(t, Sources{}).Warnings, nil)
-	same(t, mustLoad(t, Sources{Repository: []byte("ci: {enabled: false}\npolish: {enabled: true}")}).Warnings,
-		[]string{".github/factory.yaml:2: polish.enabled has no effect in this version"})
 }
 
 func TestUserFile(t *testing.T) {

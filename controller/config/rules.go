@@ -41,10 +41,3 @@ func (m *merger) settleProvider() {
 		m.fail("%s: provider needs a base_url, such as http://localhost:11434/v1", source)
 	}
 }
-
-// warnOfIdleSwitches tells a user who asks for something that a run will not do.
-func (m *merger) warnOfIdleSwitches() {
-	if source := m.sources["polish.enabled"]; m.config.Polish.Enabled && source != packagedSource {
-		m.warnings = append(m.warnings, source+": polish.enabled has no effect in this version")
-	}
-}

@@ -134,6 +134,16 @@ func webAddress(node *yaml.Node) (string, error) {
 	return node.Value, nil
 }
 
+var pinnedToCommit = regexp.MustCompile(`^https?://[^/]+/([^?#]*/)?([0-9a-f]{40}|[0-9a-f]{64})(/[^?#]*)?$`)
+
+func pinnedAddress(node *yaml.Node) (string, error) {
+	address, err := webAddress(node)
+	if err == nil && !pinnedToCommit.MatchString(address) {
+		return "", errors.New("must have a commit's whole hash in its path, so that its text cannot change")
+	}
+	return address, err
+}
+
 func service(node *yaml.Node) (string, error) {
 	if sandbox.CheckService(node.Value) != nil {
 		return "", mustBe("a port from 1 to 65535 on this machine, such as 5432 or localhost:5432", node)

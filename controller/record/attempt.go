@@ -35,6 +35,8 @@ type Attempt struct {
 	Status  AttemptStatus `json:"status"`
 	Title   string        `json:"title"`
 	Summary string        `json:"summary"`
+	// Polish marks the one that simplified a green change. It does not count as an attempt.
+	Polish bool `json:"polish,omitempty"`
 	// Carried is set on one that no model made: it names the commits that the change was joined with.
 	Carried   string   `json:"carried,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`

@@ -19,6 +19,9 @@ const (
 	NotApplicable ProofStatus = "not_applicable"
 )
 
+// Strength orders the statuses. It is 0 for those that prove nothing.
+func (s ProofStatus) Strength() int { return slices.Index([]ProofStatus{ProvenByBuild, Proven}, s) + 1 }
+
 // Proof is what the controller measured of a tree's tests, against a base commit.
 type Proof struct {
 	Status  ProofStatus `json:"status"`

@@ -31,6 +31,7 @@ const (
 	Gate      State = "gate"
 	Verify    State = "verify"
 	Prove     State = "prove"
+	Polish    State = "polish"
 	Test      State = "test"
 	Review    State = "review"
 	Publish   State = "publish"
@@ -52,7 +53,7 @@ func (s State) Ended() bool {
 }
 
 func (s State) isStage() bool {
-	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Test, Review, Publish, CI}, s)
+	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Polish, Test, Review, Publish, CI}, s)
 }
 
 // Runtime names what runs the agents.
@@ -117,6 +118,8 @@ type Run struct {
 	PullRequest *PullRequest `json:"pull_request"`
 	// Proof is the candidate's, and nil until that is measured.
 	Proof *Proof `json:"proof"`
+	// Polish is nil until the pass begins.
+	Polish *Polishing `json:"polish"`
 }
 
 // Task is what was asked for.

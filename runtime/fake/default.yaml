@@ -38,6 +38,10 @@ implementer:
       outcome: changed
       title: Rehearse the factory pipeline
       summary: "Rehearsal: no model ran. The change is one marker file, FACTORY_REHEARSAL.md."
+skill_researcher:
+  - submit: {unavailable: "this is a rehearsal, in which no model runs"}
+polisher:
+  - submit: {outcome: no_change_needed, summary: "Rehearsal: no model ran, so nothing was polished."}
 tester:
   - submit: {passed: true, findings: []}
 reviewer:

@@ -2,7 +2,19 @@ repository: {instructions: true, env_passthrough: []}
 risk: {auto_approve: R1}
 timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m}
 budget: {max_usd: 10, max_tokens: 20000000, max_minutes: 120, max_attempts: 6}
-polish: {enabled: true, official_documentation_origins: [], practice_reference_urls: []}
+polish:
+  enabled: true
+  official_documentation_origins: [
+    "https://go.dev", "https://pkg.go.dev",
+    "https://docs.python.org", "https://docs.pytest.org", "https://docs.djangoproject.com", "https://flask.palletsprojects.com",
+    "https://fastapi.tiangolo.com", "https://docs.pydantic.dev", "https://docs.sqlalchemy.org", "https://numpy.org", "https://pandas.pydata.org",
+    "https://nodejs.org", "https://developer.mozilla.org", "https://www.typescriptlang.org", "https://jestjs.io", "https://vitest.dev",
+    "https://react.dev", "https://vuejs.org", "https://nextjs.org", "https://expressjs.com",
+    "https://doc.rust-lang.org", "https://docs.rs",
+    "https://docs.oracle.com", "https://kotlinlang.org", "https://docs.junit.org", "https://docs.spring.io", "https://javadoc.io",
+    "https://maven.apache.org", "https://docs.gradle.org",
+  ]
+  practice_reference_urls: []
 proof: {required: false, test_files: [], reports: []}
 pull_request: {enabled: false, draft: true, labels: [], reviewers: [], sign_commits: false, ready_when_green: false}
 ci: {enabled: true, timeout: 1h, start_timeout: 90s, poll_interval: 30s}

@@ -42,6 +42,9 @@ type Brief struct {
 	// Feedback is what CI and people said on the pull request, and Conflicts the files in which the change met others' commits.
 	Feedback  []record.Feedback
 	Conflicts []string
+	// Guidance is set only for the roles of the polish attempt, and Study only for the skill researcher.
+	Guidance string
+	Study    *Study
 }
 
 // File is a file's text, as a role is shown it.

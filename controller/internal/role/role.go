@@ -21,7 +21,13 @@ const (
 	Implementer = "implementer"
 	Tester      = "tester"
 	Reviewer    = "reviewer"
+	// Polisher is the implementer in its polish pass.
+	Polisher        = "polisher"
+	SkillResearcher = "skill_researcher"
 )
+
+// Writes reports whether a role may write files and run commands.
+func Writes(role string) bool { return role == Implementer || role == Polisher }
 
 //go:embed prompts
 var prompts embed.FS
@@ -34,11 +40,19 @@ type Artifact interface {
 	check(Brief) error
 }
 
+func asJSON(study *Study) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(study)
+	return text.String(), err
+}
+
 // Request returns the conversation that ends in an A, without its model and tools.
 func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
 	name := zero.Role()
-	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join}).ParseFS(prompts, "prompts/*")
+	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "prompts/*")
 	if err != nil {
 		return agent.Request{}, err
 	}

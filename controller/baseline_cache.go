@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/sandbox"
 )
@@ -77,7 +80,7 @@ func (k *checker) toolchainScript() string {
 	return strings.Join(script, "\n")
 }
 
-// recallBaseline is nil when the cache has none. Install runs all the same, so that its failure costs nothing.
+// recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
 func (k *checker) recallBaseline(ctx context.Context, cache baselineCache) (*record.CheckRun, error) {
 	var cached cachedBaseline
 	encoded, _ := os.ReadFile(string(cache)) // Whatever is wrong with it, the baseline is measured.
@@ -92,14 +95,52 @@ func (k *checker) recallBaseline(ctx context.Context, cache baselineCache) (*rec
 		err = errors.Join(err, k.lease.WriteFile(name, content))
 	}
 	cached.Checks.Results, cached.Checks.Cached, k.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
-	return &cached.Checks, err
+	if err != nil {
+		return nil, err
+	}
+	if holds, err := k.stillFails(ctx, &cached.Checks); !holds {
+		return nil, err
+	}
+	return &cached.Checks, nil
+}
+
+// stillFails runs what failed in a cached baseline again. A failure that came from
+// a flake or a missing tool would otherwise excuse a change that breaks the same test.
+func (k *checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bool, error) {
+	before, err := k.testResults(baseline)
+	if err != nil {
+		return false, err
+	}
+	plan, failed := proof.Plan{}, map[int]testrun.Results{}
+	for i, result := range before {
+		if failed[i] = result.Tests.Where(func(test testrun.Test) bool { return test.Outcome.Red() }); len(failed[i]) > 0 {
+			plan[i] = proof.Select(failed[i].Suites(), result.Tests)
+		} else if !result.Passed {
+			plan[i] = testrun.Selection{}
+		}
+	}
+	if len(plan) == 0 {
+		return true, nil
+	}
+	k.note("running what failed in the cached baseline again")
+	results, err := k.trial(baselineDir, before)(ctx, "again", k.place.BaseTree, plan)
+	for i, again := range results {
+		if again.Unbuilt || again.TimedOut || again.Passed != before[i].Passed ||
+			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {
+			return false, err
+		}
+	}
+	return err == nil, err
 }
 
 // storeBaseline only costs the next run time when it fails.
 func (k *checker) storeBaseline(cache baselineCache) {
 	cached := cachedBaseline{*k.run.Baseline, k.installed.rebuilt, map[string][]byte{}}
 	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
-	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool { return check.TimedOut }) {
+	// stillFails can confirm neither a timeout nor a failed build.
+	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
+		return check.TimedOut || !check.Passed && check.Phase != record.PhaseVerify
+	}) {
 		return
 	}
 	for _, check := range cached.Checks.Results {
@@ -122,19 +163,28 @@ func (k *checker) storeBaseline(cache baselineCache) {
 	}
 }
 
-// refreshBaseline measures a cached baseline again before a change is blamed for a failure that it lacks.
+// refreshBaseline measures a cached baseline again before a change is blamed for a failure or a skip that it lacks.
 func (k *checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) error {
+	if !k.run.Baseline.Cached {
+		return nil
+	}
+	before, beforeErr := k.testResults(k.run.Baseline)
+	after, err := k.testResults(checks)
+	if err := cmp.Or(beforeErr, err); err != nil {
+		return err
+	}
 	blamed := slices.ContainsFunc(checks.Results, func(check record.Check) bool {
 		before := k.run.Baseline.Find(check.Phase, check.Command)
-		return !check.Passed && before != nil && (before.Passed || check.Counts != nil && before.Counts != nil && check.Counts.Failed > before.Counts.Failed)
+		return !check.Passed && before != nil && before.Passed
 	})
-	if !k.run.Baseline.Cached || !blamed {
+	for i := range after {
+		blamed = blamed || len(proof.Suspects(before[i], after[i], nil)) > 0 || slices.ContainsFunc(before[i].Tests, func(test testrun.Test) bool {
+			return test.Outcome != testrun.Skipped && after[i].Tests.Fate(test.ID).Outcome == testrun.Skipped
+		})
+	}
+	if !blamed {
 		return nil
 	}
 	k.note("measuring the cached baseline again")
-	cache, err := k.baselineCache(ctx)
-	if err != nil {
-		return err
-	}
-	return k.measureBaseline(ctx, cache)
+	return k.measureBaseline(ctx, k.cache)
 }

@@ -27,6 +27,8 @@ type checker struct {
 	// commands are the record's, with no secret redacted.
 	commands  config.Commands
 	installed installation
+	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
+	cache baselineCache
 }
 
 // check runs the repository's commands on exactly tree, plus its installed dependencies.

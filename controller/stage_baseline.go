@@ -21,12 +21,11 @@ func (d *driver) baseline(ctx context.Context) (result, error) {
 }
 
 func (k *checker) takeBaseline(ctx context.Context) (summary string, err error) {
-	cache, err := k.baselineCache(ctx)
-	if err == nil {
-		k.run.Baseline, err = k.recallBaseline(ctx, cache)
+	if k.cache, err = k.baselineCache(ctx); err == nil {
+		k.run.Baseline, err = k.recallBaseline(ctx, k.cache)
 	}
 	if err == nil && k.run.Baseline == nil {
-		err = k.measureBaseline(ctx, cache)
+		err = k.measureBaseline(ctx, k.cache)
 	}
 	if err != nil {
 		return "", err

@@ -146,11 +146,7 @@ func (r *replay) measure(ctx context.Context, found change) (checks *record.Chec
 		return map[bool]string{true: "failed: " + failed, false: "nothing newly fails"}[failed != ""], failed != ""
 	})
 	step(record.Prove, func() (string, bool) {
-		kind := r.Kind
-		if r.claimed != nil {
-			kind = cmp.Or(kind, r.claimed.Kind)
-		}
-		if r.run.Proof, err = r.measureProof(ctx, checks, cmp.Or(kind, "bug"), "change"); err != nil {
+		if r.run.Proof, err = r.measureProof(ctx, checks, cmp.Or(r.Kind, found.kind, "bug"), "change"); err != nil {
 			return "", true
 		}
 		r.carryJustifications()
@@ -168,6 +164,9 @@ func (r *replay) prepare(ctx context.Context, found change) error {
 			return err
 		}
 	}
+	if found.dirty {
+		r.warn("your uncommitted changes are left out: commit them to have them measured")
+	}
 	if found.tree == r.place.BaseTree {
 		return setupErrorf("there is no change: the head has the same files as commit %.7s. Give the older commit as --base", r.run.BaseSHA)
 	}
@@ -182,8 +181,7 @@ func (r *replay) prepare(ctx context.Context, found change) error {
 	}
 	after, err := r.place.survey(ctx, found.tree)
 	altered, operator := profile.InstallChanges(r.place.base.profile, after.profile), r.site.settings.Sandbox
-	// A run's own dependencies were approved.
-	if r.installsMore = len(altered) > 0; r.installsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !r.TrustDependencies && found.patch == nil {
+	if r.installsMore = len(altered) > 0; r.installsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !r.TrustDependencies && !found.gated {
 		return setupErrorf("the change alters what is installed (%s), and install has your registry's credentials: read that part, then allow it with trust-dependencies",
 			strings.Join(altered, ", "))
 	}

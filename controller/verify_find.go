@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 )
 
@@ -20,6 +21,12 @@ type change struct {
 	// patch rebuilds a run's tree, and is nil for a commit's.
 	patch   []byte
 	claimed *record.Proof
+	// kind is triage's, if any.
+	kind string
+	// gated is set when a run's gates have passed the change, and so its dependencies.
+	gated bool
+	// dirty is set when the head is taken from a clone that has uncommitted changes.
+	dirty bool
 }
 
 var pullLike = regexp.MustCompile(`^\d{1,7}$|[#/]`)
@@ -42,6 +49,9 @@ func (c *Controller) findChange(ctx context.Context, claim Claim, dir string) (c
 		return change{}, err
 	}
 	head, err := s.clone.Resolve(ctx, cmp.Or(claim.Head, "HEAD"))
+	if err != nil && claim.Head != "" {
+		err = cmp.Or(ctx.Err(), fmt.Errorf("unknown head %q in %s: give --head a branch, tag or commit, and git fetch it first if it is remote", claim.Head, s.clone.Root))
+	}
 	if err == nil {
 		err = c.openRelayIn(ctx, &s, dir)
 	}
@@ -52,7 +62,11 @@ func (c *Controller) findChange(ctx context.Context, claim Claim, dir string) (c
 	if err != nil || since == "" {
 		return change{}, cmp.Or(err, fmt.Errorf("%s and %s have no history in common here: if the clone is shallow, run git fetch --unshallow", claim.Base, cmp.Or(claim.Head, "HEAD")))
 	}
-	return c.between(ctx, s, since, head)
+	found, err := c.between(ctx, s, since, head)
+	if err == nil && claim.Head == "" {
+		found.dirty, err = s.clone.HasUncommittedChanges(ctx)
+	}
+	return found, err
 }
 
 // between takes its settings from the site's commit, the base's tip, so that an old branch cannot choose its own.
@@ -107,6 +121,9 @@ func (c *Controller) findPull(ctx context.Context, claim Claim, text, dir string
 	if err == nil {
 		found.claimed, err = s.publishedProof(ctx, pull, found.tree)
 	}
+	if found.claimed != nil {
+		found.kind = found.claimed.Kind
+	}
 	return found, err
 }
 
@@ -148,5 +165,9 @@ func (c *Controller) findRun(ctx context.Context, ref, dir string) (found change
 	}
 	found.site, found.scratch, found.tree, found.claimed = s, newRun(s), run.Tree, run.Proof
 	found.scratch.Settings, found.scratch.Commands = run.Settings, run.Commands
+	found.gated = run.Candidate().Checks != nil
+	if assessment := latest[role.Assessment](run); assessment != nil {
+		found.kind = assessment.Kind
+	}
 	return found, nil
 }

@@ -52,7 +52,11 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	fmt.Fprintln(a.stderr)
 	fmt.Fprintln(out, map[bool]string{true: colours.paint(green, "holds"), false: colours.paint(red, "does not hold")}[verified.Holds])
 	printProof(out, verified.Proof)
-	printField(out, "Problems", verified.Problems...)
+	problems := make([]string, len(verified.Problems))
+	for i, problem := range verified.Problems {
+		problems[i] = oneLine(problem)
+	}
+	printField(out, "Problems", problems...)
 	printField(out, "Logs", verified.Dir)
 	if a.format.wanted() {
 		err = a.printJSON(verified)

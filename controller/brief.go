@@ -34,6 +34,9 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
 		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall(),
 	}
+	if run.Route == record.RouteDirect {
+		brief.Spec, brief.Plan = nil, nil
+	}
 	if run.Publishing != nil {
 		brief.Feedback = run.Publishing.Feedback
 	}

@@ -112,23 +112,24 @@ func (d *driver) converse(ctx context.Context, request agent.Request, brief role
 	if err := errors.Join(d.save(), d.lease.WriteFile(invocation.Dir+"/prompt.md", []byte(prompt))); err != nil {
 		return agent.Result{}, err
 	}
+	file, err := d.lease.CreateLog(invocation.Dir + "/transcript.jsonl")
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer file.Close()
+	scribe := &transcriber{driver: d, invocation: invocation, file: file}
 	if request.Tools == nil {
-		tools, closeTools, err := d.equip(invocation, brief)
+		tools, closeTools, err := d.equip(scribe, brief)
 		if err != nil {
 			return agent.Result{}, err
 		}
 		defer closeTools()
 		request.Tools = tools
 	}
-	file, err := d.lease.CreateLog(invocation.Dir + "/transcript.jsonl")
-	if err != nil {
-		return agent.Result{}, err
-	}
-	defer file.Close()
 
 	timeouts := d.run.Settings.Timeouts
 	request.IdleTimeout = time.Duration(timeouts.Idle)
-	request.Observe = (&transcriber{driver: d, invocation: invocation, file: file}).observe
+	request.Observe = scribe.observe
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(timeouts.Agent),
 		fmt.Errorf("the %s did not finish within timeouts.agent, %s: resume to try again, or raise it for a new run", request.Role, timeouts.Agent))
 	defer cancel()

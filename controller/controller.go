@@ -16,6 +16,7 @@ import (
 	"gh-factory/controller/record"
 	"gh-factory/runtime/process"
 	"gh-factory/runtime/sandbox"
+	"gh-factory/runtime/toolbox"
 )
 
 // Options describe the machine and the operator.
@@ -60,10 +61,11 @@ func asSetupError(err error) error {
 }
 
 // RunHelperIfAsked must be the first call in main. It never returns in a process
-// that a controller started to supervise a command, or to stand before a test runner.
+// that a controller started to supervise a command, stand before a test runner, or run a program of codeact's.
 func RunHelperIfAsked() {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
+	toolbox.RunHelperIfAsked()
 }
 
 // New touches nothing on disk.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -54,9 +55,14 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
 		return nil, err
 	}
+	_, all, err := c.diagnose(ctx, request, false)
+	return all, err
+}
+
+// diagnose returns the site as far as it was found, with the commands in force. asAsked leaves out what only another request would need.
+func (c *Controller) diagnose(ctx context.Context, request Request, asAsked bool) (s site, _ []Diagnosis, _ error) {
 	var ref forge.Reference
 	var all diagnoses
-	var s site
 	version, err := workspace.GitVersion(ctx, c.options.Environ)
 	if all.add("git", version, err) {
 		if s, ref, err = c.resolveRequest(ctx, request); err != nil {
@@ -72,8 +78,9 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 	if all.add("data folder", c.dataDir, err) {
 		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
 		if configured && s.clone != nil {
-			c.examineSandbox(ctx, &all, s, dir)
-			c.examineGitHub(ctx, &all, &s, request, ref)
+			commands := c.examineSandbox(ctx, &all, s, dir)
+			c.examineGitHub(ctx, &all, &s, request, ref, asAsked)
+			s.settings.Repository.Commands = commands
 		}
 	}
 	c.examineCopilot(ctx, &all, s, request.Runtime)
@@ -82,7 +89,7 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 	for i := range all {
 		all[i].Detail = redactor.String(all[i].Detail)
 	}
-	return all, ctx.Err()
+	return s, all, ctx.Err()
 }
 
 func (c *Controller) scratchWorkDir() (dir string, err error) {
@@ -95,7 +102,7 @@ func (c *Controller) scratchWorkDir() (dir string, err error) {
 	return dir, nil
 }
 
-func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site, dir string) {
+func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site, dir string) config.Commands {
 	place, err := c.newWorkplace(ctx, s, dir)
 	if err == nil {
 		defer place.close()
@@ -104,7 +111,7 @@ func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site,
 	}
 	if err != nil {
 		all.add("sandbox", "", err)
-		return
+		return s.settings.Repository.Commands
 	}
 	detail := strings.Join(append([]string{string(place.sandbox.Mode())}, place.sandbox.Gaps()...), "\n")
 	if place.sandbox.Mode() == sandbox.ModeNone {
@@ -125,13 +132,11 @@ func (c *Controller) examineSandbox(ctx context.Context, all *diagnoses, s site,
 		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
 	}
 	examinePrograms(ctx, all, place, commands)
+	return commands
 }
 
 // examineGitHub runs the preflight. Its faults are warnings for a request that would not publish.
-func (c *Controller) examineGitHub(ctx context.Context, all *diagnoses, s *site, request Request, ref forge.Reference) {
-	if request.Publish != nil && !*request.Publish {
-		return
-	}
+func (c *Controller) examineGitHub(ctx context.Context, all *diagnoses, s *site, request Request, ref forge.Reference, asAsked bool) {
 	run, required := request.newRun(*s), request.publishes(*s)
 	defer c.removeIfUnbegun(run.ID)
 	if request.Issue != "" {
@@ -139,6 +144,9 @@ func (c *Controller) examineGitHub(ctx context.Context, all *diagnoses, s *site,
 		if run.Task, err = s.taskFromIssue(ctx, ref, required); !all.add("issue", run.Task.Title, err) {
 			return
 		}
+	}
+	if !required && (asAsked || request.Publish != nil) {
+		return
 	}
 	for _, step := range (&preflight{Controller: c, site: s, run: run, base: request.Base, looksOnly: true}).steps() {
 		detail, err := step.check(ctx)

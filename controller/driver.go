@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -101,11 +102,13 @@ func (d *driver) runStages(ctx context.Context) error {
 		result, err := d.perform(ctx, stage)
 		if d.run.Polishing() {
 			result, err = d.guardPolish(ctx, result, err)
+		} else if d.run.Route == record.RouteDirect {
+			result, err = d.leaveDirectRoute(result, err)
 		}
 		if err != nil {
 			return err
 		}
-		d.emit(record.Event{Kind: record.EventResult, Text: result.summary, Failed: result.signal == repair || result.signal == replan})
+		d.emit(record.Event{Kind: record.EventResult, Text: result.summary, Failed: slices.Contains([]signal{repair, replan, reroute}, result.signal)})
 		if result.signal == green {
 			d.beginPolish()
 		}

@@ -126,6 +126,9 @@ func (d *driver) researchSkill(ctx context.Context, slot skills.Slot, p profile.
 	if len(sources.Official)+len(sources.Practice) == 0 {
 		return skills.Skill{}, errors.New("research has no source: set polish.official_documentation_origins")
 	}
+	if !d.site.settings.Tools.Allows("web_fetch") {
+		return skills.Skill{}, errors.New("research needs web_fetch, which the lists under tools leave out")
+	}
 	web := &toolbox.Web{Allow: sources.Allow}
 	made := func(guidance []skills.Advice) skills.Skill {
 		return skills.Skill{

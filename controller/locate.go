@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/toolbox"
 )
 
 // Target selects a repository, a commit and a table of models. Its zero value
@@ -24,6 +25,7 @@ type site struct {
 	clone    *workspace.Clone
 	baseSHA  string
 	settings config.Loaded
+	helpers  []toolbox.Helper
 	// mirrorOf is HOST/OWNER/REPO when the clone is one of the cache's.
 	mirrorOf string
 	// warnings are for the run that begins here.

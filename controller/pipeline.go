@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 
 	"gh-factory/controller/record"
@@ -19,6 +20,8 @@ const (
 	carried           // the change was joined with others' commits, and has to prove itself again
 	green             // the change passed for the first time, and may be polished
 	unpolished        // the green change goes on as it was
+	direct            // the task is small enough to go without a plan
+	reroute           // it failed without one
 	amend             // a carried change has conflicts or feedback for the implementer
 )
 
@@ -44,12 +47,9 @@ type stage struct {
 	next  routes
 }
 
-// after is where a signal leads. Any stage of the polish pass can give it up.
+// after is where a signal leads. Any stage can give up the polish pass, or the direct route.
 func (s stage) after(found signal) record.State {
-	if found == unpolished {
-		return record.Test
-	}
-	return s.next[found]
+	return cmp.Or(s.next[found], routes{unpolished: record.Test, reroute: record.Refine}[found])
 }
 
 func onGitHub(run *record.Run) bool { return run.Stage == record.Publish || run.Stage == record.CI }
@@ -59,7 +59,7 @@ func pipeline() map[record.State]stage {
 		record.Prepare:   {needsAgents, (*driver).prepare, routes{proceed: record.Profile}},
 		record.Profile:   {needsAgents, (*driver).profile, routes{proceed: record.Baseline}},
 		record.Baseline:  {needsAgents, (*driver).baseline, routes{proceed: record.Triage, recheck: record.Gate, amend: record.Implement}},
-		record.Triage:    {needsAgents, (*driver).triage, routes{proceed: record.Refine}},
+		record.Triage:    {needsAgents, (*driver).triage, routes{proceed: record.Refine, direct: record.Implement}},
 		record.Refine:    {needsAgents, (*driver).refine, routes{proceed: record.Plan, research: record.Research}},
 		record.Research:  {needsAgents, (*driver).research, routes{proceed: record.Plan}},
 		record.Plan:      {needsAgents, (*driver).plan, routes{proceed: record.Approve}},

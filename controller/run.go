@@ -106,7 +106,7 @@ func newRun(s site) *record.Run {
 	return &record.Run{
 		Format: record.Format, ID: record.NewID(now), Stage: record.Prepare, CreatedAt: now,
 		Repository: s.clone.Root, MirrorOf: s.mirrorOf, BaseSHA: s.baseSHA,
-		OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy, Verification: record.Unverified,
+		OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy, Verification: record.Unverified, Route: record.RouteFull,
 	}
 }
 

@@ -90,6 +90,9 @@ func (c *Controller) configure(ctx context.Context, s *site, modelProfile string
 	if err == nil {
 		s.settings, err = config.Load(sources)
 	}
+	if err == nil && s.settings.Tools.Allows("codeact") {
+		s.helpers, err = readHelpers(sources.UserFile)
+	}
 	if err == nil && job != nil {
 		err = requireBubblewrap(&s.settings.Sandbox)
 	}

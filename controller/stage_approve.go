@@ -24,7 +24,7 @@ func (d *driver) approve(context.Context) (result, error) {
 		}
 		summary = "risk " + risk + ", approved by a person"
 	}
-	if len(d.run.Attempts) > 0 {
+	if last := d.run.LastAttempt(); last != nil && last.Status == record.AttemptGateFailed {
 		return result{recheck, summary}, nil
 	}
 	return result{proceed, summary}, nil

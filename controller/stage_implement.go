@@ -3,7 +3,9 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
 )
 
 // The limits of the repair loop. They are counted from the record, so a restart refills nothing.
@@ -29,7 +32,11 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	}
 	worker := d.chooseWorker()
 	said, err := consult[role.Implementation](ctx, d, worker)
-	if err != nil {
+	failure, _ := errors.AsType[*agent.Failure](err)
+	looped := failure != nil && failure.Kind == agent.FailureLoop
+	if looped {
+		said = role.Implementation{Outcome: role.Changed, Summary: "It was cut short: " + failure.Cause + "."}
+	} else if err != nil {
 		return result{}, err
 	}
 	attempt := record.Attempt{
@@ -44,11 +51,32 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	if last := d.run.LastAttempt(); said.Outcome == role.NoChangeNeeded && attempt.Patch != "" && last != nil && last.Tree == attempt.Tree && last.Status != record.AttemptBlocked {
 		attempt.Title, attempt.Summary = last.Title, last.Summary
 	}
+	stalled := looped || repeatsFailure(d.run.LastAttempt(), &attempt, said.Outcome)
+	if last := d.run.LastAttempt(); stalled && last != nil && last.Tree == attempt.Tree {
+		// The next attempt needs to hear them again.
+		attempt.Checks, attempt.Violations = last.Checks, last.Violations
+	}
 	d.run.Attempts = append(d.run.Attempts, attempt)
+	if stalled {
+		d.run.LastAttempt().Status = record.AttemptStalled
+		why := map[bool]string{true: said.Summary, false: "It changed nothing, so it fails as the last one did."}[looped]
+		return result{repair, fmt.Sprintf("attempt %d: %s", attempt.Number, why)}, nil
+	}
 	if len(attempt.LeftOut) > 0 {
 		d.warn("left out of the change as build output: " + strings.Join(attempt.LeftOut, ", "))
 	}
 	return judgeAttempt(d.run, said.Outcome)
+}
+
+// repeatsFailure spares the checks and two roles a tree that they have refused. An implementer may still dispute a review.
+func repeatsFailure(last, attempt *record.Attempt, outcome role.Outcome) bool {
+	if last == nil || last.Tree != attempt.Tree || len(attempt.Files) == 0 || outcome == role.Blocked || last.Checks == nil {
+		return false
+	}
+	if slices.ContainsFunc(last.Checks.Results, record.Check.Blocks) {
+		return true
+	}
+	return outcome == role.Changed && (last.Status == record.AttemptRejected || last.Status == record.AttemptStalled)
 }
 
 // judgeAttempt believes git over the implementer on whether anything changed.
@@ -103,6 +131,8 @@ func shortfall(run *record.Run) string {
 		return "the reviewer found: " + blockingFindings(run)
 	case attempt.Status == record.AttemptUnproven:
 		return attempt.Proof.Reason
+	case attempt.Status == record.AttemptStalled && blockingFindings(run) != "":
+		return "this stayed open: " + blockingFindings(run)
 	case attempt.Status == record.AttemptEmpty:
 		return "no file changed"
 	case len(attempt.Violations) > 0:

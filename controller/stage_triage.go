@@ -26,5 +26,9 @@ func (d *driver) triage(ctx context.Context) (result, error) {
 	case role.Decline:
 		return result{}, &hold{Hold: record.Hold{Cause: record.CauseDeclined, Reason: "triage declined the task: " + assessment.Summary}}
 	}
-	return result{proceed, fmt.Sprintf("%s, complexity %s, risk %s", assessment.Kind, assessment.Complexity, assessment.Risk)}, nil
+	summary := fmt.Sprintf("%s, complexity %s, risk %s", assessment.Kind, assessment.Complexity, assessment.Risk)
+	if goesDirect(d.run, assessment) {
+		return result{direct, summary + "; straight to the implementer"}, goDirect(d.run, assessment)
+	}
+	return result{proceed, summary}, nil
 }

@@ -1,10 +1,15 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"gh-factory/controller/internal/role"
@@ -16,7 +21,8 @@ import (
 )
 
 // equip returns all that a role may call. Only the implementer can write or run anything.
-func (d *driver) equip(invocation *record.Invocation, brief role.Brief) (tools []agent.Tool, release func(), err error) {
+func (d *driver) equip(t *transcriber, brief role.Brief) (tools []agent.Tool, release func(), err error) {
+	invocation := t.invocation
 	options := toolbox.Options{Root: d.place.Dir, Redactor: d.redactor, Files: d.place.Files, Shell: d.shell}
 	writes, closeLog := role.Writes(invocation.Role), func() {}
 	if writes {
@@ -42,7 +48,42 @@ func (d *driver) equip(invocation *record.Invocation, brief role.Brief) (tools [
 	if brief.Previous != nil && len(brief.Previous.Files) > 0 && brief.Diff == "" {
 		tools = append(tools, d.diffTool(brief.Previous.Tree))
 	}
+	settings := d.site.settings.Tools
+	if tools = d.allowed(tools); settings.Allows("codeact") && len(tools) > 0 {
+		codeact := box.Codeact(tools, d.site.helpers, t.calledByProgram)
+		if settings.Codeact == "exclusive" {
+			tools = nil
+		}
+		tools = append(tools, codeact)
+	}
 	return tools, func() { box.Close(); closeLog() }, nil
+}
+
+func (d *driver) allowed(tools []agent.Tool) []agent.Tool {
+	return slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !d.site.settings.Tools.Allows(tool.Name) })
+}
+
+// readHelpers takes the .star files beside the user's config.
+func readHelpers(userFile string) (helpers []toolbox.Helper, err error) {
+	const limit = 256 << 10
+	entries, _ := os.ReadDir(filepath.Dir(userFile)) // There need be no such folder.
+	for _, entry := range entries {
+		name := filepath.Join(filepath.Dir(userFile), entry.Name())
+		if userFile == "" || !strings.EqualFold(filepath.Ext(name), ".star") || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if info, err := os.Stat(name); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
+			return nil, fmt.Errorf("%s is not a file of at most %d KiB: shorten or remove it", name, limit>>10)
+		}
+		content, readErr := os.ReadFile(name)
+		text, textErr := decodeText(content)
+		helper, err := toolbox.ParseHelper(entry.Name(), text)
+		if err := cmp.Or(readErr, textErr, err); err != nil {
+			return nil, fmt.Errorf("a helper for codeact in %s: %w: correct or remove it", filepath.Dir(name), err)
+		}
+		helpers = append(helpers, helper)
+	}
+	return helpers, nil
 }
 
 func (d *driver) shell(ctx context.Context, script string, output io.Writer) (process.Result, error) {

@@ -30,7 +30,7 @@ func (t *transcriber) observe(event agent.Event) error {
 		veto = cmp.Or(t.driver.charge(t.invocation.Number, *event.Usage), t.overBudget)
 		t.overBudget = t.driver.checkBudget()
 	case agent.EventToolCall:
-		t.toolCalled(event)
+		t.noteRead(event.Tool, t.toolCalled(event.Tool, event.Args))
 		// A result is paid for and leads to no further call, so it is kept.
 		if event.Tool != agent.SubmitTool {
 			veto = t.overBudget
@@ -52,23 +52,31 @@ func (t *transcriber) observe(event agent.Event) error {
 	return veto
 }
 
-func (t *transcriber) toolCalled(event agent.Event) {
+// calledByProgram notes no read: a program may skim every file, and later roles would pay for the list.
+func (t *transcriber) calledByProgram(tool string, args json.RawMessage) { t.toolCalled(tool, args) }
+
+// toolCalled returns the file that the call names.
+func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 	var args struct{ Path, Pattern, Command, URL string }
-	_ = json.Unmarshal(event.Args, &args) // The tool tells the model of bad arguments.
+	_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
 	const longest = 200
 	// Redaction comes before the cut, which could leave half a secret.
 	subject := markdown.OneLine(t.driver.redactor.String(cmp.Or(args.Command, args.Pattern, args.Path, args.URL)))
 	t.driver.emit(record.Event{
-		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", event.Tool, longest, subject)),
+		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", tool, longest, subject)),
 	})
 	if t.driver.place == nil {
-		return
+		return ""
 	}
 	file := t.driver.place.relative(args.Path)
-	if event.Tool == "create" || event.Tool == "edit" {
+	if tool == "create" || tool == "edit" {
 		t.driver.written = append(t.driver.written, file)
 	}
-	if event.Tool == "view" && t.driver.place.base.has(file) && !slices.Contains(t.invocation.FilesRead, file) {
+	return file
+}
+
+func (t *transcriber) noteRead(tool, file string) {
+	if tool == "view" && file != "" && t.driver.place.base.has(file) && !slices.Contains(t.invocation.FilesRead, file) {
 		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
 	}
 }

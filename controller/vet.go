@@ -22,6 +22,9 @@ func keepAdmitted(built, admitted *record.Run) error {
 	run.State, run.Reason, run.Next, run.Hold, run.UpdatedAt, run.Seconds = built.State, built.Reason, built.Next, built.Hold, built.UpdatedAt, built.Seconds
 	run.Tree, run.Sandbox, run.Baseline, run.Risk, run.Verification = built.Tree, built.Sandbox, built.Baseline, built.Risk, built.Verification
 	run.Attempts, run.Findings, run.Invocations, run.Usage, run.Warnings = built.Attempts, built.Findings, built.Invocations, built.Usage, built.Warnings
+	if admitted.Settings.Route == "auto" {
+		run.Route, run.Implied = built.Route, built.Implied
+	}
 	if run.Polish, run.Stage = built.Polish, built.Stage; onGitHub(admitted) {
 		*built = *admitted // There was nothing to build.
 		return nil

@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -42,16 +43,20 @@ func (a *app) doctor(ctx context.Context, request controller.Request) error {
 	} else {
 		a.printDiagnoses(diagnoses)
 	}
+	return cmp.Or(err, prerequisitesMet(diagnoses))
+}
+
+func prerequisitesMet(diagnoses []controller.Diagnosis) error {
 	var failed []string
 	for _, diagnosis := range diagnoses {
 		if diagnosis.Status == controller.HealthFailed {
 			failed = append(failed, diagnosis.Name)
 		}
 	}
-	if err == nil && len(failed) > 0 {
+	if len(failed) > 0 {
 		return usageErrorf("a run cannot start until this is fixed: %s", strings.Join(failed, ", "))
 	}
-	return err
+	return nil
 }
 
 func (a *app) printDiagnoses(diagnoses []controller.Diagnosis) {

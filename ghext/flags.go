@@ -27,10 +27,10 @@ func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []strin
 
 func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
 	flags := cmd.Flags()
-	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "new cap on the whole task's cost, in `dollars`")
-	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "new cap on the whole task's `tokens`")
-	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "new cap on the whole task's `minutes`")
-	flags.IntVar(&budget.MaxAttempts, "max-attempts", 0, "new cap on the whole task's `attempts`")
+	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on the whole task's cost, in `dollars`")
+	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "cap on the whole task's `tokens`")
+	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "cap on the whole task's `minutes`")
+	flags.IntVar(&budget.MaxAttempts, "max-attempts", 0, "cap on the whole task's `attempts`")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for name, value := range map[string]float64{
 			"max-usd": budget.MaxUSD, "max-tokens": float64(budget.MaxTokens), "max-minutes": budget.MaxMinutes, "max-attempts": float64(budget.MaxAttempts),

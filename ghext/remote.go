@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) runRemotely(ctx context.Context, cmd *cobra.Command, request controller.Request, watch bool) error {
-	for _, name := range []string{"runtime", "model-profile", "base", "pr", "script"} {
+	for _, name := range []string{"runtime", "model-profile", "base", "pr", "script", "max-usd", "max-tokens", "max-minutes", "max-attempts"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf("with --remote, the workflow decides what --%s would: leave it out", name)
 		}

@@ -14,7 +14,7 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var request controller.Request
 	var file string
-	var remote, watch bool
+	var remote, watch, dry bool
 	cmd := &cobra.Command{
 		Use:   "run {ISSUE | --title T [--description D] | --file TASK.md}",
 		Short: "Turn an issue or a task into a checked, reviewed patch or pull request",
@@ -40,6 +40,10 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 		switch {
 		case err != nil:
 			return err
+		case dry && (remote || watch):
+			return usageErrorf("--dry-run shows a run on this machine: leave out --remote and --watch")
+		case dry:
+			return a.dryRun(ctx, request)
 		case remote:
 			return a.runRemotely(ctx, cmd, request, watch)
 		case watch:
@@ -55,6 +59,8 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	flags.BoolVar(&remote, "remote", false, "hand the work to the repository's workflow, and print that run's URL")
 	flags.BoolVar(&watch, "watch", false, "with --remote, wait until the workflow run has ended")
+	flags.BoolVar(&dry, "dry-run", false, "show the stages, models, commands, gates and a cost range; call no model")
+	addBudgetFlags(cmd, &request.Budget)
 	addTargetFlags(cmd, &request.Target)
 	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,11 +12,6 @@ import (
 
 	"gh-factory/runtime/agent"
 )
-
-// byPrice lists the packaged models, dearest first, so that a substitute is of a like class.
-//
-//go:embed packaged/by-price.txt
-var byPrice string
 
 // CheckAvailable returns nil when the account offers every model as it is
 // configured. Otherwise the error names each one that it does not, and ends
@@ -148,7 +142,7 @@ func substitutes(wanted Model, account []agent.Model) []Model {
 			options = append(options, wanted.fit(offer))
 		}
 	}
-	prices := strings.Fields(byPrice)
+	prices := dearestFirst()
 	unlikeness := func(option Model) []int {
 		spelling := levenshtein.ComputeDistance(strings.ToLower(wanted.Model), strings.ToLower(option.Model))
 		otherFamily, price := 0, 0

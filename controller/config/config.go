@@ -2,7 +2,10 @@
 // and the command line's files into one typed, validated Config.
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Config is the effective configuration.
 type Config struct {
@@ -12,8 +15,10 @@ type Config struct {
 
 // Policy is the part that a run stores in its record and keeps for life.
 type Policy struct {
-	Models      Models      `yaml:"models" json:"models"`
-	Repository  Repository  `yaml:"repository" json:"repository"`
+	Models     Models     `yaml:"models" json:"models"`
+	Repository Repository `yaml:"repository" json:"repository"`
+	// Route is full, or auto to let small work skip the refiner and the planner.
+	Route       string      `yaml:"route" json:"route"`
 	Risk        Risk        `yaml:"risk" json:"risk"`
 	Timeouts    Timeouts    `yaml:"timeouts" json:"timeouts"`
 	Budget      Budget      `yaml:"budget" json:"budget"`
@@ -28,6 +33,9 @@ type Operator struct {
 	// Provider is nil when the models are Copilot's own.
 	Provider *Provider `yaml:"provider,omitempty" json:"provider,omitempty"`
 	Sandbox  Sandbox   `yaml:"sandbox" json:"sandbox"`
+	Tools    Tools     `yaml:"tools" json:"tools"`
+	// Prices are only the operator's own.
+	Prices Prices `yaml:"prices" json:"prices"`
 	// EnvPassthrough is written as repository.env_passthrough in a file.
 	EnvPassthrough []string `yaml:"-" json:"env_passthrough"`
 }
@@ -113,6 +121,26 @@ type CI struct {
 	Timeout      Duration `yaml:"timeout" json:"timeout"`
 	StartTimeout Duration `yaml:"start_timeout" json:"start_timeout"`
 	PollInterval Duration `yaml:"poll_interval" json:"poll_interval"`
+}
+
+// Tools narrows what roles may call.
+type Tools struct {
+	Enabled  []string `yaml:"enabled" json:"enabled"`
+	Disabled []string `yaml:"disabled" json:"disabled"`
+	// Codeact is off, on, or exclusive to hide the single tools.
+	Codeact string `yaml:"codeact" json:"codeact"`
+}
+
+func toolNames() []string {
+	return []string{"view", "glob", "grep", "create", "edit", "bash", "install", "web_fetch"}
+}
+
+// Allows is true for any tool that cannot be narrowed.
+func (t Tools) Allows(name string) bool {
+	if name == "codeact" {
+		return t.Codeact != "off" && !slices.Contains(t.Disabled, name) && slices.Contains(t.Enabled, name)
+	}
+	return !slices.Contains(toolNames(), name) || slices.Contains(t.Enabled, name) && !slices.Contains(t.Disabled, name)
 }
 
 // Provider is the user's own model server.

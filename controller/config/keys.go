@@ -73,6 +73,11 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("sandbox.copy", &c.Sandbox.Copy, listOf(localPath)),
 		bind("sandbox.install_env", &c.Sandbox.InstallEnv, listOf(variableName)),
 		bind("sandbox.install_files", &c.Sandbox.InstallFiles, listOf(text)),
+		bind("tools.enabled", &c.Tools.Enabled, listOf(oneOf(append(toolNames(), "codeact")...))),
+		bind("tools.disabled", &c.Tools.Disabled, listOf(oneOf(append(toolNames(), "codeact")...))),
+		bind("tools.codeact", &c.Tools.Codeact, oneOf("off", "on", "exclusive")),
+		bind("prices", &c.Prices, prices),
+		bind("route", &c.Route, oneOf("full", "auto")),
 		bind("risk.auto_approve", &c.Risk.AutoApprove, oneOf("R0", "R1", "R2", "R3")),
 		bind("timeouts.agent", &c.Timeouts.Agent, duration),
 		bind("timeouts.idle", &c.Timeouts.Idle, duration),
@@ -105,7 +110,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 // operatorOnly tells the keys that decide what a run can reach on the machine and the network.
 func operatorOnly(name string) bool {
 	return slices.Contains([]string{
-		"provider", "sandbox", "repository.env_passthrough",
+		"provider", "sandbox", "tools", "prices", "repository.env_passthrough",
 		"polish.official_documentation_origins", "polish.practice_reference_urls",
 	}, name)
 }

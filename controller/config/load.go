@@ -103,6 +103,7 @@ func Load(sources Sources) (Loaded, error) {
 	if m.problems == nil {
 		m.checkFamilies()
 		m.settleProvider()
+		m.checkTools()
 	}
 	if m.problems != nil {
 		return Loaded{}, errors.Join(m.problems...)

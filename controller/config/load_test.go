@@ -74,6 +74,9 @@ repository:
   instructions: false
   env_passthrough: [TZ]
 sandbox: {mode: landlock, network: true, read_paths: [/opt], services: [5432, "localhost:6379"], copy: [.env], install_env: [NPM_TOKEN], install_files: [~/.npmrc]}
+route: auto
+tools: {enabled: [view, bash], disabled: BASH, codeact: off}
+prices: {mine: {input: 2, output: 3}}
 risk: {auto_approve: R2}
 timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
 budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
@@ -89,6 +92,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 		Policy{
 			Models:      mustLoad(t, Sources{}).Models,
 			Repository:  Repository{Commands: Commands{Install: []string{}, Verify: []string{"make lint\nmake test\n"}}},
+			Route:       "auto",
 			Risk:        Risk{"R2"},
 			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute)},
 			Budget:      Budget{2.5, 1_000_000, 0.5, 9},
@@ -100,6 +104,8 @@ func TestEverySectionReachesItsField(t *testing.T) {
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
 			Sandbox{"landlock", true, []string{"/opt"}, []string{"5432", "localhost:6379"}, []string{".env"}, []string{"NPM_TOKEN"}, []string{"~/.npmrc"}},
+			Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
+			Prices{"mine": {2, 2, 3}},
 			[]string{"TZ"},
 		},
 	}

@@ -52,7 +52,7 @@ func accountOf(names ...string) []agent.Model {
 
 func TestCheckAvailable(t *testing.T) {
 	models := mustLoad(t, Sources{}).Models
-	same(t, models.CheckAvailable(accountOf(strings.Fields(byPrice)...)), nil)
+	same(t, models.CheckAvailable(accountOf(dearestFirst()...)), nil)
 
 	account := accountOf("auto", "gpt-5.6-luna", "gpt-5.6-terra", "claude-haiku-4.5", "claude-sonnet-5", "gemini-3.8-flash")
 	account = append(account, agent.Model{Name: "mai-code-1.1-flash"})
@@ -83,7 +83,7 @@ models:
 
 func TestPastedSubstitutesWorkOnAnyAccountWithTwoFamilies(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pool := append(strings.Fields(byPrice), "x-ai/grok-4", "qwen3:8b", "gpt-4.1")
+	pool := append(dearestFirst(), "x-ai/grok-4", "qwen3:8b", "gpt-4.1")
 	for range 200 {
 		var account []agent.Model
 		families := map[string]bool{}

@@ -41,3 +41,9 @@ func (m *merger) settleProvider() {
 		m.fail("%s: provider needs a base_url, such as http://localhost:11434/v1", source)
 	}
 }
+
+func (m *merger) checkTools() {
+	if tools := m.config.Tools; tools.Codeact == "exclusive" && !tools.Allows("codeact") {
+		m.fail("%s: tools.codeact is exclusive, and the lists of tools leave codeact out: change one of them", m.sources["tools.codeact"])
+	}
+}

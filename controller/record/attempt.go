@@ -11,11 +11,13 @@ type AttemptStatus string
 
 // The statuses of an Attempt.
 const (
-	AttemptPending      AttemptStatus = "pending"
-	AttemptApproved     AttemptStatus = "approved"
-	AttemptBlocked      AttemptStatus = "blocked"
-	AttemptNotNeeded    AttemptStatus = "no_change_needed"
-	AttemptEmpty        AttemptStatus = "empty"
+	AttemptPending   AttemptStatus = "pending"
+	AttemptApproved  AttemptStatus = "approved"
+	AttemptBlocked   AttemptStatus = "blocked"
+	AttemptNotNeeded AttemptStatus = "no_change_needed"
+	AttemptEmpty     AttemptStatus = "empty"
+	// AttemptStalled means that it left a refused change as it was, or kept repeating a failing call.
+	AttemptStalled      AttemptStatus = "stalled"
 	AttemptGateFailed   AttemptStatus = "gate_failed"
 	AttemptChecksFailed AttemptStatus = "checks_failed"
 	AttemptUnproven     AttemptStatus = "unproven"
@@ -24,7 +26,7 @@ const (
 
 // Failed reports whether the status counts towards escalating the worker.
 func (s AttemptStatus) Failed() bool {
-	return slices.Contains([]AttemptStatus{AttemptEmpty, AttemptGateFailed, AttemptChecksFailed, AttemptRejected}, s)
+	return slices.Contains([]AttemptStatus{AttemptEmpty, AttemptStalled, AttemptGateFailed, AttemptChecksFailed, AttemptRejected}, s)
 }
 
 // Attempt is one turn of the implementer. Its candidate (Parent, Tree, Patch)
@@ -116,7 +118,7 @@ type Check struct {
 	AlreadyFailing bool `json:"already_failing,omitempty"`
 	// Log is a file in the run's folder.
 	Log string `json:"log"`
-	// Output is the head and tail of a failure's log.
+	// Output is a failure's log, cut down to what failed.
 	Output string `json:"output,omitempty"`
 	// Counts is nil when only the exit status is known. Otherwise each test's result is in TestsFile.
 	Counts *TestCounts `json:"tests,omitempty"`

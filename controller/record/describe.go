@@ -89,7 +89,7 @@ func DescribeUsage(usage agent.Usage) string {
 		parts[1] = fmt.Sprintf("%d tokens", *tokens)
 	}
 	if usd := usage.USD(); usd != nil {
-		parts[2] = fmt.Sprintf("$%.2f", *usd)
+		parts[2] = fmt.Sprintf("$%.2f of usage value", *usd)
 	}
 	if usage.PremiumRequests != nil {
 		parts = append(parts, fmt.Sprintf("premium requests: %.4g", *usage.PremiumRequests))

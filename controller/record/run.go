@@ -65,6 +65,15 @@ const (
 	RuntimeCopilot Runtime = "copilot"
 )
 
+// Route is a way through the stages.
+type Route string
+
+// The routes. The direct one has no refiner and no planner.
+const (
+	RouteFull   Route = "full"
+	RouteDirect Route = "direct"
+)
+
 // Run is all that is known of one run.
 type Run struct {
 	Format int    `json:"format"`
@@ -103,6 +112,10 @@ type Run struct {
 	// Commands are those in force: configured, or else detected.
 	Commands config.Commands `json:"commands"`
 	Baseline *CheckRun       `json:"baseline"`
+
+	// Route is the one that the run is on. On the direct one, Implied stands in for the artifacts of the roles that were skipped.
+	Route   Route                      `json:"route"`
+	Implied map[string]json.RawMessage `json:"implied,omitempty"`
 
 	Risk         string       `json:"risk"`
 	Approvals    []Approval   `json:"approvals"`
@@ -245,8 +258,8 @@ func (r *Run) Artifact(role string) json.RawMessage {
 	if finished := r.Finished(role); len(finished) > 0 {
 		return finished[len(finished)-1].Artifact
 	}
-	if r.Publishing == nil {
-		return nil
+	if implied := r.Implied[role]; implied != nil || r.Publishing == nil {
+		return implied
 	}
 	return r.Publishing.Inherited[role]
 }

@@ -28,6 +28,7 @@ type Conversation struct {
 	// toolTurn makes calls run one at a time, so that two edits cannot race and
 	// nothing is still writing when the conversation ends.
 	toolTurn sync.Mutex
+	repeats  repeats
 
 	mu       sync.Mutex
 	result   Result
@@ -37,10 +38,10 @@ type Conversation struct {
 }
 
 // Begin starts a conversation. The returned context ends when ctx does, on a
-// veto, on a stall, and when the corrections are used up.
+// veto, on a stall, on a loop, and when the corrections are used up.
 func Begin(ctx context.Context, req Request) (context.Context, *Conversation) {
 	ctx, stop := context.WithCancelCause(ctx)
-	c := &Conversation{req: req, stop: stop}
+	c := &Conversation{req: req, stop: stop, repeats: repeats{}}
 	if req.IdleTimeout > 0 {
 		c.watchdog = time.AfterFunc(req.IdleTimeout, func() {
 			stop(&Failure{
@@ -86,6 +87,9 @@ func (c *Conversation) Call(ctx context.Context, name string, args json.RawMessa
 		result.Text, result.Failed = err.Error(), true
 	}
 	c.emit(result)
+	if loop := c.repeats.note(c.req.Choice.Model, name, args, result); loop != nil {
+		c.stop(loop)
+	}
 	return text, err
 }
 

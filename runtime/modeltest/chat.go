@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	sayStep    = "say"
-	statusStep = "status"
-	hangStep   = "hang"
+	sayStep      = "say"
+	statusStep   = "status"
+	hangStep     = "hang"
+	togetherStep = "together"
 )
 
 // progress is how far a role has come in its latest conversation.

@@ -36,10 +36,7 @@ func (p reply) write(w http.ResponseWriter, r *http.Request) {
 		_ = json.Unmarshal(p.step.Args, &say) // the script's parser has checked the text
 	} else {
 		finish = "tool_calls"
-		message["tool_calls"] = []object{{
-			"index": 0, "id": fmt.Sprintf("call_%d", p.id), "type": "function",
-			"function": object{"name": p.step.Tool, "arguments": string(p.step.Args)},
-		}}
+		message["tool_calls"] = p.toolCalls()
 	}
 	duration, err := time.ParseDuration(cmp.Or(say.Over, "0s"))
 	if err != nil {
@@ -66,6 +63,22 @@ func (p reply) write(w http.ResponseWriter, r *http.Request) {
 	}
 	writeEvent(w, p.withUsage(p.envelope(chunk, object{"delta": object{}, "finish_reason": finish})))
 	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// toolCalls has several for the step together, whose calls are steps themselves.
+func (p reply) toolCalls() (calls []object) {
+	var together struct{ Calls []map[string]json.RawMessage }
+	if p.step.Tool != togetherStep || json.Unmarshal(p.step.Args, &together) != nil {
+		together.Calls = []map[string]json.RawMessage{{p.step.Tool: p.step.Args}}
+	}
+	for i, call := range together.Calls {
+		for tool, args := range call {
+			calls = append(calls, object{
+				"index": i, "id": fmt.Sprintf("call_%d_%d", p.id, i), "type": "function", "function": object{"name": tool, "arguments": string(args)},
+			})
+		}
+	}
+	return calls
 }
 
 func (p reply) envelope(kind string, choice object) object {

@@ -20,7 +20,7 @@ func (t *Toolbox) glob(ctx context.Context, args globArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var found results
+	found := newResults(ctx, 0)
 	for _, name := range names {
 		if found.full {
 			break
@@ -29,5 +29,5 @@ func (t *Toolbox) glob(ctx context.Context, args globArgs) (string, error) {
 			found.add(t.options.Redactor.String(name))
 		}
 	}
-	return found.String(), nil
+	return found.answer(ctx, "")
 }

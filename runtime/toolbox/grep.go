@@ -44,7 +44,7 @@ func (grepArgs) Shape(schema *jsonschema.Schema) {
 func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 	ctx, cancel := withSearchDeadline(ctx)
 	defer cancel()
-	search, err := newSearch(args)
+	search, err := newSearch(ctx, args)
 	if err != nil {
 		return "", err
 	}
@@ -75,9 +75,9 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 		}
 	}
 	if len(tooLarge) > 0 {
-		return fmt.Sprintf("%s[Not searched, as %v: %s]", &search.found, errTooLarge, strings.Join(tooLarge, ", ")), nil
+		return search.found.answer(ctx, fmt.Sprintf("[Not searched, as %v: %s]", errTooLarge, strings.Join(tooLarge, ", ")))
 	}
-	return search.found.String(), nil
+	return search.found.answer(ctx, "")
 }
 
 type search struct {
@@ -86,7 +86,7 @@ type search struct {
 	found   results
 }
 
-func newSearch(args grepArgs) (*search, error) {
+func newSearch(ctx context.Context, args grepArgs) (*search, error) {
 	flags := "m"
 	if args.IgnoreCase {
 		flags += "i"
@@ -102,7 +102,7 @@ func newSearch(args grepArgs) (*search, error) {
 	if args.OutputMode == "" && (args.Before > 0 || args.After > 0) {
 		args.OutputMode = modeContent
 	}
-	return &search{args: args, pattern: pattern, found: results{maxLines: args.HeadLimit}}, nil
+	return &search{args: args, pattern: pattern, found: newResults(ctx, args.HeadLimit)}, nil
 }
 
 func (s *search) file(name, text string) {

@@ -155,15 +155,31 @@ type results struct {
 	text     strings.Builder
 	lines    int
 	maxLines int
+	maxBytes int
 	full     bool
 }
 
+func newResults(ctx context.Context, maxLines int) results {
+	return results{maxLines: maxLines, maxBytes: roomFor(ctx) - (MaxOutput - maxBody)}
+}
+
 func (r *results) add(line string) {
-	r.full = r.full || r.text.Len()+len(line) >= maxBody || r.maxLines > 0 && r.lines == r.maxLines
+	r.full = r.full || r.text.Len()+len(line) >= r.maxBytes || r.maxLines > 0 && r.lines == r.maxLines
 	if !r.full {
 		r.text.WriteString(line + "\n")
 		r.lines++
 	}
+}
+
+// answer gives a program no note among the lines, and no part that it could take for the whole.
+func (r *results) answer(ctx context.Context, notes string) (string, error) {
+	switch {
+	case !inProgram(ctx):
+		return r.String() + notes, nil
+	case r.full && r.lines != r.maxLines:
+		return "", errors.New("there are too many results: narrow the search")
+	}
+	return r.text.String(), nil
 }
 
 func (r *results) String() string {

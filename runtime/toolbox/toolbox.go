@@ -99,7 +99,7 @@ func (t *Toolbox) guarded(tools ...agent.Tool) []agent.Tool {
 			if err != nil {
 				return "", errors.New(Clip(t.options.Redactor.String(err.Error()), MaxOutput))
 			}
-			return Clip(t.options.Redactor.String(text), MaxOutput), nil
+			return Clip(t.options.Redactor.String(text), roomFor(ctx)), nil
 		}
 	}
 	return tools

@@ -3,6 +3,7 @@ package toolbox
 import (
 	"context"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ type viewArgs struct {
 	ViewRange []int  `json:"view_range,omitempty" jsonschema:"[first, last] line, from 1; -1 is the end"`
 }
 
-func (t *Toolbox) view(_ context.Context, args viewArgs) (string, error) {
+func (t *Toolbox) view(ctx context.Context, args viewArgs) (string, error) {
 	name, err := t.resolve(args.Path)
 	if err != nil {
 		return "", err
@@ -25,6 +26,11 @@ func (t *Toolbox) view(_ context.Context, args viewArgs) (string, error) {
 	}
 	// The whole file is redacted, since a range could start in the middle of a key.
 	text := t.options.Redactor.String(plain(content))
+	if inProgram(ctx) {
+		lines := slices.Collect(strings.Lines(text))
+		first, last, err := lineRange(args.ViewRange, len(lines))
+		return strings.Join(lines[min(max(first-1, 0), last):last], ""), err
+	}
 	if text == "" {
 		return "[The file is empty.]", nil
 	}

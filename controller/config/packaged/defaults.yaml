@@ -1,4 +1,6 @@
 repository: {instructions: true, env_passthrough: []}
+route: full
+tools: {enabled: [view, glob, grep, create, edit, bash, install, web_fetch, codeact], disabled: [], codeact: on}
 risk: {auto_approve: R1}
 timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m}
 budget: {max_usd: 10, max_tokens: 20000000, max_minutes: 120, max_attempts: 6}

@@ -34,8 +34,23 @@ func linesOf(log string) []string {
 }
 
 // Excerpt returns the failed steps of a job's log. Where they are long, it keeps their telling lines and their end.
-func Excerpt(log string) string {
-	lines := failedSteps(linesOf(log))
+func Excerpt(log string) string { return shorten(failedSteps(linesOf(log))) }
+
+// Failures cuts a check's output down to what failed.
+func Failures(output string) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	failing := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return routine.MatchString(line) })
+	if len(failing) == 0 {
+		return shorten(lines)
+	}
+	return shorten(failing)
+}
+
+// routine is a line by which a runner reports a pass or progress, and nothing else.
+var routine = regexp.MustCompile(`^(ok  \t|\?   \t|=== (RUN|PAUSE|CONT|NAME) |PASS\b|\s*--- (PASS|SKIP): |\s*[✓✔√] |\s+(PASS \[|Compiling |Download(ing|ed) )|\[INFO\] Download)|` +
+	`^\S+::\S.* (PASSED|SKIPPED)\b.*%\]$|^\S* ?[.sx]+ +\[ *\d+%\]$|^test\S* .* \.\.\. ok$`)
+
+func shorten(lines []string) string {
 	if whole := strings.Join(lines, "\n"); len(whole) <= maxExcerpt {
 		return whole
 	}

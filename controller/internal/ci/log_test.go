@@ -34,3 +34,12 @@ func TestOnlyTheRunnerCanReportInfrastructure(t *testing.T) {
 		t.Error("the runner's words and a test's are not told apart")
 	}
 }
+
+func TestFailuresLeavesOutWhatPassed(t *testing.T) {
+	const failed = "--- FAIL: TestB (0.00s)\n    b_test.go:9: ok is false\nFAIL\tb\t0.1s\ntests/test_a.py .F.   [ 60%]\nE   assert 1 == 2\n  ✖ adds\ntest b ... FAILED"
+	const passed = "ok  \ta\t0.1s\n?   \tc\t[no test files]\n=== RUN   TestA\n--- PASS: TestA (0.00s)\ntests/test_b.py ..s.   [ 40%]\n" +
+		"tests/test_c.py::test_a PASSED   [ 50%]\n  ✔ subtracts (1ms)\nPASS src/a.test.js\ntest a ... ok\n   Compiling pager v0.1.0\n"
+	if got := Failures(passed + failed + "\n" + passed); got != failed {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -10,15 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
 )
-
-// excerptBytes is how much of a failure's output the record keeps and a model sees.
-const excerptBytes = 12 << 10
 
 // Runner runs a repository's commands in the sandbox.
 type Runner struct {
@@ -51,7 +49,7 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 		ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Duration.Seconds(),
 	}
 	if !check.Passed {
-		check.Output = toolbox.Clip(output, excerptBytes)
+		check.Output = ci.Failures(output)
 	}
 	return check, errors.Join(err, logErr)
 }

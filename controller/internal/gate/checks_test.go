@@ -46,7 +46,7 @@ func TestRunner(t *testing.T) {
 		t.Errorf("%+v with the log %q", check, log)
 	}
 	check, log = run(record.PhaseVerify, "echo first; seq 20000; printf "+knownSecret+" >&2; exit 3")
-	if check.Passed || check.ExitCode != 3 || len(check.Output) > excerptBytes || !strings.Contains(log, "\n10000\n") {
+	if check.Passed || check.ExitCode != 3 || len(check.Output) > 12<<10 || !strings.Contains(log, "\n10000\n") {
 		t.Errorf("exit status %d, an excerpt of %d bytes and a log of %d", check.ExitCode, len(check.Output), len(log))
 	}
 	for _, text := range []string{log, check.Output} {

@@ -52,9 +52,10 @@ func Body(facts Facts, frame string) (string, error) {
 			return "", err
 		}
 		body := place(try.frame, "summary", summary, summaryHeading, 0)
-		body = place(body, "evidence", evidence, evidenceHeading, len(body))
-		body = strings.TrimSpace(place(body, "proof", proof, nil, 0))
-		if utf8.RuneCountInString(body) <= maxCharacters {
+		if body = place(body, "evidence", evidence, evidenceHeading, len(body)); proof != "" {
+			body = place(body, "proof", proof, nil, 0)
+		}
+		if body = strings.TrimSpace(body); utf8.RuneCountInString(body) <= maxCharacters {
 			return body, nil
 		}
 	}

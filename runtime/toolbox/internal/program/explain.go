@@ -1,0 +1,97 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+)
+
+// needlessImport is dropped, as refusing it would cost a turn.
+var needlessImport = regexp.MustCompile(`(?m)^import +(json|re)( *, *(json|re))? *\r?$`)
+
+// explain gives the program's line, and what to write in the place of Python that Starlark lacks.
+func explain(err error, code string) error {
+	var at syntax.Position
+	message, compiles := err.Error(), false
+	if failure, ok := errors.AsType[syntax.Error](err); ok {
+		at, message = failure.Pos, failure.Msg
+	} else if failures, ok := errors.AsType[resolve.ErrorList](err); ok {
+		at, message = failures[0].Pos, failures[0].Msg
+	} else if failure, ok := errors.AsType[*starlark.EvalError](err); ok {
+		compiles = true
+		for _, frame := range failure.CallStack {
+			if frame.Pos.Filename() == programName {
+				at = frame.Pos
+			}
+		}
+	}
+	lines := strings.Split(code, "\n")
+	line := strings.TrimSpace(lines[min(max(int(at.Line)-1, 0), len(lines)-1)])
+	text := fmt.Sprintf("line %d: %s\n  %.200s", at.Line, strings.Replace(message, "Starlark computation cancelled: too many steps", "the program took too many steps", 1), line)
+	hints := [][2]string{
+		{`^string value is not iterable|got string, want iterable`, "A string is not iterable: use text.splitlines(), or text.elems() for characters."},
+		{`^list has no \.(splitlines|split|strip)`, "glob and grep already return a list of lines."},
+		{`^list has no \.sort`, "Use sorted(items, key=...)."},
+		{`^undefined: (open|os|Path|pathlib|subprocess)$`, "There is no file or process access but the tools: use view(path) and glob(pattern)."},
+		{`^undefined: isinstance$`, `Use type(value) == "string".`},
+		{`^undefined: (map|filter)$`, "Use a list comprehension."},
+		{`invalid escape sequence`, `Write a pattern as a raw string: r"\w+".`},
+	}
+	subject := message
+	if !slices.ContainsFunc(hints, func(h [2]string) bool { return regexp.MustCompile(h[0]).MatchString(message) }) && !compiles {
+		subject, hints = line, [][2]string{
+			{`^(import|from)\b`, "There is no import: json and re are already there."},
+			{`^(try|except|finally|raise)\b`, "There are no exceptions: check with glob first, and use fail(message) to stop."},
+			{`^with\b`, "There is no with: view(path) returns a file's text."},
+			{`^class\b`, "There are no classes: use a dict."},
+			{`\b[fF][rR]?["']`, `There are no f-strings: write "%s: %d" % (name, count).`},
+			{`\bis\b`, "There is no is: write == None or != None."},
+			{`\([^\[]*\bfor\b|\{[^:]*\bfor\b`, "There are no generators or set comprehensions: use a list, [x for x in items]."},
+			{`\w\s*\*\*\s*\w`, "There is no ** operator: multiply."},
+			{`^(del|global|nonlocal|yield|assert)\b`, "Starlark lacks that statement."},
+		}
+	}
+	if i := slices.IndexFunc(hints, func(h [2]string) bool { return regexp.MustCompile(h[0]).MatchString(subject) }); i >= 0 {
+		text += "\nHint: " + hints[i][1]
+	}
+	return errors.New(text)
+}
+
+// Describe parses a helper, and returns a line for each function that it offers.
+func Describe(helper Source) (lines []string, err error) {
+	file, err := dialect().Parse(helper.Name, helper.Text, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range file.Stmts {
+		function, ok := statement.(*syntax.DefStmt)
+		if !ok || strings.HasPrefix(function.Name.Name, "_") {
+			continue
+		}
+		var parameters []string
+		for _, parameter := range function.Params {
+			first := true
+			syntax.Walk(parameter, func(node syntax.Node) bool {
+				if name, ok := node.(*syntax.Ident); ok && first {
+					parameters, first = append(parameters, name.Name), false
+				}
+				return first
+			})
+		}
+		line := fmt.Sprintf("%s(%s)", function.Name.Name, strings.Join(parameters, ", "))
+		if first, ok := function.Body[0].(*syntax.ExprStmt); ok {
+			if doc, ok := first.X.(*syntax.Literal); ok {
+				summary, _, _ := strings.Cut(strings.TrimSpace(fmt.Sprint(doc.Value)), "\n")
+				line += ": " + summary
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines, nil
+}

@@ -1,14 +1,19 @@
 package testrun
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // junitGroup is a testsuites or a testsuite element.
@@ -30,13 +35,27 @@ type junitCase struct {
 }
 
 type junitNote struct {
+	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
 
+// forbidden are the colours and control characters that reporters copy from a message, though XML allows none.
+var forbidden = regexp.MustCompile(`(?i)(?:\x1b|&#x1b;|&#27;)(?:\[[\d;]*m)?|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*(?:[0-8bcef]|1[\da-f])|0*(?:[0-8]|1[124-9]|2\d|3[01]));`)
+
 func readJUnit(report io.Reader, places locator) ([]Test, error) {
-	decoder := xml.NewDecoder(report)
-	decoder.CharsetReader = charset.NewReaderLabel
+	// A byte order mark overrules the declaration.
+	content, err := io.ReadAll(transform.NewReader(report, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(forbidden.ReplaceAll(content, nil)))
+	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return text, nil
+		}
+		return charset.NewReaderLabel(label, text)
+	}
 	var top junitGroup
 	if err := decoder.Decode(&top); err != nil {
 		return nil, fmt.Errorf("it is not JUnit XML: %w", err)
@@ -65,10 +84,13 @@ func (g junitGroup) tests(places locator, around []string) (tests []Test) {
 func (c junitCase) test(places locator, around []string) Test {
 	test := Test{Outcome: Passed}
 	var note junitNote
-	if faults := slices.Concat(c.Failures, c.Errors); len(faults) > 0 {
+	// Node's runner writes the failure of a test that is still to do, and passes.
+	if faults := slices.Concat(c.Failures, c.Errors); len(faults) > 0 && (c.Skipped == nil || c.Skipped.Type != "todo") {
 		note = faults[0]
 		test.Message = firstLine(cmp.Or(note.Message, note.Text))
-		test.Outcome = failure(test.Message)
+		if test.Outcome = failure(test.Message); lacksPythonAPI(test.Message, note.Text, c.File) {
+			test.Outcome = Broken
+		}
 	} else if c.Skipped != nil {
 		note, test.Outcome = *c.Skipped, Skipped
 	}
@@ -80,6 +102,10 @@ func (c junitCase) test(places locator, around []string) Test {
 		}
 	case c.Class == c.Name && test.Outcome.Red() && places.find(c.Name) != "": // Vitest, of a file that does not load
 		c.Name, test.Outcome = "", Broken
+	case c.Class == "Test suite failed to run": // jest-junit
+		c.Class, c.Name, test.Outcome = c.Name, "", Broken
+	case c.Class == "test" && places.find(c.Name) != "": // Node's runner, of a whole file
+		c.Class, c.Name = c.Name, ""
 	case c.Class == "test": // Node's runner, which says the rest by nesting
 		c.Name = strings.Join(append(slices.Clone(around), places.relative(c.Name)), " > ")
 	}
@@ -90,11 +116,29 @@ func (c junitCase) test(places locator, around []string) Test {
 			class = c.Class
 		}
 	}
+	switch {
+	case jvmFile.MatchString(file) && class == "" && slices.Contains([]string{c.Class, "classMethod", "initializationError", "executionError"}, c.Name):
+		c.Name = "" // Surefire's and Gradle's names for a class that is skipped, or fails around its tests
+	case file == "" && c.Class == c.Name && len(around) > 0:
+		c.Class = "" // jest-junit repeats the title there.
+	}
 	test.File, test.Suite, test.Name = file, cmp.Or(file, c.Class, strings.Join(around, " > ")), c.Name
 	if class != "" && c.Name != "" {
 		test.Name = class + "." + c.Name
 	}
 	return test
+}
+
+var (
+	jvmFile       = regexp.MustCompile(`\.(java|kt|groovy|scala)$`)
+	missingMember = regexp.MustCompile(`^TypeError: .* got an unexpected keyword argument |^AttributeError: '_*[A-Z]\w*' object has no attribute `)
+	raisedAt      = regexp.MustCompile(`(?m)^(\S+\.py):\d+: \w+Error\s*\z`)
+)
+
+// lacksPythonAPI reports whether the test itself uses a parameter or a member that is not there, which a compiler would have refused.
+func lacksPythonAPI(message, traceback, testFile string) bool {
+	at := raisedAt.FindStringSubmatch(traceback)
+	return at != nil && path.Base(at[1]) == path.Base(testFile) && missingMember.MatchString(message) && !strings.Contains(message, "'NoneType'")
 }
 
 // numberRepeats tells apart the tests of one report that share a name.

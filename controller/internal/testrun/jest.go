@@ -11,7 +11,7 @@ import (
 	"gh-factory/runtime/toolbox"
 )
 
-// jestExtension marks Jest's JSON, which Vitest and assets/reporter.mjs write too. Jest has no JUnit of its own.
+// jestExtension marks Jest's JSON, which Vitest, assets/reporter.mjs and assets/mocha.cjs write too. Jest has no JUnit of its own.
 const jestExtension = ".jest"
 
 type jestReport struct {
@@ -59,7 +59,7 @@ func readJest(file io.Reader, places locator) ([]Test, error) {
 
 var (
 	errorLine   = regexp.MustCompile(`(?m)^\s*(\w*Error\b|Cannot find).*`)
-	notCallable = regexp.MustCompile(`\ATypeError: .* is not a (?:function|constructor)\n\s+at (.*)`)
+	notCallable = regexp.MustCompile(`\ATypeError: (?:.* is not a (?:function|constructor)|Right-hand side of 'instanceof' is not an object)\n\s+at (.*)`)
 )
 
 // scriptFailure knows that a missing export is undefined, so that the test's own call of it fails.

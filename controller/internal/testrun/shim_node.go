@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -9,22 +10,33 @@ import (
 )
 
 var (
-	runnerScript = regexp.MustCompile(`/node_modules/(?:\.bin/(jest|vitest)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs)$`)
+	runnerScript = regexp.MustCompile(`/node_modules/(?:\.bin/(jest|vitest|_?mocha)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs|(mocha)/bin/_?mocha(?:\.js)?)$`)
 	scriptFile   = regexp.MustCompile(`\.([cm]?[jt]s|[jt]sx)$`)
 )
 
 func (p *Probe) preload() string { return "--require " + strconv.Quote(p.asset("preload.cjs")) }
 
-func (p *Probe) runNode(program string, args []string) (int, error) {
-	var runner string
-	runsTests := slices.ContainsFunc(args, func(arg string) bool {
+// nodeRunner names the test runner that node's arguments start, or returns "".
+func nodeRunner(args []string) string {
+	inScript := false
+	for i, arg := range args {
 		full, _ := filepath.Abs(arg) // Without it, nothing matches.
 		if match := runnerScript.FindStringSubmatch(full); match != nil {
-			runner = match[1] + match[2] + match[3]
+			return strings.TrimPrefix(strings.Join(match[1:], ""), "_")
 		}
-		return runner != "" || arg == "--test"
-	})
-	if !runsTests {
+		// After a script, as in c8 node --test, the flag is for a node that is yet to start.
+		if arg == "--test" && !inScript {
+			return "node"
+		}
+		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=")
+		inScript = inScript || !strings.HasPrefix(arg, "-") && !mayBeValue
+	}
+	return ""
+}
+
+func (p *Probe) runNode(program string, args []string) (int, error) {
+	runner := nodeRunner(args)
+	if runner == "" {
 		return become(program, args)
 	}
 	report, err := p.newReport(jestExtension)
@@ -36,8 +48,10 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 	// A script that names its own file for results keeps it.
 	ownFile := slices.ContainsFunc(args, func(arg string) bool { return arg == "--outputFile" || strings.HasPrefix(arg, "--outputFile=") })
 	switch {
-	case runner == "":
+	case runner == "node":
 		args = p.forNodeRunner(args, report.Name(), only)
+	case runner == "mocha":
+		args, err = withOptions(args, nil, "--require", p.asset("mocha.cjs")), os.Setenv("GH_FACTORY_MOCHA_REPORT", report.Name())
 	case ownFile:
 	case runner == "jest":
 		for i, file := range only {
@@ -46,6 +60,9 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 		args = withOptions(args, only, "--json", "--outputFile="+report.Name())
 	default:
 		args = withOptions(args, only, "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())
+	}
+	if err != nil {
+		return 0, err
 	}
 	return become(program, args)
 }

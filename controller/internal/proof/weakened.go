@@ -55,8 +55,10 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 				continue // The suite now has results for its tests.
 			case now.Outcome == "" && after.Blocks():
 				continue // The command stopped short, and is not accepted.
-			case now.Outcome == "" && isCase && !edited && casesAfter[parent] >= casesBefore[parent]:
+			case now.Outcome == "" && (isCase || test.Titled()) && !edited && casesAfter[parent] >= casesBefore[parent]:
 				continue // Cases may be named after a time, a path or a random value.
+			case now.Outcome == "" && isCase && strings.HasSuffix(test.File, ".py") && casesAfter[parent] >= casesBefore[parent]:
+				continue // pytest names a case after its values. The run of the base's tests judges the old ones.
 			}
 			if lost[test.ID] = true; isCase && lost[parent] {
 				continue
@@ -80,10 +82,11 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 	return losses, nil
 }
 
+// countCases counts titled tests as the cases of their file.
 func countCases(tests testrun.Results) map[testrun.ID]int {
 	counts := map[testrun.ID]int{}
 	for _, test := range tests {
-		if parent, isCase := test.Parent(); isCase {
+		if parent, isCase := test.Parent(); isCase || test.Titled() && test.Name != "" {
 			counts[parent]++
 		}
 	}

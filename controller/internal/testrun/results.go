@@ -44,12 +44,21 @@ func (id ID) String() string {
 
 // Parent is the test that this is a case of, as in Go's TestA/case and pytest's test_a[case].
 func (id ID) Parent() (parent ID, found bool) {
-	end := strings.LastIndexByte(id.Name, '/')
-	if strings.HasSuffix(id.Name, "]") {
-		end = strings.IndexByte(id.Name, '[')
+	end := 0
+	switch {
+	case id.Titled():
+	case goCase.MatchString(id.Name):
+		end = strings.LastIndexByte(id.Name, '/')
+	case strings.HasSuffix(id.Name, "]"):
+		end = max(strings.IndexByte(id.Name, '['), 0)
 	}
-	return ID{id.Suite, id.Name[:max(end, 0)]}, end > 0
+	return ID{id.Suite, id.Name[:end]}, end > 0
 }
+
+var goCase = regexp.MustCompile(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
+
+// Titled reports whether the name is free text, as JavaScript's are, in which a slash or a bracket means nothing.
+func (id ID) Titled() bool { return scriptFile.MatchString(id.Suite) }
 
 // Test is one result.
 type Test struct {

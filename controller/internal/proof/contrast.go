@@ -88,6 +88,8 @@ var buildError = regexp.MustCompile(`(?m)\b(ImportError|ModuleNotFoundError|Synt
 	`Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+|^error\[E\d+\]|could not compile|` +
 	`\[(build|setup) failed\]|: undefined: |undefined reference to|: (fatal )?error: `)
 
+var lowCoverage = regexp.MustCompile(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met`)
+
 // failuresOf lists what passed as expected, and fails in the result.
 func failuresOf(command int, expected, result Result, selection testrun.Selection) (found []failure) {
 	seen, leaves := map[testrun.ID]bool{}, result.Tests.Leaves()
@@ -109,6 +111,10 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 	if result.Passed || slices.ContainsFunc(result.Tests, isRed) || len(result.Tests) > 0 && len(selection.Only) > 0 {
 		return found
 	}
+	// One tree's tests cannot be expected to cover another's code.
+	if len(result.Tests) > 0 && lowCoverage.MatchString(result.Output) {
+		return found
+	}
 	// No test explains the exit status. Where there are results as a rule, none means that the tests were never reached.
 	unreached := len(expected.Tests) > 0 && len(result.Tests) == 0
 	whole := testrun.Test{Outcome: testrun.Failed, Message: result.Outcome()}
@@ -125,6 +131,10 @@ var (
 	linter    = regexp.MustCompile(`(?i)lint|\b(vet|tsc|type-?check|check-types|mypy|pyright|ruff|flake8|black|fmt|gofmt|prettier|clippy|staticcheck)\b`)
 	runsTests = regexp.MustCompile(`(?i)\b(py|unit|vi|next)?test\b|\b(jest|mocha|ava|tox)\b`)
 )
+
+func onlyLints(command string) bool {
+	return linter.MatchString(command) && !runsTests.MatchString(command)
+}
 
 // plan picks the suites that the change's test files affect, among those of the results.
 func (p *prover) plan(results []Result) Plan {
@@ -159,7 +169,7 @@ func (p *prover) plan(results []Result) Plan {
 			plan[i] = testrun.Selection{}
 		case len(only) > 0:
 			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && (!linter.MatchString(result.Command) || runsTests.MatchString(result.Command)):
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && !onlyLints(result.Command):
 			plan[i] = testrun.Selection{}
 		}
 	}

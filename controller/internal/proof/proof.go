@@ -50,7 +50,9 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 	for _, change := range changes {
 		if isTestFile(change.Path, p.TestFiles) {
 			p.tests = append(p.tests, change)
-		} else if !isInert(change.Path) {
+		} else if inert, err := p.inert(ctx, change); err != nil {
+			return nil, err
+		} else if !inert {
 			p.code = append(p.code, change)
 		}
 	}

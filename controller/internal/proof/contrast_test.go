@@ -1,0 +1,43 @@
+package proof
+
+import (
+	"testing"
+
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
+)
+
+func TestFailureThatNoTestExplains(t *testing.T) {
+	tests := testrun.Results{{ID: testrun.ID{Suite: "a.test.js", Name: "a"}, Outcome: testrun.Passed}}
+	expected := Result{Check: record.Check{Passed: true}, Tests: tests}
+	for output, want := range map[string]int{
+		"a.test-d.ts: wrong type": 1,
+		"ERROR: Coverage for lines (90%) does not meet global threshold (100%)":   0,
+		`Jest: "global" coverage threshold for lines (100%) not met: 90%`:         0,
+		"FAIL Required test coverage of 100% not reached. Total coverage: 90.00%": 0,
+	} {
+		result := Result{Check: record.Check{ExitCode: 1, Output: output}, Tests: tests}
+		if got := failuresOf(0, expected, result, testrun.Selection{}); len(got) != want {
+			t.Errorf("%s: got %v", output, got)
+		}
+	}
+}
+
+func TestCutShort(t *testing.T) {
+	failed := func(command string, tests ...testrun.Test) Result {
+		return Result{Check: record.Check{Command: command}, Tests: tests}
+	}
+	for _, c := range []struct {
+		result Result
+		want   bool
+	}{
+		{failed("mvn test"), true},
+		{failed("npm run lint"), false},
+		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py"}, Outcome: testrun.Broken}), true},
+		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py", Name: "test_a"}, Outcome: testrun.Failed}), false},
+	} {
+		if cutShort(c.result) != c.want {
+			t.Errorf("%s with %v: want %v", c.result.Command, c.result.Tests, c.want)
+		}
+	}
+}

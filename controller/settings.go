@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -40,16 +39,7 @@ func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded
 
 // surveyBase checks nothing out.
 func surveyBase(ctx context.Context, s site) (survey, error) {
-	dir, err := os.MkdirTemp("", "gh-factory-config-")
-	if err != nil {
-		return survey{}, err
-	}
-	defer os.RemoveAll(dir)
-	w, err := workspace.Open(ctx, s.clone, dir, s.baseSHA)
-	if err != nil {
-		return survey{}, err
-	}
-	return (&workplace{Workspace: w}).survey(ctx, w.BaseTree)
+	return surveyTree(ctx, s.clone.List, s.baseSHA)
 }
 
 // detectCommands fills in the command lists that a run would detect.

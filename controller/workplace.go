@@ -72,25 +72,24 @@ func (c *Controller) ghConfigDir() string {
 // close leaves the workspace, for a resume or for a person to look at.
 func (p *workplace) close() { _ = p.sandbox.Close() }
 
-// survey reads git's objects, so no link or ignored file in the work tree can mislead it.
 func (p *workplace) survey(ctx context.Context, tree string) (survey, error) {
-	entries, err := p.Entries(ctx, tree)
+	return surveyTree(ctx, p.List, tree)
+}
+
+// surveyTree reads git's objects, so no link or untracked file in a work tree can mislead it.
+func surveyTree(ctx context.Context, list func(context.Context, string) (*workspace.Listing, error), hash string) (survey, error) {
+	listing, err := list(ctx, hash)
 	if err != nil {
 		return survey{}, err
 	}
-	var found survey
-	var regular []string
-	for _, entry := range entries {
-		found.paths = append(found.paths, entry.Path)
-		if entry.Mode == workspace.ModeSubmodule {
-			found.hasSubmodules = true
-		} else if entry.Mode != workspace.ModeSymlink {
-			regular = append(regular, entry.Path)
-		}
+	defer listing.Close()
+	found := survey{paths: listing.Files, hasSubmodules: listing.Submodules != nil}
+	if listing.Links != nil || found.hasSubmodules {
+		found.paths = slices.Concat(listing.Files, listing.Links, listing.Submodules)
+		slices.Sort(found.paths)
 	}
-	slices.Sort(found.paths)
-	found.profile = profile.Scan(profile.Source{Files: regular, Read: func(file string) ([]byte, error) {
-		content, err := p.ReadFile(ctx, tree, file, profile.MaxManifestBytes)
+	found.profile = profile.Scan(profile.Source{Files: listing.Files, Links: listing.Links, Read: func(file string) ([]byte, error) {
+		content, err := listing.Read(file, profile.MaxManifestBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {
 			err = profile.ErrTooLarge
 		}

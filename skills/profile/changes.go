@@ -5,18 +5,31 @@ import "slices"
 // InstallChanges names the dependencies that were added, removed or changed,
 // then whatever else changes what install runs or where it fetches from, such as
 // ".npmrc" or "package.json (scripts.postinstall)". A lock file is named only
-// when no changed dependency accounts for it. The result is nil when nothing changed.
+// when no changed dependency of its ecosystem accounts for it. The result is nil when nothing changed.
 func InstallChanges(before, after Profile) []string {
 	var dependencies, others []string
-	for _, dependency := range inOnlyOne(before.Dependencies, after.Dependencies) {
-		dependencies = append(dependencies, dependency.Name)
+	changed := map[Ecosystem]bool{}
+	for _, dependency := range inOnlyOne(before.declarations(), after.declarations()) {
+		dependencies, changed[dependency.Ecosystem] = append(dependencies, dependency.Name), true
 	}
 	for _, input := range inOnlyOne(before.InstallInputs, after.InstallInputs) {
-		if !input.Derived || dependencies == nil {
+		if input.Follows == "" || !changed[input.Follows] {
 			others = append(others, input.Name)
 		}
 	}
 	return slices.Concat(sortedSet(dependencies), sortedSet(others))
+}
+
+// declarations leaves out what a lock file says, or an edit to one would account for itself.
+// It also leaves out Maven's and Gradle's, whose files are programs and are watched whole.
+func (p Profile) declarations() []Dependency {
+	var declared []Dependency
+	for _, d := range p.Dependencies {
+		if d.Ecosystem != Maven {
+			declared = append(declared, Dependency{Ecosystem: d.Ecosystem, Name: d.Name, Declared: d.Declared, Manifest: d.Manifest})
+		}
+	}
+	return declared
 }
 
 func inOnlyOne[T comparable](a, b []T) []T {

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // isOwnCode is false for a folder of other people's code, or of code that is only shown or fed to tests.
@@ -32,6 +34,13 @@ func holdsProjects(dir string) bool {
 	return isOwnCode(dir) && !slices.ContainsFunc(strings.Split(path.Dir(dir), "/"), isTestFolder)
 }
 
+// matchesAny tells whether one of a workspace's patterns names dir.
+func matchesAny(root string, patterns []string, dir string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(pattern), relative(root, dir)) && within(root, dir) || path.Join(root, pattern) == dir
+	})
+}
+
 // upwards yields dir and then each folder above it, ending with ".".
 func upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
@@ -49,6 +58,12 @@ func nearest[T any](entries map[string]T, dir string) (entry T, found bool) {
 		}
 	}
 	return entry, found
+}
+
+// within tells whether file is dir or lies below it.
+func within(dir, file string) bool {
+	rest, found := strings.CutPrefix(file, dir)
+	return dir == "." || found && (rest == "" || rest[0] == '/')
 }
 
 // relative gives file's path from dir, which must hold it.

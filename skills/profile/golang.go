@@ -1,10 +1,14 @@
 package profile
 
 import (
+	"cmp"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/semver"
 )
 
 type goModule struct {
@@ -14,17 +18,20 @@ type goModule struct {
 	inWorkspace bool
 	downloads   bool
 	hasCode     bool
+	// file is nil when go.mod was not read.
+	file *modfile.File
 }
 
 type goWorkspace struct {
-	dir  string
-	uses map[string]bool
+	dir      string
+	uses     map[string]bool
+	replaces []*modfile.Replace
 }
 
 func (s *scanner) scanGo() {
 	workspaces := map[string]goWorkspace{}
 	for _, dir := range s.foldersWith("go.work") {
-		if holdsProjects(dir) {
+		if s.startsProject(dir, "go.work") {
 			workspaces[dir] = s.readGoWork(dir)
 		}
 	}
@@ -34,17 +41,16 @@ func (s *scanner) scanGo() {
 		workspace, _ := nearest(workspaces, dir)
 		modules[dir] = &goModule{dir: dir, workspace: workspace.dir, inWorkspace: workspace.uses[dir]}
 	}
-	for _, file := range s.files {
-		if path.Ext(file) != ".go" {
-			continue
-		}
-		if module, found := nearest(modules, path.Dir(file)); found && goToolSees(relative(module.dir, file)) {
-			module.hasCode = true
+	for _, folder := range s.folders {
+		if module, found := nearest(modules, folder.dir); found && !module.hasCode {
+			module.hasCode = slices.ContainsFunc(folder.files, func(file string) bool {
+				return path.Ext(file) == ".go" && goToolSees(relative(module.dir, file)) && !s.ignored(file)
+			})
 		}
 	}
 	for _, dir := range dirs {
 		module := modules[dir]
-		counts := holdsProjects(dir) && goToolSees(dir)
+		counts := s.startsProject(dir, "go.mod") && goToolSees(dir)
 		if counts || module.inWorkspace {
 			s.readGoMod(module)
 		}
@@ -52,11 +58,64 @@ func (s *scanner) scanGo() {
 			s.addGoCommands(*module)
 		}
 	}
-	for _, dir := range s.foldersWith("go.work") {
-		if holdsProjects(dir) && s.has(dir, "vendor/modules.txt") {
-			s.profile.Commands.Update = append(s.profile.Commands.Update, inFolder(dir, "go work vendor"))
+	for _, dir := range dirs {
+		if module := modules[dir]; module.inWorkspace {
+			s.addGoDependencies(*module, workspaces[module.workspace], modules)
+		} else {
+			s.addGoDependencies(*module, goWorkspace{uses: map[string]bool{dir: true}}, modules)
 		}
 	}
+	for _, dir := range s.foldersWith("go.work") {
+		if _, counts := workspaces[dir]; counts && s.has(dir, "vendor/modules.txt") {
+			s.command(s.project(Go, dir), updating, "go work vendor")
+		}
+	}
+}
+
+// addGoDependencies selects as the go command does among modules that are built together: the highest
+// version that one of them requires, and then its replacement.
+func (s *scanner) addGoDependencies(module goModule, together goWorkspace, modules map[string]*goModule) {
+	if module.file == nil {
+		return
+	}
+	selected := map[string]string{}
+	var replaces []*modfile.Replace
+	for _, dir := range slices.Sorted(maps.Keys(together.uses)) {
+		// A module can import another of its workspace without requiring it.
+		s.dependsOn(Go, module.dir, dir)
+		if other := modules[dir]; other != nil && other.file != nil {
+			replaces = append(replaces, other.file.Replace...)
+			for _, require := range other.file.Require {
+				if semver.Compare(require.Mod.Version, selected[require.Mod.Path]) > 0 {
+					selected[require.Mod.Path] = require.Mod.Version
+				}
+			}
+		}
+	}
+	for _, require := range module.file.Require {
+		if require.Indirect {
+			continue
+		}
+		name := require.Mod.Path
+		d := Dependency{Ecosystem: Go, Name: name, Declared: require.Mod.Version, Resolved: selected[name], Manifest: path.Join(module.dir, "go.mod")}
+		if replace := cmp.Or(replacement(together.replaces, name, d.Resolved), replacement(replaces, name, d.Resolved)); replace != nil {
+			d.Resolved, d.Own = replace.New.Version, replace.New.Version == ""
+			if !d.Own {
+				d.Package = replace.New.Path
+			}
+		}
+		s.depend(d)
+	}
+}
+
+// replacement prefers the rule for one version to that for all.
+func replacement(replaces []*modfile.Replace, name, version string) (found *modfile.Replace) {
+	for _, replace := range replaces {
+		if replace.Old.Path == name && (replace.Old.Version == version || replace.Old.Version == "" && found == nil) {
+			found = replace
+		}
+	}
+	return found
 }
 
 // goToolSees tells whether the pattern ./... reaches a path.
@@ -70,7 +129,7 @@ func goToolSees(file string) bool {
 }
 
 func (s *scanner) readGoWork(dir string) goWorkspace {
-	workspace := goWorkspace{dir, map[string]bool{}}
+	workspace := goWorkspace{dir: dir, uses: map[string]bool{}}
 	file := path.Join(dir, "go.work")
 	text, ok := s.manifest(file)
 	if !ok {
@@ -86,7 +145,8 @@ func (s *scanner) readGoWork(dir string) goWorkspace {
 		workspace.uses[member], s.members[member] = true, true
 		s.watch(file, "use", use.Path)
 	}
-	s.addGoRedirects(file, work.Replace, work.Toolchain)
+	workspace.replaces = work.Replace
+	s.addGoSettings(file, work.Replace, work.Go, work.Toolchain)
 	return workspace
 }
 
@@ -105,60 +165,66 @@ func (s *scanner) readGoMod(module *goModule) {
 		return
 	}
 	module.downloads = len(mod.Require) > 0 || mod.Toolchain != nil
+	module.file = mod
+	if mod.Module != nil {
+		s.owns(Go, mod.Module.Mod.Path, module.dir)
+	}
 	var indirect []string
 	for _, require := range mod.Require {
 		if require.Indirect {
 			indirect = append(indirect, require.Mod.String())
-		} else {
-			s.depend(file, require.Mod.Path, require.Mod.Version)
 		}
 	}
 	if indirect != nil {
 		s.profile.InstallInputs = append(s.profile.InstallInputs,
-			InstallInput{file + " (indirect requirements)", digest(strings.Join(sortedSet(indirect), "\n")), true})
+			InstallInput{file + " (indirect requirements)", digest(strings.Join(sortedSet(indirect), "\n")), Go})
 	}
 	for _, exclude := range mod.Exclude {
 		s.watch(file, "exclude", exclude.Mod.String())
 	}
-	s.addGoRedirects(file, mod.Replace, mod.Toolchain)
+	s.addGoSettings(file, mod.Replace, mod.Go, mod.Toolchain)
 }
 
-func (s *scanner) addGoRedirects(file string, replaces []*modfile.Replace, toolchain *modfile.Toolchain) {
+func (s *scanner) addGoSettings(file string, replaces []*modfile.Replace, language *modfile.Go, toolchain *modfile.Toolchain) {
 	for _, replace := range replaces {
-		s.depend(file, replace.Old.Path, strings.TrimSpace(replace.Old.Version+" => "+replace.New.String()))
+		s.redirect(Go, file, replace.Old.Path, strings.TrimSpace(replace.Old.Version+" => "+replace.New.String()))
+	}
+	if language != nil {
+		s.tool("go", language.Version, file)
 	}
 	if toolchain != nil {
+		s.tool("go toolchain", strings.TrimPrefix(toolchain.Name, "go"), file)
 		s.watch(file, "toolchain", toolchain.Name)
 	}
 }
 
 func (s *scanner) addGoCommands(module goModule) {
-	add := func(list *[]string, arguments string) {
+	project := s.project(Go, module.dir)
+	add := func(list phase, arguments string) {
 		program := "go "
 		if module.workspace != "" && !module.inWorkspace {
 			program = "GOWORK=off go "
 		}
-		*list = append(*list, inFolder(module.dir, program+arguments))
+		s.command(project, list, program+arguments)
 	}
-	commands := &s.profile.Commands
 	if module.inWorkspace {
 		// Here go mod download would write to go.work.sum, and tidy cannot see the sibling modules.
 		if module.downloads && module.hasCode && !s.has(module.workspace, "vendor/modules.txt") {
-			add(&commands.Install, "list -deps -test ./... >/dev/null")
+			add(installing, "list -deps -test ./... >/dev/null")
 		}
-		add(&commands.Update, "mod tidy -e")
+		add(updating, "mod tidy -e")
 	} else {
-		add(&commands.Update, "mod tidy")
+		add(updating, "mod tidy")
 		if s.has(module.dir, "vendor/modules.txt") {
-			add(&commands.Update, "mod vendor")
+			add(updating, "mod vendor")
 		} else if module.downloads {
-			add(&commands.Install, "mod download")
+			add(installing, "mod download")
 		}
 	}
 	if module.hasCode {
 		s.profile.TestTools = append(s.profile.TestTools, "go test")
-		add(&commands.Build, "build -buildvcs=false -o /dev/null ./...")
-		add(&commands.Verify, "vet ./...")
-		add(&commands.Verify, "test ./...")
+		add(building, "build -buildvcs=false -o /dev/null ./...")
+		add(verifying, "vet ./...")
+		add(verifying, "test ./...")
 	}
 }

@@ -23,6 +23,8 @@ type nodeProject struct {
 	nodePackage
 	patterns []string
 	members  []nodePackage
+	// catalogs are the places where the package managers keep ranges that members share.
+	catalogs []node
 }
 
 func (s *scanner) scanJavaScript() {
@@ -31,9 +33,8 @@ func (s *scanner) scanJavaScript() {
 		if owner := slices.IndexFunc(projects, func(p *nodeProject) bool { return p.includes(dir) }); owner >= 0 {
 			s.members[dir] = true
 			projects[owner].members = append(projects[owner].members, s.readPackage(dir))
-		} else if holdsProjects(dir) {
-			root := s.readPackage(dir)
-			projects = append(projects, &nodeProject{nodePackage: root, patterns: s.workspacePatterns(root)})
+		} else if s.startsProject(dir, "package.json") {
+			projects = append(projects, s.readNodeProject(dir))
 		}
 	}
 	for _, project := range projects {
@@ -41,15 +42,21 @@ func (s *scanner) scanJavaScript() {
 	}
 }
 
-func (s *scanner) workspacePatterns(root nodePackage) []string {
-	if s.has(root.dir, "pnpm-workspace.yaml") {
-		file := path.Join(root.dir, "pnpm-workspace.yaml")
+func (s *scanner) readNodeProject(dir string) *nodeProject {
+	root := s.readPackage(dir)
+	workspaces := root.manifest.at("workspaces")
+	project := &nodeProject{
+		nodePackage: root, patterns: append(workspaces.texts(), workspaces.at("packages").texts()...), catalogs: []node{root.manifest, workspaces},
+	}
+	if s.has(dir, "pnpm-workspace.yaml") {
+		file := path.Join(dir, "pnpm-workspace.yaml")
 		workspace := s.document(file, yaml.Unmarshal)
 		s.addPnpmSettings(file, workspace)
-		return workspace.at("packages").texts()
+		project.patterns, project.catalogs = workspace.at("packages").texts(), []node{workspace}
+	} else if s.has(dir, ".yarnrc.yml") {
+		project.catalogs = append(project.catalogs, s.peek(path.Join(dir, ".yarnrc.yml"), yaml.Unmarshal))
 	}
-	workspaces := root.manifest.at("workspaces")
-	return append(workspaces.texts(), workspaces.at("packages").texts()...)
+	return project
 }
 
 func (p nodeProject) includes(dir string) bool {
@@ -71,9 +78,10 @@ var nodeTestTool = regexp.MustCompile(`\b(ava|cypress|jasmine|jest|karma|mocha|p
 func (s *scanner) readPackage(dir string) nodePackage {
 	file := path.Join(dir, "package.json")
 	p := nodePackage{dir: dir, manifest: s.document(file, json.Unmarshal)}
-	for _, section := range []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"} {
+	s.owns(NPM, p.manifest.at("name").text(), dir)
+	s.addNodeTools(file, p.manifest)
+	for _, section := range nodeSections() {
 		for _, name := range p.manifest.at(section).keys() {
-			s.depend(file, name, p.manifest.at(section, name).String())
 			p.dependencies = append(p.dependencies, name)
 			if tool := strings.TrimSuffix(strings.TrimPrefix(name, "@"), "/test"); nodeTestTool.FindString(tool) == tool && tool != "" {
 				s.profile.TestTools = append(s.profile.TestTools, tool)
@@ -97,7 +105,7 @@ func (s *scanner) readPackage(dir string) nodePackage {
 
 func (s *scanner) addNodeRedirects(file string, parent node, section string) {
 	for _, name := range parent.at(section).keys() {
-		s.depend(file, name, section+": "+parent.at(section, name).String())
+		s.redirect(NPM, file, name, section+": "+parent.at(section, name).String())
 	}
 }
 
@@ -178,6 +186,7 @@ func nodeInstalls(manager string, modernYarn bool) (frozen, refresh, lockless st
 func (s *scanner) addNodeCommands(project nodeProject) {
 	manager, version, locked := s.nodeManager(project.nodePackage)
 	modernYarn := manager == "yarn" && s.isModernYarn(project.dir, version)
+	s.addNodeDependencies(project, manager)
 	// Members have to be linked, and modern Yarn runs no script before an install.
 	installs := len(project.dependencies) > 0 || len(project.members) > 0 || modernYarn
 	if !installs && !locked && project.dir != "." && !project.manifest.at("scripts").exists() {
@@ -188,28 +197,39 @@ func (s *scanner) addNodeCommands(project nodeProject) {
 	if !locked {
 		install, update = lockless, lockless
 	}
-	commands := &s.profile.Commands
+	root := s.project(NPM, project.dir)
 	if installs {
-		commands.Install = append(commands.Install, inFolder(project.dir, install))
+		s.command(root, installing, install)
 	}
-	commands.Update = append(commands.Update, inFolder(project.dir, update))
-	commands.Build = append(commands.Build, project.run(manager, "build")...)
-	commands.Verify = slices.Concat(commands.Verify,
-		project.run(manager, "lint"), project.run(manager, "typecheck", "type-check", "check-types"), project.run(manager, "test"))
+	s.command(root, updating, update)
+	s.addScript(project, building, manager, "build")
+	s.addScript(project, verifying, manager, "lint")
+	s.addScript(project, verifying, manager, "typecheck", "type-check", "check-types")
+	s.addScript(project, verifying, manager, "test")
+	s.linkMembers(project)
 }
 
-// run uses the root's script, which is taken to cover the members, or else each member's.
-func (p nodeProject) run(manager string, names ...string) []string {
+// addScript uses the root's script, which is taken to cover the members, or else each member's.
+func (s *scanner) addScript(p nodeProject, list phase, manager string, names ...string) {
 	if name := p.script(names); name != "" {
-		return []string{inFolder(p.dir, manager+" run "+name)}
+		s.command(s.project(NPM, p.dir), list, manager+" run "+name)
+		return
 	}
-	var commands []string
 	for _, member := range dependenciesFirst(p.members) {
-		if name := member.script(names); name != "" && holdsProjects(member.dir) {
-			commands = append(commands, inFolder(member.dir, manager+" run "+name))
+		if name := member.script(names); name != "" && s.startsProject(member.dir, "package.json") {
+			s.command(s.project(NPM, member.dir), list, manager+" run "+name)
 		}
 	}
-	return commands
+}
+
+// linkMembers makes each member a project, which can also use the members that the root depends on.
+func (s *scanner) linkMembers(p nodeProject) {
+	for _, member := range p.members {
+		s.project(NPM, member.dir)
+		for _, name := range p.dependencies {
+			s.dependsOn(NPM, member.dir, s.own[packageID{NPM, name}]...)
+		}
+	}
 }
 
 // placeholderScript matches one that only prints and exits, like the test script of npm init.

@@ -27,6 +27,15 @@ func (s *scanner) document(file string, unmarshal func([]byte, any) error) node 
 	return node{table}
 }
 
+// peek parses a file that is watched whole, or not at all. A broken one is an empty node.
+func (s *scanner) peek(file string, unmarshal func([]byte, any) error) node {
+	var table map[string]any
+	if text, err := s.text(file); err != nil || unmarshal([]byte(text), &table) != nil {
+		return node{}
+	}
+	return node{table}
+}
+
 func (n node) at(keys ...string) node {
 	for _, key := range keys {
 		table, _ := n.value.(map[string]any)

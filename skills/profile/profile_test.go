@@ -50,33 +50,46 @@ func mixedRepository() tree {
 		"go.sum":                "",
 		"m.go":                  "",
 		"web/package.json":      "{\n\"scripts\": {\"test\": \"vitest\", \"prepare\": \"husky\"},\n\"devDependencies\": {\"typescript\": \"^5\"}\n}\n",
-		"web/package-lock.json": "{\n}\n",
+		"web/package-lock.json": "{\n\"packages\": {\"node_modules/typescript\": {\"version\": \"5.4.2\"}}\n}\n",
 		"web/.npmrc":            "fund=false\n",
 		"api/pyproject.toml":    "[project]\ndependencies = [\"Flask_Login >= 1\"]\n",
 		"api/setup.cfg":         "[options]\ninstall_requires =\n  six # old\n\n  attrs>=1\n",
 		"api/requirements.txt":  "# pins \\\n-r more.txt\nrich==1 \\\n  --hash=sha256:00 # why\n-e git+https://me:made-up@x.example/r#egg=Tool\n",
 		"api/more.txt":          "-r requirements.txt\nidna\n",
+		"rs/Cargo.toml":         "[package]\nname = 'rs'\n[dependencies]\nserde = '1' # why\n",
+		"rs/Cargo.lock":         "[[package]]\nname = 'serde'\nversion = '1.0.5'\n",
+		"jvm/pom.xml":           "<project>\n<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>\n4.13.2\n</version></dependency></dependencies>\n</project>\n",
+		"app/build.gradle":      "dependencies {\n  api 'org.example:lib:1.2' // why\n}\n",
+		".python-version":       "3.12\n",
 		"api/test_api.py":       "def test_api(): pass\n",
 	}
 }
 
 func TestMixedRepository(t *testing.T) {
 	p := mixedRepository().scan(t)
-	same(t, p.Technologies, []string{"Go", "JavaScript", "Python", "TypeScript"})
-	same(t, p.PackageManagers, []string{"go", "npm", "pip"})
-	same(t, p.TestTools, []string{"go test", "pytest", "vitest"})
+	same(t, p.Technologies, []string{"Go", "Java", "JavaScript", "Python", "Rust", "TypeScript"})
+	same(t, p.PackageManagers, []string{"cargo", "go", "gradle", "maven", "npm", "pip"})
+	same(t, p.TestTools, []string{"cargo test", "go test", "junit", "pytest", "vitest"})
 	same(t, p.Warnings, []string{})
 	same(t, p.Manifests, []string{
-		"api/more.txt", "api/pyproject.toml", "api/requirements.txt", "api/setup.cfg", "go.mod", "go.sum", "web/.npmrc", "web/package-lock.json", "web/package.json",
+		"api/more.txt", "api/pyproject.toml", "api/requirements.txt", "api/setup.cfg", "app/build.gradle", "go.mod", "go.sum",
+		"jvm/pom.xml", "rs/Cargo.lock", "rs/Cargo.toml", "web/.npmrc", "web/package-lock.json", "web/package.json",
 	})
-	same(t, p.Dependencies, []Dependency{
+	var declared [][3]string
+	for _, d := range p.Dependencies {
+		declared = append(declared, [3]string{d.Name, d.Declared, d.Manifest})
+	}
+	same(t, declared, [][3]string{
 		{"idna", "", "api/more.txt"},
 		{"flask-login", ">=1", "api/pyproject.toml"},
 		{"rich", "==1", "api/requirements.txt"},
 		{"tool", "git+https://x.example/r#egg=Tool", "api/requirements.txt"},
 		{"attrs", ">=1", "api/setup.cfg"},
 		{"six", "", "api/setup.cfg"},
+		{"org.example:lib", "1.2", "app/build.gradle"},
 		{"a.example/a", "v1.0.0", "go.mod"},
+		{"junit:junit", "4.13.2", "jvm/pom.xml"},
+		{"serde", "1", "rs/Cargo.toml"},
 		{"typescript", "^5", "web/package.json"},
 	})
 	data, err := json.Marshal(p)
@@ -106,7 +119,12 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 		for file, content := range files {
 			files[file] = save(content)
 		}
-		t.Run(name, func(t *testing.T) { same(t, files.scan(t), want) })
+		t.Run(name, func(t *testing.T) {
+			got := files.scan(t)
+			same(t, got.ManifestFingerprint == want.ManifestFingerprint, false)
+			got.ManifestFingerprint = want.ManifestFingerprint
+			same(t, got, want)
+		})
 	}
 }
 
@@ -116,6 +134,10 @@ func TestUnusableManifestsWarn(t *testing.T) {
 		{"web/package.json", "[1]", "web/package.json was skipped"},
 		{"api/pyproject.toml", "[project", "api/pyproject.toml was skipped"},
 		{"web/package-lock.json", oversized, "over the limit of 32 MiB"},
+		{"rs/Cargo.toml", "[package", "rs/Cargo.toml was skipped"},
+		{"rs/Cargo.lock", "<<<<<<< HEAD", "rs/Cargo.lock gives no versions"},
+		{"jvm/pom.xml", "<project>", "jvm/pom.xml was skipped"},
+		{"app/gradle/libs.versions.toml", "[", "libs.versions.toml was skipped"},
 		{"Package.json", "{}", "look for the name package.json"},
 		{"web/yarn.lock", "", "set packageManager to choose"},
 	} {
@@ -165,7 +187,20 @@ func TestInstallChanges(t *testing.T) {
 		{add("api/pyproject.toml", "[[tool.uv.index]]\nurl = 'https://x.example'"), "api/pyproject.toml (tool.uv.index)"},
 		{add("api/setup.cfg", "setup_requires = x"), "api/setup.cfg (options.setup_requires)"},
 		{tree{"api/setup.py": "setup()"}, "api/setup.py"},
-		{tree{"Cargo.toml": "[package]"}, "Cargo.toml"},
+		{add("rs/Cargo.toml", "[profile.release]\nlto = true"), ""},
+		{add("rs/Cargo.toml", "log = '0.4'").with(add("rs/Cargo.lock", "[[package]]\nname = 'log'\nversion = '0.4.2'")), "log"},
+		{add("rs/Cargo.toml", "log = '0.4'").with(lock), "log, web/package-lock.json"},
+		{add("rs/Cargo.toml", "log = {package = 'other', version = '1'}"), "other"},
+		{add("rs/Cargo.toml", "[target.'cfg(unix)'.build-dependencies]\ncc = '1'"), "cc"},
+		{add("rs/Cargo.toml", "[patch.crates-io]\nserde = {git = 'https://x.example'}"), "serde"},
+		{add("rs/Cargo.toml", "[features]\nmore = ['serde/derive']"), "rs/Cargo.toml (features)"},
+		{edit("rs/Cargo.lock", "1.0.5", "1.0.6"), "rs/Cargo.lock"},
+		{edit("web/package-lock.json", "5.4.2", "5.5.0"), "web/package-lock.json"},
+		{tree{"rs/rust-toolchain.toml": "toolchain.path = 'x'", "rs/.cargo/config.toml": "[net]"}, "rs/.cargo/config.toml, rs/rust-toolchain.toml"},
+		{edit("jvm/pom.xml", "4.13.2", "4.13.3").with(lock), "jvm/pom.xml, web/package-lock.json"},
+		{edit("app/build.gradle", "1.2", "1.3"), "app/build.gradle"},
+		{tree{"app/gradlew": "x", "app/gradle/more.gradle": "x", "jvm/.mvn/jvm.config": "x"}, "app/gradle/more.gradle, app/gradlew, jvm/.mvn/jvm.config"},
+		{tree{".gitignore": ".npmrc\nextra/", "extra/package.json": "{}", ".nvmrc": "22"}.with(add("web/.npmrc", "a=b")), "extra/package.json, web/.npmrc"},
 	} {
 		before, after := base.scan(t), base.with(c.change).scan(t)
 		same(t, strings.Join(InstallChanges(before, after), ", "), c.want)

@@ -3,11 +3,8 @@ package profile
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // pythonProject is a folder with Python manifests, and the files below it that no deeper project owns.
@@ -25,6 +22,9 @@ type pythonProject struct {
 	requirementFiles []string
 	// declared holds the normalized name of every dependency.
 	declared map[string]bool
+	// dependencies wait here until the lock file that applies is known.
+	dependencies []Dependency
+	lock         *pythonLock
 
 	packaged bool
 	// mustBuild means that only installing the package tells or gives all that it needs.
@@ -37,10 +37,16 @@ type pythonProject struct {
 
 func (s *scanner) scanPython() {
 	projects := s.findPythonProjects()
-	for _, file := range s.files {
-		if path.Ext(file) == ".py" || isRequirements(file) {
-			owner, _ := nearest(projects, path.Dir(file))
-			owner.adopt(file)
+	for _, file := range s.manifests {
+		if dir := path.Dir(file); isRequirements(file) && s.startsProject(dir, path.Base(file)) {
+			owner, _ := nearest(projects, dir)
+			owner.requirementFiles = append(owner.requirementFiles, file)
+		}
+	}
+	for _, folder := range s.folders {
+		if slices.ContainsFunc(folder.files, isPython) {
+			owner, _ := nearest(projects, folder.dir)
+			s.adopt(owner, folder)
 		}
 	}
 	dirs := slices.SortedFunc(maps.Keys(projects), parentsFirst)
@@ -62,6 +68,7 @@ func (s *scanner) scanPython() {
 		}
 	}
 	for _, dir := range dirs {
+		s.addPythonDependencies(projects[dir])
 		s.addPythonCommands(projects[dir])
 	}
 }
@@ -69,12 +76,12 @@ func (s *scanner) scanPython() {
 // findPythonProjects always includes the root, since scripts and their tests need no manifest.
 func (s *scanner) findPythonProjects() map[string]*pythonProject {
 	dirs := []string{"."}
-	for _, file := range s.files {
+	for _, file := range s.manifests {
 		dir, name := path.Dir(file), path.Base(file)
 		isManifest := name == "pyproject.toml" || name == "setup.cfg" || name == "Pipfile" || name == "setup.py" && !s.isPythonModule(file)
 		// Requirements in these folders serve the project above.
 		serves := isTestFolder(path.Base(dir)) || slices.Contains([]string{"requirements", "doc", "docs", "ci"}, strings.ToLower(path.Base(dir)))
-		if (isManifest || strings.EqualFold(name, "requirements.txt") && !serves) && holdsProjects(dir) {
+		if (isManifest || strings.EqualFold(name, "requirements.txt") && !serves) && s.startsProject(dir, name) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -90,41 +97,41 @@ func (s *scanner) isPythonModule(file string) bool {
 	return path.Dir(file) != "." && s.has(path.Dir(file), "__init__.py")
 }
 
-var pythonTestName = regexp.MustCompile(`^(test_.*|.*_test|tests?)\.py$`)
+func isPython(file string) bool { return strings.HasSuffix(file, ".py") }
 
-func (p *pythonProject) adopt(file string) {
-	own := relative(p.dir, file)
-	if isRequirements(file) {
-		if holdsProjects(path.Dir(file)) {
-			p.requirementFiles = append(p.requirementFiles, file)
+func (s *scanner) adopt(p *pythonProject, folder folder) {
+	own := relative(p.dir, folder.dir)
+	if s.ignoredFolder(folder.dir) {
+		return
+	}
+	p.srcLayout = p.srcLayout || within("src", own)
+	if !isOwnCode(own) {
+		return
+	}
+	for _, file := range folder.files {
+		name, isCode := strings.CutSuffix(folder.name(file), ".py")
+		isTest := strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "test" || name == "tests"
+		// Only a file that would tell something new is held against the ignore rules.
+		if !isCode || p.hasCode && !isTest && name != "conftest" || s.ignored(file) {
+			continue
 		}
-		return
-	}
-	p.srcLayout = p.srcLayout || strings.HasPrefix(own, "src/")
-	if !isOwnCode(path.Dir(own)) {
-		return
-	}
-	p.hasCode = true
-	p.configuresPytest = p.configuresPytest || path.Base(own) == "conftest.py"
-	if pythonTestName.MatchString(path.Base(own)) {
-		p.tests = append(p.tests, file)
+		p.hasCode = true
+		p.configuresPytest = p.configuresPytest || name == "conftest"
+		if isTest {
+			p.tests = append(p.tests, file)
+		}
 	}
 }
 
 func (p *pythonProject) hasMember(dir string) bool {
-	listed := func(key string) bool {
-		return slices.ContainsFunc(p.pyproject.at("tool", "uv", "workspace", key).texts(), func(pattern string) bool {
-			return doublestar.MatchUnvalidated(path.Clean(pattern), relative(p.dir, dir))
-		})
-	}
-	return listed("members") && !listed("exclude")
+	workspace := p.pyproject.at("tool", "uv", "workspace")
+	return matchesAny(p.dir, workspace.at("members").texts(), dir) && !matchesAny(p.dir, workspace.at("exclude").texts(), dir)
 }
 
 func (s *scanner) addPythonCommands(p *pythonProject) {
 	if !p.hasCode && p.members == nil {
 		return
 	}
-	commands := &s.profile.Commands
 	if p.workspace == nil {
 		pytest := slices.ContainsFunc(append([]*pythonProject{p}, p.members...), s.usesPytest)
 		manager, install, update := s.pythonInstalls(p, pytest)
@@ -133,12 +140,13 @@ func (s *scanner) addPythonCommands(p *pythonProject) {
 		}
 		s.uses("Python", manager)
 		if install != nil {
-			commands.Install = append(commands.Install, inFolder(p.dir, install...))
-			commands.Update = append(commands.Update, inFolder(p.dir, update...))
+			s.command(s.project(PyPI, p.dir), installing, install...)
+			s.command(s.project(PyPI, p.dir), updating, update...)
 		}
 	}
+	project := s.project(PyPI, p.dir)
 	for _, check := range s.pythonChecks(p) {
-		commands.Verify = append(commands.Verify, p.inEnvironment(check))
+		s.command(project, verifying, p.inEnvironment(check))
 	}
 }
 
@@ -159,5 +167,5 @@ func (p *pythonProject) inEnvironment(check string) string {
 		}
 		check = `PATH="$PWD/` + up + `.venv/bin:$PATH" ` + check
 	}
-	return inFolder(p.dir, check)
+	return check
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -39,30 +40,34 @@ func (s *scanner) readPythonManifests(p *pythonProject) {
 func (s *scanner) readPyproject(p *pythonProject, file string) {
 	doc := s.document(file, toml.Unmarshal)
 	p.pyproject = doc
+	s.owns(PyPI, normalizeName(cmp.Or(doc.at("project", "name").text(), doc.at("tool", "poetry", "name").text())), p.dir)
+	s.tool("python", specifiers(cmp.Or(doc.at("project", "requires-python").text(), doc.at("tool", "poetry", "dependencies", "python").text())), file)
+	s.tool("uv", specifiers(doc.at("tool", "uv", "required-version").text()), file)
+	s.tool("poetry", specifiers(doc.at("tool", "poetry", "requires-poetry").text()), file)
 	p.packaged = doc.at("build-system").exists()
 	backend := doc.at("build-system", "build-backend").text()
 	p.mustBuild = slices.Contains(doc.at("project", "dynamic").texts(), "dependencies") ||
 		slices.Contains([]string{"maturin", "mesonpy", "scikit_build_core.build"}, backend)
 
-	p.runtime = s.require(p, file, doc.at("project", "dependencies").texts())
+	p.runtime = p.require(file, doc.at("project", "dependencies").texts())
 	extras := doc.at("project", "optional-dependencies")
 	for _, name := range extras.keys() {
-		p.extras[name] = s.require(p, file, extras.at(name).texts())
+		p.extras[name] = p.require(file, extras.at(name).texts())
 	}
 	groups := doc.at("dependency-groups")
 	for _, name := range groups.keys() {
-		p.groups[name] = s.require(p, file, expandGroup(groups, name, map[string]bool{}))
+		p.groups[name] = p.require(file, expandGroup(groups, name, map[string]bool{}))
 	}
 	for _, table := range poetryTables(doc) {
-		s.requireTable(p, file, table)
+		p.requireTable(file, table)
 	}
 	for _, key := range doc.at("tool", "uv").keys() {
 		switch value := doc.at("tool", "uv", key); key {
 		case "dev-dependencies":
-			p.groups["dev"] = append(p.groups["dev"], s.require(p, file, value.texts())...)
+			p.groups["dev"] = append(p.groups["dev"], p.require(file, value.texts())...)
 		case "sources":
 			for _, name := range value.keys() {
-				s.depend(file, normalizeName(name), "source: "+value.at(name).String())
+				s.redirect(PyPI, file, normalizeName(name), "source: "+value.at(name).String())
 			}
 		default:
 			s.watch(file, "tool.uv."+key, value.String())
@@ -95,25 +100,31 @@ func poetryTables(pyproject node) []node {
 }
 
 // requireTable takes dependencies in the form of Poetry and Pipenv: name = constraint.
-func (s *scanner) requireTable(p *pythonProject, file string, table node) {
+func (p *pythonProject) requireTable(file string, table node) {
 	for _, name := range table.keys() {
 		if name != "python" {
-			p.declared[normalizeName(name)] = true
-			s.depend(file, normalizeName(name), table.at(name).String())
+			value := table.at(name)
+			p.add(Dependency{
+				Name: normalizeName(name), Declared: value.String(), Manifest: file,
+				Range: specifiers(cmp.Or(value.text(), value.at("version").text())), Own: value.at("path").exists(),
+			})
 		}
 	}
 }
 
 func (s *scanner) readPipfile(p *pythonProject, file string) {
 	doc := s.document(file, toml.Unmarshal)
-	s.requireTable(p, file, doc.at("packages"))
-	s.requireTable(p, file, doc.at("dev-packages"))
+	p.requireTable(file, doc.at("packages"))
+	p.requireTable(file, doc.at("dev-packages"))
+	s.tool("python", cmp.Or(doc.at("requires", "python_full_version").text(), doc.at("requires", "python_version").text()), file)
 	s.watchKeys(file, doc, "source", "pipenv")
 }
 
 var (
 	setupNeedsBuild = regexp.MustCompile(`\b(ext_modules|extras_require)\b|\binstall_requires['"]?\s*[=:]\s*([^\s\[]|\[\s*[^\s\]])`)
 	setupPytestOnly = regexp.MustCompile(`extras_require\s*=\s*\{(\s*['"]\w+['"]\s*:\s*\[\s*['"]pytest[<>=~!\d., ]*['"],?\s*\],?)*\s*\}`)
+	setupName       = regexp.MustCompile(`\bname\s*=\s*['"]([\w.-]+)['"]`)
+	setupPython     = regexp.MustCompile(`\bpython_requires\s*=\s*['"]([^'"]+)['"]`)
 	setupExtra      = regexp.MustCompile(`['"](test|tests|testing|dev)['"]\s*:`)
 )
 
@@ -123,7 +134,9 @@ func (s *scanner) readSetupPy(p *pythonProject, file string) {
 	if !ok {
 		return
 	}
-	s.profile.InstallInputs = append(s.profile.InstallInputs, InstallInput{Name: file, Digest: digest(text)})
+	s.watchWhole(file)
+	s.owns(PyPI, normalizeName(firstGroup(setupName, text)), p.dir)
+	s.tool("python", specifiers(firstGroup(setupPython, text)), file)
 	p.packaged = true
 	p.mustBuild = p.mustBuild || setupNeedsBuild.MatchString(setupPytestOnly.ReplaceAllString(text, ""))
 	for _, match := range setupExtra.FindAllStringSubmatch(text, -1) {
@@ -137,11 +150,15 @@ func (s *scanner) readSetupCfg(p *pythonProject, file string) {
 	text, _ := s.manifest(file)
 	for _, option := range iniOptions(text) {
 		switch name := option.section + "." + strings.ReplaceAll(option.key, "-", "_"); {
+		case name == "metadata.name":
+			s.owns(PyPI, normalizeName(strings.Join(option.lines, "")), p.dir)
+		case name == "options.python_requires":
+			s.tool("python", specifiers(strings.Join(option.lines, "")), file)
 		case name == "options.install_requires":
 			p.packaged = true
-			p.runtime = append(p.runtime, s.require(p, file, option.lines)...)
+			p.runtime = append(p.runtime, p.require(file, option.lines)...)
 		case option.section == "options.extras_require":
-			p.extras[option.key] = s.require(p, file, option.lines)
+			p.extras[option.key] = p.require(file, option.lines)
 		case option.section == "easy_install" || slices.Contains([]string{"options.setup_requires", "options.dependency_links", "options.cmdclass"}, name):
 			s.watch(file, name, strings.Join(option.lines, "\n"))
 		}

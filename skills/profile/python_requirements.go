@@ -14,12 +14,17 @@ var (
 	requirementHash    = regexp.MustCompile(` --hash[ =]\S+`)
 	requirementParts   = regexp.MustCompile(`(?s)^([A-Za-z0-9][\w.-]*)\s*($|[\[(<>=!~;@].*)`)
 	requirementEgg     = regexp.MustCompile(`[#&]egg=([\w.-]+)`)
+	requirementRange   = regexp.MustCompile(`^(?:\[[^\]]*\])?\(?([<>=!~][^;)]*)`)
+	requirementPath    = regexp.MustCompile(`^[./~]|\bfile:|@\s*[./{$]|^[^:@]*(/|\.(whl|zip|tgz|tar\.\w+)\b)`)
 	nameSeparators     = regexp.MustCompile(`[-_.]+`)
 )
 
 func isRequirements(file string) bool {
-	extension := strings.ToLower(path.Ext(file))
-	return (extension == ".txt" || extension == ".in") && requirementsName.MatchString(file)
+	if extension := path.Ext(file); !strings.EqualFold(extension, ".txt") && !strings.EqualFold(extension, ".in") {
+		return false
+	}
+	lower := strings.ToLower(file)
+	return (strings.Contains(lower, "requirements") || strings.Contains(lower, "constraints")) && requirementsName.MatchString(file)
 }
 
 // normalizeName spells a package's name as an index does.
@@ -45,13 +50,25 @@ func requirementName(requirement string) string {
 }
 
 // require records requirements as dependencies, and hands them back.
-func (s *scanner) require(p *pythonProject, file string, requirements []string) []string {
+func (p *pythonProject) require(file string, requirements []string) []string {
 	for _, requirement := range requirements {
-		name, declared := splitRequirement(requirement)
-		p.declared[name] = true
-		s.depend(file, name, declared)
+		p.add(parseRequirement(file, requirement))
 	}
 	return requirements
+}
+
+func parseRequirement(file, requirement string) Dependency {
+	name, declared := splitRequirement(requirement)
+	return Dependency{
+		Name: name, Declared: declared, Manifest: file,
+		Range: specifiers(firstGroup(requirementRange, declared)), Own: requirementPath.MatchString(strings.TrimSpace(requirement)),
+	}
+}
+
+func (p *pythonProject) add(d Dependency) {
+	d.Ecosystem = PyPI
+	p.declared[d.Name] = true
+	p.dependencies = append(p.dependencies, d)
 }
 
 // requirementLines joins continued lines and drops comments, as pip does.
@@ -81,9 +98,14 @@ func (s *scanner) readRequirements(p *pythonProject, file string, seen map[strin
 	}
 	seen[file] = true
 	text, _ := s.manifest(file)
+	constrains := strings.Contains(strings.ToLower(path.Base(file)), "constraints")
 	for _, line := range requirementLines(text) {
 		if !strings.HasPrefix(line, "-") || requirementEdit.MatchString(line) {
-			s.require(p, file, []string{requirementHash.ReplaceAllString(requirementEdit.ReplaceAllString(line, ""), "")})
+			d := parseRequirement(file, requirementHash.ReplaceAllString(requirementEdit.ReplaceAllString(line, ""), ""))
+			// What is editable is a folder unless it is an address, even when it looks like a name.
+			d.Own = d.Own || requirementEdit.MatchString(line) && !strings.Contains(line, "://")
+			d.Redirect = constrains
+			p.add(d)
 			continue
 		}
 		s.watch(file, "options", line)

@@ -78,6 +78,10 @@ func TestDetectedCommandsPassThenCatchABug(t *testing.T) {
 			"p/app/package.json": `{"name": "app", "scripts": {"test": "node check.js"}, "dependencies": {"lib": "1.0.0"}}`,
 			"p/app/check.js":     "require('assert').equal(require('lib').two, 2)",
 		}, "p/lib/index.js"},
+		"cargo workspace": {"cargo", tree{
+			".gitignore": "target\nCargo.lock\n", "Cargo.toml": "[workspace]\nmembers = ['a']\n",
+			"a/Cargo.toml": "[package]\nname = 'a'\nversion = '0.1.0'\n", "a/src/lib.rs": "pub const TWO: u8 = 2;\n#[test] fn two() { assert_eq!(TWO, 2) }\n",
+		}, "a/src/lib.rs"},
 		"unittest": {"python3", tree{"src/calc.py": "two = 2", "tests/test_calc.py": unittestCase}, "src/calc.py"},
 		"pytest": {"pytest", tree{
 			awkward + "/pyproject.toml": "[build-system]\nrequires = ['hatchling']\n[project]\nrequires-python = '>=3.8'\noptional-dependencies.test = ['pytest']\n",
@@ -86,7 +90,7 @@ func TestDetectedCommandsPassThenCatchABug(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			testenv.Program(t, c.program, "apt-get install golang npm python3-venv python3-pytest")
+			testenv.Program(t, c.program, "apt-get install cargo golang npm python3-venv python3-pytest")
 			work := checkout{t, t.TempDir()}
 			work.write(c.files)
 			before := work.mustRun("git init -q && git add . && git status --porcelain")

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,38 +12,40 @@ import (
 
 // scanner is what the ecosystems share: the files, and the profile so far.
 type scanner struct {
-	files   []string
+	index
+	links   []string
 	read    func(string) ([]byte, error)
 	texts   map[string]contents
+	ignores ignores
 	profile Profile
 	// members are the folders that a workspace names. They count wherever they lie.
 	members map[string]bool
+	// own gives the folders of the repository's own packages.
+	own map[packageID][]string
+	// projects are by their ecosystem and folder.
+	projects map[packageID]*Project
+	// unread are the manifests that were skipped.
+	unread []string
 }
 
 type contents struct {
 	text string
-	err  error
+	// sum is of the bytes as they are stored.
+	sum [sha256.Size]byte
+	err error
 }
 
 func newScanner(source Source) *scanner {
-	return &scanner{files: sortedSet(source.Files), read: source.Read, texts: map[string]contents{}, members: map[string]bool{}}
-}
-
-func (s *scanner) has(dir, name string) bool {
-	_, found := slices.BinarySearch(s.files, path.Join(dir, name))
-	return found
-}
-
-// foldersWith lists, parents first, every folder that has a file of this name.
-func (s *scanner) foldersWith(name string) []string {
-	var dirs []string
-	for _, file := range s.files {
-		if path.Base(file) == name {
-			dirs = append(dirs, path.Dir(file))
-		}
+	return &scanner{
+		index: newIndex(source.Files), links: source.Links, read: source.Read, texts: map[string]contents{},
+		ignores: ignores{map[string][]ignoreRule{}, map[string]bool{}}, members: map[string]bool{}, own: map[packageID][]string{},
+		projects: map[packageID]*Project{},
 	}
-	slices.SortFunc(dirs, parentsFirst)
-	return dirs
+}
+
+// startsProject tells whether a manifest counts although no workspace names it.
+func (s *scanner) startsProject(dir, name string) bool {
+	return holdsProjects(dir) && !s.ignored(path.Join(dir, name))
 }
 
 func parentsFirst(a, b string) int {
@@ -58,9 +58,10 @@ func (s *scanner) text(file string) (string, error) {
 	if !known {
 		var data []byte
 		if data, c.err = s.read(file); c.err == nil {
+			c.sum = sha256.Sum256(data)
 			data, _, c.err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 		}
-		c.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+		c.text = strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 		s.texts[file] = c
 	}
 	return c.text, c.err
@@ -80,7 +81,23 @@ func (s *scanner) manifest(file string) (text string, ok bool) {
 // skip still watches the file, since its own tool may accept what this scan cannot.
 func (s *scanner) skip(file string, cause error) {
 	s.warn("%s was skipped: %v", file, cause)
+	s.unread = append(s.unread, file)
+	s.watchWhole(file)
+}
+
+// watchWhole makes any edit to a file that has been read a change to install.
+func (s *scanner) watchWhole(file string) {
 	s.profile.InstallInputs = append(s.profile.InstallInputs, InstallInput{Name: file, Digest: digest(s.texts[file].text)})
+}
+
+// fingerprint covers the files' paths and bytes. One that cannot be read counts by its path alone.
+func (s *scanner) fingerprint(files []string) string {
+	hash := sha256.New()
+	for _, file := range files {
+		_, _ = s.text(file)
+		fmt.Fprintf(hash, "%q %x\n", file, s.texts[file].sum)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 func (s *scanner) warn(format string, args ...any) {
@@ -90,13 +107,6 @@ func (s *scanner) warn(format string, args ...any) {
 func (s *scanner) uses(technology, packageManager string) {
 	s.profile.Technologies = append(s.profile.Technologies, technology)
 	s.profile.PackageManagers = append(s.profile.PackageManagers, packageManager)
-}
-
-var urlCredentials = regexp.MustCompile(`(https?://)[^/@\s"]+@`)
-
-func (s *scanner) depend(manifest, name, declared string) {
-	hide := func(text string) string { return urlCredentials.ReplaceAllString(text, "$1") }
-	s.profile.Dependencies = append(s.profile.Dependencies, Dependency{hide(name), hide(declared), manifest})
 }
 
 // watch records a part of a manifest that affects install, unless it is empty.

@@ -1,0 +1,84 @@
+package workspace
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// objects is one git process that answers any number of requests for objects.
+type objects struct {
+	requests, output *os.File
+	answers          *bufio.Reader
+	// ended is closed once git has, and failure is then set.
+	ended   chan struct{}
+	failure error
+}
+
+func (g git) startObjects(ctx context.Context) (*objects, error) {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	output, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close(), requests.Close())
+	}
+	o := &objects{requests: requests, output: output, answers: bufio.NewReaderSize(output, 64<<10), ended: make(chan struct{})}
+	go func() {
+		defer close(o.ended)
+		defer stdin.Close()
+		defer stdout.Close()
+		// A partial clone must not fetch what it lacks.
+		o.failure = g.with("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=").stream(ctx, stdin, stdout, "cat-file", "--batch=%(objecttype) %(objectsize)")
+	}()
+	return o, nil
+}
+
+func (o *objects) close() {
+	o.requests.Close()
+	o.output.Close()
+	<-o.ended
+}
+
+// ask names objects, one a line. It does not wait, since git reads no more while its answers go unread.
+func (o *objects) ask(names []byte) {
+	go func() { _, _ = o.requests.Write(names) }() // If git has ended, the answer says why.
+}
+
+// answer gives the next object, or nil if there is none of that kind.
+func (o *objects) answer(kind string, limit int) ([]byte, error) {
+	header, err := o.answers.ReadString('\n')
+	if err != nil {
+		return nil, o.cause(err)
+	}
+	found, number, _ := strings.Cut(strings.TrimSuffix(header, "\n"), " ")
+	size, notFound := strconv.Atoi(number)
+	if notFound != nil {
+		return nil, nil //nolint:nilerr // Git says "missing" in the size's place.
+	}
+	if found != kind || size > limit {
+		if _, err := o.answers.Discard(size + 1); err != nil || found != kind {
+			return nil, o.cause(err)
+		}
+		return nil, ErrTooLarge
+	}
+	content := make([]byte, size+1)
+	_, err = io.ReadFull(o.answers, content)
+	return content[:size], o.cause(err)
+}
+
+// cause explains output that broke off.
+func (o *objects) cause(err error) error {
+	if err == nil {
+		return nil
+	}
+	<-o.ended
+	return cmp.Or(o.failure, fmt.Errorf("read from git cat-file: %w", err))
+}

@@ -1,0 +1,84 @@
+package ghext
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+	"gh-factory/skills/profile"
+)
+
+func (a *app) profileCommand() *cobra.Command {
+	var target controller.Target
+	cmd := &cobra.Command{
+		Use:   "profile",
+		Short: "Show what a repository is made with, and the commands detected for it",
+		Long: `Show a commit's technologies, tools, dependencies and detected commands.
+Only committed files are read, and nothing of the repository's is run.`,
+		Example: `  gh factory profile
+  gh factory profile --base v1.2.0 --jq .dependency_fingerprint`,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error { return a.profile(ctx, target) }),
+	}
+	cmd.Flags().StringVar(&target.Repo, "repo", "", repoUsage)
+	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to describe (default HEAD)")
+	return a.printsData(cmd)
+}
+
+func (a *app) profile(ctx context.Context, target controller.Target) error {
+	found, err := a.controller.Profile(ctx, target)
+	if err != nil {
+		return err
+	}
+	for _, warning := range found.Warnings {
+		a.warn(warning)
+	}
+	if a.format.wanted() {
+		return a.printJSON(found)
+	}
+	if err := a.printOverview(found); err != nil || len(found.Dependencies) == 0 {
+		return err
+	}
+	var rows [][]string
+	for _, d := range found.Dependencies {
+		resolved := d.Resolved
+		if d.Own {
+			resolved = "(own)"
+		}
+		rows = append(rows, []string{d.Name, cmp.Or(d.Range, d.Declared), resolved, string(d.Ecosystem), d.Manifest})
+	}
+	fmt.Fprintln(a.stdout)
+	return a.printTable([]string{"DEPENDENCY", "DECLARED", "RESOLVED", "ECOSYSTEM", "MANIFEST"}, rows)
+}
+
+// printOverview puts each value last on its line, where a long command is not cut.
+func (a *app) printOverview(p profile.Profile) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	rows := func(label string, values ...string) {
+		for _, value := range values {
+			fmt.Fprintf(table, "%s\t%s\n", label, oneLine(cmp.Or(value, "none")))
+		}
+	}
+	rows("Technologies", strings.Join(p.Technologies, ", "))
+	rows("Package managers", strings.Join(p.PackageManagers, ", "))
+	rows("Test tools", strings.Join(p.TestTools, ", "))
+	for _, tool := range p.Normalize().Tools {
+		rows("Version", tool.Name+" "+tool.Version)
+	}
+	rows("Dependency fingerprint", p.DependencyFingerprint)
+	rows("Manifest fingerprint", p.ManifestFingerprint)
+	for _, project := range p.Projects {
+		if commands := project.Commands; len(commands.Install)+len(commands.Build)+len(commands.Verify) > 0 {
+			fmt.Fprintf(table, "\nProject %s (%s)\n", oneLine(project.Folder), project.Ecosystem)
+			rows("  install", commands.Install...)
+			rows("  build", commands.Build...)
+			rows("  verify", commands.Verify...)
+		}
+	}
+	return table.Flush()
+}

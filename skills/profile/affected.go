@@ -1,0 +1,80 @@
+package profile
+
+import (
+	"path"
+	"slices"
+)
+
+// Unaffected gives the detected verify commands, in their order, whose result the changed paths
+// cannot alter. A project is affected by its own files, by those of what it depends on, and by
+// any that are shared or belong to no project. With no changed path, that is all the commands.
+func (p Profile) Unaffected(changed []string) []string {
+	affected := make([]bool, len(p.Projects))
+	reaches := make([][]string, len(p.Projects))
+	for i, project := range p.Projects {
+		reaches[i] = p.reach(project)
+	}
+	for _, file := range changed {
+		file = path.Clean(file)
+		home, isCode := p.homeOf(file)
+		// Packages are installed together, so one manifest can change what another project gets.
+		if home == "" || IsManifest(file) || versionFileTool(path.Base(file)) != "" {
+			return nil
+		}
+		for i, project := range p.Projects {
+			// A project's files are shared with those inside it, as settings are, unless they are code in another language.
+			shares := !isCode || languageOf(file) == project.Ecosystem
+			affected[i] = affected[i] || slices.ContainsFunc(reaches[i], func(used string) bool {
+				return within(used, file) || shares && within(home, used)
+			})
+		}
+	}
+	var spared []string
+	for i, project := range p.Projects {
+		if !affected[i] {
+			spared = append(spared, project.Commands.Verify...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Commands.Verify), func(command string) bool { return !slices.Contains(spared, command) })
+}
+
+// reach lists the paths that a project uses, directly or through other projects.
+func (p Profile) reach(project Project) []string {
+	used := []string{project.Folder}
+	taken := make([]bool, len(p.Projects))
+	for next := 0; next < len(used); next++ {
+		home, _ := p.homeOf(used[next])
+		for i, other := range p.Projects {
+			if !taken[i] && (within(used[next], other.Folder) || other.Folder == home) {
+				taken[i], used = true, append(used, other.DependsOn...)
+			}
+		}
+	}
+	return used
+}
+
+// homeOf gives the innermost project folder that holds a file, or "", and whether the file is code of a project there.
+func (p Profile) homeOf(file string) (home string, isCode bool) {
+	// Parents come first.
+	for _, project := range p.Projects {
+		if within(project.Folder, file) {
+			home, isCode = project.Folder, isCode && home == project.Folder || languageOf(file) == project.Ecosystem
+		}
+	}
+	return home, isCode
+}
+
+// languageOf is empty for scripts in JavaScript, which as often configure or generate other projects.
+func languageOf(file string) Ecosystem {
+	switch path.Ext(file) {
+	case ".go":
+		return Go
+	case ".rs":
+		return Cargo
+	case ".java", ".kt":
+		return Maven
+	case ".py":
+		return PyPI
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+package profile
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type packageID struct {
+	ecosystem Ecosystem
+	name      string
+}
+
+var (
+	urlCredentials = regexp.MustCompile(`(https?://)[^/@\s"]+@`)
+	// plainVersion is one release, and no range, tag, path or address.
+	plainVersion = regexp.MustCompile(`^v?\d[\w.!+-]*$`)
+	versionPart  = regexp.MustCompile(`\d+`)
+)
+
+func (s *scanner) depend(d Dependency) {
+	for _, text := range []*string{&d.Name, &d.Declared} {
+		*text = urlCredentials.ReplaceAllString(*text, "$1")
+	}
+	if d.Package == d.Name {
+		d.Package = ""
+	}
+	// A lock file has an address in the version's place for what no registry supplies.
+	if !plainVersion.MatchString(d.Resolved) {
+		d.Resolved = ""
+	}
+	d.Range = normalRange(d.Range)
+	s.profile.Dependencies = append(s.profile.Dependencies, d)
+}
+
+func (s *scanner) redirect(ecosystem Ecosystem, manifest, name, declared string) {
+	s.depend(Dependency{Ecosystem: ecosystem, Name: name, Declared: declared, Manifest: manifest, Redirect: true})
+}
+
+// owns records one of the repository's own packages.
+func (s *scanner) owns(ecosystem Ecosystem, name, dir string) {
+	if id := (packageID{ecosystem, name}); name != "" {
+		s.own[id] = append(s.own[id], dir)
+	}
+}
+
+func (s *scanner) markOwnPackages() {
+	// A module's path is its repository's address, so those above and below it tell as much.
+	family := map[string]bool{}
+	for id := range s.own {
+		for above := range upwards(id.name) {
+			family[above] = family[above] || id.ecosystem == Go && strings.Contains(above, "/")
+		}
+	}
+	isOwn := func(ecosystem Ecosystem, name string) bool {
+		if ecosystem != Go {
+			return s.own[packageID{ecosystem, name}] != nil
+		}
+		return family[name] || slices.ContainsFunc(slices.Collect(upwards(name)), func(above string) bool { return s.own[packageID{Go, above}] != nil })
+	}
+	for i, d := range s.profile.Dependencies {
+		s.profile.Dependencies[i].Own = d.Own || isOwn(d.Ecosystem, d.Name) || isOwn(d.Ecosystem, d.Package)
+		s.dependsOn(d.Ecosystem, path.Dir(d.Manifest), s.own[packageID{d.Ecosystem, cmp.Or(d.Package, d.Name)}]...)
+	}
+}
+
+// newest orders by the numbers in a version, which is enough to choose among those of one lock file.
+func newest(versions []string) string {
+	numbers := func(version string) (parts []int) {
+		for _, part := range versionPart.FindAllString(version, -1) {
+			number, _ := strconv.Atoi(part)
+			parts = append(parts, number)
+		}
+		return parts
+	}
+	if len(versions) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(versions, func(a, b string) int { return cmp.Or(slices.Compare(numbers(a), numbers(b)), cmp.Compare(a, b)) })
+}
+
+// only gives the version if all are the same.
+func only(versions []string) string {
+	if distinct := sortedSet(versions); len(distinct) == 1 {
+		return distinct[0]
+	}
+	return ""
+}
+
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}

@@ -1,0 +1,31 @@
+package profile
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+var (
+	javaTestTool = regexp.MustCompile(`^(?:org\.|io\.)?(junit|testng|spock|kotest|scalatest)(?:framework)?[.:]`)
+	// javaFloating versions are whatever is newest when they are fetched.
+	javaFloating = regexp.MustCompile(`(\+|-SNAPSHOT)$`)
+	javaExact    = regexp.MustCompile(`^\[([^,\]]+)\]$`)
+)
+
+// addJavaDependency takes a plain version as resolved, unless a lock file has given one.
+func (s *scanner) addJavaDependency(d Dependency) {
+	d.Ecosystem = Maven
+	if d.Resolved == "" && !javaFloating.MatchString(d.Range) {
+		d.Resolved = cmp.Or(firstGroup(javaExact, d.Range), d.Range)
+	}
+	if tool := firstGroup(javaTestTool, d.Name); tool != "" {
+		s.profile.TestTools = append(s.profile.TestTools, tool)
+	}
+	s.depend(d)
+}
+
+// javaRelease spells 1.8 as 8.
+func javaRelease(version string) string {
+	return strings.TrimPrefix(normalRange(strings.ReplaceAll(version, "_", ".")), "1.")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 
@@ -31,6 +32,9 @@ Only committed files are read, and nothing of the repository's is run.`,
 }
 
 func (a *app) profile(ctx context.Context, target controller.Target) error {
+	// The command is over before collecting a small heap would pay.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(64 << 20)
 	found, err := a.controller.Profile(ctx, target)
 	if err != nil {
 		return err
@@ -48,7 +52,7 @@ func (a *app) profile(ctx context.Context, target controller.Target) error {
 	for _, d := range found.Dependencies {
 		resolved := d.Resolved
 		if d.Own {
-			resolved = "(own)"
+			resolved = strings.TrimSpace(resolved + " (own)")
 		}
 		rows = append(rows, []string{d.Name, cmp.Or(d.Range, d.Declared), resolved, string(d.Ecosystem), d.Manifest})
 	}

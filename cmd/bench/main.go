@@ -21,9 +21,10 @@ func main() {
 	factory := flag.String("factory", "bin/gh-factory", "the binary to time")
 	copilot := flag.String("copilot", "copilot", "the Copilot CLI, for both sides")
 	rounds := flag.Int("rounds", 9, "timed rounds, after one that warms up")
+	onlyProfile := flag.Bool("profile", false, "measure only the profile of a large repository")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := measure(ctx, *factory, *copilot, *rounds)
+	err := measure(ctx, *factory, *copilot, *rounds, *onlyProfile)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -31,16 +32,21 @@ func main() {
 	}
 }
 
-func measure(ctx context.Context, factory, copilot string, rounds int) error {
+func measure(ctx context.Context, factory, copilot string, rounds int, onlyProfile bool) error {
 	if rounds < 1 {
 		return errors.New("-rounds must be at least 1")
 	}
+	// This comes first, while the benchmark's own memory is least.
+	profileErr := measureProfile(ctx, factory, rounds)
+	if onlyProfile {
+		return profileErr
+	}
 	r, err := newRig(ctx, factory, copilot)
 	if err != nil {
-		return err
+		return errors.Join(profileErr, err)
 	}
 	defer r.close()
-	return errors.Join(measureRun(ctx, r, rounds), measureProof(ctx, r, rounds))
+	return errors.Join(profileErr, measureRun(ctx, r, rounds), measureProof(ctx, r, rounds))
 }
 
 // measureRun compares a whole run with one `copilot -p` process for each role.
@@ -72,7 +78,7 @@ type side struct {
 
 func report(out io.Writer, ours, other side, allowed float64) error {
 	for _, s := range []side{ours, other} {
-		fmt.Fprintf(out, "%-26s %.2f s (%.2f to %.2f)\n", s.name, median(s.times).Seconds(), slices.Min(s.times).Seconds(), slices.Max(s.times).Seconds())
+		fmt.Fprintf(out, "%-26s %.3f s (%.3f to %.3f)\n", s.name, median(s.times).Seconds(), slices.Min(s.times).Seconds(), slices.Max(s.times).Seconds())
 	}
 	ratio := median(ours.times).Seconds() / median(other.times).Seconds()
 	fmt.Fprintf(out, "%-26s %.3f (at most %.2f)\n", "ratio", ratio, allowed)

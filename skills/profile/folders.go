@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"iter"
 	"path"
 	"slices"
@@ -44,8 +45,9 @@ func matchesAny(root string, patterns []string, dir string) bool {
 // upwards yields dir and then each folder above it, ending with ".".
 func upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := dir; yield(at) && path.Dir(at) != at; {
-			at = path.Dir(at)
+		for at := dir; yield(at) && at != "."; {
+			// path.Dir would clean the path at each step.
+			at = cmp.Or(at[:max(strings.LastIndexByte(at, '/'), 0)], ".")
 		}
 	}
 }

@@ -15,7 +15,8 @@ type gradleBuild struct {
 	locks map[string]map[string][]string
 }
 
-var kotlinPlugin = regexp.MustCompile(`^org\.jetbrains\.kotlin(\.(jvm|android|multiplatform):|:kotlin-gradle-plugin$)`)
+// kotlinsOwn are the plugins and libraries that are released with the compiler.
+var kotlinsOwn = regexp.MustCompile(`^org\.jetbrains\.kotlin[.:]`)
 
 func isGradleScript(name string) bool {
 	return strings.HasSuffix(name, ".gradle") || strings.HasSuffix(name, ".gradle.kts")
@@ -52,7 +53,7 @@ func (s *scanner) scanGradle() {
 		found := s.readGradleBuild(build)
 		for _, d := range found {
 			d.Resolved = build.locked(d)
-			if kotlinPlugin.MatchString(d.Name) {
+			if kotlinsOwn.MatchString(d.Name) {
 				s.profile.Technologies = append(s.profile.Technologies, "Kotlin")
 				s.tool("kotlin", normalRange(d.Range), d.Manifest)
 			}

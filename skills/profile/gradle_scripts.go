@@ -19,7 +19,7 @@ var (
 	gradleVariable = regexp.MustCompile(`(?m)\b(\w+)(?:["']\]\s*=|["']\s*,|(?:\s*:\s*String)?\s*=|\s+by\s+extra\s*\()\s*["']([^"'$\s]+)["']`)
 	gradleProperty = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*[=:][ \t]*(\S+)`)
 	gradleUse      = regexp.MustCompile(`\$\{[^}]*?(\w+)\W*\}|\$(?:\w+\.)*(\w+)`)
-	gradleCall     = `\b(?:\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untime(?:Only)?|[pP]rocessor|[dD]evelopmentOnly|[pP]latform)|kapt\w*|ksp\w*|classpath|mavenBom|errorprone)\s*\(?\s*`
+	gradleCall     = `\b(?:\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untime(?:Only)?|[pP]rocessor|[dD]evelopmentOnly|[pP]latform)|kapt\w*|ksp\w*|classpath|mavenBom|errorprone|checkstyle|pmd|spotbugs\w*|detektPlugins|coreLibraryDesugaring)\s*\(?\s*`
 	gradleLiteral  = regexp.MustCompile(gradleCall + `["']([\w.-]+:[\w.-]+)(?::((?:\$\{[^}]*\}|[^"':@])+))?[^"']*["']`)
 	gradleNamed    = regexp.MustCompile(gradleCall + `group\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)["'](?:\s*,\s*version\s*[:=]\s*(?:["']([^"']+)["']|(\w+)))?`)
 	gradlePlugin   = regexp.MustCompile(`\b(id|kotlin)\s*\(?\s*["']([\w.-]+)["']\s*\)?[\s.]*version\s*\(?\s*["']([^"']+)["']`)

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func newIndex(files []string) index {
 		for count < len(files) && strings.HasPrefix(files[count], prefix) && strings.IndexByte(files[count][len(prefix):], '/') < 0 {
 			count++
 		}
-		x.add(folder{path.Clean(prefix), files[:count]})
+		x.add(folder{cmp.Or(strings.TrimSuffix(prefix, "/"), "."), files[:count]})
 		files = files[count:]
 	}
 	return x

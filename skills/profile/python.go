@@ -101,18 +101,12 @@ func isPython(file string) bool { return strings.HasSuffix(file, ".py") }
 
 func (s *scanner) adopt(p *pythonProject, folder folder) {
 	own := relative(p.dir, folder.dir)
-	if s.ignoredFolder(folder.dir) {
-		return
-	}
-	p.srcLayout = p.srcLayout || within("src", own)
-	if !isOwnCode(own) {
-		return
-	}
+	p.srcLayout = p.srcLayout || within("src", own) && !s.ignoredFolder(folder.dir)
 	for _, file := range folder.files {
 		name, isCode := strings.CutSuffix(folder.name(file), ".py")
 		isTest := strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "test" || name == "tests"
-		// Only a file that would tell something new is held against the ignore rules.
-		if !isCode || p.hasCode && !isTest && name != "conftest" || s.ignored(file) {
+		// Only a file that would tell something new is worth asking whether it counts.
+		if !isCode || p.hasCode && !isTest && name != "conftest" || !isOwnCode(own) || s.ignored(file) {
 			continue
 		}
 		p.hasCode = true

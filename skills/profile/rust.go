@@ -45,7 +45,10 @@ func (s *scanner) scanRust() {
 		for _, c := range crates {
 			s.addCrate(c, crates[0], lock)
 		}
-		s.addCargoCommands(crates, locked)
+		// A crate of cargo-fuzz has no tests, and needs a nightly compiler.
+		if !crates[0].manifest.at("package", "metadata", "cargo-fuzz").exists() {
+			s.addCargoCommands(crates, locked)
+		}
 	}
 }
 

@@ -4,9 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
+	"runtime"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Listing is a tree's paths, each list sorted, and a way to read its files. It must be closed.
@@ -41,10 +46,13 @@ func (l *Listing) Close() { l.objects.close() }
 
 // storedTree is a tree object, with those of its folders in their order.
 type storedTree struct {
+	name    string
 	entries []byte
 	folders []*storedTree
 	// prefix is the length of the folder's path, with its slash.
 	prefix int
+	// files is how many lie directly in it, and length is that of all their paths.
+	files, length int
 }
 
 // each gives the entries, which are stored as "MODE NAME\0HASH".
@@ -68,29 +76,18 @@ func (g git) list(ctx context.Context, hash string) (*Listing, error) {
 		return nil, err
 	}
 	l := &Listing{root: hash, objects: objects}
-	root, hashSize := &storedTree{}, len(hash)/2
+	root := &storedTree{name: hash + "^{tree}"}
 	count, length := 0, 0
-	for level, names := []*storedTree{root}, []byte(hash+"^{tree}\n"); len(level) > 0; {
-		objects.ask(names)
-		current := level
-		level, names = nil, nil
-		for _, tree := range current {
-			if tree.entries, err = objects.answer("tree", math.MaxInt32); err == nil && tree.entries == nil {
-				err = fmt.Errorf("a folder of %.12s is not in the repository: fetch it again", hash)
-			}
-			if err != nil {
-				l.Close()
-				return nil, err
-			}
-			tree.each(hashSize, func(mode, name, hash []byte) {
-				if !isFolder(mode) {
-					count, length = count+1, length+tree.prefix+len(name)
-					return
-				}
-				folder := &storedTree{prefix: tree.prefix + len(name) + 1}
-				tree.folders, level, names = append(tree.folders, folder), append(level, folder), append(hex.AppendEncode(names, hash), '\n')
-			})
+	for level := []*storedTree{root}; len(level) > 0; {
+		if err := g.readLevel(ctx, objects, level, len(hash)/2); err != nil {
+			l.Close()
+			return nil, fmt.Errorf("list %.12s: %w", hash, err)
 		}
+		var next []*storedTree
+		for _, tree := range level {
+			next, count, length = append(next, tree.folders...), count+tree.files, length+tree.length
+		}
+		level = next
 	}
 	// All the paths share one allocation.
 	var paths strings.Builder
@@ -98,6 +95,50 @@ func (g git) list(ctx context.Context, hash string) (*Listing, error) {
 	l.Files = make([]string, 0, count)
 	l.add(root, nil, &paths)
 	return l, nil
+}
+
+// readLevel shares many trees among more git processes. One that buffers saves three writes for each tree, but cannot be asked twice.
+func (g git) readLevel(ctx context.Context, from *objects, trees []*storedTree, hashSize int) error {
+	const worthAProcess, maxProcesses = 500, 4
+	if len(trees) < worthAProcess {
+		return readTrees(from, from.ask, trees, hashSize)
+	}
+	processes := min(len(trees)/worthAProcess, maxProcesses, runtime.GOMAXPROCS(0))
+	var all errgroup.Group
+	for share := range slices.Chunk(trees, len(trees)/processes+1) {
+		all.Go(func() error {
+			from, err := g.startObjects(ctx, "--buffer")
+			if err != nil {
+				return err
+			}
+			defer from.close()
+			return readTrees(from, from.askLast, share, hashSize)
+		})
+	}
+	return all.Wait()
+}
+
+func readTrees(from *objects, ask func([]byte), trees []*storedTree, hashSize int) (err error) {
+	var names []byte
+	for _, tree := range trees {
+		names = append(append(names, tree.name...), '\n')
+	}
+	ask(names)
+	for _, tree := range trees {
+		if tree.entries, err = from.answer("tree", math.MaxInt32); err != nil {
+			return err
+		} else if tree.entries == nil {
+			return errors.New("one of its folders is not in the repository: fetch it again")
+		}
+		tree.each(hashSize, func(mode, name, hash []byte) {
+			if isFolder(mode) {
+				tree.folders = append(tree.folders, &storedTree{name: hex.EncodeToString(hash), prefix: tree.prefix + len(name) + 1})
+			} else {
+				tree.files, tree.length = tree.files+1, tree.length+tree.prefix+len(name)
+			}
+		})
+	}
+	return nil
 }
 
 func (l *Listing) add(tree *storedTree, prefix []byte, paths *strings.Builder) {

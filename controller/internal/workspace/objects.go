@@ -21,7 +21,7 @@ type objects struct {
 	failure error
 }
 
-func (g git) startObjects(ctx context.Context) (*objects, error) {
+func (g git) startObjects(ctx context.Context, options ...string) (*objects, error) {
 	stdin, requests, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -31,12 +31,13 @@ func (g git) startObjects(ctx context.Context) (*objects, error) {
 		return nil, errors.Join(err, stdin.Close(), requests.Close())
 	}
 	o := &objects{requests: requests, output: output, answers: bufio.NewReaderSize(output, 64<<10), ended: make(chan struct{})}
+	args := append([]string{"cat-file", "--batch=%(objecttype) %(objectsize)"}, options...)
 	go func() {
 		defer close(o.ended)
 		defer stdin.Close()
 		defer stdout.Close()
 		// A partial clone must not fetch what it lacks.
-		o.failure = g.with("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=").stream(ctx, stdin, stdout, "cat-file", "--batch=%(objecttype) %(objectsize)")
+		o.failure = g.with("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=").stream(ctx, stdin, stdout, args...)
 	}()
 	return o, nil
 }
@@ -50,6 +51,14 @@ func (o *objects) close() {
 // ask names objects, one a line. It does not wait, since git reads no more while its answers go unread.
 func (o *objects) ask(names []byte) {
 	go func() { _, _ = o.requests.Write(names) }() // If git has ended, the answer says why.
+}
+
+// askLast also ends the input, which is what has git empty its buffer.
+func (o *objects) askLast(names []byte) {
+	go func() {
+		_, _ = o.requests.Write(names)
+		o.requests.Close()
+	}()
 }
 
 // answer gives the next object, or nil if there is none of that kind.

@@ -31,20 +31,35 @@ type checker struct {
 	cache baselineCache
 }
 
-// check runs the repository's commands on exactly tree, plus its installed dependencies.
-func (k *checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
+// check runs the repository's commands on exactly tree, plus its installed dependencies. The unaffected
+// verify commands come last. After a failure that looks new they are spared, and the base's results stand in for theirs.
+func (k *checker) check(ctx context.Context, tree, logDir string, unaffected []string) (*record.CheckRun, error) {
 	results, ready, err := k.build(ctx, tree, logDir)
 	checks := &record.CheckRun{Tree: tree, Results: results}
 	if err != nil || !ready {
 		return checks, err
 	}
-	for i := 0; ready && i < len(k.commands.Verify); i++ {
-		result, err := k.runTests(ctx, tree, logDir, i, testrun.Selection{}, time.Duration(k.run.Settings.Timeouts.Command))
-		if err != nil {
-			return nil, err
+	verified := make([]record.Check, len(k.commands.Verify))
+	red := k.unbuilt(results)
+	for _, last := range []bool{false, true} {
+		spare := last && red
+		for i, command := range k.commands.Verify {
+			if slices.Contains(unaffected, command) != last {
+				continue
+			}
+			before := k.run.Baseline.Find(record.PhaseVerify, command)
+			if spare && before != nil {
+				verified[i], checks.Spared = *before, append(checks.Spared, command)
+				continue
+			}
+			result, err := k.runTests(ctx, tree, logDir, i, testrun.Selection{}, time.Duration(k.run.Settings.Timeouts.Command))
+			if err != nil {
+				return nil, err
+			}
+			verified[i], red = result.Check, red || !result.Passed && before != nil && before.Passed
 		}
-		checks.Results = append(checks.Results, result.Check)
 	}
+	checks.Results = append(checks.Results, verified...)
 	// A build's own writes are no reason to install again, but those of a model's code are.
 	if tree == k.place.BaseTree {
 		k.installed.rebuilt = k.installed.stamp.Changed()

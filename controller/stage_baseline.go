@@ -47,7 +47,7 @@ func (k *checker) takeBaseline(ctx context.Context) (summary string, err error) 
 }
 
 func (k *checker) measureBaseline(ctx context.Context, cache baselineCache) error {
-	checks, err := k.check(ctx, k.place.BaseTree, baselineDir)
+	checks, err := k.check(ctx, k.place.BaseTree, baselineDir, nil)
 	if err != nil {
 		return err
 	}

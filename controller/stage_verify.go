@@ -13,7 +13,7 @@ func (d *driver) verify(ctx context.Context) (result, error) {
 	if err := d.restore(ctx, attempt); err != nil {
 		return result{}, err
 	}
-	checks, violations, err := d.checkChange(ctx, attempt.Tree, attemptDir(attempt))
+	checks, violations, err := d.checkChange(ctx, attempt.Tree, attemptDir(attempt), true)
 	if err != nil {
 		return result{}, err
 	}

@@ -18,6 +18,7 @@ import (
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/proof"
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
@@ -154,12 +155,17 @@ func (k *checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 }
 
 // checkChange runs the commands on a change, and says of each failure whether it is new, old or flaky.
-func (k *checker) checkChange(ctx context.Context, tree, logDir string) (*record.CheckRun, []record.Violation, error) {
+// With forRepair, a change that fails may be spared the checks of projects that it does not affect. One that passes never is.
+func (k *checker) checkChange(ctx context.Context, tree, logDir string, forRepair bool) (*record.CheckRun, []record.Violation, error) {
 	changes, err := k.place.Changes(ctx, k.place.BaseTree, tree)
 	if err != nil {
 		return nil, nil, err
 	}
-	checks, err := k.check(ctx, tree, logDir)
+	var unaffected []string
+	if forRepair {
+		unaffected = k.place.base.profile.Unaffected(touchedBy(changes))
+	}
+	checks, err := k.check(ctx, tree, logDir, unaffected)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -188,7 +194,24 @@ func (k *checker) checkChange(ctx context.Context, tree, logDir string) (*record
 			k.warn("flaky, as it failed and then passed: " + strings.Join(flaky, ", "))
 		}
 	}
+	checks.Results = slices.DeleteFunc(checks.Results, func(check record.Check) bool {
+		return check.Phase == record.PhaseVerify && slices.Contains(checks.Spared, check.Command)
+	})
+	if len(checks.Spared) > 0 && !slices.ContainsFunc(checks.Results, record.Check.Blocks) {
+		return k.checkChange(ctx, tree, logDir, false)
+	}
 	return checks, violations, nil
+}
+
+// touchedBy also has the paths that renamed files left.
+func touchedBy(changes []workspace.Change) []string {
+	paths := pathsOf(changes)
+	for _, change := range changes {
+		if change.From != "" {
+			paths = append(paths, change.From)
+		}
+	}
+	return paths
 }
 
 func (k *checker) measureProof(ctx context.Context, checks *record.CheckRun, kind, logDir string) (*record.Proof, error) {

@@ -138,7 +138,7 @@ func (r *replay) measure(ctx context.Context, found change) (checks *record.Chec
 	})
 	step(record.Verify, func() (string, bool) {
 		var violations []record.Violation
-		if checks, violations, err = r.checkChange(ctx, found.tree, "change"); err != nil {
+		if checks, violations, err = r.checkChange(ctx, found.tree, "change", false); err != nil {
 			return "", true
 		}
 		r.run.Attempts = []record.Attempt{{Violations: violations}}
@@ -212,10 +212,7 @@ func (r *replay) problems(checks *record.CheckRun) []string {
 	for _, violation := range r.run.Attempts[0].Violations {
 		problems = append(problems, violation.Message)
 	}
-	strength := func(p *record.Proof) int {
-		return slices.Index([]record.ProofStatus{record.ProvenByBuild, record.Proven}, p.Status)
-	}
-	if r.claimed != nil && r.Kind == "" && strength(proof) < strength(r.claimed) {
+	if r.claimed != nil && r.Kind == "" && proof.Status.Strength() < r.claimed.Status.Strength() {
 		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", r.claimed.Verdict(), proof.Verdict()))
 	} else if proof.Missing() {
 		problems = append(problems, "it is unproven: "+proof.Reason)

@@ -102,6 +102,8 @@ type CheckRun struct {
 	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
 	Altered []string `json:"altered,omitempty"`
 	Created []string `json:"created,omitempty"`
+	// Spared are the verify commands of unaffected projects, which did not run since another had failed.
+	Spared []string `json:"spared,omitempty"`
 	// Cached is set on a baseline that an earlier run measured.
 	Cached bool `json:"cached,omitempty"`
 }

@@ -1,4 +1,4 @@
-// Bench measures the speed targets of docs/performance.md, and fails if one is missed.
+// Bench measures the targets of docs/performance.md, and fails if one is missed.
 package main
 
 import (
@@ -6,25 +6,36 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
-	"time"
 )
 
-const allowedRatio = 0.35
+// measurement gets a rig of its own.
+type measurement struct {
+	name string
+	take func(context.Context, *rig) error
+}
+
+// measurements has first those that count a child's memory, which Linux starts at the benchmark's own.
+func measurements() []measurement {
+	return []measurement{
+		{"profile", measureProfile}, {"help", measureHelp}, {"memory", measureMemory}, {"run", measureRun},
+		{"request", measureFirstRequest}, {"codeact", measureCodeact}, {"proof", measureProof},
+	}
+}
 
 func main() {
-	factory := flag.String("factory", "bin/gh-factory", "the binary to time")
-	copilot := flag.String("copilot", "copilot", "the Copilot CLI, for both sides")
-	rounds := flag.Int("rounds", 9, "timed rounds, after one that warms up")
-	onlyProfile := flag.Bool("profile", false, "measure only the profile of a large repository")
+	var s setup
+	flag.StringVar(&s.factory, "factory", "bin/gh-factory", "the binary to measure")
+	flag.StringVar(&s.copilot, "copilot", "copilot", "the Copilot CLI, for both sides")
+	flag.IntVar(&s.rounds, "rounds", 9, "timed rounds, after one that warms up")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := measure(ctx, *factory, *copilot, *rounds, *onlyProfile)
+	err := measure(ctx, s, flag.Args())
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -32,63 +43,30 @@ func main() {
 	}
 }
 
-func measure(ctx context.Context, factory, copilot string, rounds int, onlyProfile bool) error {
-	if rounds < 1 {
-		return errors.New("-rounds must be at least 1")
+// measure takes the named measurements, or all.
+func measure(ctx context.Context, s setup, only []string) error {
+	var names []string
+	for _, m := range measurements() {
+		names = append(names, m.name)
 	}
-	// This comes first, while the benchmark's own memory is least.
-	profileErr := measureProfile(ctx, factory, rounds)
-	if onlyProfile {
-		return profileErr
+	if s.rounds < 1 || slices.ContainsFunc(only, func(name string) bool { return !slices.Contains(names, name) }) {
+		return fmt.Errorf("give at least 1 round, and any of: %s", strings.Join(names, " "))
 	}
-	r, err := newRig(ctx, factory, copilot)
-	if err != nil {
-		return errors.Join(profileErr, err)
-	}
-	defer r.close()
-	return errors.Join(profileErr, measureRun(ctx, r, rounds), measureProof(ctx, r, rounds))
-}
-
-// measureRun compares a whole run with one `copilot -p` process for each role.
-func measureRun(ctx context.Context, r *rig, rounds int) error {
-	var runs, prompts []time.Duration
-	// The sides take turns, so that a change in the machine's load reaches both.
-	for round := range rounds + 1 {
-		run, err := r.timeRun(ctx)
+	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	var missed []error
+	for _, m := range measurements() {
+		if len(only) > 0 && !slices.Contains(only, m.name) || ctx.Err() != nil {
+			continue
+		}
+		r, err := newRig(ctx, s)
 		if err != nil {
 			return err
 		}
-		prompt, err := r.timePrompts(ctx)
-		if err != nil {
-			return err
+		fmt.Printf("\n== %s\n", m.name)
+		if err := m.take(ctx, r); err != nil {
+			missed = append(missed, fmt.Errorf("%s: %w", m.name, err))
 		}
-		if round > 0 {
-			fmt.Fprintf(os.Stderr, "round %d: %.2f s against %.2f s\n", round, run.Seconds(), prompt.Seconds())
-			runs, prompts = append(runs, run), append(prompts, prompt)
-		}
+		r.close()
 	}
-	fmt.Printf("\n%s/%s, %d cores, sandbox %s, median of %d\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.sandbox, rounds)
-	return report(os.Stdout, side{"gh-factory run", runs}, side{"copilot -p for each role", prompts}, allowedRatio)
-}
-
-type side struct {
-	name  string
-	times []time.Duration
-}
-
-func report(out io.Writer, ours, other side, allowed float64) error {
-	for _, s := range []side{ours, other} {
-		fmt.Fprintf(out, "%-26s %.3f s (%.3f to %.3f)\n", s.name, median(s.times).Seconds(), slices.Min(s.times).Seconds(), slices.Max(s.times).Seconds())
-	}
-	ratio := median(ours.times).Seconds() / median(other.times).Seconds()
-	fmt.Fprintf(out, "%-26s %.3f (at most %.2f)\n", "ratio", ratio, allowed)
-	if ratio > allowed {
-		return fmt.Errorf("the ratio of %s is above %.2f", ours.name, allowed)
-	}
-	return nil
-}
-
-func median(times []time.Duration) time.Duration {
-	sorted := slices.Sorted(slices.Values(times))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return errors.Join(append(missed, ctx.Err())...)
 }

@@ -18,7 +18,7 @@ func TestReportJudgesTheRatioOfMedians(t *testing.T) {
 		{[]time.Duration{351 * ms, 10 * ms, 352 * ms}, "0.351", false},
 	} {
 		var out strings.Builder
-		if err := report(&out, side{"ours", c.runs}, side{"other", prompts}, allowedRatio); (err == nil) != c.passes || !strings.Contains(out.String(), c.ratio) {
+		if err := report(&out, side{"ours", c.runs}, side{"other", prompts}, 0.35); (err == nil) != c.passes || !strings.Contains(out.String(), c.ratio) {
 			t.Errorf("runs %v gave %v and\n%swant ratio %s, passing: %t", c.runs, err, &out, c.ratio, c.passes)
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -22,48 +20,26 @@ const (
 	filesInFolder       = 20
 	dependenciesOfEach  = 10
 	allowedProfileRatio = 3.0
-	allowedProfileBytes = 100e6
 )
 
-// cost is what one process took, with its children.
-type cost struct {
-	wall, cpu time.Duration
-	// peakBytes is that of the largest process. Linux counts the one that started it too, so the benchmark has to stay small.
-	peakBytes int64
-}
-
 // measureProfile compares the whole of `gh-factory profile --json` with `git ls-files`, each printing into a pipe.
-func measureProfile(ctx context.Context, factory string, rounds int) error {
-	factory, err := findProgram(factory)
-	if err != nil {
+func measureProfile(ctx context.Context, r *rig) error {
+	if err := r.commitLargeRepository(ctx); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "gh-factory-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	// Only the index and the objects are made, as neither side looks at the work tree.
-	const commit = "git init -q -b main && git fast-import --quiet && git read-tree main && git gc -q"
-	stream, writer := io.Pipe()
-	defer stream.Close()
-	go func() { writeLargeRepository(writer); writer.Close() }()
 	var printed, files bytes.Buffer
-	if _, err := costOf(ctx, dir, stream, &files, "sh", "-c", commit); err != nil {
-		return err
-	}
 	// Room is made first, so that a long output is not slowed by its reader.
 	files.Grow(8 << 20)
 	ours, git := side{name: "gh-factory profile"}, side{name: "git ls-files"}
 	var ourCPU, gitCPU []time.Duration
 	var peak int64
 	// A round is over in a moment, so there are more of them.
-	for round := range 5*rounds + 1 {
-		profiled, err := costOf(ctx, dir, nil, &printed, factory, "profile", "--json")
+	for round := range 5*r.rounds + 1 {
+		profiled, err := r.costOf(ctx, nil, &printed, r.factory, "profile", "--json")
 		if err != nil {
 			return err
 		}
-		listed, err := costOf(ctx, dir, nil, &files, "git", "ls-files")
+		listed, err := r.costOf(ctx, nil, &files, "git", "ls-files")
 		if err = errors.Join(err, checkProfile(printed.Bytes(), files.Bytes())); err != nil {
 			return err
 		}
@@ -72,13 +48,17 @@ func measureProfile(ctx context.Context, factory string, rounds int) error {
 			ourCPU, gitCPU, peak = append(ourCPU, profiled.cpu), append(gitCPU, listed.cpu), max(peak, profiled.peakBytes)
 		}
 	}
-	fmt.Println()
-	err = report(os.Stdout, ours, git, allowedProfileRatio)
+	err := report(os.Stdout, ours, git, allowedProfileRatio)
 	fmt.Printf("%-26s %.3f s against %.3f s, ratio %.2f\n", "CPU time", median(ourCPU).Seconds(), median(gitCPU).Seconds(), median(ourCPU).Seconds()/median(gitCPU).Seconds())
-	fmt.Printf("%-26s %.0f MB (at most %.0f)\n", "peak memory", float64(peak)/1e6, allowedProfileBytes/1e6)
-	if peak > allowedProfileBytes {
-		err = errors.Join(err, errors.New("the profile took too much memory"))
-	}
+	return errors.Join(err, reportPeak(os.Stdout, "peak memory", peak))
+}
+
+// commitLargeRepository replaces the rig's. Only the index and the objects are made, as nothing reads the work tree.
+func (r *rig) commitLargeRepository(ctx context.Context) error {
+	stream, writer := io.Pipe()
+	defer stream.Close()
+	go func() { writeLargeRepository(writer); writer.Close() }()
+	_, err := r.costOf(ctx, stream, &bytes.Buffer{}, "sh", "-c", "rm -rf .git README.md && git init -q -b main && git fast-import --quiet && git read-tree main && git gc -q")
 	return err
 }
 
@@ -136,19 +116,4 @@ func writeLargeRepository(stream io.Writer) {
 			add(fmt.Sprintf("%s/src/package%d/source_file_%d.%s", dir, i/filesInFolder, i%filesInFolder, kind.extension), fmt.Sprint(count))
 		}
 	}
-}
-
-func costOf(ctx context.Context, dir string, stdin io.Reader, stdout *bytes.Buffer, program string, args ...string) (cost, error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	stdout.Reset()
-	stderr := &bytes.Buffer{}
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, stdin, stdout, stderr
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, "home"), "GIT_CONFIG_NOSYSTEM=1"}
-	started := time.Now()
-	if err := cmd.Run(); err != nil {
-		return cost{}, fmt.Errorf("%s: %w\n%s", program, err, stderr)
-	}
-	return cost{time.Since(started), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakBytes(cmd.ProcessState)}, nil
 }

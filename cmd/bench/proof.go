@@ -23,7 +23,7 @@ const (
 )
 
 // measureProof compares the proof of a fix in one package with one run of all the checks.
-func measureProof(ctx context.Context, r *rig, rounds int) error {
+func measureProof(ctx context.Context, r *rig) error {
 	files := map[string]string{"repo/go.mod": "module bench\n\ngo 1.21\n", "home/.config/gh-factory/config.yaml": "{}\n"}
 	for i := range packages {
 		files[fmt.Sprintf("repo/p%d/p.go", i)], files[fmt.Sprintf("repo/p%d/p_test.go", i)] = fmt.Sprintf(codeFormat, 0), fmt.Sprintf(testFormat, 20, 2)
@@ -32,7 +32,7 @@ func measureProof(ctx context.Context, r *rig, rounds int) error {
 		return err
 	}
 	var proofs, checks []time.Duration
-	for round := range rounds + 1 {
+	for round := range r.rounds + 1 {
 		// Each round's files are new to the compiler's cache.
 		mark := fmt.Sprintf("\nconst round%%s = %d\n", round)
 		err := r.commit(ctx, map[string]string{
@@ -46,11 +46,9 @@ func measureProof(ctx context.Context, r *rig, rounds int) error {
 			return err
 		}
 		if round > 0 {
-			fmt.Fprintf(os.Stderr, "round %d: %.2f s against %.2f s\n", round, proof.Seconds(), check.Seconds())
 			proofs, checks = append(proofs, proof), append(checks, check)
 		}
 	}
-	fmt.Println()
 	return report(os.Stdout, side{"red run and base's tests", proofs}, side{"one run of the checks", checks}, allowedProofRatio)
 }
 

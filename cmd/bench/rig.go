@@ -2,28 +2,26 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"gh-factory/controller/record"
 	"gh-factory/runtime/fake"
 	"gh-factory/runtime/modeltest"
-	"gh-factory/runtime/process"
 )
 
-// runScript is the stock answers, except that triage calls for the one optional role.
-const runScript = `
-triage:
-  - submit: {decision: accept, kind: chore, complexity: L1, risk: R0, needs_research: true, summary: Add a file.}
-`
+const (
+	anyModel = "gpt-5.5"
+	patience = 10 * time.Minute
+)
 
 const configFormat = `
 provider: {base_url: %q}
@@ -31,23 +29,24 @@ repository:
   commands: {install: [], setup: [], build: [], verify: ["true"]}
 `
 
-func roles() []string {
-	return []string{"triage", "refiner", "researcher", "planner", "implementer", "tester", "reviewer"}
+// setup is what the command line says.
+type setup struct {
+	factory, copilot string
+	rounds           int
 }
 
 // rig is a repository, a user without credentials, and the model that both sides talk to.
 type rig struct {
-	factory, copilot string
-	dir              string
-	env              []string
-	model            *modeltest.Server
-	// sandbox is the mode that the last run recorded.
-	sandbox string
+	setup
+	dir   string
+	env   []string
+	model *modeltest.Server
 }
 
-func newRig(ctx context.Context, factory, copilot string) (*rig, error) {
-	factory, factoryErr := findProgram(factory)
-	copilot, copilotErr := findProgram(copilot)
+func newRig(ctx context.Context, s setup) (*rig, error) {
+	var factoryErr, copilotErr error
+	s.factory, factoryErr = findProgram(s.factory)
+	s.copilot, copilotErr = findProgram(s.copilot)
 	cache, cacheErr := os.UserCacheDir()
 	if err := errors.Join(factoryErr, copilotErr, cacheErr); err != nil {
 		return nil, fmt.Errorf("%w\nmake bench builds gh-factory, and installs the Copilot CLI if npm is on PATH", err)
@@ -56,12 +55,12 @@ func newRig(ctx context.Context, factory, copilot string) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{factory: factory, copilot: copilot, dir: dir, model: modeltest.Start(fake.Script{})}
+	r := &rig{setup: s, dir: dir, model: modeltest.Start(fake.Script{})}
 	r.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, "home"), "GIT_CONFIG_NOSYSTEM=1",
-		"COPILOT_CLI_PATH=" + copilot, "COPILOT_PKG_CACHE_HOME=" + filepath.Join(cache, "copilot"),
+		"COPILOT_CLI_PATH=" + s.copilot, "COPILOT_PKG_CACHE_HOME=" + filepath.Join(cache, "copilot"),
 		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_DISABLE_LOGIN_SHELL_ENV=1",
-		"COPILOT_PROVIDER_BASE_URL=" + r.model.ProviderURL(), "COPILOT_MODEL=gpt-5.5",
+		"COPILOT_PROVIDER_BASE_URL=" + r.model.ProviderURL(), "COPILOT_MODEL=" + anyModel,
 	}
 	if err := r.populate(ctx); err != nil {
 		r.close()
@@ -103,74 +102,73 @@ func (r *rig) close() {
 	os.RemoveAll(r.dir)
 }
 
-// timeRun times a whole run, and refuses one that left out any of the work.
-func (r *rig) timeRun(ctx context.Context) (time.Duration, error) {
-	var printed []byte
-	elapsed, err := r.timeRoles(runScript, func() (err error) {
-		printed, err = r.output(ctx, r.factory, "run", "--runtime", "copilot", "--title", "Add a file", "--description", "Any file.", "--json")
-		return err
-	})
-	if err != nil {
-		return 0, err
-	}
-	var run record.Run
-	if err := json.Unmarshal(printed, &run); err != nil {
-		return 0, fmt.Errorf("read the run's record: %w", err)
-	}
-	r.sandbox = run.Sandbox.Mode
-	if run.State != record.Done || run.Verification != record.Verified || r.sandbox == "none" {
-		return 0, fmt.Errorf("the run was not done, verified and sandboxed:\n%s", printed)
-	}
-	return elapsed, nil
-}
-
-// timePrompts times the least that a process for each role can do: get one reply, and call no tool.
-func (r *rig) timePrompts(ctx context.Context) (time.Duration, error) {
-	var script strings.Builder
-	for _, role := range roles() {
-		fmt.Fprintf(&script, "%s: [say: {text: Done.}]\n", role)
-	}
-	return r.timeRoles(script.String(), func() error {
-		for _, role := range roles() {
-			if _, err := r.output(ctx, r.copilot, "-p", "You are the "+role+" in gh-factory. Add a file.",
-				"--silent", "--disable-builtin-mcps", "--no-custom-instructions", "--available-tools", "glob", "grep", "view"); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// timeRoles times work, during which every role must reach the model, in order.
-func (r *rig) timeRoles(scriptText string, work func() error) (time.Duration, error) {
+// hear returns the requests that the model gets, under a script, during work.
+func (r *rig) hear(scriptText string, work func() error) ([]modeltest.Request, error) {
 	script, err := fake.ParseScript("the benchmark's script", []byte(scriptText))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	r.model.SetScript(script)
-	before, started := len(r.model.Requests()), time.Now()
-	if err := work(); err != nil {
-		return 0, err
-	}
-	elapsed := time.Since(started)
-	var heard []string
-	for _, request := range r.model.Requests()[before:] {
-		heard = append(heard, request.Role)
-	}
-	if heard = slices.Compact(heard); !slices.Equal(heard, roles()) {
-		return 0, fmt.Errorf("the model heard from %q, not from %q", heard, roles())
-	}
-	return elapsed, nil
+	before := len(r.model.Requests())
+	err = work()
+	return r.model.Requests()[before:], err
 }
 
-func (r *rig) output(ctx context.Context, program string, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	result, err := process.Run(ctx, process.Command{
-		Path: program, Args: args, Dir: filepath.Join(r.dir, "repo"), Env: r.env,
-		Stdout: &stdout, Stderr: &stderr, Timeout: 2 * time.Minute,
-	})
-	if err == nil && !result.OK() {
-		err = fmt.Errorf("%s exited with %d after %s:\n%s", program, result.ExitCode, result.Duration, &stderr)
+func runArguments(more ...string) []string {
+	return append([]string{"run", "--runtime", "copilot", "--title", "Add a file", "--description", "Any file.", "--json"}, more...)
+}
+
+func (r *rig) run(ctx context.Context, more ...string) error {
+	printed, err := r.output(ctx, r.factory, runArguments(more...)...)
+	return cmp.Or(err, checkRun(printed))
+}
+
+// checkRun refuses a run that left out any of the work.
+func checkRun(printed []byte) error {
+	var run record.Run
+	if json.Unmarshal(printed, &run) != nil || run.State != record.Done || run.Verification != record.Verified || run.Sandbox.Mode == "none" {
+		return fmt.Errorf("the run was not done, verified and sandboxed:\n%s", printed)
 	}
+	return nil
+}
+
+// prompt starts one `copilot -p` that has a read-only role's three tools.
+func (r *rig) prompt(ctx context.Context, role string) error {
+	_, err := r.output(ctx, r.copilot, "-p", promptFor(role),
+		"--silent", "--disable-builtin-mcps", "--no-custom-instructions", "--available-tools", "glob", "grep", "view")
+	return err
+}
+
+func promptFor(role string) string { return "You are the " + role + " in gh-factory. Add a file." }
+
+func (r *rig) output(ctx context.Context, program string, args ...string) ([]byte, error) {
+	var stdout bytes.Buffer
+	_, err := r.costOf(ctx, nil, &stdout, program, args...)
 	return stdout.Bytes(), err
+}
+
+// cost is what one process took, with its children.
+type cost struct {
+	wall, cpu time.Duration
+	// peakBytes is that of the largest process. Linux counts the one that started it too, so the benchmark has to stay small.
+	peakBytes int64
+}
+
+func (r *rig) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = filepath.Join(r.dir, "repo"), r.env, time.Second
+	return cmd
+}
+
+func (r *rig) costOf(ctx context.Context, stdin io.Reader, stdout *bytes.Buffer, program string, args ...string) (cost, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	stdout.Reset()
+	cmd, stderr := r.command(ctx, program, args...), &bytes.Buffer{}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	started := time.Now()
+	if err := cmd.Run(); err != nil {
+		return cost{}, fmt.Errorf("%s: %w\n%s", program, err, stderr)
+	}
+	return cost{time.Since(started), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakBytes(cmd.ProcessState)}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -41,6 +42,8 @@ type goPackage struct {
 var (
 	buildFailed = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 	framing     = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |PASS\n)`)
+	loggedAt    = regexp.MustCompile(`^(\S+\.go):(\d+):`)
+	logCall     = regexp.MustCompile(`\b([lL]og|Debug|Info|Warn|Print)\w*\(`)
 	goTestFunc  = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(`)
 )
 
@@ -104,7 +107,12 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 	if failed && !slices.Contains(slices.Collect(maps.Values(pkg.outcomes)), Failed) {
 		pkg.outcomes[""] = Failed
 	}
-	messages := map[string]string{"": s.complaints[end.FailedBuild]}
+	messages, hasFailedCase := map[string]string{"": s.complaints[end.FailedBuild]}, map[string]bool{}
+	for name, outcome := range pkg.outcomes {
+		for id, isCase := (ID{Name: name}).Parent(); isCase && outcome.Red(); id, isCase = id.Parent() {
+			hasFailedCase[id.Name] = true
+		}
+	}
 	for _, line := range pkg.lines {
 		if buildFailed.MatchString(line.Output) {
 			pkg.outcomes[""] = Broken
@@ -113,8 +121,9 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 		if !s.raw && !s.verbose && (red || line.Test == "") {
 			fmt.Fprint(s.out, line.Output)
 		}
-		if text := strings.TrimSpace(line.Output); red && !strings.HasPrefix(text, "--- ") {
-			messages[line.Test] = cmp.Or(messages[line.Test], text)
+		text := strings.TrimSpace(line.Output)
+		if red && messages[line.Test] == "" && !strings.HasPrefix(text, "--- ") && (!hasFailedCase[line.Test] || s.complains(suite, text)) {
+			messages[line.Test] = text
 		}
 	}
 	if end.FailedBuild != "" {
@@ -126,6 +135,18 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 		err = errors.Join(err, encoder.Encode(Test{ID{suite, name}, files[top], outcome, firstLine(messages[name])}))
 	}
 	return err
+}
+
+// complains tells a test's error from its log. Go prints both alike, so only the line of source can say.
+func (s *goStream) complains(folder, output string) bool {
+	at := loggedAt.FindStringSubmatch(output)
+	if at == nil {
+		return strings.HasPrefix(output, "panic: ")
+	}
+	source, _ := os.ReadFile(filepath.Join(s.workspace, folder, path.Base(at[1]))) // Another package's line counts as a log.
+	number, _ := strconv.Atoi(at[2])
+	lines := strings.Split(string(source), "\n")
+	return len(source) > 0 && number > 0 && number <= len(lines) && !logCall.MatchString(lines[number-1])
 }
 
 // testFiles says which file defines each of a folder's tests.

@@ -88,7 +88,7 @@ func (c junitCase) test(places locator, around []string) Test {
 	if faults := slices.Concat(c.Failures, c.Errors); len(faults) > 0 && (c.Skipped == nil || c.Skipped.Type != "todo") {
 		note = faults[0]
 		test.Message = firstLine(cmp.Or(note.Message, note.Text))
-		if test.Outcome = failure(test.Message); lacksPythonAPI(test.Message, note.Text, c.File) {
+		if test.Outcome = failure(test.Message); raisesMissingMember(test.Message, note.Text, c.File) {
 			test.Outcome = Broken
 		}
 	} else if c.Skipped != nil {
@@ -132,13 +132,25 @@ func (c junitCase) test(places locator, around []string) Test {
 var (
 	jvmFile       = regexp.MustCompile(`\.(java|kt|groovy|scala)$`)
 	missingMember = regexp.MustCompile(`^TypeError: .* got an unexpected keyword argument |^AttributeError: '_*[A-Z]\w*' object has no attribute `)
-	raisedAt      = regexp.MustCompile(`(?m)^(\S+\.py):\d+: \w+Error\s*\z`)
+	// pythonFrame knows the long, short and native styles of traceback.
+	pythonFrame = regexp.MustCompile(`(?m)^(?:(\S.*\.py):\d+: (?:\w*Error|in \S+)|  File "(.+)", line \d+, in \S+)$`)
 )
 
-// lacksPythonAPI reports whether the test itself uses a parameter or a member that is not there, which a compiler would have refused.
-func lacksPythonAPI(message, traceback, testFile string) bool {
-	at := raisedAt.FindStringSubmatch(traceback)
-	return at != nil && path.Base(at[1]) == path.Base(testFile) && missingMember.MatchString(message) && !strings.Contains(message, "'NoneType'")
+// raisesMissingMember reports whether the test itself uses a parameter or a member that is not there, which a compiler would have refused.
+func raisesMissingMember(message, traceback, testFile string) bool {
+	frames := pythonFrame.FindAllStringSubmatch(traceback, -1)
+	return len(frames) > 0 && isMissingMember(message) && path.Base(strings.Join(frames[len(frames)-1][1:], "")) == path.Base(testFile)
+}
+
+var testTraceback = regexp.MustCompile(`(?m)^  File "(?:.*/)?(?:test\w*|\w*_test)\.py", line .*\n(?:    .*\n)*(\w+Error: .*)`)
+
+// LacksPythonAPI is raisesMissingMember for the tracebacks in a command's output.
+func LacksPythonAPI(output string) bool {
+	return slices.ContainsFunc(testTraceback.FindAllStringSubmatch(output, -1), func(match []string) bool { return isMissingMember(match[1]) })
+}
+
+func isMissingMember(message string) bool {
+	return missingMember.MatchString(message) && !strings.Contains(message, "'NoneType'")
 }
 
 // numberRepeats tells apart the tests of one report that share a name.

@@ -45,6 +45,7 @@ func TestReadJUnit(t *testing.T) {
 
 		"pytest, a new parameter":   {pytest("TypeError: f() got an unexpected keyword argument 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
 		"pytest, a new method":      {pytest("AttributeError: 'Pager' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
+		"pytest, --tb=short":        {strings.Replace(pytest("AttributeError: 'A' object has no attribute 'x'", "tests/test_a.py"), "SomeError", "in test_b&#10;E", 1), "tests/test_a.py: test_b broken"},
 		"pytest, a bug in the code": {pytest("AttributeError: 'Pager' object has no attribute 'x'", "pager.py"), "tests/test_a.py: test_b failed"},
 		"pytest, a wrong result":    {pytest("AttributeError: 'NoneType' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b failed"},
 	} {

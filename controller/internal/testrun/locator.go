@@ -3,6 +3,7 @@ package testrun
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -76,3 +77,8 @@ func (l locator) class(name string) (file, rest string) {
 	}
 	return "", ""
 }
+
+var dataFolder = regexp.MustCompile(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__fixtures__)(/|$)`)
+
+// InTestData reports whether a path is in a folder whose files are input to tests, whatever they look like.
+func InTestData(file string) bool { return dataFolder.MatchString(file) }

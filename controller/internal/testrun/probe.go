@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"gh-factory/controller/internal/workspace"
@@ -21,6 +22,8 @@ const (
 	reportsDir = "reports"
 	planFile   = "plan.json"
 )
+
+const pytestReport = "pytest.xml"
 
 // maxReportBytes bounds one report.
 const maxReportBytes = 64 << 20
@@ -41,6 +44,8 @@ type Probe struct {
 	Dir       string
 	Workspace string
 	Selection
+	// SparePytest leaves pytest as it is, so that it gives only an exit status.
+	SparePytest bool
 }
 
 // NewProbe makes a probe's folder in scratch. has says whether a program is on the command's PATH.
@@ -74,8 +79,11 @@ func (p *Probe) Close() error { return workspace.Remove(p.Dir) }
 
 // Options are words to add to the command's variables.
 func (p *Probe) Options() map[string]string {
+	if p.SparePytest {
+		return map[string]string{"NODE_OPTIONS": p.preload()}
+	}
 	// pytest expands the variable, which tells the folder that it ran in.
-	pytest := []string{quote("--junitxml=" + filepath.Join(p.Dir, reportsDir, "$PWD", "pytest.xml")), "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"}
+	pytest := []string{quote("--junitxml=" + filepath.Join(p.Dir, reportsDir, "$PWD", pytestReport)), "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"}
 	room := 100 << 10 // A variable holds 128 KiB.
 	for _, suite := range p.Others {
 		if word := quote("--ignore=" + filepath.Join(p.Workspace, suite)); strings.HasSuffix(suite, ".py") && len(word) < room {
@@ -84,6 +92,11 @@ func (p *Probe) Options() map[string]string {
 	}
 	return map[string]string{"PYTEST_ADDOPTS": strings.Join(pytest, " "), "NODE_OPTIONS": p.preload()}
 }
+
+var refusedOption = regexp.MustCompile(`unrecognized arguments: .*--junitxml=.*/` + pytestReport)
+
+// PytestRefused reports whether a command's output shows a pytest whose JUnit plugin is turned off.
+func PytestRefused(output []byte) bool { return refusedOption.Match(output) }
 
 func (p *Probe) asset(name string) string { return filepath.Join(p.Dir, "assets", name) }
 
@@ -110,8 +123,10 @@ func (p *Probe) Collect(junit, files []string) (_ Results, problems error) {
 	}
 	defer own.Close()
 	err = fs.WalkDir(own.FS(), reportsDir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			read(own, name, places.relative(path.Dir(strings.TrimPrefix(name, reportsDir))))
+		folder := places.relative(path.Dir(strings.TrimPrefix(name, reportsDir)))
+		// A pytest that ran outside the workspace, or in a fixture, was started by a test.
+		if err == nil && !entry.IsDir() && (entry.Name() != pytestReport || !path.IsAbs(folder) && !InTestData(folder)) {
+			read(own, name, folder)
 		}
 		return err
 	})

@@ -42,14 +42,14 @@ func (id ID) String() string {
 	return strings.TrimSuffix(id.Suite+": "+id.Name, ": ")
 }
 
-// Parent is the test that this is a case of, as in Go's TestA/case and pytest's test_a[case].
+// Parent is the test that this is a case of, as in Go's TestA/case, and pytest's and JUnit's test_a[case].
 func (id ID) Parent() (parent ID, found bool) {
 	end := 0
 	switch {
 	case id.Titled():
 	case goCase.MatchString(id.Name):
 		end = strings.LastIndexByte(id.Name, '/')
-	case strings.HasSuffix(id.Name, "]"):
+	case strings.HasSuffix(id.Name, "]") && (strings.HasSuffix(id.Suite, ".py") || jvmFile.MatchString(id.Suite)):
 		end = max(strings.IndexByte(id.Name, '['), 0)
 	}
 	return ID{id.Suite, id.Name[:end]}, end > 0
@@ -66,7 +66,7 @@ type Test struct {
 	// File is empty when it is not known.
 	File    string  `json:"file,omitempty"`
 	Outcome Outcome `json:"outcome"`
-	// Message is the start of what a failure said.
+	// Message is the start of what a failure said. A test that fails only through its cases has none.
 	Message string `json:"message,omitempty"`
 }
 
@@ -122,6 +122,13 @@ func (r Results) Leaves() Results {
 		}
 	}
 	return r.Where(func(test Test) bool { return !parents[test.ID] })
+}
+
+// Failures are the tests that fail on their own account, and not merely through a case.
+func (r Results) Failures() Results {
+	red := r.Where(func(test Test) bool { return test.Outcome.Red() })
+	leaves := red.Leaves()
+	return red.Where(func(test Test) bool { return test.Message != "" || leaves.Find(test.ID).Outcome != "" })
 }
 
 var missingImport = regexp.MustCompile(`\b(ImportError|ModuleNotFoundError)\b|AttributeError: (<?module|type object) |` +

@@ -11,6 +11,9 @@ func TestParent(t *testing.T) {
 		{"ATest.java", "reads a/b"}:   "",
 		{"a.test.ts", "joins > /a/b"}: "",
 		{"a.test.js", "reads a[0]"}:   "",
+		{"a.test.js", "TestA/b"}:      "",
+		{"group", "reads a[0]"}:       "",
+		{"ATest.java", "a(int)[1]"}:   "a(int)",
 	} {
 		if parent, found := id.Parent(); parent.Name != want || found != (want != "") {
 			t.Errorf("%v: got %q, want %q", id, parent.Name, want)

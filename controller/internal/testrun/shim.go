@@ -45,6 +45,10 @@ func runShim(dir, name string, args []string) (int, error) {
 	}
 	for _, folder := range p.pathWithoutShims() {
 		if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			// pytest cannot withdraw the probe from the runners that its tests start.
+			if os.Getenv("PYTEST_CURRENT_TEST") != "" {
+				return become(program, args)
+			}
 			return shims()[name](&p, program, args)
 		}
 	}
@@ -61,8 +65,12 @@ func (p *Probe) pathWithoutShims() []string {
 
 // withdraw keeps the probe from the runners that tests themselves start.
 func (p *Probe) withdraw() {
-	options := strings.TrimSpace(strings.ReplaceAll(os.Getenv("NODE_OPTIONS"), p.preload(), ""))
-	for name, value := range map[string]string{"PATH": strings.Join(p.pathWithoutShims(), ":"), "NODE_OPTIONS": options} {
+	values := p.Options()
+	for name, own := range values {
+		values[name] = strings.TrimSpace(strings.ReplaceAll(os.Getenv(name), own, ""))
+	}
+	values["PATH"] = strings.Join(p.pathWithoutShims(), ":")
+	for name, value := range values {
 		_ = os.Setenv(name, value) // The names are valid.
 	}
 }

@@ -18,10 +18,12 @@ export default async function* report(events) {
     if (type !== "test:pass" && type !== "test:fail") continue;
 
     const error = data.details?.error;
-    const failed = type === "test:fail" && !data.todo;
+    const red = type === "test:fail" && !data.todo;
+    // A subtest's failure is not its parent's too, where it would excuse a later one of the parent's own.
+    const failed = red && error?.failureType !== "subtestsFailed";
     if (data.nesting === 0 && resolve(data.name) === suite.name) {
-      if (failed) suite.status = "failed";
-    } else if (data.details?.type !== "suite" || (failed && error?.failureType !== "subtestsFailed")) {
+      if (red) suite.status = "failed";
+    } else if (data.details?.type !== "suite" || failed) {
       suite.assertionResults.push({
         ancestorTitles: titles.slice(0, data.nesting),
         title: data.name,

@@ -40,7 +40,12 @@ func (k *checker) runTests(ctx context.Context, tree, logDir string, index int, 
 		files[i] = entry.Path
 	}
 	earlier := k.junitReports(files)
-	result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, k.commands.Verify[index], logName(logDir, record.PhaseVerify, index))
+	command, log := k.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
+	result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, command, log)
+	if output, _ := os.ReadFile(filepath.Join(k.run.Dir, log)); err == nil && testrun.PytestRefused(output) {
+		runner.Probe.SparePytest = true
+		result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, command, log)
+	}
 	// A command that was cut short has an arbitrary part of its results.
 	if err != nil || result.TimedOut {
 		return result, err
@@ -131,7 +136,7 @@ func (k *checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 		}
 		if !ready && built[len(built)-1].Phase == record.PhaseInstall {
 			failed := built[len(built)-1]
-			return nil, fmt.Errorf("%s %s, though it has worked before. Log: %s", failed.Command, failed.Outcome(), filepath.Join(k.run.Dir, failed.Log))
+			return nil, proof.InstallError{Check: failed, Dir: k.run.Dir}
 		}
 		results := map[int]proof.Result{}
 		for _, i := range slices.Sorted(maps.Keys(plan)) {

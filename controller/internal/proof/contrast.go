@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"regexp"
@@ -10,12 +11,15 @@ import (
 
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
 )
 
 // failure is a test that fails on one tree and passes on another. One without a Suite is its whole command.
 type failure struct {
 	command int
 	testrun.Test
+	// output is the whole command's.
+	output string
 }
 
 func (p *prover) nameOf(f failure) string {
@@ -45,7 +49,7 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 		if len(plan) == 0 {
 			return nil, nil
 		}
-		results, err := p.Trial(ctx, name, c.tree, plan)
+		results, err := p.try(ctx, name, c, plan)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +65,7 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 			if found = append(found, failed...); len(failed) == 0 {
 				delete(plan, i)
 				delete(alone, i)
-			} else if narrowed(plan[i], results[i]) {
+			} else if narrowed(plan[i], results[i]) || results[i].Phase == record.PhaseInstall {
 				alone[i] = plan[i]
 			}
 		}
@@ -70,11 +74,15 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 		return found, nil
 	}
 	control, err := p.Trial(ctx, c.name+"-control", c.home, alone)
+	for i, result := range control {
+		result.Tests = namedAs(c.expected[i].Tests, result.Tests)
+		control[i] = result
+	}
 	return slices.DeleteFunc(found, func(f failure) bool {
 		result, ran := control[f.command]
 		switch {
 		case f.Suite == "":
-			return ran && !result.Passed
+			return ran && !result.Passed && (c.expected[f.command].Passed || len(result.Tests) == 0)
 		case f.Name == "":
 			return ran && (result.Tests.Find(f.ID).Outcome.Red() || !slices.Contains(result.Tests.Suites(), f.Suite))
 		}
@@ -82,7 +90,23 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 	}), err
 }
 
-func (f failure) key() failure { return failure{f.command, testrun.Test{ID: f.ID}} }
+// try runs a plan on the contrast's tree. That mixes two others, so it may well not install.
+func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (map[int]Result, error) {
+	results, err := p.Trial(ctx, name, c.tree, plan)
+	if failed, uninstalled := errors.AsType[InstallError](err); uninstalled {
+		results, err = map[int]Result{}, nil
+		for i := range plan {
+			results[i] = Result{Check: failed.Check, Unbuilt: true}
+		}
+	}
+	for i, result := range results {
+		result.Tests = namedAs(c.expected[i].Tests, result.Tests)
+		results[i] = result
+	}
+	return results, err
+}
+
+func (f failure) key() failure { return failure{command: f.command, Test: testrun.Test{ID: f.ID}} }
 
 var buildError = regexp.MustCompile(`(?m)\b(ImportError|ModuleNotFoundError|SyntaxError|COMPILATION ERROR|Compilation failed)\b|AttributeError: (<?module|type object) |` +
 	`Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+|^error\[E\d+\]|could not compile|` +
@@ -93,7 +117,10 @@ var lowCoverage = regexp.MustCompile(`(?i)coverage.* (does not meet|not met|not 
 // failuresOf lists what passed as expected, and fails in the result.
 func failuresOf(command int, expected, result Result, selection testrun.Selection) (found []failure) {
 	seen, leaves := map[testrun.ID]bool{}, result.Tests.Leaves()
-	for _, test := range expected.Tests.Leaves() {
+	// A test can fail on its own account while all its cases pass.
+	lowest := result.Tests.Where(isRed).Leaves()
+	candidates := slices.Concat(expected.Tests.Leaves(), expected.Tests.Where(func(test testrun.Test) bool { return lowest.Find(test.ID).Outcome != "" }))
+	for _, test := range candidates {
 		fate := result.Tests.Fate(test.ID)
 		// A case that never began shares the fate of its test.
 		for id, isCase := test.Parent(); fate.Outcome == "" && isCase; id, isCase = id.Parent() {
@@ -106,7 +133,7 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 		if result.Unbuilt {
 			fate.Outcome = testrun.Broken
 		}
-		found = append(found, failure{command, fate})
+		found = append(found, failure{command, fate, result.Output})
 	}
 	if result.Passed || slices.ContainsFunc(result.Tests, isRed) || len(result.Tests) > 0 && len(selection.Only) > 0 {
 		return found
@@ -118,11 +145,14 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 	// No test explains the exit status. Where there are results as a rule, none means that the tests were never reached.
 	unreached := len(expected.Tests) > 0 && len(result.Tests) == 0
 	whole := testrun.Test{Outcome: testrun.Failed, Message: result.Outcome()}
-	if !result.TimedOut && (unreached || result.Unbuilt || gate.CannotRun(result.Check) || buildError.MatchString(result.Output)) {
+	if result.Phase == record.PhaseInstall {
+		whole.Message = "install " + whole.Message
+	}
+	if !result.TimedOut && (unreached || result.Unbuilt || gate.CannotRun(result.Check) || buildError.MatchString(result.Output) || testrun.LacksPythonAPI(result.Output)) {
 		whole.Outcome = testrun.Broken
 	}
 	if expected.Passed || unreached && !result.TimedOut {
-		return []failure{{command, whole}}
+		return []failure{{command, whole, result.Output}}
 	}
 	return nil
 }

@@ -1,9 +1,9 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -23,137 +23,84 @@ func isCheckConfig(file string) bool {
 		"**/{,.}{pytest.ini,pytest.toml,tox.ini,noxfile.py,mypy.ini,ruff.toml,flake8,coveragerc,pylintrc,pyrightconfig.json}", ".github/factory.{yaml,yml}")
 }
 
+const workflows = ".github/workflows/*.{yml,yaml}"
+
 // parts are the pieces of a file that define checks, by name.
 type parts map[string]string
 
 // editedChecks finds edits to what defines the checks.
 func (p *prover) editedChecks(ctx context.Context) (list []record.Weakening, err error) {
-	used, err := p.wordsInUse(ctx)
+	used, err := p.usage(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, change := range p.changes {
-		var sides [2]parts
-		for i, tree := range []string{p.Workspace.BaseTree, p.Tree} {
-			content, err := p.read(ctx, tree, change.Path)
-			if sides[i] = checkParts(change.Path, tidy(content), used, p.TestFiles); err != nil {
-				return nil, err
-			}
+		if p.onlyBringsChecks(change) {
+			continue
 		}
-		names := slices.AppendSeq(slices.Collect(maps.Keys(sides[0])), maps.Keys(sides[1]))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			before, after := sides[0][name], sides[1][name]
-			if before == after {
-				continue
-			}
-			edit := record.Weakening{Kind: record.WeakenedDefinition, Subject: strings.TrimSuffix(change.Path+": "+name, ": "), Path: change.Path}
-			if len(before)+len(after) < 400 {
-				edit.Detail = fmt.Sprintf("from %q to %q", before, after)
-			}
-			list = append(list, edit)
+		old, oldErr := p.read(ctx, p.Workspace.BaseTree, change.Path)
+		now, err := p.read(ctx, p.Tree, change.Path)
+		if err := cmp.Or(oldErr, err); err != nil {
+			return nil, err
 		}
+		list = append(list, editsTo(change.Path, tidy(old), tidy(now), used, p.TestFiles)...)
 	}
 	return list, nil
 }
 
-// tidy makes a file that was only saved in another way the same.
+func editsTo(file, old, now string, used usage, testFiles []string) (list []record.Weakening) {
+	was, is := checkParts(file, old, used, testFiles), checkParts(file, now, used, testFiles)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		before, after := was[name], is[name]
+		if before == after || onlyTightens(file, now, before, after) {
+			continue
+		}
+		edit := record.Weakening{Kind: record.WeakenedDefinition, Subject: strings.TrimSuffix(file+": "+name, ": "), Path: file}
+		if len(before)+len(after) < 400 {
+			edit.Detail = fmt.Sprintf("from %q to %q", before, after)
+		}
+		list = append(list, edit)
+	}
+	return list
+}
+
+// A comment after a backslash is not idle: it ends the command.
+var idleLines = regexp.MustCompile(`(?m)(^|[^\\\n])(\n+[ \t]*(#|//)( .*|$))+`)
+
+// tidy makes a file the same that was only saved in another way, or commented.
 func tidy(content []byte) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"))
-}
-
-var word = regexp.MustCompile(`[\w./:@*-]+`)
-
-// wordsInUse follows the commands through the base's scripts and make rules, and returns every word on the way.
-func (p *prover) wordsInUse(ctx context.Context) (map[string]bool, error) {
-	entries, err := p.Workspace.Entries(ctx, p.Workspace.BaseTree)
-	definitions := map[string][]string{}
-	for _, entry := range entries {
-		if matches(entry.Path, "**/{node_modules,vendor,testdata,fixtures}/**") {
-			continue
-		}
-		if !isMakefile(entry.Path) && path.Base(entry.Path) != "package.json" && path.Ext(entry.Path) != ".sh" {
-			continue
-		}
-		content, readErr := p.read(ctx, p.Workspace.BaseTree, entry.Path)
-		err = errors.Join(err, readErr)
-		for name, text := range namedScripts(entry.Path, tidy(content)) {
-			definitions[name] = append(definitions[name], text)
-		}
-	}
-	used := map[string]bool{}
-	for queue := slices.Clone(p.Commands); len(queue) > 0; queue = queue[1:] {
-		for _, found := range word.FindAllString(queue[0], -1) {
-			for _, name := range []string{found, path.Base(found), "pre" + found, "post" + found} {
-				if !used[name] {
-					used[name], queue = true, append(queue, definitions[name]...)
-				}
-			}
-			// As in npm-run-all test:*
-			for name := range definitions {
-				if strings.HasSuffix(found, ":*") && strings.HasPrefix(name, strings.TrimSuffix(found, "*")) {
-					queue = append(queue, name)
-				}
-			}
-		}
-	}
-	return used, err
-}
-
-func isMakefile(file string) bool {
-	return matches(strings.ToLower(file), "**/{makefile,gnumakefile,justfile,*.mk}")
-}
-
-var makeEntry = regexp.MustCompile(`(?m)^(?:(?:export|override) +)?([^\s#:=][^#:=\n]*?) *(?:[:?+!]*=|:)(?:.*\\\n)*.*(?:\n+[\t ].*)*`)
-
-// namedScripts returns what a command can call in a file, by the name that it is called by.
-func namedScripts(file, content string) parts {
-	scripts := parts{}
-	switch {
-	case path.Base(file) == "package.json":
-		var manifest struct{ Scripts parts }
-		_ = json.Unmarshal([]byte(content), &manifest) // A broken one fails the checks.
-		return manifest.Scripts
-	case isMakefile(file):
-		for _, entry := range makeEntry.FindAllStringSubmatch(content, -1) {
-			for name := range strings.FieldsSeq(entry[1]) {
-				// A bare make runs the first rule.
-				if _, has := scripts["make"]; !has && name[0] != '.' && !strings.Contains(strings.SplitN(entry[0], "\n", 2)[0], "=") {
-					scripts["make"] = name
-				}
-				scripts[name] = strings.TrimSpace(scripts[name] + "\n" + entry[0])
-			}
-		}
-	default:
-		scripts[path.Base(file)] = content
-	}
-	return scripts
+	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+	return strings.TrimSpace(idleLines.ReplaceAllString("\n"+text, "$1"))
 }
 
 var (
 	iniSection = regexp.MustCompile(`(?m)^\[(tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
 	pytestHook = regexp.MustCompile(`(?m)^(?:def (pytest_(?:collect|ignore|runtest|session|configure|pyfunc)\w*)|(collect_ignore\w*)).*(?:\n+[ \t\])].*)*`)
 	blocks     = map[string]*regexp.Regexp{
-		"**/pom.xml":                     regexp.MustCompile(`(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`),
-		"**/build.gradle{,.kts}":         regexp.MustCompile(`(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`),
-		"**/vite.config.*":               regexp.MustCompile(`(?s)\btest:\s*\{.*`),
-		".github/workflows/*.{yml,yaml}": regexp.MustCompile(`(?im)^.*(\b(py)?test\b|lint|\bvet\b|continue-on-error).*`),
+		"**/pom.xml":             regexp.MustCompile(`(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`),
+		"**/build.gradle{,.kts}": regexp.MustCompile(`(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`),
+		"**/vite.config.*":       regexp.MustCompile(`(?s)\btest:\s*\{.*`),
+		workflows:                regexp.MustCompile(`(?im)^.*(\b(py)?test\b|lint|\bvet\b|continue-on-error|\bif:\W*false|-ignore:).*`),
 	}
 )
 
-func checkParts(file, content string, used map[string]bool, testFiles []string) parts {
+func checkParts(file, content string, used usage, testFiles []string) parts {
 	found, name := parts{}, path.Base(file)
 	switch {
 	case isCheckConfig(file):
 		found[""] = content
-	case name == "package.json" || isMakefile(file):
+	case isMakefile(file):
+		return used.makeParts(file, content)
+	case name == "package.json":
 		for script, text := range namedScripts(file, content) {
-			if used[script] && script != "make" {
+			if used.words[script] {
 				found[script] = text
 			}
 		}
 		var keys map[string]json.RawMessage
-		_ = json.Unmarshal([]byte(content), &keys) // A Makefile has none.
+		_ = json.Unmarshal([]byte(content), &keys) // A broken one fails the checks.
 		for _, key := range strings.Fields("jest mocha ava tap c8 nyc xo eslintConfig eslintIgnore") {
 			found[key+" settings"] = strings.Join(strings.Fields(string(keys[key])), "")
 		}
@@ -163,15 +110,17 @@ func checkParts(file, content string, used map[string]bool, testFiles []string) 
 		_ = toml.Unmarshal([]byte(content), &project) // A broken one fails the checks.
 		for _, tool := range strings.Fields("pytest tox coverage ruff mypy pyright pylint") {
 			if table := project.Tool[tool]; table != nil {
-				found["tool."+tool] = fmt.Sprint(table)
+				var text strings.Builder
+				_ = toml.NewEncoder(&text).SetArraysMultiline(true).Encode(table) // It came from TOML.
+				found["tool."+tool] = cmp.Or(strings.TrimSpace(text.String()), "{}")
 			}
 		}
 	case name == "setup.cfg" || name == "conftest.py":
 		for _, match := range slices.Concat(iniSection.FindAllStringSubmatch(content, -1), pytestHook.FindAllStringSubmatch(content, -1)) {
 			found[strings.Join(match[1:], "")] += strings.TrimSpace(match[0])
 		}
-	case matches(file, "**/tsconfig*.json") && used["tsc"],
-		used[name] && (path.Ext(file) == ".sh" || matches(file, "**/{script,scripts,tools,hack,ci,.ci}/**")) && !namesTests(file) && !matches(file, testFiles...):
+	case matches(file, "**/tsconfig*.json") && used.words["tsc"],
+		used.drivesChecks(file, content) && !namesTests(file) && !matches(file, testFiles...):
 		found[""] = content
 	}
 	for pattern, block := range blocks {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/skills/profile"
 )
 
@@ -16,9 +17,20 @@ func matches(file string, patterns ...string) bool {
 
 // isTestFile goes by name. It takes in what only tests use: helpers, fixtures and snapshots.
 func isTestFile(file string, more []string) bool {
-	return matches(file, more...) || namesTests(file) || matches(strings.ToLower(file),
-		"**/{test,tests,testdata,test-data,test_data,__tests__,__snapshots__,__mocks__,__fixtures__,testutil,testutils,testhelper,testhelpers}/**",
-		"**/src/{testfixtures,integrationtest}/**", "**/conftest.py", "**/*.{snap,golden}")
+	return matches(file, more...) || namesTests(file) || testrun.InTestData(path.Dir(file)) || inSpecs(file) || matches(strings.ToLower(file),
+		"**/{test,tests,__tests__,__snapshots__,__mocks__,testutil,testutils,testhelper,testhelpers}/**",
+		"**/src/integrationtest/**", "**/conftest.py", "**/*.{snap,golden}")
+}
+
+// inSpecs tells RSpec's and Jasmine's folder from a package of that name, and from an API's description.
+func inSpecs(file string) bool {
+	return matches(file, "spec/**", "**/spec/{support,helpers}/**", "**/spec/**/{*Spec.*,*_helper.rb}") &&
+		!matches(file, "**/*.{go,py,rs,java,proto}", "**/{openapi,swagger}*")
+}
+
+// installsForTests tells the manifest of a test folder from one that is a fixture, as those deeper down are.
+func installsForTests(file string) bool {
+	return profile.IsManifest(file) && !testrun.InTestData(file) && matches(file, "**/{test,tests,spec}/{*,*/*}")
 }
 
 // namesTests tells a file that holds tests from one that supports them.

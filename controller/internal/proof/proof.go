@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -19,6 +21,16 @@ type Plan map[int]testrun.Selection
 
 // Trial builds a tree afresh and runs a plan on it, with its logs under name.
 type Trial func(ctx context.Context, name, tree string, plan Plan) (map[int]Result, error)
+
+// InstallError is a Trial's when install fails. Dir holds the check's log.
+type InstallError struct {
+	record.Check
+	Dir string
+}
+
+func (e InstallError) Error() string {
+	return fmt.Sprintf("%s %s, though it has worked before. Log: %s", e.Command, e.Outcome(), filepath.Join(e.Dir, e.Log))
+}
 
 // Subject is a change whose checks have run.
 type Subject struct {
@@ -37,6 +49,9 @@ type Subject struct {
 type prover struct {
 	Subject
 	changes, tests, code []workspace.Change
+	// baseFiles are the base's, and baseFolders all that hold them.
+	baseFiles   []workspace.Entry
+	baseFolders map[string]bool
 }
 
 // Measure makes the proof. Its weakenings are not justified.
@@ -46,8 +61,19 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &prover{Subject: subject, changes: changes}
+	p := &prover{Subject: subject, changes: changes, baseFolders: map[string]bool{".": true}}
+	if p.baseFiles, err = w.Entries(ctx, w.BaseTree); err != nil {
+		return nil, err
+	}
+	for _, entry := range p.baseFiles {
+		for folder := path.Dir(entry.Path); !p.baseFolders[folder]; folder = path.Dir(folder) {
+			p.baseFolders[folder] = true
+		}
+	}
 	for _, change := range changes {
+		if installsForTests(change.Path) {
+			continue // It stays with the lock file and the code, and is not code to be proven.
+		}
 		if isTestFile(change.Path, p.TestFiles) {
 			p.tests = append(p.tests, change)
 		} else if inert, err := p.inert(ctx, change); err != nil {

@@ -26,7 +26,7 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 		return nil
 	}
 	edited := slices.ContainsFunc(proof.Weakened, func(w record.Weakening) bool { return w.Kind == record.WeakenedDefinition })
-	found, err := p.redRun(ctx, edited)
+	found, data, err := p.redRunWithData(ctx, edited)
 	if err != nil {
 		return err
 	}
@@ -45,6 +45,8 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
 	case len(found) > 0:
 		proof.Reason = text.Pluralize(len(found), "new or changed test") + " failed on the base and passed on the change"
+	case len(data) > 0:
+		proof.Status, proof.Reason = record.Unproven, "the change's tests fail on the base only for want of "+data[0].Path+", which it adds"
 	default:
 		return p.explainUnproven(ctx, proof, edited)
 	}
@@ -65,11 +67,11 @@ func (p *prover) exemption() string {
 	return ""
 }
 
-func (p *prover) redRun(ctx context.Context, checksEdited bool) ([]failure, error) {
+func (p *prover) redRun(ctx context.Context, name string, data []workspace.Change, checksEdited bool) ([]failure, error) {
 	if len(p.tests) == 0 {
 		return nil, nil
 	}
-	tree, err := p.Workspace.BaseWith(ctx, p.tests)
+	tree, err := p.Workspace.BaseWith(ctx, slices.Concat(p.tests, data))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func (p *prover) redRun(ctx context.Context, checksEdited bool) ([]failure, erro
 		}
 	}
 	var fault error
-	found, err := p.failures(ctx, contrast{name: "red", tree: tree, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
+	found, err := p.failures(ctx, contrast{name: name, tree: tree, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
 		before, after := p.Base[f.command], p.Change[f.command]
 		switch {
 		case slices.Contains(after.Flaky, p.nameOf(f)):
@@ -100,7 +102,7 @@ func (p *prover) redRun(ctx context.Context, checksEdited bool) ([]failure, erro
 	return found, errors.Join(err, fault)
 }
 
-// edits reports whether the change touches the lines of a test: those below its name that are indented further.
+// edits reports whether the change touches the lines of a test.
 func (p *prover) edits(ctx context.Context, test testrun.Test) (bool, error) {
 	i := slices.IndexFunc(p.tests, func(change workspace.Change) bool { return change.Path == test.File })
 	if i < 0 {
@@ -108,20 +110,13 @@ func (p *prover) edits(ctx context.Context, test testrun.Test) (bool, error) {
 	}
 	source, readErr := p.read(ctx, p.Tree, test.File)
 	hunks, err := p.hunks(ctx, p.tests[i])
-	lines := strings.Split(string(source), "\n")
-	start := slices.IndexFunc(lines, func(line string) bool { return mentions(line, test.ID) })
-	if start < 0 {
+	spans := spansOf(strings.Split(string(source), "\n"), test.ID)
+	if len(spans) == 0 {
 		return len(hunks) > 0, errors.Join(readErr, err)
 	}
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	end := start + 1
-	for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indent(lines[end]) > indent(lines[start])) {
-		end++
-	}
-	for strings.TrimSpace(lines[end-1]) == "" {
-		end--
-	}
-	return slices.ContainsFunc(hunks, func(h workspace.Hunk) bool { return h.Line <= end && h.Line+max(len(h.Added), 1) > start+1 }), errors.Join(readErr, err)
+	return slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
+		return h.Line <= spans[0].end && h.Line+max(len(h.Added), 1) > spans[0].start+1
+	}), errors.Join(readErr, err)
 }
 
 func (p *prover) explainUnproven(ctx context.Context, proof *record.Proof, checksEdited bool) error {

@@ -35,50 +35,15 @@ func Count(tests testrun.Results) *record.TestCounts {
 	return &counts
 }
 
-// successors pairs each test of the base with itself on the change: under its own
-// name, in its renamed file, or as a new test of the same name elsewhere.
-func successors(before, after testrun.Results, changes []workspace.Change) map[testrun.ID]testrun.ID {
-	renamed := map[string]string{}
-	for _, change := range changes {
-		renamed[change.From] = change.Path
-	}
-	pairs, taken := map[testrun.ID]testrun.ID{}, map[testrun.ID]bool{}
-	pair := func(candidate func(old testrun.ID) testrun.ID) {
-		for _, test := range before {
-			if _, done := pairs[test.ID]; done {
-				continue
-			}
-			if id := candidate(test.ID); !taken[id] && after.Find(id).Outcome != "" {
-				pairs[test.ID], taken[id] = id, true
-			}
-		}
-	}
-	pair(func(old testrun.ID) testrun.ID { return old })
-	pair(func(old testrun.ID) testrun.ID { return testrun.ID{Suite: renamed[old.Suite], Name: old.Name} })
-	fresh := map[string][]testrun.ID{}
-	for _, test := range after {
-		if !taken[test.ID] && test.Name != "" {
-			fresh[test.Name] = append(fresh[test.Name], test.ID)
-		}
-	}
-	pair(func(old testrun.ID) (id testrun.ID) {
-		if ids := fresh[old.Name]; len(ids) > 0 {
-			id, fresh[old.Name] = ids[0], ids[1:]
-		}
-		return id
-	})
-	return pairs
-}
-
 // Suspects are the failures that the base does not have.
 func Suspects(before, after Result, changes []workspace.Change) testrun.Results {
-	excused := map[testrun.ID]bool{}
+	excused, failed := map[testrun.ID]bool{}, before.Tests.Failures()
 	for old, now := range successors(before.Tests, after.Tests, changes) {
 		// A suite that failed as it ran on the base is not excused for no longer building.
-		was := before.Tests.Find(old).Outcome
+		was := failed.Find(old).Outcome
 		excused[now] = was == testrun.Broken || was == testrun.Failed && (now.Name != "" || after.Tests.Find(now).Outcome == was)
 	}
-	return after.Tests.Where(isRed).Leaves().Where(func(test testrun.Test) bool { return !excused[test.ID] })
+	return after.Tests.Failures().Where(func(test testrun.Test) bool { return !excused[test.ID] }).Leaves()
 }
 
 // Select narrows a command to the suites, among all that it is known to run.

@@ -14,7 +14,8 @@ import (
 func Settle(ctx context.Context, before Result, after *Result, changes []workspace.Change, rerun func(context.Context, testrun.Selection) (Result, error)) error {
 	suspects := Suspects(before, *after, changes)
 	// Failing tests explain a red command on the base. If none explains it now, it is red for a new reason.
-	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) {
+	// So it is if it no longer reaches its tests.
+	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) || len(before.Tests) > 0 && len(after.Tests) == 0 {
 		after.AlreadyFailing = false
 	}
 	after.NewFailures = names(suspects)
@@ -35,9 +36,11 @@ func Settle(ctx context.Context, before Result, after *Result, changes []workspa
 		})
 	}
 	again, err := rerun(ctx, selection)
+	again.Tests = namedAs(after.Tests, again.Tests)
 	// A test that passes alone may still fail each time among the others.
 	if err == nil && !stands(again) && narrowed(selection, again) {
 		again, err = rerun(ctx, testrun.Selection{})
+		again.Tests = namedAs(after.Tests, again.Tests)
 	}
 	if err != nil || stands(again) {
 		return err

@@ -39,7 +39,15 @@ func (p *prover) weakened(ctx context.Context) ([]record.Weakening, error) {
 
 // missingTests compares the lists of tests.
 func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
-	sources := map[string]string{}
+	sources := map[[2]string]string{}
+	source := func(tree, file string) string {
+		key := [2]string{tree, file}
+		if _, read := sources[key]; !read && file != "" {
+			content, readErr := p.read(ctx, tree, file)
+			sources[key], err = string(content), errors.Join(err, readErr)
+		}
+		return sources[key]
+	}
 	for i, after := range p.Change {
 		before := p.Base[i].Tests
 		pairs, lost := successors(before, after.Tests, p.changes), map[testrun.ID]bool{}
@@ -48,6 +56,10 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 			now := after.Tests.Fate(cmp.Or(pairs[test.ID], test.ID))
 			parent, isCase := test.Parent()
 			edited := slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return change.Path == test.File })
+			if now.Name != "" && now.File != test.File && !p.renames(test.File, now.File) &&
+				!moved(test.ID, source(p.Workspace.BaseTree, test.File), source(p.Tree, now.File)) {
+				now = testrun.Test{} // Another test has its name.
+			}
 			switch {
 			case test.Outcome == testrun.Skipped || now.Outcome == testrun.Passed || now.Outcome.Red():
 				continue
@@ -55,8 +67,6 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 				continue // The suite now has results for its tests.
 			case now.Outcome == "" && after.Blocks():
 				continue // The command stopped short, and is not accepted.
-			case now.Outcome == "" && (isCase || test.Titled()) && !edited && casesAfter[parent] >= casesBefore[parent]:
-				continue // Cases may be named after a time, a path or a random value.
 			case now.Outcome == "" && isCase && strings.HasSuffix(test.File, ".py") && casesAfter[parent] >= casesBefore[parent]:
 				continue // pytest names a case after its values. The run of the base's tests judges the old ones.
 			}
@@ -65,50 +75,35 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 			}
 			kind := record.WeakenedSkipped
 			if now.Outcome == "" {
-				if _, read := sources[test.File]; !read && test.File != "" {
-					content, err := p.read(ctx, p.Tree, test.File)
-					if sources[test.File] = string(content); err != nil {
-						return nil, err
-					}
-				}
 				kind = record.WeakenedNotCollected
-				if source := sources[test.File]; edited && (source == "" || isCase || !mentions(source, test.ID)) {
+				if left := source(p.Tree, test.File); edited && (left == "" || isCase || !mentions(left, test.ID)) {
 					kind = record.WeakenedDeleted
 				}
 			}
 			losses = append(losses, loss{record.Weakening{Kind: kind, Subject: test.String(), Path: test.File}, test.Suite})
 		}
 	}
-	return losses, nil
+	return losses, err
 }
 
-// countCases counts titled tests as the cases of their file.
+func (p *prover) renames(from, to string) bool {
+	return slices.ContainsFunc(p.changes, func(change workspace.Change) bool { return change.From == from && change.Path == to })
+}
+
 func countCases(tests testrun.Results) map[testrun.ID]int {
 	counts := map[testrun.ID]int{}
 	for _, test := range tests {
-		if parent, isCase := test.Parent(); isCase || test.Titled() && test.Name != "" {
+		if parent, isCase := test.Parent(); isCase {
 			counts[parent]++
 		}
 	}
 	return counts
 }
 
-// mentions reports whether source holds the name that a test is defined under.
-func mentions(source string, id testrun.ID) bool {
-	name := id.Name
-	if at := strings.LastIndex(name, " > "); at >= 0 {
-		name = name[at+len(" > "):]
-	} else if identifier := functionName.FindStringSubmatch(name); identifier != nil {
-		name = identifier[1]
-	}
-	return name != "" && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`(\W|$)`).MatchString(source)
-}
-
 var (
-	functionName = regexp.MustCompile(`^(?:\w+(?:\.|::))*(\w+)(?:[/\[(].*)?$`)
-	testWords    = regexp.MustCompile(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
-	skipWords    = regexp.MustCompile(`\.(skip|only)\b|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\b|\b(skipTest|expectedFailure|skipIf|skipUnless)\b`)
-	definesTest  = regexp.MustCompile("(?m)^\\s*(?:(?:async )?def (test\\w*)\\(|(?:it|test)(?:\\.\\w+)*\\(\\s*['\"`](.+?)['\"`]\\s*,|#\\[(?:\\w+::)?test\\]\\s+(?:#\\[.*\\s+)*(?:async )?fn (\\w+))")
+	testWords   = regexp.MustCompile(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
+	skipWords   = regexp.MustCompile(`\.(skip|only)\b|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\b|\b(skipTest|expectedFailure|skipIf|skipUnless)\b`)
+	definesTest = regexp.MustCompile("(?m)^\\s*(?:(?:async )?def (test\\w*)\\(|(?:it|test)(?:\\.\\w+)*\\(\\s*['\"`](.+?)['\"`]\\s*,|#\\[(?:\\w+::)?test\\]\\s+(?:#\\[.*\\s+)*(?:async )?fn (\\w+))")
 )
 
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.
@@ -119,10 +114,15 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 			reported[test.File] = true
 		}
 	}
-	var before []loss
-	kept := map[string]int{}
+	// A definition is a test's name in a file.
+	type definition struct{ name, file, source string }
+	var before, after []definition
+	lose := func(kind record.WeakeningKind, file, name string) {
+		subject := testrun.ID{Suite: file, Name: name}.String()
+		losses = append(losses, loss{record.Weakening{Kind: kind, Subject: subject, Path: file, Detail: "read from the file"}, file})
+	}
 	for _, change := range p.changes {
-		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !strings.HasSuffix(change.Path, ".rs") || matches(change.Path, "**/{testdata,fixtures,__fixtures__}/**") {
+		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !strings.HasSuffix(change.Path, ".rs") || testrun.InTestData(change.Path) {
 			continue
 		}
 		old, oldErr := p.read(ctx, p.Workspace.BaseTree, cmp.Or(change.From, change.Path))
@@ -130,38 +130,45 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 		if err := errors.Join(oldErr, err); err != nil {
 			return nil, err
 		}
-		lose := func(kind record.WeakeningKind, name string) loss {
-			return loss{record.Weakening{Kind: kind, Subject: testrun.ID{Suite: change.Path, Name: name}.String(), Path: change.Path, Detail: "read from the file"}, change.Path}
+		oldSource, source := string(old), string(now)
+		for _, match := range definesTest.FindAllStringSubmatch(source, -1) {
+			after = append(after, definition{strings.Join(match[1:], ""), cmp.Or(change.From, change.Path), source})
 		}
-		for _, match := range definesTest.FindAllSubmatch(now, -1) {
-			kept[string(slices.Concat(match[1:]...))]++
-		}
-		defined := definesTest.FindAllSubmatch(old, -1)
-		if change.From == "" { // A renamed file's old tests count under its old name.
+		defined := definesTest.FindAllStringSubmatch(oldSource, -1)
+		if change.From == "" { // A renamed file's tests count under its old name.
 			for _, match := range defined {
-				before = append(before, lose(record.WeakenedDeleted, string(slices.Concat(match[1:]...))))
+				before = append(before, definition{strings.Join(match[1:], ""), change.Path, oldSource})
 			}
 		}
 		renamed := slices.ContainsFunc(p.changes, func(other workspace.Change) bool { return other.From == change.Path })
 		if change.Mode == workspace.ModeAbsent && !renamed && len(defined) == 0 && namesTests(change.Path) {
-			losses = append(losses, lose(record.WeakenedDeleted, ""))
+			lose(record.WeakenedDeleted, change.Path, "")
 		}
 		if old != nil && len(defined) > 0 && len(skipWords.FindAll(now, -1)) > len(skipWords.FindAll(old, -1)) {
-			losses = append(losses, lose(record.WeakenedSkipped, ""))
+			lose(record.WeakenedSkipped, change.Path, "")
 		}
 	}
-	for _, l := range before {
-		name := strings.TrimPrefix(l.Subject, l.suite+": ")
-		if kept[name]--; kept[name] < 0 {
-			losses = append(losses, l)
-		}
+	// Those that stayed go first, so that none is taken for another that moved.
+	for _, inPlace := range []bool{true, false} {
+		before = slices.DeleteFunc(before, func(old definition) bool {
+			i := slices.IndexFunc(after, func(now definition) bool {
+				return now.name == old.name && (now.file == old.file || !inPlace && moved(testrun.ID{Suite: old.file, Name: old.name}, old.source, now.source))
+			})
+			if i >= 0 {
+				after = slices.Delete(after, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	for _, old := range before {
+		lose(record.WeakenedDeleted, old.file, old.name)
 	}
 	return losses, nil
 }
 
 // oldAssertions runs the base's version of the tests against the change. It leaves out the losses that are known.
 func (p *prover) oldAssertions(ctx context.Context, known []loss) (losses []loss, err error) {
-	rest := slices.DeleteFunc(slices.Clone(p.changes), func(change workspace.Change) bool { return isTestFile(change.Path, p.TestFiles) })
+	rest := slices.DeleteFunc(slices.Clone(p.changes), func(change workspace.Change) bool { return slices.Contains(p.tests, change) })
 	if len(p.tests) == 0 || len(rest) == 0 || len(p.Change) < len(p.Base) {
 		return nil, nil
 	}

@@ -1,0 +1,76 @@
+package proof
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"gh-factory/controller/internal/workspace"
+)
+
+// onlyBringsChecks tells a new file that has no say over the base's checks: a workflow, or the settings of a new folder.
+func (p *prover) onlyBringsChecks(change workspace.Change) bool {
+	return change.Added && (matches(change.Path, workflows) ||
+		!p.baseFolders[path.Dir(change.Path)] && !matches(change.Path, ".*/**", "**/.config/*", "**/*.mk", "**/conftest.py", "**/src/test/resources/*"))
+}
+
+// plainCheck is a command that only reads, and passes or fails.
+const plainCheck = `(?:(?:npx|uv run|python3? -m) )?(?:go (?:vet|test)|golangci-lint run|staticcheck|pytest|mypy|pyright|ruff check|flake8|eslint|tsc --noEmit|` +
+	`prettier --check|jest|vitest run|node --test|cargo (?:clippy|test)|(?:make|(?:npm|pnpm|yarn)(?: run)?) (?:test|lint|vet|typecheck))(?: (?:-race|-q|-v|--strict|[\w.][\w./*-]*))*`
+
+var (
+	checkLine    = regexp.MustCompile(`^@?` + plainCheck + `$`)
+	chainedCheck = regexp.MustCompile(`^(?: && ` + plainCheck + `)+$|^(?:` + plainCheck + ` && )+$`)
+	stopsAtError = regexp.MustCompile(`(?m)^set -\w*e`)
+	newStep      = regexp.MustCompile(`^(?:- )?(?:(?:name|uses): .*|run: ` + plainCheck + `)$|^[\w-]*(?:test|lint|vet):$|^` + plainCheck + `$`)
+	settingName  = regexp.MustCompile(`^["']?([\w-]+)["']?\s*[:=]`)
+	stricter     = regexp.MustCompile(`^["']?(?:(?:xfail_)?strict\w*|disallow_\w+|warn_\w+|noImplicit\w+|noUnused\w+)["']?\s*[:=]\s*[tT]rue,?$`)
+	// growsSafely are the settings that check no less for having more in them.
+	growsSafely = regexp.MustCompile(`^(?:markers|enable|extend-select|log_\w+)$`)
+)
+
+// onlyTightens reports whether all that an edit does to a part of a file is to add what is known not to weaken.
+// Any other addition may, as an ignore or an exit does.
+func onlyTightens(file, content, before, after string) bool {
+	if before == "" && !matches(file, workflows) {
+		return false
+	}
+	if path.Base(file) == "package.json" {
+		head, tail, kept := strings.Cut(after, before)
+		return kept && (head == "" || chainedCheck.MatchString(head) && !strings.Contains(before, "||")) && (tail == "" || chainedCheck.MatchString(tail))
+	}
+	old := strings.FieldsFunc(before, func(r rune) bool { return r == '\n' })
+	setting, previous := "", ""
+	for line := range strings.SplitSeq(after, "\n") {
+		text := strings.TrimSpace(line)
+		// In an INI file, what is indented goes on with the setting above, colon or not.
+		if match := settingName.FindStringSubmatch(text); match != nil && (text == line || setting != "markers") {
+			setting = match[1]
+		} else if text == line && strings.HasPrefix(text, "[") {
+			setting = ""
+		}
+		var harmless bool
+		switch {
+		case len(old) > 0 && strings.TrimSuffix(line, ",") == strings.TrimSuffix(old[0], ","):
+			old, harmless = old[1:], true
+		case strings.HasSuffix(previous, `\`):
+		case text == "":
+			harmless = true
+		case matches(file, workflows):
+			harmless = newStep.MatchString(text)
+		case isMakefile(file):
+			harmless = line == phony || strings.HasPrefix(line, "\t") && checkLine.MatchString(text) && !strings.Contains(content, ".ONESHELL")
+		case path.Ext(file) == ".sh":
+			// Otherwise the last command's status would hide the others'.
+			harmless = checkLine.MatchString(text) && stopsAtError.MatchString(content)
+		default:
+			harmless = stricter.MatchString(text) || growsSafely.MatchString(setting) && !strings.Contains(text, "false") ||
+				setting == "select" && !settingName.MatchString(text)
+		}
+		if !harmless {
+			return false
+		}
+		previous = line
+	}
+	return len(old) == 0
+}

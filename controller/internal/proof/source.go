@@ -1,0 +1,85 @@
+package proof
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/testrun"
+)
+
+var functionName = regexp.MustCompile(`^(?:\w+(?:\.|::))*(\w+)(?:[/\[(].*)?$`)
+
+// writtenName is the name that a test is defined under, as a regular expression.
+func writtenName(id testrun.ID) string {
+	name := id.Name
+	if at := strings.LastIndex(name, " > "); at >= 0 {
+		name = name[at+len(" > "):]
+	} else if identifier := functionName.FindStringSubmatch(name); identifier != nil && !id.Titled() {
+		name = identifier[1]
+	}
+	return regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+}
+
+// mentions reports whether source holds the name that a test is defined under.
+func mentions(source string, id testrun.ID) bool {
+	name := writtenName(id)
+	return name != "" && regexp.MustCompile(`(^|\W)`+name+`(\W|$)`).MatchString(source)
+}
+
+// span is a range of lines, counted from 0 and without its end.
+type span struct{ start, end int }
+
+// spansOf finds each definition of a test's name, with the lines below it that are indented further.
+func spansOf(lines []string, id testrun.ID) (spans []span) {
+	name := writtenName(id)
+	defines := regexp.MustCompile(`\b(func|def|fn|fun|void) +` + name + `\b|['"\x60]` + name + `['"\x60]`)
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	for start, line := range lines {
+		if name == "" || !defines.MatchString(line) {
+			continue
+		}
+		end := start + 1
+		for next := end; next < len(lines); next++ {
+			// A signature of several lines ends as far left as it began.
+			if text := strings.TrimSpace(lines[next]); text != "" && (indent(lines[next]) > indent(line) || text[0] == ')') {
+				end = next + 1
+			} else if text != "" {
+				break
+			}
+		}
+		spans = append(spans, span{start, end})
+	}
+	return spans
+}
+
+var (
+	sourceWord  = regexp.MustCompile(`\w+`)
+	boilerplate = regexp.MustCompile(`^(func|def|fn|fun|void|async|await|function|const|let|var|if|self|t|T|testing|it|test|expect|to\w*|assert\w*|require|[eE]qual|Fatalf?|Errorf?|got|want|err|nil)$`)
+)
+
+// bodies has the telling words of each definition of a test's name.
+func bodies(source string, id testrun.ID) (found [][]string) {
+	lines, title := strings.Split(source, "\n"), sourceWord.FindAllString(id.Name, -1)
+	for _, s := range spansOf(lines, id) {
+		found = append(found, slices.DeleteFunc(sourceWord.FindAllString(strings.Join(lines[s.start:s.end], "\n"), -1), func(word string) bool {
+			return boilerplate.MatchString(word) || slices.Contains(title, word)
+		}))
+	}
+	return found
+}
+
+// moved reports whether a test of the same name in another source keeps two thirds of this one's words.
+// One whose definition cannot be found is taken at its name.
+func moved(id testrun.ID, from, to string) bool {
+	before, after := bodies(from, id), bodies(to, id)
+	for _, old := range before {
+		for _, now := range after {
+			lost := slices.DeleteFunc(slices.Clone(old), func(word string) bool { return slices.Contains(now, word) })
+			if 3*len(lost) <= len(old) {
+				return true
+			}
+		}
+	}
+	return len(before) == 0 || len(after) == 0
+}

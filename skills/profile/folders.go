@@ -19,7 +19,7 @@ func isOwnCode(dir string) bool {
 		switch strings.Trim(name, "_") {
 		case "vendor", "vendored", "third_party", "third-party", "thirdparty", "node_modules", "bower_components", "site-packages", "venv",
 			"testdata", "test-data", "test_data", "fixture", "fixtures", "test-fixtures", "test_fixtures", "mocks",
-			"example", "examples", "sample", "samples", "templates":
+			"example", "examples", "sample", "samples", "template", "templates":
 			return false
 		}
 	}

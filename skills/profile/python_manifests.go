@@ -25,7 +25,7 @@ func (s *scanner) readPythonManifests(p *pythonProject) {
 	}
 	seen := map[string]bool{}
 	for _, file := range p.requirementFiles {
-		s.readRequirements(p, file, seen)
+		s.readRequirements(p, file, false, seen)
 	}
 	for _, name := range []string{"tox.ini", "setup.cfg"} {
 		if s.has(p.dir, name) {

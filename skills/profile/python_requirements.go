@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -9,7 +10,7 @@ import (
 var (
 	requirementsName   = regexp.MustCompile(`(?i)(^|/)(([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?|requirements/[^/]+)\.(txt|in)$`)
 	requirementComment = regexp.MustCompile(`(^|\s)#.*`)
-	requirementInclude = regexp.MustCompile(`^(?:--requirement|--constraint|-r|-c)[ =]*(.+)$`)
+	requirementInclude = regexp.MustCompile(`^(--requirement|--constraint|-r|-c)[ =]*(.+)$`)
 	requirementEdit    = regexp.MustCompile(`^(?:--editable|-e)[ =]*`)
 	requirementHash    = regexp.MustCompile(` --hash[ =]\S+`)
 	requirementParts   = regexp.MustCompile(`(?s)^([A-Za-z0-9][\w.-]*)\s*($|[\[(<>=!~;@].*)`)
@@ -92,13 +93,17 @@ func requirementLines(text string) []string {
 	return lines
 }
 
-func (s *scanner) readRequirements(p *pythonProject, file string, seen map[string]bool) {
-	if seen[file] {
+// readRequirements follows includes. A file whose name does not tell holds constraints if it came by -c.
+func (s *scanner) readRequirements(p *pythonProject, file string, constrains bool, seen map[string]bool) {
+	if isRequirements(file) {
+		constrains = strings.Contains(strings.ToLower(path.Base(file)), "constraints")
+	}
+	key := fmt.Sprint(constrains, " ", file)
+	if seen[key] {
 		return
 	}
-	seen[file] = true
+	seen[key] = true
 	text, _ := s.manifest(file)
-	constrains := strings.Contains(strings.ToLower(path.Base(file)), "constraints")
 	for _, line := range requirementLines(text) {
 		if !strings.HasPrefix(line, "-") || requirementEdit.MatchString(line) {
 			d := parseRequirement(file, requirementHash.ReplaceAllString(requirementEdit.ReplaceAllString(line, ""), ""))
@@ -110,8 +115,8 @@ func (s *scanner) readRequirements(p *pythonProject, file string, seen map[strin
 		}
 		s.watch(file, "options", line)
 		if include := requirementInclude.FindStringSubmatch(line); include != nil {
-			if target := strings.Trim(include[1], `"'`); s.has(path.Dir(file), target) {
-				s.readRequirements(p, path.Join(path.Dir(file), target), seen)
+			if target := strings.Trim(include[2], `"'`); s.has(path.Dir(file), target) {
+				s.readRequirements(p, path.Join(path.Dir(file), target), strings.Contains(include[1], "-c"), seen)
 			}
 		}
 	}

@@ -102,6 +102,10 @@ ms@^2:
 			"requirements.txt": "-r base.txt\n-c constraints.txt\na[x, y] == 1.0 ; python_version == '3.9' \\\n  --hash=sha256:00\nb==2.*\nc>=1 # ==9\nd (==4.0)\n-e lib\nw-1.0-py3-none-any.whl",
 			"base.txt":         "e===5", "constraints.txt": "c==3.0\nunused==1",
 		}, "e 5, a 1.0, b ?, c 3.0, d 4.0, lib own, w-1-0-py3-none-any-whl own"},
+		"constraints under any name": {tree{
+			"requirements.txt": "-c pins.txt\n--constraint=base.txt\n-r base.txt\na", "pins.txt": "a==1.0\nunused==1", "base.txt": "b==2.0",
+		}, "b 2.0, a 1.0"},
+		"a template": {tree{"src/template/package.json": `{"dependencies": {"a": "1.0.0"}}`}, ""},
 		"cargo workspace": {tree{
 			"Cargo.toml":     "[workspace]\nmembers = ['c/*']\nexclude = ['c/x']\n[workspace.dependencies]\nlog = '0.4'\nb = {path = 'b'}",
 			"c/a/Cargo.toml": "[package]\nname = 'a'\n[dependencies]\nlog.workspace = true\nb.workspace = true\nrand = '0.9'\nold = {package = 'rand', version = '0.8'}",

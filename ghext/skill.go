@@ -90,7 +90,7 @@ func (a *app) printSkill(state controller.SkillState) error {
 			printField(a.stdout, label, absent)
 		}
 	}
-	describe("Skill", state.Skill, "none for these dependencies; the next polish pass researches one")
+	describe("Skill", state.Skill, "none for these dependencies; polish researches one when it needs it")
 	describe("Overlay", state.Overlay, "none at "+state.Overlay.Path)
 	return nil
 }

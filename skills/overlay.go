@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -23,7 +24,9 @@ type Overlay struct {
 // ReadOverlay returns an error that wraps fs.ErrNotExist when there is none.
 func ReadOverlay(path string) (Overlay, error) {
 	content, err := readAtMost(path, maxOverlayBytes)
-	if err != nil {
+	if target, notLink := os.Readlink(path); notLink == nil && errors.Is(err, fs.ErrNotExist) {
+		return Overlay{}, fmt.Errorf("%s is a link to %s, which does not exist", path, target)
+	} else if err != nil {
 		return Overlay{}, err
 	}
 	overlay, err := parseOverlay(content)

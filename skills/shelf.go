@@ -31,7 +31,8 @@ func FindShelf(dir string, names ...string) Shelf {
 	}
 	shelf.Dir = shelf.names[0]
 	for _, name := range shelf.names {
-		if _, err := os.Stat(name); err == nil {
+		// A link still counts once its folder is deleted, as no folder could be made in its place.
+		if _, err := os.Lstat(name); err == nil {
 			shelf.Dir = name
 			if target, err := os.Readlink(name); err == nil && filepath.IsLocal(target) {
 				shelf.Dir = filepath.Join(dir, target)

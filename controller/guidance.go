@@ -21,6 +21,8 @@ import (
 // skillFile is the run's copy of the skill that it used.
 const skillFile = "skill.json"
 
+var errResearch = errors.New("the research failed")
+
 // gatherGuidance returns the prose for polishing a green change, which is empty when there is nothing to go by.
 func (d *driver) gatherGuidance(ctx context.Context, passed *record.Attempt) (string, error) {
 	if err := d.restore(ctx, passed); err != nil {
@@ -115,9 +117,13 @@ func (d *driver) provideSkill(ctx context.Context, shelf skills.Shelf, p profile
 			d.shareSkill(ctx, skill)
 		}
 	} else if err != nil {
-		err = fmt.Errorf("%w\nMake a new one with: %s", err, d.controller.commandLine([]string{"skill", "refresh", "--runtime", string(d.run.Runtime)}))
+		err = fmt.Errorf("%w\nMake a new one with: %s", err, d.refreshCommand())
 	}
 	return skill, err
+}
+
+func (d *driver) refreshCommand() string {
+	return d.controller.commandLine([]string{"skill", "refresh", "--runtime", string(d.run.Runtime)})
 }
 
 // researchSkill fills the slot, whose lock is held, and leaves it alone on any failure. The model is told nothing but the Study.
@@ -139,7 +145,7 @@ func (d *driver) researchSkill(ctx context.Context, slot skills.Slot, p profile.
 	study := &role.Study{Profile: p, Sources: sources, Validate: func(guidance []skills.Advice) error { return made(guidance).Validate(p, sources) }}
 	said, err := consultWith[role.Guidance](ctx, d, model, func() (role.Brief, error) { return role.Brief{Study: study}, nil }, web.Tool())
 	if err != nil {
-		return skills.Skill{}, fmt.Errorf("the research failed: %w", err)
+		return skills.Skill{}, fmt.Errorf("%w: %w", errResearch, err)
 	}
 	if len(said.Guidance) == 0 {
 		return skills.Skill{}, errors.New("the research gave no guidance: " + said.Unavailable)

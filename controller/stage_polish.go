@@ -21,6 +21,9 @@ const guidanceFile = "polish-guidance.md"
 
 // wantsPolish holds once in a run: for its first green change to code, before anyone has reviewed that.
 func wantsPolish(run *record.Run) bool {
+	if run.Settings.Proof.Required && run.LastAttempt().Proof.Missing() {
+		return false // A person accepted exactly this tree.
+	}
 	return run.Settings.Polish.Enabled && run.Polish == nil && run.PullRequest == nil && len(run.Finished(role.Reviewer)) == 0 &&
 		run.Verification != record.Unverified && proof.TouchesCode(run.LastAttempt().Files)
 }
@@ -76,16 +79,22 @@ func (d *driver) polish(ctx context.Context) (result, error) {
 // guardPolish stands between each stage of a pending pass and the pipeline: whatever goes wrong, the green change goes on.
 func (d *driver) guardPolish(ctx context.Context, outcome result, err error) (result, error) {
 	pass := d.run.Polish
-	if _, isParked := errors.AsType[parked](err); isParked || ctx.Err() != nil {
+	// A stage that finished despite a cancellation is committed, so it is still judged.
+	if _, isParked := errors.AsType[parked](err); isParked || err != nil && ctx.Err() != nil {
 		return outcome, err
 	}
+	relapsed := relapses(d.run.Attempts[pass.Green-1].Checks, d.run.LastAttempt().Checks)
 	switch held, isHold := errors.AsType[*hold](err); {
+	case isHold && held.Cause == record.CauseBudget && errors.Is(err, errResearch):
+		pass.Reason = "the research used half of the remaining budget. To give it a whole one: " + d.refreshCommand()
 	case isHold && held.Cause == record.CauseBudget:
 		pass.Reason = "it used its half of the remaining budget"
 	case err != nil:
 		pass.Reason = err.Error()
 	case outcome.signal == repair || outcome.signal == replan:
 		pass.Reason = outcome.summary
+	case relapsed != "":
+		pass.Reason = "it does worse at: " + relapsed
 	default:
 		if d.run.Stage == record.Review {
 			pass.Status = record.PolishKept
@@ -93,6 +102,17 @@ func (d *driver) guardPolish(ctx context.Context, outcome result, err error) (re
 		return outcome, nil
 	}
 	return d.dropPolish()
+}
+
+// relapses names the commands that the green change mended and polish broke again. They do not block, as they fail on the base too.
+func relapses(passed, polished *record.CheckRun) string {
+	if polished == nil {
+		return ""
+	}
+	return commandsWhere(polished.Results, func(now record.Check) bool {
+		was := passed.Find(now.Phase, now.Command)
+		return was != nil && !now.Passed && (was.Passed || was.Counts != nil && now.Counts != nil && now.Counts.Failed > was.Counts.Failed)
+	})
 }
 
 func (d *driver) dropPolish() (result, error) {

@@ -12,8 +12,10 @@ import (
 	"sync"
 	"time"
 
-	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 
 	"gh-factory/runtime/agent"
@@ -137,5 +139,15 @@ func pageText(response *http.Response) (string, error) {
 	} else if err != nil || !isHTML {
 		return string(body), err
 	}
-	return htmltomarkdown.ConvertString(string(body), converter.WithDomain(response.Request.URL.String()))
+	return markdownOf(string(body), response.Request.URL)
+}
+
+// markdownOf is for a model to read: names stay unescaped, and images, which can be inline data, are left out.
+func markdownOf(html string, address *url.URL) (string, error) {
+	convert := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
+		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
+	))
+	convert.Register.TagType("img", converter.TagTypeRemove, converter.PriorityEarly)
+	return convert.ConvertString(html, converter.WithDomain(address.String()))
 }

@@ -46,3 +46,12 @@ func TestWebFetchLimits(t *testing.T) {
 		t.Errorf("one fetch too many gave %q", got)
 	}
 }
+
+func TestPagesKeepTheirTables(t *testing.T) {
+	const page = `<table><tr><th>Old</th><th>New</th></tr><tr><td>dict()</td><td><p>to_dict()</p><p>Since 2.0</p></td></tr></table>
+		<img src="data:image/png;base64,AAAA"><a href="more">More</a>`
+	got, err := markdownOf(page, &url.URL{Scheme: "https", Host: "docs.example", Path: "/v2/"})
+	if err != nil || !strings.Contains(got, "| dict() | to_dict()") || !strings.HasSuffix(got, "|\n\n[More](https://docs.example/v2/more)") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

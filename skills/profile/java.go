@@ -8,6 +8,8 @@ import (
 
 var (
 	javaTestTool = regexp.MustCompile(`^(?:org\.|io\.)?(junit|testng|spock|kotest|scalatest)(?:framework)?[.:]`)
+	// bringsJUnit matches the test starters of Spring Boot and Quarkus, whose users seldom name JUnit itself.
+	bringsJUnit = regexp.MustCompile(`:(spring-boot-starter(-[\w-]+)?-test|quarkus-junit\d*)$`)
 	// javaFloating versions are whatever is newest when they are fetched.
 	javaFloating = regexp.MustCompile(`(\+|-SNAPSHOT)$`)
 	javaExact    = regexp.MustCompile(`^\[([^,\]]+)\]$`)
@@ -21,6 +23,8 @@ func (s *scanner) addJavaDependency(d Dependency) {
 	}
 	if tool := firstGroup(javaTestTool, d.Name); tool != "" {
 		s.profile.TestTools = append(s.profile.TestTools, tool)
+	} else if bringsJUnit.MatchString(d.Name) {
+		s.profile.TestTools = append(s.profile.TestTools, "junit")
 	}
 	s.depend(d)
 }

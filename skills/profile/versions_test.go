@@ -172,3 +172,10 @@ func TestToolVersions(t *testing.T) {
 		same(t, strings.Join(found, ", "), c.want)
 	}
 }
+
+func TestAStarterBringsJUnit(t *testing.T) {
+	for starter, want := range map[string][]string{"test": {"junit"}, "webmvc-test": {"junit"}, "web": {}} {
+		script := "dependencies { testImplementation 'org.springframework.boot:spring-boot-starter-" + starter + "' }"
+		same(t, tree{"build.gradle": script}.scan(t).TestTools, want)
+	}
+}

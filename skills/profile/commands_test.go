@@ -103,3 +103,11 @@ func TestPythonInstalls(t *testing.T) {
 		same(t, install, c.want)
 	}
 }
+
+func TestACrateThatCargoRefusesGetsNoCommands(t *testing.T) {
+	p := tree{
+		"Cargo.toml":       "[workspace]\nexclude = ['apart']",
+		"apart/Cargo.toml": "[package]", "own/Cargo.toml": "[package]\n[workspace]", "guide/stray/Cargo.toml": "[package]",
+	}.scan(t)
+	same(t, p.Commands.Install, []string{"cargo fetch", "cd apart && cargo fetch", "cd own && cargo fetch"})
+}

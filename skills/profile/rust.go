@@ -17,6 +17,10 @@ type crate struct {
 
 func (c crate) file() string { return path.Join(c.dir, "Cargo.toml") }
 
+func (c crate) excludes(dir string) bool {
+	return slices.ContainsFunc(c.manifest.at("workspace", "exclude").texts(), func(folder string) bool { return within(path.Join(c.dir, folder), dir) })
+}
+
 // requirements lists the tables of dependencies, for every platform.
 func (c crate) requirements() []node {
 	parents := []node{c.manifest}
@@ -35,6 +39,7 @@ func (c crate) requirements() []node {
 func (s *scanner) scanRust() {
 	dirs := s.foldersWith("Cargo.toml")
 	read := map[string]bool{}
+	var workspaces []crate
 	for _, dir := range dirs {
 		if read[dir] || !s.startsProject(dir, "Cargo.toml") {
 			continue
@@ -45,8 +50,15 @@ func (s *scanner) scanRust() {
 		for _, c := range crates {
 			s.addCrate(c, crates[0], lock)
 		}
+		// Cargo refuses a crate that lies in a workspace which neither lists nor excludes it.
+		stray := false
+		if crates[0].manifest.at("workspace").exists() {
+			workspaces = append(workspaces, crates[0])
+		} else {
+			stray = slices.ContainsFunc(workspaces, func(w crate) bool { return within(w.dir, dir) && !w.excludes(dir) })
+		}
 		// A crate of cargo-fuzz has no tests, and needs a nightly compiler.
-		if !crates[0].manifest.at("package", "metadata", "cargo-fuzz").exists() {
+		if !stray && !crates[0].manifest.at("package", "metadata", "cargo-fuzz").exists() {
 			s.addCargoCommands(crates, locked)
 		}
 	}
@@ -66,9 +78,7 @@ func (s *scanner) readCargoWorkspace(root string, dirs []string, read map[string
 	if !workspace.exists() {
 		return crates
 	}
-	excluded := func(dir string) bool {
-		return slices.ContainsFunc(workspace.at("exclude").texts(), func(folder string) bool { return within(path.Join(root, folder), dir) })
-	}
+	excluded := crates[0].excludes
 	members := workspace.at("members").texts()
 	for _, dir := range dirs {
 		// A member that is named outright wins over an exclusion.

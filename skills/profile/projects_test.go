@@ -21,13 +21,13 @@ func TestUnaffected(t *testing.T) {
 	}
 	p := files.scan(t)
 	for changed, want := range map[string]string{
-		"js/app/a.js":             "js/cli js/ui py lib rs",
-		"js/core/a.js":            "js/cli py lib rs",
+		"js/app/a.js":             "js/cli js/ui lib py rs",
+		"js/core/a.js":            "js/cli lib py rs",
 		"js/core/a.js lib/src.rs": "js/cli py",
-		"js/eslint.config.js":     "py lib rs",
+		"js/eslint.config.js":     "lib py rs",
 		"py/schema/a.json":        "js/app js/ui lib rs",
-		"rs/src/main.rs":          "js/app js/cli js/ui py lib",
-		"internal/a.go":           "js/app js/cli js/ui py lib rs",
+		"rs/src/main.rs":          "js/app js/cli js/ui lib py",
+		"internal/a.go":           "js/app js/cli js/ui lib py rs",
 		"Makefile":                "",
 		"proto/a.proto":           "",
 		"js/app/package.json":     "",

@@ -36,7 +36,7 @@ func installsForTests(file string) bool {
 // namesTests tells a file that holds tests from one that supports them.
 func namesTests(file string) bool {
 	return matches(file, "**/*_test.*", "**/*_spec.rb", "**/{test_*,tests}.py", "**/tests/*.rs", "**/tests.rs",
-		"**/{*.test,*.spec,*-test,*.test-d,test,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}")
+		"**/{*.test,*.spec,*-test,*.test-d,test,tests,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}")
 }
 
 // isInert tells the files that no test could be expected to catch a change to.

@@ -58,7 +58,7 @@ func (p *prover) exemption() string {
 	case len(p.code) == 0 && len(p.tests) > 0:
 		return "the change is to tests, and to no other code"
 	case len(p.code) == 0:
-		return "the change is to docs or settings, and to no code"
+		return "the change is to docs, comments or settings, and to no code"
 	case p.Kind == "docs":
 		return "the task is about docs"
 	case p.Kind == "refactor":

@@ -24,6 +24,12 @@ type jestReport struct {
 	}
 }
 
+// beforeStack is a message on one line. Its first alone would lack the values that differ.
+func beforeStack(message string) string {
+	message, _, _ = strings.Cut(message, "\n    at ")
+	return firstLine(strings.Join(strings.Fields(message), " "))
+}
+
 func readJest(file io.Reader, places locator) ([]Test, error) {
 	var report jestReport
 	if err := json.NewDecoder(file).Decode(&report); err != nil {
@@ -39,7 +45,7 @@ func readJest(file io.Reader, places locator) ([]Test, error) {
 			case "passed":
 				test.Outcome = Passed
 			case "failed":
-				test.Outcome, test.Message, explained = scriptFailure(message, suite.Name), firstLine(message), true
+				test.Outcome, test.Message, explained = scriptFailure(message, suite.Name), beforeStack(message), true
 			}
 			tests = append(tests, test)
 		}

@@ -13,3 +13,10 @@ func TestScriptFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestBeforeStack(t *testing.T) {
+	const message = "Error: expect(received).toBe(expected)\n\nExpected: 3\nReceived: 2\n    at Object.toBe (a.test.js:1:1)"
+	if got, want := beforeStack(message), "Error: expect(received).toBe(expected) Expected: 3 Received: 2"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

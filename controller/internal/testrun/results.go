@@ -36,8 +36,8 @@ type ID struct {
 }
 
 func (id ID) String() string {
-	if id.Suite == "." && id.Name != "" {
-		return id.Name
+	if id.Suite == "." {
+		return cmp.Or(id.Name, "the root package")
 	}
 	return strings.TrimSuffix(id.Suite+": "+id.Name, ": ")
 }

@@ -20,3 +20,9 @@ func TestParent(t *testing.T) {
 		}
 	}
 }
+
+func TestRootPackageHasAName(t *testing.T) {
+	if got := (ID{Suite: "."}).String(); got != "the root package" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 var (
@@ -37,7 +38,8 @@ func nodeRunner(args []string) string {
 func (p *Probe) runNode(program string, args []string) (int, error) {
 	runner := nodeRunner(args)
 	if runner == "" {
-		return become(program, args)
+		// Under its bare name, as env starts it, a wrapper that spawns process.argv0 comes back to the shim.
+		return 0, syscall.Exec(program, append([]string{"node"}, args...), os.Environ())
 	}
 	report, err := p.newReport(jestExtension)
 	if err != nil {

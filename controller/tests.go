@@ -31,13 +31,9 @@ func (k *checker) runTests(ctx context.Context, tree, logDir string, index int, 
 		return result, fmt.Errorf("prepare for the tests' results: %w", err)
 	}
 	defer runner.Probe.Close()
-	entries, err := k.place.Entries(ctx, tree)
+	files, err := k.place.Paths(ctx, tree)
 	if err != nil {
 		return result, err
-	}
-	files := make([]string, len(entries))
-	for i, entry := range entries {
-		files[i] = entry.Path
 	}
 	earlier := k.junitReports(files)
 	command, log := k.commands.Verify[index], logName(logDir, record.PhaseVerify, index)

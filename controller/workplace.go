@@ -83,11 +83,7 @@ func surveyTree(ctx context.Context, list func(context.Context, string) (*worksp
 		return survey{}, err
 	}
 	defer listing.Close()
-	found := survey{paths: listing.Files, hasSubmodules: listing.Submodules != nil}
-	if listing.Links != nil || found.hasSubmodules {
-		found.paths = slices.Concat(listing.Files, listing.Links, listing.Submodules)
-		slices.Sort(found.paths)
-	}
+	found := survey{paths: listing.Paths(), hasSubmodules: listing.Submodules != nil}
 	found.profile = profile.Scan(profile.Source{Files: listing.Files, Links: listing.Links, Read: func(file string) ([]byte, error) {
 		content, err := listing.Read(file, profile.MaxManifestBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {

@@ -50,7 +50,7 @@ type prover struct {
 	Subject
 	changes, tests, code []workspace.Change
 	// baseFiles are the base's, and baseFolders all that hold them.
-	baseFiles   []workspace.Entry
+	baseFiles   []string
 	baseFolders map[string]bool
 }
 
@@ -62,11 +62,11 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 		return nil, err
 	}
 	p := &prover{Subject: subject, changes: changes, baseFolders: map[string]bool{".": true}}
-	if p.baseFiles, err = w.Entries(ctx, w.BaseTree); err != nil {
+	if p.baseFiles, err = w.Paths(ctx, w.BaseTree); err != nil {
 		return nil, err
 	}
-	for _, entry := range p.baseFiles {
-		for folder := path.Dir(entry.Path); !p.baseFolders[folder]; folder = path.Dir(folder) {
+	for _, file := range p.baseFiles {
+		for folder := path.Dir(file); !p.baseFolders[folder]; folder = path.Dir(folder) {
 			p.baseFolders[folder] = true
 		}
 	}

@@ -20,17 +20,17 @@ type usage struct {
 
 func (p *prover) usage(ctx context.Context) (used usage, err error) {
 	definitions := map[string][]string{}
-	for _, entry := range p.baseFiles {
-		if matches(entry.Path, "**/{node_modules,vendor}/**") || testrun.InTestData(entry.Path) {
+	for _, file := range p.baseFiles {
+		if matches(file, "**/{node_modules,vendor}/**") || testrun.InTestData(file) {
 			continue
 		}
-		if !isMakefile(entry.Path) && path.Base(entry.Path) != "package.json" && path.Ext(entry.Path) != ".sh" {
+		if !isMakefile(file) && path.Base(file) != "package.json" && path.Ext(file) != ".sh" {
 			continue
 		}
-		content, readErr := p.read(ctx, p.Workspace.BaseTree, entry.Path)
+		content, readErr := p.read(ctx, p.Workspace.BaseTree, file)
 		err = errors.Join(err, readErr)
-		for name, text := range namedScripts(entry.Path, tidy(content)) {
-			if isMakefile(entry.Path) && isMakeGlobal(name, text) {
+		for name, text := range namedScripts(file, tidy(content)) {
+			if isMakefile(file) && isMakeGlobal(name, text) {
 				name = "make"
 			}
 			definitions[name] = append(definitions[name], text)

@@ -32,6 +32,24 @@ func (c *Clone) List(ctx context.Context, hash string) (*Listing, error) {
 	return c.git.list(ctx, hash)
 }
 
+// Paths lists all of a tree's paths, sorted.
+func (w *Workspace) Paths(ctx context.Context, tree string) ([]string, error) {
+	listing, err := w.List(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	defer listing.Close()
+	return listing.Paths(), nil
+}
+
+// Paths joins the three lists.
+func (l *Listing) Paths() []string {
+	if l.Links == nil && l.Submodules == nil {
+		return l.Files
+	}
+	return slices.Sorted(slices.Values(slices.Concat(l.Files, l.Links, l.Submodules)))
+}
+
 // Read returns a file as it is stored, or nil when there is none.
 func (l *Listing) Read(path string, limit int) ([]byte, error) {
 	if strings.ContainsAny(path, "\r\n") {

@@ -79,19 +79,17 @@ func (w *Workspace) edited(ctx context.Context, files []Change) ([]string, error
 // markForCheckout drops the index's timestamps of the files, so that the next checkout
 // writes them. Attributes can make what git stored differ from the bytes on disk.
 func (w *Workspace) markForCheckout(ctx context.Context, files []string) error {
-	if len(files) == 0 {
-		return nil
+	const onCommandLine = 200
+	for some := range slices.Chunk(files, onCommandLine) {
+		entries, err := w.git.fields(ctx, append([]string{"ls-files", "-z", "--stage", "--"}, some...)...)
+		if err == nil {
+			err = w.updateIndex(ctx, entries, "--index-info")
+		}
+		if err != nil {
+			return err
+		}
 	}
-	entries, err := w.git.fields(ctx, "ls-files", "-z", "--stage")
-	if err != nil {
-		return err
-	}
-	slices.Sort(files)
-	return w.updateIndex(ctx, slices.DeleteFunc(entries, func(entry string) bool {
-		_, file, _ := strings.Cut(entry, "\t")
-		_, found := slices.BinarySearch(files, file)
-		return !found
-	}), "--index-info")
+	return nil
 }
 
 func (w *Workspace) updateIndex(ctx context.Context, lines []string, flags ...string) error {

@@ -17,24 +17,19 @@ const (
 	ModeSubmodule Mode = "160000"
 )
 
-// Entry is a file of a tree.
-type Entry struct {
+// entry is a file or folder of a tree.
+type entry struct {
 	Path string
 	Mode Mode
 }
 
-// Entries lists a tree's files.
-func (w *Workspace) Entries(ctx context.Context, tree string) ([]Entry, error) {
-	return w.listTree(ctx, tree)
-}
-
-func (w *Workspace) listTree(ctx context.Context, args ...string) ([]Entry, error) {
+func (w *Workspace) listTree(ctx context.Context, args ...string) ([]entry, error) {
 	lines, err := w.git.fields(ctx, append([]string{"ls-tree", "-r", "-z"}, args...)...)
-	entries := make([]Entry, len(lines))
+	entries := make([]entry, len(lines))
 	for i, line := range lines {
 		mode, _, _ := strings.Cut(line, " ")
 		_, path, _ := strings.Cut(line, "\t")
-		entries[i] = Entry{Path: path, Mode: Mode(mode)}
+		entries[i] = entry{Path: path, Mode: Mode(mode)}
 	}
 	return entries, err
 }

@@ -99,7 +99,7 @@ func TestSubmodules(t *testing.T) {
 	wt.Check(t, os.Rename(wt.Repository(t, wt.Files{"a": "1"}), filepath.Join(dir, "module")))
 	wt.Commit(t, dir, nil)
 	_, w := wt.Open(t, dir)
-	same(t, []workspace.Entry{{Path: "module", Mode: workspace.ModeSubmodule}}, wt.Must(w.Entries(ctx, w.BaseTree)))
+	same(t, []string{"module"}, listed(t, w, w.BaseTree).Submodules)
 
 	same(t, w.BaseTree, wt.Edit(t, w, wt.Files{"module/installed/a": "1"}))
 	installed := wt.Must(w.Untracked(ctx))
@@ -123,7 +123,8 @@ func TestWhatCommandsLeaveBehind(t *testing.T) {
 
 	tree, err := w.Snapshot(ctx, []string{"linked", "vanished"})
 	wt.Check(t, err)
-	same(t, []workspace.Entry{{Path: "linked", Mode: workspace.ModeSymlink}, {Path: "locked/a", Mode: "100644"}}, wt.Must(w.Entries(ctx, tree)))
+	same(t, []string{"linked"}, listed(t, w, tree).Links)
+	same(t, []string{"linked", "locked/a"}, wt.Must(w.Paths(ctx, tree)))
 	wt.Check(t, w.Scrub(ctx, w.BaseTree, nil))
 	same(t, base, wt.Read(t, w.Dir))
 	same(t, wt.Files{"a": "private", ".git/HEAD": "private"}, wt.Read(t, outside))
@@ -188,4 +189,10 @@ func TestStamp(t *testing.T) {
 	same(t, []string{"deps/a/gone"}, stamp.Changed())
 	wt.Check(t, stamp.RemoveAdded())
 	same(t, wt.Files{"deps/kept": "1", "deps/edited": "22", "other": "1"}, wt.Read(t, w.Dir))
+}
+
+func listed(t *testing.T, w *workspace.Workspace, tree string) *workspace.Listing {
+	listing := wt.Must(w.List(t.Context(), tree))
+	t.Cleanup(listing.Close)
+	return listing
 }

@@ -2,12 +2,10 @@ package action
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,15 +88,13 @@ func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
 		return controller.Trigger{}, err
 	}
 	t := controller.Trigger{
-		Repository: r.Getenv("GITHUB_REPOSITORY"), Request: in.request, Label: in.label, Actor: cmp.Or(e.Sender.Login, r.Getenv("GITHUB_ACTOR")),
+		Repository: r.Getenv("GITHUB_REPOSITORY"), Request: in.request, Label: in.label,
 	}
-	name := strings.TrimSuffix(strings.ToLower(t.Actor), "[bot]")
-	t.Bot = e.Sender.Type == "Bot" || name != strings.ToLower(t.Actor)
-	t.Allowed = slices.Contains(in.bots, name) || slices.Contains(in.bots, name+"[bot]")
+	t.SetActor(cmp.Or(e.Sender.Login, r.Getenv("GITHUB_ACTOR")), e.Sender.Type == "Bot", in.bots)
 
 	kind := strings.TrimSpace(r.Getenv("GITHUB_EVENT_NAME") + " " + e.Action)
 	read, known := map[string]func(*controller.Trigger) error{
-		"issues labeled": e.labelled, "issue_comment created": e.commented, "pull_request_review submitted": e.reviewed,
+		controller.LabelEvent: e.labelled, controller.CommentEvent: e.commented, "pull_request_review submitted": e.reviewed,
 		"workflow_run completed": e.checked, "workflow_dispatch": e.dispatched,
 	}[kind]
 	if !known {
@@ -106,8 +102,9 @@ func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
 	}
 	err = read(&t)
 	// A person who has a workflow run again is asking again.
-	identity := fmt.Sprintln(kind, cmp.Or(t.Delivery, r.Getenv("GITHUB_RUN_ID")), r.Getenv("GITHUB_RUN_ATTEMPT"))
-	t.Delivery = fmt.Sprintf("%.8x", sha256.Sum256([]byte(identity)))
+	attempt := cmp.Or(r.Getenv("GITHUB_RUN_ATTEMPT"), controller.FirstAttempt)
+	t.Delivery = controller.Delivery(kind, cmp.Or(t.Delivery, r.Getenv("GITHUB_RUN_ID")), attempt)
+	t.Labelled = kind == controller.LabelEvent && attempt == controller.FirstAttempt
 	return t, err
 }
 
@@ -119,22 +116,8 @@ func (e event) labelled(t *controller.Trigger) error {
 	return nil
 }
 
-var slashCommand = regexp.MustCompile(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`)
-
-// readCommand reports whether the text starts with one.
-func readCommand(text string, t *controller.Trigger) bool {
-	match := slashCommand.FindStringSubmatch(text)
-	if match == nil {
-		return false
-	}
-	if t.Command = controller.Command(strings.ToLower(match[1])); t.Command == controller.CommandAnswer {
-		t.Answer = match[2] + "\n" // An empty answer is still one, and is refused as such.
-	}
-	return true
-}
-
 func (e event) commented(t *controller.Trigger) error {
-	if !readCommand(e.Comment.Body, t) {
+	if !t.ReadCommand(e.Comment.Body) {
 		return ignoredf("the comment does not start with /factory and approve, answer, revise, retry or cancel")
 	}
 	t.Since, t.Delivery = e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
@@ -175,7 +158,7 @@ func (e event) dispatched(t *controller.Trigger) error {
 	case t.Task != "" && issue == "" && !hasText:
 		t.Command = controller.CommandContinue
 	case t.Task != "":
-		if issue != "" || strings.TrimSpace(title) != "" || !readCommand(description, t) {
+		if issue != "" || strings.TrimSpace(title) != "" || !t.ReadCommand(description) {
 			problem = "with a task, give only a description that is a command, such as /factory retry"
 		}
 	case (issue != "") == hasText:

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/markdown"
@@ -20,33 +23,58 @@ type admission struct {
 	// authorized is set once the actor is known to be allowed.
 	authorized bool
 	book       *ledger
+	// earlier is a run of the task that a worker has here, which a ledger need not know of.
+	earlier string
+	// dispatched is the workflow run that a worker handed the task to.
+	dispatched *Dispatched
 }
 
 // Admit starts or continues the run that an event asks for, and returns as Run does. In the
 // admit phase that run is left waiting for the build job. An event that starts nothing gives an IgnoredError.
 func (c *Controller) Admit(ctx context.Context, trigger Trigger) (*record.Run, error) {
 	a := &admission{Controller: c, Trigger: trigger}
-	scratch := fmt.Sprint(jobHolder, c.options.Job.WorkflowRun)
-	defer c.removeIfUnbegun(scratch)
-	c.delivery = trigger.Delivery
-	run, err := a.admit(ctx, scratch)
+	run, err := a.admit(ctx, fmt.Sprint(jobHolder, c.options.Job.WorkflowRun))
 	if taken, ok := errors.AsType[takenError](err); ok {
 		run, c.uploaded, err = nil, nil, declinedf("%s", taken)
-	} else if errors.Is(err, ErrNothingToRevise) {
+	}
+	return run, a.explain(ctx, run, err)
+}
+
+// explain tells a writer why nothing was started.
+func (a *admission) explain(ctx context.Context, run *record.Run, err error) error {
+	if errors.Is(err, ErrNothingToRevise) {
 		err = declinedf("%s", err)
 	}
 	ignored, isIgnored := errors.AsType[*IgnoredError](err)
 	if run == nil && err != nil && (!isIgnored || ignored.tell) {
 		a.tell(ctx, err)
 	}
-	return run, err
+	return err
 }
 
 func (a *admission) admit(ctx context.Context, scratch string) (*record.Run, error) {
-	s := &a.site
+	defer a.removeIfUnbegun(scratch)
+	if err := a.open(ctx, scratch); err != nil {
+		return nil, asSetupError(err)
+	}
+	if a.served(a.book) {
+		return nil, ignoredf("this event was delivered before")
+	}
+	if a.Command == CommandCancel {
+		return nil, a.cancel(ctx)
+	}
+	if err := a.checkFree(ctx, &a.site, a.book, scratch); err != nil {
+		return nil, asSetupError(err)
+	}
+	a.delivery = a.Delivery
+	return a.act(ctx)
+}
+
+// open finds who asks, for which task, and what that task's ledger says.
+func (a *admission) open(ctx context.Context, scratch string) error {
 	repo, err := forge.ParseRepo(a.options.Environ, a.Repository)
 	if err == nil {
-		err = a.connect(ctx, s, repo)
+		err = a.connect(ctx, &a.site, repo)
 	}
 	// Those two are judged by the ledger.
 	if err == nil && a.Command != CommandCI && a.Command != CommandContinue {
@@ -55,22 +83,33 @@ func (a *admission) admit(ctx context.Context, scratch string) (*record.Run, err
 	if err == nil {
 		err = a.findTask(ctx)
 	}
-	if err == nil {
-		err = a.readBook(ctx, scratch)
+	if err == nil && a.Labelled {
+		err = a.nameLabel(ctx)
 	}
 	if err != nil {
-		return nil, asSetupError(err)
+		return err
 	}
-	if slices.Contains(a.book.Deliveries, a.Delivery) {
-		return nil, ignoredf("this event was delivered before")
+	return a.readBook(ctx, scratch)
+}
+
+// nameLabel gives a label's event the name by which a worker knows it. A webhook has only the issue's time, which can be a moment later.
+func (a *admission) nameLabel(ctx context.Context) error {
+	acts, err := a.site.github.SinceLabel(ctx, forge.Reference{Repo: a.site.repo.Repo, Number: a.Issue}, a.Label)
+	// An older one means that the timeline has yet to show this.
+	if len(acts) > 0 && a.Since.Sub(acts[0].At) < 5*time.Second {
+		a.Delivery = labelDelivery(acts[0].At)
 	}
-	if a.Command == CommandCancel {
-		return nil, a.cancel(ctx)
+	return err
+}
+
+// served reports whether a run has been had for this event. A worker also finds old ones, which a ledger
+// lists neither when a person ran the task by hand nor when many came after: then any later run counts.
+func (a *admission) served(book *ledger) bool {
+	if slices.Contains(book.Deliveries, a.Delivery) {
+		return true
 	}
-	if err := a.checkFree(ctx, s, a.book, scratch); err != nil {
-		return nil, asSetupError(err)
-	}
-	return a.act(ctx)
+	unlisted := a.worker != nil && a.Command == CommandRetry && (len(book.Deliveries) == 0 || len(book.Deliveries) == maxDeliveries)
+	return unlisted && slices.ContainsFunc(slices.Collect(maps.Keys(book.Runs)), func(id string) bool { return id > record.NewID(a.Since.Add(time.Second)) })
 }
 
 func (a *admission) authorize(ctx context.Context) (err error) {
@@ -142,8 +181,14 @@ func (a *admission) tell(ctx context.Context, why error) {
 		return
 	}
 	s := a.site
-	text := fmt.Sprintf("**gh-factory did not start.**\n\n%s\n\n%s",
-		markdown.Prose(fmt.Sprintf("%.2000s", a.redactorFor(s).String(why.Error()))), s.github.WorkflowRunURL(s.repo.Repo, a.options.Job.WorkflowRun))
+	// A worker's errors can name its machine's paths.
+	reason, _, _ := strings.Cut(a.redactorFor(s).String(why.Error()), " --config ")
+	reason, _, _ = strings.Cut(reason, " --data-dir ")
+	reason = string(a.withoutPaths([]byte(" "+reason), ""))[1:]
+	text := "**gh-factory did not start.**\n\n" + markdown.Prose(fmt.Sprintf("%.2000s", reason))
+	if job := a.options.Job; job != nil {
+		text += "\n\n" + s.github.WorkflowRunURL(s.repo.Repo, job.WorkflowRun)
+	}
 	if err := s.github.Notify(ctx, forge.Reference{Repo: s.repo.Repo, Number: number}, a.Delivery, text); err != nil {
 		a.announce(err.Error())
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,9 @@ import (
 
 // act does what the command asks of a task that nobody holds.
 func (a *admission) act(ctx context.Context) (*record.Run, error) {
+	if a.worker != nil && a.worker.Remote {
+		return nil, a.handOver(ctx)
+	}
 	if a.Command == CommandRevise {
 		return a.revise(ctx, false)
 	}
@@ -50,9 +54,15 @@ func goesOnUnsettled(run *record.Run) bool {
 	return held.Cause == record.CauseAttempts || resumes(run) && isCheckedAgain(held.Cause, Resumption{}) && len(held.Subjects) == 0
 }
 
-// fetchStopped returns nil when the ledger names no upload, or that has expired.
+// fetchStopped returns nil when the ledger names no upload, or that has expired. A worker has its own runs at hand.
 func (a *admission) fetchStopped(ctx context.Context) (*record.Run, error) {
 	upload := a.book.Upload
+	if a.worker != nil && upload == nil {
+		latest := slices.Max(append(slices.Collect(maps.Keys(a.book.Runs)), a.earlier))
+		if run, err := a.store.Load(latest); record.IsID(latest) && err == nil {
+			return run, nil
+		}
+	}
 	if upload == nil || !record.IsID(upload.Run) {
 		return nil, nil
 	}

@@ -31,6 +31,15 @@ func (a *agents) close() {
 	_ = os.RemoveAll(a.stateDir)
 }
 
+// crew returns a run's agents, which may not be started yet. A worker's runs share one CLI.
+func (c *Controller) crew() (crew *agents, dismiss func()) {
+	if c.worker != nil && c.worker.agents.Runtime != nil {
+		return c.worker.agents, func() {}
+	}
+	crew = &agents{}
+	return crew, crew.close
+}
+
 func statePrefix(id string) string { return "gh-factory-copilot-" + id + "-" }
 
 // removeLeftState removes the CLI's folder, with its conversations, that a killed driver of the run left.
@@ -64,7 +73,7 @@ func (c *Controller) startAgentsEarly(ctx context.Context, a *agents, run *recor
 // startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
 func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, provider *config.Provider) error {
 	switch {
-	case a.Runtime != nil:
+	case run.Runtime == record.RuntimeFake && a.Runtime != nil:
 		return nil
 	case run.Runtime == record.RuntimeFake:
 		script, err := readScript(run.Script)
@@ -77,6 +86,8 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 	case run.OwnProvider != (provider != nil):
 		return setupErrorf("the task began on %s, and this configuration would go on with %s: give the --config that it began with",
 			modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
+	case a.Runtime != nil:
+		return nil
 	}
 	own, err := c.providerWithKey(provider)
 	if err != nil {

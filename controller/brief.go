@@ -94,7 +94,7 @@ func withoutAccounts(answers []record.Answer) []record.Answer {
 // lastJudged is the latest candidate before the present one that a reviewer or people have seen, on this base.
 func lastJudged(run *record.Run) *record.Attempt {
 	for i, attempt := range slices.Backward(run.Attempts[:len(run.Attempts)-1]) {
-		if attempt.Parent == run.BaseSHA && (attempt.Review != nil || attempt.Carried != "") {
+		if attempt.Parent == run.BaseSHA && (attempt.Review != nil || attempt.Carried != "" && attempt.Tasks == nil) {
 			return &run.Attempts[i]
 		}
 	}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -26,6 +27,12 @@ func (s *spending) add(usage agent.Usage) {
 	s.tokens += known(usage.InputTokens) + known(usage.OutputTokens)
 	s.nanoAIU += known(usage.NanoAIU)
 }
+
+func (s spending) plus(other spending) spending {
+	return spending{s.tokens + other.tokens, s.nanoAIU + other.nanoAIU}
+}
+
+func spendingOf(tally record.Tally) spending { return spending{tally.Tokens, tally.NanoAIU} }
 
 // recoverSpending reads the journal, which also has the calls and the time of a stage that a crash cut short.
 func (r *recorder) recoverSpending(history []record.Event) spending {
@@ -58,7 +65,7 @@ func (r *recorder) recoverSpending(history []record.Event) spending {
 	return spending{max(journalled.tokens, recorded.tokens), max(journalled.nanoAIU, recorded.nanoAIU)}
 }
 
-// tallyOf is what one run has used.
+// tallyOf is what one run has used. A project's tasks spend its money, but have their own attempts, and share its time.
 func tallyOf(run *record.Run) record.Tally {
 	tally := record.Tally{Attempts: ownAttempts(run), Minutes: run.Seconds / 60, Usage: run.Usage}
 	if p := run.Publishing; p != nil {
@@ -69,7 +76,9 @@ func tallyOf(run *record.Run) record.Tally {
 		spent.add(invocation.Usage)
 		tally = tally.Plus(record.Tally{Tokens: spent.tokens, NanoAIU: spent.nanoAIU, Models: []string{invocation.Role + " " + invocation.Model}})
 	}
-	return tally
+	tasks := run.Project.Used()
+	tasks.Attempts, tasks.Minutes = 0, 0
+	return tally.Plus(tasks)
 }
 
 func earlierTally(run *record.Run) record.Tally {
@@ -92,14 +101,17 @@ func (d *driver) charge(invocation int, usage agent.Usage) error {
 	} else if usage.USD() == nil {
 		d.warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
 	}
+	if w := d.controller.worker; w != nil {
+		return errors.Join(w.day.charge(usage), d.journalFault())
+	}
 	return d.journalFault()
 }
 
 // used is the task's spending, in the shape of a budget.
 func (d *driver) used() config.Budget {
-	earlier, all := earlierTally(d.run), taskTally(d.run)
-	usd := *(agent.Usage{NanoAIU: new(d.spent.nanoAIU + earlier.NanoAIU)}).USD()
-	return config.Budget{MaxUSD: usd, MaxTokens: d.spent.tokens + earlier.Tokens, MaxMinutes: all.Minutes, MaxAttempts: all.Attempts}
+	all := taskTally(d.run)
+	spent := d.spent.plus(d.controller.pool.share(d.run.ID, d.spent)).plus(spendingOf(earlierTally(d.run).Plus(d.run.Project.Used())))
+	return config.Budget{MaxUSD: *(agent.Usage{NanoAIU: &spent.nanoAIU}).USD(), MaxTokens: spent.tokens, MaxMinutes: all.Minutes, MaxAttempts: all.Attempts}
 }
 
 func (d *driver) budget() config.Budget {
@@ -118,6 +130,9 @@ func (d *driver) checkBudget() error {
 	}
 	if used.MaxTokens >= budget.MaxTokens {
 		return budgetHold(fmt.Sprintf("%d tokens", used.MaxTokens), "tokens", float64(budget.MaxTokens), float64(used.MaxTokens))
+	}
+	if w := d.controller.worker; w != nil {
+		return w.day.checkMoney()
 	}
 	return nil
 }

@@ -23,7 +23,8 @@ type carriage struct {
 
 // carry makes the joined tree the run's candidate, to be checked and reviewed like any other. It costs no attempt.
 func (d *driver) carry(ctx context.Context, c carriage, title, summary string) (result, error) {
-	if len(d.run.Attempts)-ownAttempts(d.run) >= maxCarries {
+	carries := slices.DeleteFunc(slices.Clone(d.run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried == "" || attempt.Tasks != nil })
+	if len(carries) >= maxCarries {
 		return result{}, pullHold("the branches have moved %d times while the change was checked", maxCarries)
 	}
 	d.closeWorkplace()

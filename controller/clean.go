@@ -92,6 +92,12 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 		c.Kept = append(c.Kept, id+": it waits for you; name it to remove it")
 		return nil
 	}
+	if !named && run.Parent != "" {
+		if project, err := c.store.Load(run.Parent); err == nil && project.State != record.Done {
+			c.Kept = append(c.Kept, id+": its project needs it; name it to remove it")
+			return nil
+		}
+	}
 	return c.remove(lease.Dir)
 }
 

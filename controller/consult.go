@@ -99,7 +99,7 @@ func (d *driver) invoke(ctx context.Context, request agent.Request, brief role.B
 	switch {
 	case err == nil:
 		invocation.Status = record.InvocationFinished
-	case held || ctx.Err() != nil:
+	case held || errors.As(err, new(parked)) || ctx.Err() != nil:
 		invocation.Status = record.InvocationInterrupted
 	default:
 		invocation.Status, invocation.Error = record.InvocationFailed, err.Error()

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"sync"
 
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
@@ -42,6 +43,9 @@ type Controller struct {
 	// delivery is the event that a job is acting on, and uploaded what it leaves for the next.
 	delivery string
 	uploaded *Upload
+	// pool is set while it drives a project's task, and worker while it serves a backlog.
+	pool   *pool
+	worker *worker
 }
 
 // SetupError is a fault of usage, configuration or prerequisite, on which nothing was spent.
@@ -79,8 +83,14 @@ func New(options Options) (*Controller, error) {
 	if dataDir == "" {
 		return nil, asSetupError(errors.New("there is no folder to keep runs in, as HOME is not set: give --data-dir"))
 	}
-	if options.Observe == nil {
-		options.Observe = func(record.Event) {}
+	var observing sync.Mutex
+	observe := options.Observe
+	options.Observe = func(event record.Event) {
+		observing.Lock()
+		defer observing.Unlock()
+		if observe != nil {
+			observe(event)
+		}
 	}
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	return &Controller{options: options, dataDir: dataDir, store: record.NewStore(dataDir)}, nil

@@ -43,6 +43,11 @@ func (c *Controller) Dispatch(ctx context.Context, work Dispatch) (Dispatched, e
 	if err != nil || !work.Follow {
 		return Dispatched{URL: run.URL}, asSetupError(err)
 	}
+	return c.follow(ctx, s, run)
+}
+
+// follow waits for a workflow run to end.
+func (c *Controller) follow(ctx context.Context, s site, run forge.WorkflowRun) (_ Dispatched, err error) {
 	if run.ID == 0 {
 		c.announce("this GitHub does not say which run it started, so it cannot be followed")
 		return Dispatched{URL: run.URL}, nil

@@ -25,6 +25,8 @@ type driver struct {
 	calledModel bool
 	// ledger is nil unless the run holds its task on GitHub.
 	ledger *ledger
+	// triedTasks are those of a project that this process has driven, each with what kept it from running, if anything.
+	triedTasks map[string]error
 }
 
 func (c *Controller) drive(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents) (*record.Run, error) {
@@ -32,14 +34,20 @@ func (c *Controller) drive(parent context.Context, run *record.Run, lease *recor
 }
 
 func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents, advance func(*driver, context.Context) error) (*record.Run, error) {
+	// A project's tasks are merged there.
+	if run.Project != nil && s.relay == nil {
+		if err := c.openRelay(parent, &s, run.ID); err != nil {
+			return nil, asSetupError(err)
+		}
+	}
 	recorder, history, err := c.newRecorder(run, lease, s)
 	if err != nil {
 		return nil, asSetupError(err)
 	}
 	defer recorder.close()
 	d := &driver{checker: &checker{recorder: recorder, site: s, dir: c.workDir(run.ID)}, agents: crew, spent: recorder.recoverSpending(history)}
-	d.policy = d
-	if s.github != nil {
+	d.policy, d.triedTasks = d, map[string]error{}
+	if s.github != nil && run.Parent == "" {
 		s.github.Patience, s.github.Waiting = time.Duration(run.Settings.Timeouts.GitHub), func(notice string) { d.note("%s", notice) }
 	}
 
@@ -66,7 +74,7 @@ func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *rec
 	err = interruption(ctx, advance(d, ctx))
 	stop(nil)
 	background.Wait()
-	if parent.Err() != nil && errors.Is(err, context.Cause(parent)) {
+	if parent.Err() != nil && errors.Is(err, context.Cause(parent)) && !errors.As(err, new(parked)) {
 		err = errCancelled
 	}
 	return d.end(parent, err)
@@ -158,12 +166,15 @@ func (d *driver) perform(ctx context.Context, stage stage) (result, error) {
 // takeUp marks the run as going, here and on GitHub.
 func (d *driver) takeUp(ctx context.Context) error {
 	d.run.State, d.run.Reason, d.run.Next = d.run.Stage, "", d.resumeCommand()
+	if d.controller.worker != nil {
+		d.run.Ask = d.controller.delivery
+	}
 	d.emit(record.Event{Kind: record.EventRun, Text: d.run.ID})
 	if err := errors.Join(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
 		return err
 	}
 	c, p := d.controller, d.run.Publishing
-	if c.phase() != PhasePublish {
+	if c.phase() != PhasePublish && d.run.Parent == "" {
 		d.warnOfOtherSettings()
 	}
 	d.warn(d.site.warnings...)

@@ -17,6 +17,8 @@ type hold struct {
 	record.Hold
 	// raise is the flag of resume that lifts a spent limit.
 	raise []string
+	// next replaces the command that the cause implies.
+	next string
 }
 
 func (h *hold) Error() string { return h.Reason }
@@ -83,6 +85,9 @@ func isPrerequisite(err error) bool {
 
 func (d *driver) doneReason() string {
 	attempt := d.run.LastAttempt()
+	if attempt == nil {
+		return "no change is needed by any of the project's tasks"
+	}
 	if attempt.Status == record.AttemptNotNeeded {
 		return "no change is needed: " + attempt.Summary
 	}

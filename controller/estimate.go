@@ -28,7 +28,7 @@ func (c *Controller) estimate(run *record.Run, own config.Prices) Estimate {
 	for _, id := range ids[:min(len(ids), searched)] {
 		past, err := c.store.Load(id)
 		if err != nil || past.State != record.Done || past.Runtime == record.RuntimeFake || past.Settings.Models != run.Settings.Models ||
-			past.Settings.Route != run.Settings.Route || past.Publishing != nil && past.Publishing.Revision {
+			past.Settings.Route != run.Settings.Route || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
 			continue
 		}
 		if usd := valueOf(past, prices); usd != nil {

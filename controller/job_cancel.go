@@ -27,10 +27,17 @@ func (a *admission) cancel(ctx context.Context) error {
 
 // noteCancel is for the publish job: GitHub cancels no job whose condition is always().
 func (a *admission) noteCancel(ctx context.Context) error {
+	return a.amendBook(ctx, func(book *ledger) bool {
+		book.Cancelled = true
+		return book.Holder == a.book.Holder
+	})
+}
+
+// amendBook changes the ledger of a task that this process does not hold, as long as change says that it should.
+func (a *admission) amendBook(ctx context.Context, change func(*ledger) bool) error {
 	s, book := &a.site, a.book
 	p := &record.Publishing{PushRepository: s.repo.Qualified(), Task: a.Task}
-	for try := 1; ; try++ {
-		book.Cancelled = true
+	for try := 1; change(book); try++ {
 		commit, err := book.commitTo(ctx, s.relay, p.Task)
 		if err == nil {
 			err = s.github.Push(ctx, s.relay, s.repo.Repo, commit, ledgerRef(p))
@@ -38,10 +45,11 @@ func (a *admission) noteCancel(ctx context.Context) error {
 		if !errors.Is(err, workspace.ErrBehind) || try == ledgerTries {
 			return err
 		}
-		if book, err = s.readLedger(ctx, p); err != nil || book.Holder != a.book.Holder {
+		if book, err = s.readLedger(ctx, p); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // heedCancel ends the publish job's run once the ledger asks for that. A ledger that cannot be read asks for nothing.

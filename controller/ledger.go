@@ -48,7 +48,7 @@ type ledger struct {
 	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
 	Runs      map[string]record.Tally    `json:"runs"`
 	Artifacts map[string]json.RawMessage `json:"artifacts"`
-	// Upload is where GitHub Actions left the task's latest run, and Deliveries are the events that it has acted on.
+	// Upload is where GitHub Actions left the task's latest run, and Deliveries are the events that it or a worker has acted on.
 	Upload     *Upload  `json:"upload"`
 	Deliveries []string `json:"deliveries"`
 
@@ -189,9 +189,7 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 	if c := d.controller; c.uploaded != nil || c.options.Job == nil || book.Upload != nil && book.Upload.Run != run.ID {
 		book.Upload = c.uploaded
 	}
-	if delivery := d.controller.delivery; delivery != "" && !slices.Contains(book.Deliveries, delivery) {
-		book.Deliveries = append(book.Deliveries[max(len(book.Deliveries)-maxDeliveries+1, 0):], delivery)
-	}
+	book.noteDelivery(d.controller.delivery)
 	p := run.Publishing
 	// An old run that is resumed does not undo what a later revision wrote.
 	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(book.Commits, commit) }); len(news) > 0 {
@@ -206,6 +204,12 @@ func (d *driver) commitLedger(ctx context.Context, book *ledger, holder string) 
 		book.PullRequest = run.PullRequest.Number
 	}
 	return book.commitTo(ctx, d.site.relay, p.Task)
+}
+
+func (book *ledger) noteDelivery(delivery string) {
+	if delivery != "" && !slices.Contains(book.Deliveries, delivery) {
+		book.Deliveries = append(book.Deliveries[max(len(book.Deliveries)-maxDeliveries+1, 0):], delivery)
+	}
 }
 
 func (book *ledger) commitTo(ctx context.Context, relay *workspace.Relay, task string) (string, error) {

@@ -14,6 +14,8 @@ import (
 // commandFor returns the one command that continues a held run.
 func (r *recorder) commandFor(held *hold) string {
 	switch {
+	case held.next != "":
+		return held.next
 	case held.Cause == record.CauseBudget || held.Cause == record.CauseCI || len(held.raise) > 0:
 		return r.resumeCommand(held.raise...)
 	case len(held.Subjects) > 0:
@@ -32,9 +34,9 @@ func (r *recorder) resumeCommand(flags ...string) string {
 	return r.controller.commandLine(append([]string{"resume", r.run.ID}, flags...))
 }
 
-// applyCommand is empty when the run holds no change.
+// applyCommand is empty when the run holds no change, or one that is its project's to deliver.
 func (r *recorder) applyCommand(flags ...string) string {
-	if r.run.Tree == "" {
+	if r.run.Tree == "" || r.run.Parent != "" {
 		return ""
 	}
 	return r.controller.commandLine(append([]string{"apply", r.run.ID}, flags...))
@@ -42,6 +44,9 @@ func (r *recorder) applyCommand(flags ...string) string {
 
 func (r *recorder) startAgainCommand() string {
 	run := r.run
+	if run.Parent != "" {
+		return ""
+	}
 	repo := []string{"--repo", cmp.Or(run.MirrorOf, run.Repository)}
 	if run.PullRequest != nil {
 		return r.controller.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
@@ -49,6 +54,9 @@ func (r *recorder) startAgainCommand() string {
 	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile)}
 	if run.Task.Issue != nil {
 		words = []string{"run", run.Task.Issue.URL}
+	}
+	if run.Project != nil {
+		words[0] = "project"
 	}
 	words = append(append(words, repo...), "--runtime", string(run.Runtime))
 	if run.Publishing != nil {

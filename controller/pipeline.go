@@ -23,6 +23,9 @@ const (
 	direct            // the task is small enough to go without a plan
 	reroute           // it failed without one
 	amend             // a carried change has conflicts or feedback for the implementer
+	large             // the task is a project's goal
+	unfinished        // the project has more tasks to see to
+	whole             // it has none
 )
 
 // result is how a stage ended. A stage that cannot go on returns an error instead: see ending.go.
@@ -58,7 +61,10 @@ func pipeline() map[record.State]stage {
 	return map[record.State]stage{
 		record.Prepare:   {needsAgents, (*driver).prepare, routes{proceed: record.Profile}},
 		record.Profile:   {needsAgents, (*driver).profile, routes{proceed: record.Baseline}},
-		record.Baseline:  {needsAgents, (*driver).baseline, routes{proceed: record.Triage, recheck: record.Gate, amend: record.Implement}},
+		record.Baseline:  {needsAgents, (*driver).baseline, routes{proceed: record.Triage, large: record.Split, recheck: record.Gate, amend: record.Implement}},
+		record.Split:     {needsAgents, (*driver).split, routes{proceed: record.Tasks}},
+		record.Tasks:     {needsAgents, (*driver).runTasks, routes{proceed: record.Integrate, whole: record.Prove, finished: record.Done}},
+		record.Integrate: {needsAgents, (*driver).integrate, routes{proceed: record.Gate, amend: record.Implement, unfinished: record.Tasks}},
 		record.Triage:    {needsAgents, (*driver).triage, routes{proceed: record.Refine, direct: record.Implement}},
 		record.Refine:    {needsAgents, (*driver).refine, routes{proceed: record.Plan, research: record.Research}},
 		record.Research:  {needsAgents, (*driver).research, routes{proceed: record.Plan}},
@@ -66,7 +72,7 @@ func pipeline() map[record.State]stage {
 		record.Approve:   {needsAgents, (*driver).approve, routes{proceed: record.Implement, recheck: record.Gate}},
 		record.Implement: {needsAgents, (*driver).implement, routes{proceed: record.Gate, repair: record.Implement, finished: record.Done}},
 		record.Gate:      {needsAgents, (*driver).gate, routes{proceed: record.Verify, repair: record.Implement, replan: record.Plan}},
-		record.Verify:    {needsAgents, (*driver).verify, routes{proceed: record.Prove, repair: record.Implement}},
+		record.Verify:    {needsAgents, (*driver).verify, routes{proceed: record.Prove, unfinished: record.Tasks, repair: record.Implement}},
 		record.Prove:     {needsAgents, (*driver).prove, routes{proceed: record.Test, green: record.Polish, repair: record.Implement}},
 		record.Polish:    {needsAgents, (*driver).polish, routes{proceed: record.Gate}},
 		record.Test:      {needsAgents, (*driver).test, routes{proceed: record.Review}},

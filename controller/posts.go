@@ -20,17 +20,20 @@ func (d *driver) publicRun() (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range [][2]string{
-		{filepath.Join(d.controller.workDir(d.run.ID), "tree"), "."}, {d.controller.dataDir, "DATA"}, {d.controller.getenv("HOME"), "~"},
-	} {
+	var run record.Run
+	return &run, json.Unmarshal(d.controller.withoutPaths(encoded, d.run.ID), &run)
+}
+
+// withoutPaths shortens this machine's paths, in JSON, to what anyone may read.
+func (c *Controller) withoutPaths(encoded []byte, run string) []byte {
+	for _, path := range [][2]string{{filepath.Join(c.workDir(run), "tree"), "."}, {c.dataDir, "DATA"}, {c.getenv("HOME"), "~"}} {
 		if quoted, _ := json.Marshal(path[0] + "/"); len(path[0]) > 1 {
 			// Only where a path starts: src/app/ holds no home folder /app.
 			whole := regexp.MustCompile(`(\\[nrt]|\\u00\w\w|//|[^\w./~-])` + regexp.QuoteMeta(string(quoted[1:len(quoted)-1])))
 			encoded = whole.ReplaceAll(encoded, []byte("${1}"+path[1]+"/"))
 		}
 	}
-	var run record.Run
-	return &run, json.Unmarshal(encoded, &run)
+	return encoded
 }
 
 // description fits the run's account into frame.
@@ -39,7 +42,9 @@ func (d *driver) description(frame string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return page.Body(page.Facts{Run: run, Spec: latest[role.Specification](run), Total: taskTally(run)}, frame)
+	total := taskTally(run)
+	total.Attempts += run.Project.Used().Attempts
+	return page.Body(page.Facts{Run: run, Spec: latest[role.Specification](run), Total: total}, frame)
 }
 
 func (d *driver) pullTemplate(ctx context.Context) (string, error) {

@@ -15,6 +15,9 @@ func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run
 		return nil, err
 	}
 	defer lease.Release()
+	if run.Parent != "" {
+		return nil, setupErrorf("run %s is one task of a project: publish the project, %s", run.ID, run.Parent)
+	}
 	if err := checkPublishable(run); errors.As(err, new(*SetupError)) {
 		return nil, err
 	}
@@ -39,8 +42,8 @@ func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run
 			return run, c.removeWorkDir(run.ID)
 		}
 	}
-	crew := &agents{}
-	defer crew.close()
+	crew, dismiss := c.crew()
+	defer dismiss()
 	return c.drive(ctx, run, lease, s, crew)
 }
 

@@ -32,17 +32,25 @@ type Resumption struct {
 
 // Resume drives a run on from where it stopped, and returns as Run does. A
 // run that is done, or whose hold the resumption does not settle, is returned as it is.
+// For a project's task, it is the project that goes on and is returned.
 func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*record.Run, error) {
 	if _, missing := c.store.Find(ref); missing != nil && record.IsID(ref) {
 		if err := c.fetchRun(ctx, ref, with.Repo); err != nil {
 			return nil, setupErrorf("%w\nNor could it be fetched from GitHub Actions: %w", missing, err)
 		}
 	}
+	if run, err := c.Load(ref); err == nil && run.Parent != "" {
+		return c.resumeTask(ctx, run, with)
+	}
 	run, lease, err := c.leaseRun(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	defer lease.Release()
+	return c.resumeLeased(ctx, run, lease, with)
+}
+
+func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *record.Lease, with Resumption) (*record.Run, error) {
 	if err := cmp.Or(checkSameAgents("run "+run.ID, run, with.Runtime, with.ModelProfile), settle(run, with)); err != nil {
 		return nil, err
 	}
@@ -58,8 +66,8 @@ func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*
 	}
 	run.Script = cmp.Or(with.Script, run.Script)
 	run.Settings.Budget = run.Settings.Budget.With(with.Budget)
-	crew := &agents{}
-	defer crew.close()
+	crew, dismiss := c.crew()
+	defer dismiss()
 	if err := c.startAgentsEarly(ctx, crew, run, s); err != nil {
 		return nil, err
 	}

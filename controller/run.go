@@ -29,9 +29,19 @@ type Request struct {
 	Publish *bool
 	// Budget replaces each of the configured caps for which it is above zero.
 	Budget config.Budget
+	// Project makes the task a goal that is split into tasks. It is nil for a single run.
+	Project *ProjectOptions
 
 	// vouch may refuse the issue, once that has been read.
 	vouch func(context.Context, forge.Reference) error
+}
+
+// ProjectOptions say how a goal's tasks are run.
+type ProjectOptions struct {
+	// Concurrency is how many run at once, and at least 1.
+	Concurrency int
+	// Confirm stops for a person before any does.
+	Confirm bool
 }
 
 // Run drives a new run until it ends, and returns its record, whose state says how.
@@ -113,13 +123,16 @@ func newRun(s site) *record.Run {
 func (r Request) newRun(s site) *record.Run {
 	run := newRun(s)
 	run.Task, run.Base, run.Runtime, run.Script = r.Task, cmp.Or(r.Base, "HEAD"), r.Runtime, r.Script
+	if p := r.Project; p != nil {
+		run.Project = &record.Project{Concurrency: p.Concurrency, Confirm: p.Confirm}
+	}
 	run.ModelProfile = strings.ToLower(cmp.Or(r.ModelProfile, "default"))
 	return run
 }
 
 func (c *Controller) begin(ctx context.Context, run *record.Run, s site) (*record.Run, error) {
-	crew := &agents{}
-	defer crew.close()
+	crew, dismiss := c.crew()
+	defer dismiss()
 	if err := c.startAgentsEarly(ctx, crew, run, s); err != nil {
 		return nil, err
 	}

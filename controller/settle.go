@@ -28,7 +28,8 @@ func settle(run *record.Run, with Resumption) error {
 
 // isCheckedAgain tells the holds that a resumed run meets again by itself, before any call, if their cause remains.
 func isCheckedAgain(cause record.Cause, with Resumption) bool {
-	return cause == record.CauseBudget || cause == record.CauseCI || cause == record.CauseAttempts || cause == record.CausePullRequest && !with.Approve
+	return cause == record.CauseBudget || cause == record.CauseCI || cause == record.CauseAttempts ||
+		(cause == record.CausePullRequest || cause == record.CauseTasks) && !with.Approve
 }
 
 func settleByApproval(run *record.Run) error {
@@ -58,6 +59,8 @@ func settleByAnswer(run *record.Run, answer string) error {
 	switch run.Hold.Cause {
 	case record.CauseRisk:
 		run.Stage = record.Plan
+	case record.CauseBreakdown:
+		run.Stage = record.Split
 	case record.CauseGate, record.CauseProof:
 		run.Stage = record.Implement
 	}
@@ -67,7 +70,7 @@ func settleByAnswer(run *record.Run, answer string) error {
 
 func takesAnswer(run *record.Run, held record.Hold) bool {
 	switch held.Cause {
-	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk:
+	case record.CauseQuestions, record.CauseDeclined, record.CauseRisk, record.CauseBreakdown:
 		return true
 	case record.CauseBlocked, record.CauseGate, record.CauseProof:
 		return run.PullRequest != nil || taskTally(run).Attempts < run.Settings.Budget.MaxAttempts

@@ -75,6 +75,8 @@ func (k *checker) checkRunnable(results []record.Check) error {
 // afterBaseline skips the preparation for a change that was carried onto this base.
 func afterBaseline(run *record.Run) signal {
 	switch {
+	case len(run.Attempts) == 0 && run.Project != nil:
+		return large
 	case len(run.Attempts) == 0:
 		return proceed
 	case len(run.LastAttempt().Conflicts) > 0 || ownAttempts(run) == 0 && len(run.Publishing.Feedback) > 0:

@@ -51,6 +51,10 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	if last := d.run.LastAttempt(); said.Outcome == role.NoChangeNeeded && attempt.Patch != "" && last != nil && last.Tree == attempt.Tree && last.Status != record.AttemptBlocked {
 		attempt.Title, attempt.Summary = last.Title, last.Summary
 	}
+	// A repair of a project is a small part of what its commit holds.
+	if d.run.Project != nil && said.Outcome != role.Blocked && !looped {
+		attempt.Title, attempt.Summary = describeProject(d.run)
+	}
 	stalled := looped || repeatsFailure(d.run.LastAttempt(), &attempt, said.Outcome)
 	if last := d.run.LastAttempt(); stalled && last != nil && last.Tree == attempt.Tree {
 		// The next attempt needs to hear them again.

@@ -24,7 +24,7 @@ func wantsPolish(run *record.Run) bool {
 	if run.Settings.Proof.Required && run.LastAttempt().Proof.Missing() {
 		return false // A person accepted exactly this tree.
 	}
-	return run.Settings.Polish.Enabled && run.Polish == nil && run.PullRequest == nil && len(run.Finished(role.Reviewer)) == 0 &&
+	return run.Settings.Polish.Enabled && run.Polish == nil && run.Project == nil && run.PullRequest == nil && len(run.Finished(role.Reviewer)) == 0 &&
 		run.Verification != record.Unverified && proof.TouchesCode(run.LastAttempt().Files)
 }
 

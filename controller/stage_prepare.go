@@ -9,16 +9,11 @@ import (
 )
 
 func (d *driver) prepare(ctx context.Context) (result, error) {
-	if d.run.Runtime == record.RuntimeFake {
-		d.warn("this is a rehearsal on the fake runtime: no model ran; use --runtime copilot for real work")
-	}
-	d.warn(d.site.settings.Warnings...)
-	dirty, err := d.site.clone.HasUncommittedChanges(ctx)
-	if err != nil {
-		return result{}, asSetupError(err)
-	}
-	if dirty {
-		d.warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", d.run.BaseSHA))
+	// A project has said all this for its tasks.
+	if d.run.Parent == "" {
+		if err := d.warnOfStart(ctx); err != nil {
+			return result{}, err
+		}
 	}
 	if err := d.openWorkplace(ctx); err != nil {
 		return result{}, err
@@ -27,6 +22,18 @@ func (d *driver) prepare(ctx context.Context) (result, error) {
 		d.warn("submodules are empty folders in the workspace: list those that the checks need in sandbox.copy")
 	}
 	return result{proceed, fmt.Sprintf("commit %.7s, sandbox %s", d.run.BaseSHA, d.run.Sandbox.Mode)}, nil
+}
+
+func (d *driver) warnOfStart(ctx context.Context) error {
+	if d.run.Runtime == record.RuntimeFake {
+		d.warn("this is a rehearsal on the fake runtime: no model ran; use --runtime copilot for real work")
+	}
+	d.warn(d.site.settings.Warnings...)
+	dirty, err := d.site.clone.HasUncommittedChanges(ctx)
+	if dirty {
+		d.warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", d.run.BaseSHA))
+	}
+	return asSetupError(err)
 }
 
 func (k *checker) openWorkplace(ctx context.Context) (err error) {

@@ -32,5 +32,8 @@ func (d *driver) verify(ctx context.Context) (result, error) {
 		return result{repair, messagesOf(attempt.Violations)}, nil
 	}
 	d.run.Verification = gate.Verification(checks)
+	if p := d.run.Project; p != nil && !p.Closed {
+		return result{unfinished, d.run.Assurance()}, nil
+	}
 	return result{proceed, d.run.Assurance()}, nil
 }

@@ -28,7 +28,10 @@ func (d *driver) postStatus(ctx context.Context) {
 	if err == nil {
 		status := page.Status{Run: run, Command: publicCommand(run)}
 		if job != nil {
-			status.Log, status.Comments = d.site.github.WorkflowRunURL(d.site.repo.Repo, job.WorkflowRun), CommentsFor(run)
+			status.Log = d.site.github.WorkflowRunURL(d.site.repo.Repo, job.WorkflowRun)
+		}
+		if job != nil || d.controller.worker != nil {
+			status.Comments = CommentsFor(run)
 		}
 		text, err = status.Text()
 	}

@@ -1,7 +1,11 @@
 package controller
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,7 +25,7 @@ const (
 	CommandContinue Command = "continue"
 )
 
-// Trigger is an event of GitHub Actions. A label or a dispatch is CommandRetry: it starts a task that has not begun.
+// Trigger is an event that GitHub Actions delivers, or that a worker finds. A label or a dispatch is CommandRetry: it starts a task that has not begun.
 type Trigger struct {
 	Command Command
 	// Delivery is the same for two deliveries of one event.
@@ -44,9 +48,46 @@ type Trigger struct {
 	// Nothing is checked when Since is zero.
 	Label string
 	Since time.Time
+	// Labelled is set on the first delivery of a label, which a worker may have found too.
+	Labelled bool
 
 	// Request has the options of a run that this event starts.
 	Request Request
+}
+
+// The events that both the Action and a worker act on, and the attempt of a workflow run that nobody has run again.
+const (
+	LabelEvent   = "issues labeled"
+	CommentEvent = "issue_comment created"
+	FirstAttempt = "1"
+)
+
+// Delivery names an event for a Trigger.
+func Delivery(event, id, attempt string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(fmt.Sprintln(event, id, attempt))))
+}
+
+func labelDelivery(added time.Time) string {
+	return Delivery(LabelEvent, added.UTC().Format(time.RFC3339), FirstAttempt)
+}
+
+// SetActor takes the names of allowed bots with or without [bot].
+func (t *Trigger) SetActor(login string, bot bool, allowedBots []string) {
+	plain := func(name string) string { return strings.TrimSuffix(strings.ToLower(name), "[bot]") }
+	t.Actor, t.Bot = login, bot || plain(login) != strings.ToLower(login)
+	t.Allowed = slices.ContainsFunc(allowedBots, func(name string) bool { return plain(name) == plain(login) })
+}
+
+// ReadCommand takes the Command and Answer from a comment, and reports whether that starts with a command.
+func (t *Trigger) ReadCommand(text string) bool {
+	match := regexp.MustCompile(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`).FindStringSubmatch(text)
+	if match == nil {
+		return false
+	}
+	if t.Command = Command(strings.ToLower(match[1])); t.Command == CommandAnswer {
+		t.Answer = match[2] + "\n" // An empty answer is still one, and is refused as such.
+	}
+	return true
 }
 
 // IgnoredError says why an event starts nothing.

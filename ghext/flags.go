@@ -25,6 +25,23 @@ func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []strin
 	return request
 }
 
+// addWorkFlags has those of every command that starts new work.
+func addWorkFlags(cmd *cobra.Command, request *controller.Request) {
+	cmd.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
+	addBudgetFlags(cmd, &request.Budget)
+	addTargetFlags(cmd, &request.Target)
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+}
+
+func checkConcurrency(number int) error {
+	const most = 32
+	if number < 1 || number > most {
+		return usageErrorf("--concurrency must be from 1 to %d", most)
+	}
+	return nil
+}
+
 func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
 	flags := cmd.Flags()
 	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on the whole task's cost, in `dollars`")

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	redrawEvery = 100 * time.Millisecond
-	clearLine   = "\r\x1b[2K"
+	redrawEvery  = 100 * time.Millisecond
+	clearLine    = "\r\x1b[2K"
+	longestPiped = 300
 )
 
 // progress shows a run as it goes: a line for each stage, and on a terminal a live line below them.
@@ -45,6 +46,10 @@ func (p *progress) observe(event record.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	line := oneLine(event.Text)
+	if event.Source != "" {
+		p.observeOneOfMany(event, line)
+		return
+	}
 	switch event.Kind {
 	case record.EventRun:
 		p.print("Run " + line)
@@ -74,20 +79,44 @@ func (p *progress) observe(event record.Event) {
 	p.draw()
 }
 
+// observeOneOfMany gives a line only to what a run has settled, since the others' lines come between.
+func (p *progress) observeOneOfMany(event record.Event, line string) {
+	defer p.draw()
+	switch event.Kind {
+	case record.EventUsage:
+		p.usage = p.usage.Plus(*event.Usage)
+		return
+	case record.EventRun:
+		line = "run " + line
+	case record.EventResult, record.EventEnd:
+		line = fmt.Sprintf("%s %-9s %s", p.mark(event.Failed), event.State, text.Truncate(longestPiped, line))
+	case record.EventWarning:
+		line = p.palette.paint(yellow, "! warning: ") + line
+	case record.EventNote:
+	default:
+		if p.activity = event.Source + " " + string(event.State); !p.verbose || line == "" {
+			return
+		}
+	}
+	p.print(p.palette.paint(faint, "["+oneLine(event.Source)+"] ") + line)
+}
+
+func (p *progress) mark(failed bool) string {
+	if failed {
+		return p.palette.paint(red, "✗")
+	}
+	return p.palette.paint(green, "✓")
+}
+
 func (p *progress) finishStage(failed bool, summary string) {
 	if p.stage == "" {
 		return
 	}
-	mark := p.palette.paint(green, "✓")
-	if failed {
-		mark = p.palette.paint(red, "✗")
-	}
-	const longestPiped = 300
 	took, room := "("+duration(time.Since(p.since))+")", longestPiped
 	if p.live {
 		room = max(p.width()-len("x implement  ")-len(took)-1, len("..."))
 	}
-	p.print(fmt.Sprintf("%s %-9s %s %s", mark, p.stage, text.Truncate(room, summary), p.palette.paint(faint, took)))
+	p.print(fmt.Sprintf("%s %-9s %s %s", p.mark(failed), p.stage, text.Truncate(room, summary), p.palette.paint(faint, took)))
 	p.stage = ""
 }
 

@@ -65,15 +65,21 @@ func Main(ctx context.Context, build Build, args []string) int {
 		fmt.Fprintln(a.stderr, "gh factory: cancelled")
 		return int(exitCancelled)
 	}
-	fmt.Fprintln(a.stderr, "gh factory:", printable(err.Error()))
-	if _, ok := errors.AsType[*controller.SetupError](err); ok {
-		return int(exitSetup)
-	}
-	if a.controller == nil {
+	status := a.fail(err)
+	if status == exitFailed && a.controller == nil {
 		fmt.Fprintf(a.stderr, "See: %s --help\n", cmd.CommandPath())
 		return int(exitSetup)
 	}
-	return int(exitFailed)
+	return int(status)
+}
+
+// fail reports an error.
+func (a *app) fail(err error) exitStatus {
+	fmt.Fprintln(a.stderr, "gh factory:", printable(err.Error()))
+	if errors.As(err, new(*controller.SetupError)) {
+		return exitSetup
+	}
+	return exitFailed
 }
 
 func (a *app) rootCommand(build Build) *cobra.Command {
@@ -103,7 +109,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
 		a.publishCommand(), a.reviseCommand(), a.verifyCommand(), a.initCommand(build.ActionRef),
 		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
-		a.completionCommand(),
+		a.projectCommand(), a.startCommand(), a.completionCommand(),
 	)
 	return root
 }

@@ -27,13 +27,6 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 		Example: `  gh factory run 123 --runtime copilot --pr
   gh factory run --runtime copilot --title "Fix the page count" --description "25 items need 3 pages."
   gh factory run --runtime copilot --file task.md --base main --model-profile economy`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if given := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (given("title") || given("description") || given("file")) {
-				return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
-			}
-			return nil
-		},
-		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
@@ -52,18 +45,27 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 		return a.reportEnding(a.controller.Run(ctx, request))
 	})
 	flags := cmd.Flags()
-	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
-	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
-	flags.StringVarP(&file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
-	flags.StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
-	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	flags.BoolVar(&remote, "remote", false, "hand the work to the repository's workflow, and print that run's URL")
 	flags.BoolVar(&watch, "watch", false, "with --remote, wait until the workflow run has ended")
 	flags.BoolVar(&dry, "dry-run", false, "show the stages, models, commands, gates and a cost range; call no model")
-	addBudgetFlags(cmd, &request.Budget)
-	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	addTaskFlags(cmd, &request, &file)
 	return a.printsData(cmd)
+}
+
+// addTaskFlags sets a command up to take one task.
+func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string) {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if given := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (given("title") || given("description") || given("file")) {
+			return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	flags := cmd.Flags()
+	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
+	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
+	flags.StringVarP(file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
+	addWorkFlags(cmd, request)
 }
 
 func withTaskFile(ctx context.Context, request controller.Request, file string) (_ controller.Request, err error) {

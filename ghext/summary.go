@@ -51,6 +51,8 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	if run.Hold != nil {
 		printField(out, "Questions", run.Hold.Questions...)
 	}
+	printField(out, "Project", run.Parent)
+	printField(out, "Tasks", taskLines(run.Project)...)
 	if candidate := run.Candidate(); candidate != nil {
 		printField(out, "Change", candidate.Title, fileList(candidate.Files))
 		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run)...)...)
@@ -60,7 +62,7 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 		printField(out, "PR", pull.URL+map[bool]string{true: " (draft)"}[pull.Draft])
 	}
 	printField(out, "Findings", findingLines(run.OpenFindings())...)
-	usage := record.DescribeUsage(run.Usage)
+	usage := record.DescribeUsage(run.TotalUsage())
 	if run.Runtime == record.RuntimeFake {
 		usage = "no model ran, as the runtime is fake"
 	}
@@ -94,6 +96,15 @@ func fileList(files []string) string {
 		list += ", …"
 	}
 	return oneLine(list)
+}
+
+func taskLines(project *record.Project) (lines []string) {
+	if project != nil {
+		for _, task := range project.Tasks {
+			lines = append(lines, oneLine(fmt.Sprintf("%s (%s) %s %s", task.ID, task.Status, task.Title, task.Run)))
+		}
+	}
+	return lines
 }
 
 func checkLines(run *record.Run) []string {

@@ -43,7 +43,14 @@ func github(ts *testscript.TestScript, args []string) {
 	case verb == "rename" && len(args) == 3:
 		ts.Check(server.Rename(number(args[0]), args[1], args[2]))
 	case verb == "label" && len(args) == 2:
-		ts.Check(server.Label(number(args[0]), args[1]))
+		ts.Check(server.Label(number(args[0]), args[1], "maintainer"))
+	case verb == "label" && len(args) == 3:
+		ts.Check(server.Label(number(args[0]), args[1], args[2]))
+	case verb == "backlog" && len(args) == 2:
+		for n := number(args[0]); n <= number(args[1]); n++ {
+			server.OpenIssue("stranger", "Task "+strconv.Itoa(n), "Do it.")
+			ts.Check(server.Label(n, "factory", "maintainer"))
+		}
 	case verb == "still-running" && len(args) == 1:
 		server.SetWorkflowRun(int64(number(args[0])), "")
 	case verb == "close" && len(args) == 1:

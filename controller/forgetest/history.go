@@ -1,6 +1,7 @@
 package forgetest
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,11 +18,24 @@ func actorObject(login string) object {
 }
 
 // Label adds a label to an issue.
-func (s *Server) Label(number int, name string) error {
+func (s *Server) Label(number int, name, actor string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) {
 		i.labels = union(i.labels, []string{name})
-		i.timeline = append(i.timeline, object{"__typename": "LabeledEvent", "createdAt": s.tick(), "label": object{"__typename": "Label", "name": name}})
+		s.happen(i, object{"__typename": "LabeledEvent", "label": object{"__typename": "Label", "name": name}, "actor": actorObject(actor)})
 	})
+}
+
+func (s *Server) happen(i *issue, event object) {
+	i.updated = s.tick()
+	event["createdAt"] = i.updated
+	i.timeline = append(i.timeline, event)
+}
+
+func (s *Server) addComment(i *issue, author, body string) *comment {
+	c := s.newComment(author, body)
+	i.comments = append(i.comments, c)
+	s.happen(i, object{"__typename": "IssueComment", "fullDatabaseId": fmt.Sprint(c.id), "body": body, "author": actorObject(author)})
+	return c
 }
 
 // Edit replaces the body of an issue or pull request.
@@ -36,7 +50,7 @@ func (s *Server) Edit(number int, body, editor string) error {
 func (s *Server) Rename(number int, title, editor string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) {
 		i.title = title
-		i.timeline = append(i.timeline, object{"__typename": "RenamedTitleEvent", "createdAt": s.tick(), "actor": actorObject(editor)})
+		s.happen(i, object{"__typename": "RenamedTitleEvent", "actor": actorObject(editor)})
 	})
 }
 

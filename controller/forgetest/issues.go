@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -112,6 +113,24 @@ func (s *Server) getIssue(r *request) answer {
 	if i == nil {
 		return notFound()
 	}
+	return encode(http.StatusOK, s.issueOrPullFields(i))
+}
+
+func (s *Server) listIssues(r *request) answer {
+	var all []fields
+	query := r.URL.Query()
+	for _, i := range s.issuesOf(r.repo) {
+		if !i.closed && slices.ContainsFunc(i.labels, func(name string) bool { return strings.EqualFold(name, query.Get("labels")) }) {
+			all = append(all, s.issueOrPullFields(i))
+		}
+	}
+	if query.Get("direction") != "asc" {
+		slices.Reverse(all)
+	}
+	return list(r, all)
+}
+
+func (s *Server) issueOrPullFields(i *issue) fields {
 	result := s.issueFields(i)
 	if i.pull != nil {
 		result["pull_request"] = fields{
@@ -119,7 +138,7 @@ func (s *Server) getIssue(r *request) answer {
 			"html_url": s.urlOf(i), "merged_at": orNull(i.pull.mergedAt),
 		}
 	}
-	return encode(http.StatusOK, result)
+	return result
 }
 
 func (s *Server) listComments(r *request) answer {
@@ -158,8 +177,7 @@ func (s *Server) createComment(r *request, body commentRequest) answer {
 	if refused := body.check("IssueComment"); refused != nil {
 		return refused.answer()
 	}
-	c := s.newComment(s.viewer(), body.Body)
-	i.comments = append(i.comments, c)
+	c := s.addComment(i, s.viewer(), body.Body)
 	return encode(http.StatusCreated, s.issueCommentFields(i, c))
 }
 

@@ -54,7 +54,7 @@ func (s *Server) OpenPull(head, title, body string) error {
 
 // Comment adds to the conversation of an issue or pull request.
 func (s *Server) Comment(number int, author, body string) error {
-	return actOn(s, "issue", s.issue, number, func(i *issue) { i.comments = append(i.comments, s.newComment(author, body)) })
+	return actOn(s, "issue", s.issue, number, func(i *issue) { s.addComment(i, author, body) })
 }
 
 // CloseIssue closes an issue or pull request.

@@ -33,6 +33,7 @@ func routes() []route {
 		{post, repoPath + "/forks", withBody((*Server).createFork), ""},
 		{get, repoPath + "/rules/branches/{branch}", (*Server).listRules, ""},
 		{get, repoPath + "/collaborators/{username}/permission", (*Server).getPermission, ""},
+		{get, repoPath + "/issues", (*Server).listIssues, "labels direction"},
 		{get, repoPath + "/issues/{issue_number}", (*Server).getIssue, ""},
 		{get, repoPath + "/issues/{issue_number}/comments", (*Server).listComments, ""},
 		{post, repoPath + "/issues/{issue_number}/comments", withBody((*Server).createComment), ""},

@@ -42,6 +42,8 @@ type Attempt struct {
 	// Carried is set on one that no model made: it names the commits that the change was joined with.
 	Carried   string   `json:"carried,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Tasks are those of a project that a carried one brought in.
+	Tasks []string `json:"tasks,omitempty"`
 
 	Parent string `json:"parent"`
 	Tree   string `json:"tree"`

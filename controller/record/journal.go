@@ -38,6 +38,8 @@ type Event struct {
 	Failed     bool         `json:"failed,omitempty"`
 	Invocation int          `json:"invocation,omitempty"`
 	Usage      *agent.Usage `json:"usage,omitempty"`
+	// Source tells an observer which of several runs the event is of. It is not stored.
+	Source string `json:"-"`
 }
 
 // Journal appends to a run's events.jsonl.

@@ -17,11 +17,14 @@ const Format = 1
 // State is a stage of the pipeline, or the way in which a run ended.
 type State string
 
-// The stages, in order.
+// The stages, in order. A project has Split, Tasks and Integrate in the place of those from Triage to Approve.
 const (
 	Prepare   State = "prepare"
 	Profile   State = "profile"
 	Baseline  State = "baseline"
+	Split     State = "split"
+	Tasks     State = "tasks"
+	Integrate State = "integrate"
 	Triage    State = "triage"
 	Refine    State = "refine"
 	Research  State = "research"
@@ -53,7 +56,7 @@ func (s State) Ended() bool {
 }
 
 func (s State) isStage() bool {
-	return slices.Contains([]State{Prepare, Profile, Baseline, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Polish, Test, Review, Publish, CI}, s)
+	return slices.Contains([]State{Prepare, Profile, Baseline, Split, Tasks, Integrate, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Polish, Test, Review, Publish, CI}, s)
 }
 
 // Runtime names what runs the agents.
@@ -113,7 +116,7 @@ type Run struct {
 	Commands config.Commands `json:"commands"`
 	Baseline *CheckRun       `json:"baseline"`
 
-	// Route is the one that the run is on. On the direct one, Implied stands in for the artifacts of the roles that were skipped.
+	// Route is the one that the run is on. On the direct one, and in a project, Implied stands in for the artifacts of the roles that were skipped.
 	Route   Route                      `json:"route"`
 	Implied map[string]json.RawMessage `json:"implied,omitempty"`
 
@@ -133,6 +136,12 @@ type Run struct {
 	Proof *Proof `json:"proof"`
 	// Polish is nil until the pass begins.
 	Polish *Polishing `json:"polish"`
+
+	// Project is nil unless the run is one. Parent is the project that the run is a task of.
+	Project *Project `json:"project"`
+	Parent  string   `json:"parent,omitempty"`
+	// Ask names the label or comment that a worker last took the run up for.
+	Ask string `json:"ask,omitempty"`
 }
 
 // Task is what was asked for.
@@ -172,6 +181,8 @@ const (
 	CauseBudget       Cause = "budget"
 	CausePullRequest  Cause = "pull_request"
 	CauseCI           Cause = "ci"
+	CauseBreakdown    Cause = "breakdown"
+	CauseTasks        Cause = "tasks"
 )
 
 // Hold keeps a run from going on until a person settles it.
@@ -228,6 +239,9 @@ func (r *Run) Finished(role string) []Invocation {
 		return i.Role != role || i.Status != InvocationFinished
 	})
 }
+
+// TotalUsage also has that of a project's tasks.
+func (r *Run) TotalUsage() agent.Usage { return r.Usage.Plus(r.Project.Used().Usage) }
 
 // LastAttempt is nil before the first attempt.
 func (r *Run) LastAttempt() *Attempt {

@@ -46,3 +46,10 @@ tester:
   - submit: {passed: true, findings: []}
 reviewer:
   - submit: {approved: true, findings: [], dispositions: []}
+project_planner:
+  - submit:
+      title: Rehearse a project
+      summary: "Rehearsal: no model ran, so two tasks each write the same marker file."
+      tasks:
+        - {id: first, title: Rehearse a task, description: Write FACTORY_REHEARSAL.md.}
+        - {id: second, title: Rehearse another beside it, description: Write FACTORY_REHEARSAL.md.}

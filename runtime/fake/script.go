@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,6 +51,17 @@ func (s Script) Conversation(role string, ordinal int) []Step {
 	return slices.Clone(conversations[min(max(ordinal, 0), len(conversations)-1)])
 }
 
+// ForTask is the script for a project's task, in which each ROLE/TASK replaces its ROLE.
+func (s Script) ForTask(task string) Script {
+	roles := maps.Clone(s.roles)
+	for key, conversations := range s.roles {
+		if role, found := strings.CutSuffix(key, "/"+task); found {
+			roles[role] = conversations
+		}
+	}
+	return Script{roles}
+}
+
 // ParseScript reads a script in YAML or JSON. It takes any tool name; name is for error messages.
 func ParseScript(name string, data []byte) (Script, error) {
 	if len(data) > MaxScriptBytes {
@@ -60,11 +72,11 @@ func ParseScript(name string, data []byte) (Script, error) {
 	if err != nil {
 		return Script{}, err
 	}
-	known := []string{"triage", "refiner", "researcher", "planner", "implementer", "skill_researcher", "polisher", "tester", "reviewer"}
+	known := []string{"triage", "refiner", "researcher", "planner", "implementer", "skill_researcher", "polisher", "tester", "reviewer", "project_planner"}
 	script := Script{roles: map[string][][]Step{}}
 	for pair := range slices.Chunk(root.Content, 2) {
 		role := strings.ToLower(pair[0].Value)
-		if !slices.Contains(known, role) {
+		if name, _, _ := strings.Cut(role, "/"); !slices.Contains(known, name) {
 			return Script{}, p.errorAt(pair[0], "unknown role %q: use one of %s", pair[0].Value, strings.Join(known, ", "))
 		}
 		if _, twice := script.roles[role]; twice {

@@ -24,6 +24,7 @@ const (
 	// Polisher is the implementer in its polish pass.
 	Polisher        = "polisher"
 	SkillResearcher = "skill_researcher"
+	ProjectPlanner  = "project_planner"
 )
 
 // Writes reports whether a role may write files and run commands.

@@ -53,6 +53,12 @@ func (r *Relay) Commit(ctx context.Context, tree, message string, sign bool, par
 	return g.feed(ctx, message, args...)
 }
 
+// Stack commits tree on top of parent. The same two always give the same commit, so it need not be kept.
+func (r *Relay) Stack(ctx context.Context, parent, tree string) (string, error) {
+	const date = "@1000000000 +0000"
+	return r.git.with("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).text(ctx, "commit-tree", "-m", "The project so far", "-p", parent, tree)
+}
+
 // CommitFile makes a commit that holds one file, on top of parent unless that is empty.
 func (r *Relay) CommitFile(ctx context.Context, parent, name string, content []byte, message string) (string, error) {
 	blob, err := r.git.feed(ctx, string(content), "hash-object", "-w", "--stdin")

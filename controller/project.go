@@ -1,0 +1,168 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"gh-factory/controller/record"
+	"gh-factory/runtime/fake"
+)
+
+// taskRun is nil for a task that has not begun, or whose run has been removed.
+func (c *Controller) taskRun(task *record.ProjectTask) (*record.Run, error) {
+	if !record.IsID(task.Run) {
+		return nil, nil
+	}
+	run, err := c.store.Load(task.Run)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return run, err
+}
+
+// runSideBySide drives the tasks until each has ended. They share the project's CLI, and its money.
+func (d *driver) runSideBySide(ctx context.Context, tasks []*record.ProjectTask) error {
+	p := d.run.Project
+	bases := make([]string, len(tasks))
+	for i, task := range tasks {
+		if task.Run == "" {
+			task.Run = record.TaskRunID(d.run.ID, slices.IndexFunc(p.Tasks, func(other record.ProjectTask) bool { return other.ID == task.ID }))
+			task.After = len(d.run.Attempts)
+		}
+		task.Status, task.Reason = record.TaskRunning, ""
+		var err error
+		if bases[i], err = d.baseOf(ctx, task); err != nil {
+			return err
+		}
+	}
+	if err := d.save(); err != nil {
+		return err
+	}
+	shared := &pool{spent: map[string]spending{d.run.ID: d.spent.plus(spendingOf(earlierTally(d.run)))}}
+	for _, task := range p.Tasks {
+		shared.spent[task.Run] = spendingOf(task.Used)
+	}
+	faults, slots := make([]error, len(tasks)), make(chan struct{}, max(p.Concurrency, 1))
+	var running sync.WaitGroup
+	for i, task := range tasks {
+		if slots <- struct{}{}; ctx.Err() != nil {
+			break
+		}
+		c := d.controller.observedAs(task.ID)
+		c.pool = shared
+		running.Go(func() {
+			faults[i] = d.runTask(ctx, c, task, bases[i])
+			d.note("%s has ended", task.ID) // A project that is killed knows its time from its journal.
+			<-slots
+		})
+	}
+	running.Wait()
+	for i, task := range tasks {
+		d.triedTasks[task.ID] = faults[i]
+	}
+	return nil
+}
+
+// baseOf makes the commit that a task builds on: the project as it stood when the task began.
+func (d *driver) baseOf(ctx context.Context, task *record.ProjectTask) (string, error) {
+	if task.After == 0 {
+		return d.run.BaseSHA, nil
+	}
+	attempt := &d.run.Attempts[task.After-1]
+	if err := d.restoreInRelay(ctx, attempt); err != nil {
+		return "", err
+	}
+	return d.site.relay.Stack(ctx, attempt.Parent, attempt.Tree)
+}
+
+// runTask fails only when the task's own record cannot say why.
+func (d *driver) runTask(ctx context.Context, c *Controller, task *record.ProjectTask, base string) error {
+	lease, err := c.store.Create(ctx, task.Run)
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	s := d.site
+	s.baseSHA, s.warnings = base, nil
+	run, err := c.taskRun(task)
+	if err == nil && run == nil {
+		run, err = d.newTaskRun(s, task)
+	}
+	if err != nil {
+		return err
+	}
+	run.Hold, run.Script, run.Settings.Budget = nil, d.run.Script, d.run.Settings.Budget
+	crew := d.agents
+	if run.Runtime == record.RuntimeFake {
+		script, err := readScript(run.Script)
+		if err != nil {
+			return err
+		}
+		crew = &agents{Runtime: fake.New(script.ForTask(task.ID))}
+	}
+	if ended, err := c.drive(ctx, run, lease, s, crew); ended == nil {
+		return err
+	}
+	return nil
+}
+
+func (d *driver) newTaskRun(s site, task *record.ProjectTask) (run *record.Run, err error) {
+	project := d.run
+	description := fmt.Sprintf("%s\n\nThis is one task of the goal %q. Leave these to others:", task.Description, project.Task.Title)
+	for _, other := range project.Project.Tasks {
+		if other.ID != task.ID {
+			description += "\n- " + other.Title + map[bool]string{true: " (done)"}[other.Status == record.TaskIntegrated]
+		}
+	}
+	run = newRun(s)
+	run.ID, run.Parent, run.Base, run.Settings = task.Run, project.ID, project.Base, project.Settings
+	run.Runtime, run.ModelProfile = project.Runtime, project.ModelProfile
+	run.Task, err = tidyTask(record.Task{Title: task.Title, Description: description})
+	return run, err
+}
+
+// resumeTask settles a task's hold, and has its project go on, which alone drives its tasks.
+func (c *Controller) resumeTask(ctx context.Context, task *record.Run, with Resumption) (*record.Run, error) {
+	project, lease, err := c.leaseRun(ctx, task.Parent)
+	if err != nil {
+		return nil, err
+	}
+	defer lease.Release()
+	if project.Project == nil || project.Project.Closed {
+		return nil, setupErrorf("run %s is a task of project %s, which takes no more tasks%s", task.ID, project.ID, instead(project))
+	}
+	if err := cmp.Or(checkSameAgents("run "+task.ID, task, with.Runtime, with.ModelProfile), c.settleTask(ctx, task.ID, with)); err != nil {
+		return nil, err
+	}
+	with.Approve, with.Answer = false, ""
+	return c.resumeLeased(ctx, project, lease, with)
+}
+
+func (c *Controller) settleTask(ctx context.Context, id string, with Resumption) error {
+	run, lease, err := c.leaseRun(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	if err := settle(run, with); err != nil {
+		return err
+	}
+	r := recorder{controller: c, run: run, lease: lease, redactor: c.redactorFor(site{}, run.Repository, run.Script), clock: time.Now()}
+	return r.save()
+}
+
+// observedAs is a controller for one of several runs that go at once.
+func (c *Controller) observedAs(source string) *Controller {
+	twin := *c
+	twin.options.Observe = func(event record.Event) {
+		event.Source = cmp.Or(event.Source, source)
+		c.options.Observe(event)
+	}
+	return &twin
+}

@@ -1,0 +1,109 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+)
+
+// pass gives a turn to as many issues as there is room for, oldest first. Their runs live by the context runs.
+func (w *worker) pass(ctx, runs context.Context) error {
+	listed, err := w.site.github.Labelled(ctx, w.site.repo.Repo, w.Label)
+	if err != nil {
+		return err
+	}
+	for _, entry := range listed {
+		if w.issues[entry.Number] == nil {
+			w.issues[entry.Number] = &tracked{}
+		}
+		issue := w.issues[entry.Number]
+		if issue.stop == nil && (w.busy >= w.Concurrency || time.Now().Before(issue.notBefore)) || w.draining() {
+			continue
+		}
+		if err := w.refresh(ctx, entry, issue); err != nil {
+			return err
+		}
+		if err := w.consider(runs, entry.Number, issue); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) consider(runs context.Context, number int, issue *tracked) error {
+	asked := issue.ask != nil && !w.day.hasServed(number, issue.ask.Delivery)
+	switch {
+	case asked && issue.ask.Command == CommandCancel:
+		// Whatever is not here is the Action's to cancel.
+		if issue.stop != nil {
+			issue.stop(errCancelled)
+		} else if issue.unfinished {
+			if _, err := w.controller.Cancel(runs, issue.run); err != nil {
+				w.controller.announce(err.Error())
+			}
+		}
+		issue.unfinished, issue.cancelled = false, true
+		return w.day.serve(number, issue.ask.Delivery)
+	case issue.stop != nil || !asked && !issue.unfinished:
+		return nil
+	}
+	if err := w.day.admit(!issue.unfinished); errors.As(err, new(parked)) {
+		if w.capped != err.Error() {
+			w.controller.announce(err.Error())
+		}
+		w.capped = err.Error()
+		return nil
+	} else if err != nil {
+		return err
+	}
+	w.capped = ""
+	w.begin(runs, number, issue)
+	return nil
+}
+
+// refresh reads the issue's history, unless it has not changed.
+func (w *worker) refresh(ctx context.Context, entry forge.Listed, issue *tracked) error {
+	if issue.seen.Equal(entry.UpdatedAt) {
+		return nil
+	}
+	ask, err := w.latestAsk(ctx, entry.Number)
+	if err != nil {
+		return err
+	}
+	// Times are whole seconds, and the timeline can lag, so a fresh change is looked at again.
+	if issue.ask = ask; time.Since(entry.UpdatedAt) > 10*time.Second {
+		issue.seen = entry.UpdatedAt
+	}
+	return nil
+}
+
+// latestAsk is the newest command or label of someone who may trigger a run, or nil.
+func (w *worker) latestAsk(ctx context.Context, number int) (*Trigger, error) {
+	acts, err := w.site.github.SinceLabel(ctx, forge.Reference{Repo: w.site.repo.Repo, Number: number}, w.Label)
+	if err != nil {
+		return nil, err
+	}
+	for _, act := range slices.Backward(acts) {
+		t := Trigger{
+			Command: CommandRetry, Delivery: labelDelivery(act.At), Repository: w.site.repo.Qualified(),
+			Issue: number, Label: w.Label, Since: act.At, Request: w.Request,
+		}
+		if act.Comment != "" {
+			// The workflow hears comments itself.
+			if t.Delivery = Delivery(CommentEvent, act.Comment, FirstAttempt); w.Remote || !t.ReadCommand(act.Text) {
+				continue
+			}
+		}
+		if t.SetActor(act.Actor, act.Bot, w.AllowedBots); t.Actor == "" {
+			continue // The account was deleted.
+		}
+		err := (&admission{Controller: w.controller, Trigger: t, site: w.site}).authorize(ctx)
+		if !errors.As(err, new(*IgnoredError)) {
+			return &t, err
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,135 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/record"
+)
+
+// turn is one go at an issue.
+type turn struct {
+	number int
+	// ask is the delivery that it serves. A turn that resumes an unfinished run is not fresh, and counts as no run.
+	ask   string
+	fresh bool
+	run   *record.Run
+	// dispatched is set once the workflow has the issue.
+	dispatched *Dispatched
+	err        error
+}
+
+func (w *worker) begin(runs context.Context, number int, issue *tracked) {
+	c := w.controller.observedAs(fmt.Sprint("#", number))
+	ctx, stop := context.WithCancelCause(runs)
+	t, earlier, ask := turn{number: number, fresh: !issue.unfinished}, issue.run, issue.ask
+	issue.stop, issue.cancelled = stop, false
+	w.busy++
+	go func() {
+		defer stop(nil)
+		if t.fresh {
+			a := &admission{Controller: c, Trigger: *ask, earlier: earlier}
+			t.ask = ask.Delivery
+			t.run, t.err = a.admit(ctx, fmt.Sprint(w.day.name, "-", number))
+			if t.dispatched = a.dispatched; !isPassing(t.err) && ctx.Err() == nil {
+				t.err = a.explain(ctx, t.run, t.err)
+			}
+		} else if run, err := c.store.Load(earlier); err != nil || !goesOnAlone(run) {
+			t.err = ignoredf("run %s went on without the worker", earlier)
+		} else {
+			c.delivery, t.ask = run.Ask, run.Ask
+			t.run, t.err = c.Resume(ctx, earlier, Resumption{Script: w.Request.Script})
+		}
+		if t.run == nil && t.dispatched == nil && ctx.Err() != nil {
+			t.err = takenError(context.Cause(ctx).Error())
+		}
+		w.ended <- t
+	}()
+}
+
+// isPassing tells what a later turn may not meet: another run that holds the task, or a GitHub that is out of order.
+func isPassing(err error) bool {
+	return errors.As(err, new(takenError)) || errors.As(err, new(*forge.Failure)) && !forge.IsRefusal(err)
+}
+
+// settle takes note of a turn that has ended. It returns a fault that every issue would meet.
+func (w *worker) settle(t turn) (fault error) {
+	issue := w.issues[t.number]
+	issue.stop, issue.notBefore = nil, time.Now().Add(w.Interval)
+	w.busy--
+	handled := Handled{Issue: t.number, Outcome: "skipped"}
+	served := t.fresh && !issue.cancelled
+	switch {
+	case t.run != nil:
+		issue.run, issue.unfinished = t.run.ID, goesOnAlone(t.run)
+		handled.Outcome, handled.Reason, handled.Run = string(t.run.State), t.run.Reason, t.run.ID
+		if t.run.PullRequest != nil {
+			handled.URL = t.run.PullRequest.URL
+		}
+		if !isPassing(t.err) {
+			fault = t.err
+		}
+	case t.dispatched != nil:
+		handled.Outcome, handled.Reason, handled.URL = "dispatched", t.dispatched.Conclusion, t.dispatched.URL
+	case isPassing(t.err) || !t.fresh && !errors.As(t.err, new(*IgnoredError)):
+		handled.Outcome, handled.Reason, served = "deferred", t.err.Error(), false
+	default:
+		handled.Reason, issue.unfinished = t.err.Error(), false
+	}
+	if w.Once && (issue.unfinished || handled.Outcome == "deferred") {
+		issue.notBefore = time.Now().AddDate(1, 0, 0)
+	} else if !issue.unfinished && handled.Outcome != "deferred" {
+		issue.notBefore = time.Time{}
+	}
+	if t.fresh && t.run == nil && t.dispatched == nil {
+		fault = w.day.refund()
+	}
+	if served {
+		fault = cmp.Or(fault, w.day.serve(t.number, t.ask))
+	}
+	handled.Reason = w.controller.redactorFor(w.site).String(handled.Reason)
+	w.Report(handled)
+	return fault
+}
+
+// handOver gives the issue to the repository's workflow, and holds its place until that has ended.
+func (a *admission) handOver(ctx context.Context) error {
+	s := &a.site
+	// The workflow chooses the runtime, and with it the ledger.
+	other := rehearsalPrefix + a.Task
+	if a.Request.Runtime == record.RuntimeFake {
+		other = a.Task[len(rehearsalPrefix):]
+	}
+	book, err := s.readLedger(ctx, &record.Publishing{PushRepository: s.repo.Qualified(), Task: other})
+	if err != nil || a.served(book) {
+		return cmp.Or(err, ignoredf("this event was delivered before"))
+	}
+	if err := cmp.Or(a.checkFree(ctx, s, book, ""), a.checkNotEdited(ctx, forge.Reference{Repo: s.repo.Repo, Number: a.Issue})); err != nil {
+		return err
+	}
+	run, err := s.github.Dispatch(ctx, s.repo, forge.WorkflowFile, map[string]string{"issue": strconv.Itoa(a.Issue)})
+	if err != nil {
+		return err
+	}
+	a.dispatched = &Dispatched{URL: run.URL}
+	if err := a.amendBook(ctx, func(book *ledger) bool { book.noteDelivery(a.Delivery); return true }); err != nil {
+		a.announce("the task's ledger is behind: " + err.Error())
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-a.worker.Drain: // The workflow goes on without the worker.
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	*a.dispatched, _ = a.follow(ctx, *s, run) // Its end is unknown then.
+	a.dispatched.URL = run.URL
+	return nil
+}

@@ -42,8 +42,13 @@ type workday struct {
 	recalled map[int]string
 }
 
+// nameOf fits a file's name, and is no other repository's.
+func nameOf(repo forge.Repo) string {
+	return fmt.Sprintf("%s-%.3x", slug(repo.String()), sha256.Sum256([]byte(strings.ToLower(repo.Qualified()))))
+}
+
 func (c *Controller) openWorkday(repo forge.Repo, backlog Backlog) (*workday, error) {
-	name := fmt.Sprintf("worker-%s-%.4x-%s", slug(repo.String()), sha256.Sum256([]byte(strings.ToLower(repo.Qualified()))), backlog.Request.Runtime)
+	name := fmt.Sprint("worker-", nameOf(repo), "-", backlog.Request.Runtime)
 	path := filepath.Join(c.dataDir, "workers", name+".json")
 	d := &workday{name: name, path: path, lock: flock.New(path + ".lock"), maxRuns: backlog.MaxRunsPerDay, maxUSD: backlog.MaxUSDPerDay, recalled: map[int]string{}}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -52,6 +52,8 @@ type worker struct {
 	issues     map[int]*tracked
 	busy       int
 	ended      chan turn
+	listed     []forge.Listed
+	listedAt   time.Time
 	// capped is the daily cap that was last announced.
 	capped string
 }
@@ -59,8 +61,8 @@ type worker struct {
 // tracked is what a worker knows of an issue.
 type tracked struct {
 	// ask is the latest request, as of the issue's time seen. It is nil when nobody has asked who may.
-	ask  *Trigger
-	seen time.Time
+	ask          *Trigger
+	seen, readAt time.Time
 	// run is the latest here. It is unfinished while it needs nothing but to be resumed.
 	run        string
 	unfinished bool

@@ -11,11 +11,15 @@ import (
 
 // pass gives a turn to as many issues as there is room for, oldest first. Their runs live by the context runs.
 func (w *worker) pass(ctx, runs context.Context) error {
-	listed, err := w.site.github.Labelled(ctx, w.site.repo.Repo, w.Label)
-	if err != nil {
-		return err
+	// Turns that end in quick succession share a list.
+	if w.busy == 0 || time.Since(w.listedAt) >= min(w.Interval, 10*time.Second) {
+		listed, err := w.site.github.Labelled(ctx, w.site.repo.Repo, w.Label)
+		if err != nil {
+			return err
+		}
+		w.listed, w.listedAt = listed, time.Now()
 	}
-	for _, entry := range listed {
+	for _, entry := range w.listed {
 		if w.issues[entry.Number] == nil {
 			w.issues[entry.Number] = &tracked{}
 		}
@@ -65,19 +69,17 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 }
 
 // refresh reads the issue's history, unless it has not changed.
-func (w *worker) refresh(ctx context.Context, entry forge.Listed, issue *tracked) error {
-	if issue.seen.Equal(entry.UpdatedAt) {
+func (w *worker) refresh(ctx context.Context, entry forge.Listed, issue *tracked) (err error) {
+	// Times are whole seconds, and the timeline can lag, so a history that was read soon after a change is read again.
+	if issue.seen.Equal(entry.UpdatedAt) && (issue.readAt.After(w.listedAt) || issue.readAt.Sub(entry.UpdatedAt) > 10*time.Second) {
 		return nil
 	}
-	ask, err := w.latestAsk(ctx, entry.Number)
-	if err != nil {
-		return err
+	if issue.ask, err = w.latestAsk(ctx, entry.Number); err == nil {
+		issue.seen, issue.readAt = entry.UpdatedAt, time.Now()
+	} else {
+		issue.seen = time.Time{}
 	}
-	// Times are whole seconds, and the timeline can lag, so a fresh change is looked at again.
-	if issue.ask = ask; time.Since(entry.UpdatedAt) > 10*time.Second {
-		issue.seen = entry.UpdatedAt
-	}
-	return nil
+	return err
 }
 
 // latestAsk is the newest command or label of someone who may trigger a run, or nil.

@@ -63,9 +63,10 @@ func (w *worker) settle(t turn) (fault error) {
 	issue.stop, issue.notBefore = nil, time.Now().Add(w.Interval)
 	w.busy--
 	handled := Handled{Issue: t.number, Outcome: "skipped"}
-	served := t.fresh && !issue.cancelled
+	served, counts := t.fresh && !issue.cancelled, t.dispatched != nil
 	switch {
 	case t.run != nil:
+		counts = t.run.ID != issue.run
 		issue.run, issue.unfinished = t.run.ID, goesOnAlone(t.run)
 		handled.Outcome, handled.Reason, handled.Run = string(t.run.State), t.run.Reason, t.run.ID
 		if t.run.PullRequest != nil {
@@ -86,8 +87,8 @@ func (w *worker) settle(t turn) (fault error) {
 	} else if !issue.unfinished && handled.Outcome != "deferred" {
 		issue.notBefore = time.Time{}
 	}
-	if t.fresh && t.run == nil && t.dispatched == nil {
-		fault = w.day.refund()
+	if t.fresh && !counts {
+		fault = cmp.Or(fault, w.day.refund())
 	}
 	if served {
 		fault = cmp.Or(fault, w.day.serve(t.number, t.ask))

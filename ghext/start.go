@@ -44,7 +44,7 @@ and the next start goes on with them.`,
 
 func addBacklogFlags(cmd *cobra.Command, backlog *controller.Backlog) {
 	flags := cmd.Flags()
-	flags.StringVar(&backlog.Label, "label", "factory", "`name` of the label that asks for a run")
+	flags.StringVar(&backlog.Label, "label", controller.DefaultLabel, "`name` of the label that asks for a run")
 	flags.StringSliceVar(&backlog.AllowedBots, "allowed-bots", nil, "`names` of the bots that may ask")
 	flags.IntVar(&backlog.Concurrency, "concurrency", 1, "`number` of issues to work on at once")
 	flags.DurationVar(&backlog.Interval, "interval", time.Minute, "`time` between looks at GitHub")

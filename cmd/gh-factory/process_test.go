@@ -122,15 +122,21 @@ func sendSignal(ts *testscript.TestScript, args []string) {
 
 // killCopilot takes the deepest match, as npm's launcher has the same arguments as the CLI.
 func killCopilot(ts *testscript.TestScript, args []string) {
-	w, family := worldOf(ts), descendants(listProcesses(ts), startedAs(ts, args[0]).cmd.Process.Pid)
+	ts.Check(syscall.Kill(theCopilot(ts, args[0]).pid, syscall.SIGKILL))
+}
+
+func oneCopilot(ts *testscript.TestScript, args []string) { theCopilot(ts, args[0]) }
+
+func theCopilot(ts *testscript.TestScript, name string) processEntry {
+	w, family := worldOf(ts), descendants(listProcesses(ts), startedAs(ts, name).cmd.Process.Pid)
 	w.seen = append(w.seen, family...)
-	for _, p := range slices.Backward(family) {
-		if strings.Contains(p.command, "copilot") && strings.Contains(p.command, " --stdio") {
-			ts.Check(syscall.Kill(p.pid, syscall.SIGKILL))
-			return
-		}
+	clis := slices.DeleteFunc(slices.Clone(family), func(p processEntry) bool {
+		return !strings.Contains(p.command, "copilot") || !strings.Contains(p.command, " --stdio")
+	})
+	if len(clis) != 1 {
+		ts.Fatalf("%s has %d Copilot CLIs among %v", name, len(clis), family)
 	}
-	ts.Fatalf("%s has no Copilot CLI among %v", args[0], family)
+	return clis[0]
 }
 
 // noLeftovers looks for orphans too, which only their folder or arguments tie to the script.

@@ -37,6 +37,7 @@ func commands() map[string]command {
 		"free-port":          plain(freePort, 1, "VARIABLE"),
 		"github":             plain(github, 1, "VERB [ARG...]"),
 		"kill-copilot":       plain(killCopilot, 1, "NAME"),
+		"one-copilot":        plain(oneCopilot, 1, "NAME"),
 		"model":              plain(model, 1, "provider|signed-in|script|list|drop|quirks|wait-hang|dump [ARG...]"),
 		"needs":              plain(needs, 1, "PROGRAM [HINT]"),
 		"no-leftovers":       plain(noLeftovers, 0, ""),

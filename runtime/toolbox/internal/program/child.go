@@ -82,7 +82,7 @@ func dialect() *syntax.FileOptions {
 const programName = "program"
 
 func (c *child) execute(job Job) error {
-	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { c.send(request{Print: text + "\n"}) }}
+	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { c.send(request{Print: text}) }}
 	thread.SetMaxExecutionSteps(maxSteps)
 	names := starlark.StringDict{"json": jsonModule(), "re": regexpModule()}
 	for _, name := range []string{"view", "glob", "grep", "create", "edit", "bash", "install", "view_diff"} {
@@ -104,14 +104,33 @@ func (c *child) execute(job Job) error {
 			}
 		}
 	}
-	code := needlessImport.ReplaceAllString(job.Code, "")
+	code := withoutImports(job.Code)
 	if _, err := starlark.ExecFileOptions(dialect(), thread, programName, code, names); err != nil {
 		return explain(err, code)
 	}
 	return nil
 }
 
+// prelude is the Python that models write most, and Starlark lacks.
 const prelude = `
+_print, _enumerate, _min, _max = print, enumerate, min, max
+
+def print(*values, sep = " ", end = "\n", flush = False):
+    _print(sep.join([str(value) for value in values]) + end)
+
+def enumerate(items, start = 0):
+    return _enumerate(items, start)
+
+def _with_default(choose):
+    def chosen(*args, **named):
+        if "default" in named and not args[0]:
+            return named["default"]
+        named.pop("default", None)
+        return choose(*args, **named)
+    return chosen
+
+min, max = _with_default(_min), _with_default(_max)
+
 def sum(items, start = 0):
     for item in items:
         start += item

@@ -181,9 +181,12 @@ func (m match) value() starlark.Value {
 		})
 	}
 	return starlarkstruct.FromStringDict(starlark.String("match"), starlark.StringDict{
-		"group":  ofGroup("group", func(n int) starlark.Value { return m.group(n, starlark.None) }),
-		"start":  ofGroup("start", func(n int) starlark.Value { return starlark.MakeInt(m.index[2*n]) }),
-		"end":    ofGroup("end", func(n int) starlark.Value { return starlark.MakeInt(m.index[2*n+1]) }),
+		"group": ofGroup("group", func(n int) starlark.Value { return m.group(n, starlark.None) }),
+		"start": ofGroup("start", func(n int) starlark.Value { return starlark.MakeInt(m.index[2*n]) }),
+		"end":   ofGroup("end", func(n int) starlark.Value { return starlark.MakeInt(m.index[2*n+1]) }),
+		"span": ofGroup("span", func(n int) starlark.Value {
+			return starlark.Tuple{starlark.MakeInt(m.index[2*n]), starlark.MakeInt(m.index[2*n+1])}
+		}),
 		"groups": builtin("groups", func(starlark.Tuple, []starlark.Tuple) (starlark.Value, error) { return m.groups(starlark.None), nil }),
 	})
 }

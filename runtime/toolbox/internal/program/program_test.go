@@ -40,19 +40,40 @@ func TestRegularExpressions(t *testing.T) {
 	}
 }
 
+func TestCommonPythonRuns(t *testing.T) {
+	for code, want := range map[string]string{
+		"import re, os  # Both.\nfrom typing import Any\ndef f():\n  import json\nprint(f())": "None",
+		"import json\nprint('''a\nimport json\nb''')":                                         "a\nimport json\nb",
+		"print(1, 'a', sep='-', end='')\nprint(enumerate(['a'], start=1))":                    `1-a[(1, "a")]`,
+		"print(max([], default=0), min([2, 1], default=0), max('a', 'bb', key=len))":          "0 1 bb",
+		"print(re.search('b', 'ab').span())":                                                  "(1, 2)",
+	} {
+		if got := run(t, code); got != want {
+			t.Errorf("%s gave %q, want %q", code, got, want)
+		}
+	}
+}
+
 func TestErrorsGiveTheLineAndAHint(t *testing.T) {
 	for code, want := range map[string]string{
-		"import os":                    "no import",
-		"try:\n  pass":                 "no exceptions",
-		`print(f"{x}")`:                "no f-strings",
-		"with open('a') as f:\n  pass": "no with",
-		"open('a')":                    "use view(path)",
-		"print(x is None)":             "== None",
-		"any(c for c in [1])":          "no generators",
-		"for c in 'ab':\n  pass":       "splitlines()",
-		`re.search("\w", "a")`:         "raw string",
-		"load('a.star', 'b')":          "load not implemented",
-		"[view('a') for _ in [1]][3]":  "out of range",
+		"import os; os.getcwd()":        "no import",
+		"Counter([])":                   "d.get(k, 0)",
+		`print("%-9s" % "a")`:           "no width",
+		"def f(a: str) -> int:\n  pass": "no type annotations",
+		"print({1, 2})":                 "set([a, b])",
+		"a, *b = [1, 2]":                "use slices",
+		`print("this is", 2 ** 3)`:      "no ** operator",
+		`re.search("a", "a")[0]`:        "group(n)",
+		"try:\n  pass":                  "no exceptions",
+		`print(f"{x}")`:                 "no f-strings",
+		"with open('a') as f:\n  pass":  "no with",
+		"open('a')":                     "use view(path)",
+		"print(x is None)":              "== None",
+		"any(c for c in [1])":           "no generators",
+		"for c in 'ab':\n  pass":        "splitlines()",
+		`re.search("\w", "a")`:          "raw string",
+		"load('a.star', 'b')":           "load not implemented",
+		"[view('a') for _ in [1]][3]":   "out of range",
 	} {
 		if got := run(t, "x = 1\n"+code); !strings.HasPrefix(got, "line 2: ") || !strings.Contains(got, want) {
 			t.Errorf("%s gave %q, want line 2 and %q", code, got, want)

@@ -81,13 +81,14 @@ func (c *Conversation) Call(ctx context.Context, name string, args json.RawMessa
 	if ctx.Err() != nil {
 		return "", errEnded
 	}
-	text, err := c.dispatch(ctx, name, args)
+	var inner []step
+	text, err := c.dispatch(context.WithValue(ctx, innerSteps{}, &inner), name, args)
 	result := Event{Kind: EventToolResult, Tool: name, Text: text}
 	if err != nil {
 		result.Text, result.Failed = err.Error(), true
 	}
 	c.emit(result)
-	if loop := c.repeats.note(c.req.Choice.Model, name, args, result); loop != nil {
+	if loop := c.repeats.note(c.req.Choice.Model, stepOf(name, args, text, err), inner); loop != nil {
 		c.stop(loop)
 	}
 	return text, err

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 )
@@ -13,25 +15,53 @@ const maxRepeats = 3
 // failedCommand is how the tool bash ends the text of a command that ran and failed.
 var failedCommand = regexp.MustCompile(`\[(exit code [1-9]\d*|ended by a signal|timed out after [^\]]*)\]\z`)
 
-// repeats counts failures by call.
-type repeats map[string]int
+// step is a finished call.
+type step struct {
+	tool, key string
+	failed    bool
+}
 
-// note returns an error once the call has failed too often.
-func (r repeats) note(model, tool string, args json.RawMessage, result Event) error {
-	if !result.Failed && (tool != "bash" || !failedCommand.MatchString(result.Text)) {
-		// Anything else may have mended what made a call fail.
-		if !slices.Contains([]string{"view", "view_diff", "glob", "grep", "web_fetch"}, tool) {
-			clear(r)
-		}
-		return nil
-	}
+func stepOf(tool string, args json.RawMessage, text string, err error) step {
 	var call struct{ Command string }
-	key := tool + string(args)
-	if json.Unmarshal(args, &call) == nil && tool == "bash" {
-		key = call.Command // Its description may vary.
+	if tool == "bash" && json.Unmarshal(args, &call) == nil {
+		// Its description may vary.
+		return step{tool, call.Command, err != nil || failedCommand.MatchString(text)}
 	}
-	if r[key]++; r[key] <= maxRepeats || tool == SubmitTool {
-		return nil
+	return step{tool, tool + string(args), err != nil}
+}
+
+type innerSteps struct{}
+
+// CallWithin is how one tool calls another, so that the conversation still sees a loop.
+func CallWithin(ctx context.Context, tool Tool, args json.RawMessage) (string, error) {
+	text, err := tool.Call(ctx, args)
+	if steps, found := ctx.Value(innerSteps{}).(*[]step); found {
+		*steps = append(*steps, stepOf(tool.Name, args, text, err))
 	}
-	return &Failure{Kind: FailureLoop, Cause: fmt.Sprintf("%s made the same failing %s call %d times", model, tool, r[key]), Fix: "try again, or choose a stronger model in a new run"}
+	return text, err
+}
+
+// repeats counts failures by call.
+type repeats map[step]int
+
+// note returns an error once the call, or one that it made, has failed too often.
+func (r repeats) note(model string, call step, inner []step) error {
+	steps, before := append(inner, call), maps.Clone(r)
+	for _, s := range steps {
+		switch {
+		case s.failed:
+			// A program's own retries cost no turn, so they count once.
+			r[s] = before[s] + 1
+		case !slices.Contains([]string{"view", "view_diff", "glob", "grep", "web_fetch", "codeact"}, s.tool):
+			// It may have mended what made another call fail.
+			clear(r)
+			maps.DeleteFunc(before, func(other step, _ int) bool { return other != call })
+		}
+	}
+	for _, s := range steps {
+		if r[s] > maxRepeats && s.tool != SubmitTool {
+			return &Failure{Kind: FailureLoop, Cause: fmt.Sprintf("%s made the same failing %s call %d times", model, s.tool, r[s]), Fix: "try again, or choose a stronger model in a new run"}
+		}
+	}
+	return nil
 }

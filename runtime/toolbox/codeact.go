@@ -66,7 +66,7 @@ func (t *Toolbox) Codeact(tools []agent.Tool, helpers []Helper, called func(tool
 	call := func(ctx context.Context, name string, args json.RawMessage) (string, error) {
 		called(name, args)
 		tool := tools[slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == name })]
-		return tool.Call(context.WithValue(ctx, programKey{}, true), args)
+		return agent.CallWithin(context.WithValue(ctx, programKey{}, true), tool, args)
 	}
 	type args struct {
 		Code string `json:"code"`

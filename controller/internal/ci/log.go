@@ -17,7 +17,10 @@ const (
 
 var (
 	timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
-	telling   = regexp.MustCompile(`(?i)\b(errors?|fail(ed|ure|s)?|panic|fatal|exception|traceback|assert\w*|expected|not ok)\b|[✗✕×]`)
+	telling   = regexp.MustCompile(`(?i)\b(\w*errors?|fail(ed|ing|ures?|s)?|panic(ked)?|fatal|\w*exception|traceback|assert\w*|expected|not ok)\b|[✗✕×]`)
+	// verdict is how a runner or a compiler opens a failure. It outranks the errors that passing tests log.
+	verdict = regexp.MustCompile(`^\s*(--- FAIL|FAIL(ED)?\b|not ok |panic: |[✗✕✖×●] |\d+ failing|thread '.*panicked|error(\[E\d+\])?: )|` +
+		`^(E   |_+ \S+ _+$|\S+:\d+:\d+: )`)
 	// runnerFault is how GitHub words a job that its own machinery let down.
 	runnerFault = regexp.MustCompile(`(?i)lost communication with the server|runner has received a shutdown signal|job was not (started|acquired)|` +
 		`GitHub Actions has encountered an internal error|Failed to download action|Failed to resolve action download info`)
@@ -54,7 +57,7 @@ func shorten(lines []string) string {
 	if whole := strings.Join(lines, "\n"); len(whole) <= maxExcerpt {
 		return whole
 	}
-	const before, after, tail, longestLine = 2, 6, 20, 400
+	const before, after, far, tail, shortestLine, longestLine = 2, 6, 60, 20, 40, 400
 	kept, room := make([]bool, len(lines)), maxExcerpt
 	keep := func(from, to int) {
 		for i := max(from, 0); i < min(to, len(lines)); i++ {
@@ -69,9 +72,19 @@ func shorten(lines []string) string {
 			keep(len(lines)-i-1, len(lines)-i)
 		}
 	}
-	for i, line := range lines {
-		if telling.MatchString(line) && !passing.MatchString(line) {
-			keep(i-before, i+after+1)
+	for _, marks := range []*regexp.Regexp{verdict, telling} {
+		for i, line := range lines {
+			if room > shortestLine && marks.MatchString(line) && !passing.MatchString(line) {
+				keep(i-before, i+after+1)
+			}
+		}
+	}
+	// What room is left goes to the lines that follow, such as a diff or a stack.
+	for range far {
+		for i := len(lines) - 1; i > 0; i-- {
+			if kept[i-1] && !kept[i] && !passing.MatchString(lines[i]) {
+				keep(i, i+1)
+			}
 		}
 	}
 	var out strings.Builder

@@ -43,3 +43,19 @@ func TestFailuresLeavesOutWhatPassed(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestFailuresKeepsTheFailureAmongNoise(t *testing.T) {
+	errors, plain := strings.Repeat("level=error msg=retrying\n", 1000), strings.Repeat("working\n", 2000)
+	for _, c := range []struct{ noise, failure string }{
+		{errors, "--- FAIL: TestPages (0.00s)\n    pages_test.go:9: got 2, want 3\n"},
+		{errors, "  ● pages › counts\n"},
+		{errors, "E       KeyError: 'id'\n"},
+		{plain, "pages.go:3:9: undefined: total\n"},
+		{plain, "TypeError: x is not a function\n"},
+		{plain, "--- FAIL: TestPages (0.00s)\n" + strings.Repeat("      same\n", 30) + "    - 2\n    + 3\n"},
+	} {
+		if got := Failures(c.noise + c.failure + c.noise); !strings.Contains(got, c.failure) {
+			t.Errorf("%q is missing", c.failure)
+		}
+	}
+}

@@ -46,7 +46,7 @@ type repeats map[step]int
 
 // note returns an error once the call, or one that it made, has failed too often.
 func (r repeats) note(model string, call step, inner []step) error {
-	steps, before := append(inner, call), maps.Clone(r)
+	steps, before := slices.Concat(inner, []step{call}), maps.Clone(r)
 	for _, s := range steps {
 		switch {
 		case s.failed:

@@ -32,10 +32,13 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(reviewed(run)) + 1,
 		Triage: latest[role.Assessment](run), Spec: latest[role.Specification](run), Research: latest[role.Research](run),
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
-		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall(),
+		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall() && d.site.settings.Tools.Allows("install"),
 	}
-	if run.Route == record.RouteDirect {
-		brief.Spec, brief.Plan = nil, nil
+	if run.Implied != nil && len(run.Finished(role.Refiner)) == 0 {
+		brief.Spec = nil
+	}
+	if run.Implied != nil && len(run.Finished(role.Planner)) == 0 {
+		brief.Plan = nil
 	}
 	if run.Publishing != nil {
 		brief.Feedback = run.Publishing.Feedback

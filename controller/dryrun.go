@@ -87,7 +87,7 @@ func previewStages(settings config.Policy, publishes bool) (stages []PreviewItem
 func previewGates(settings config.Policy) []PreviewItem {
 	return []PreviewItem{
 		{"risk", "a plan above " + settings.Risk.AutoApprove + " waits for you"},
-		{string(record.GateScope), "only the files that the plan names"},
+		{string(record.GateScope), "only the files that the plan names" + map[bool]string{true: "; any, if the task is small"}[settings.Route == "auto"]},
 		{string(record.GateDependencies), "only those that the plan names"},
 		{string(record.GateProtected), "workflows, keys and secret files wait for you"},
 		{string(record.GateSecret), "none may be added"},

@@ -30,6 +30,12 @@ func (d *driver) leaveDirectRoute(outcome result, err error) (result, error) {
 	if err != nil || outcome.signal != repair && outcome.signal != replan {
 		return outcome, err
 	}
-	d.run.Route, d.run.Implied = record.RouteFull, nil
+	// Implied stays, as the run may stop with a change before it has a plan.
+	d.run.Route = record.RouteFull
+	// A plan is of no use without an attempt to follow it, unless it lets the change through a gate.
+	if err := d.checkLimits(); err != nil && d.run.LastAttempt().Status != record.AttemptGateFailed {
+		d.run.Stage = record.Refine
+		return result{}, err
+	}
 	return result{reroute, outcome.summary + "; going on by the full route"}, nil
 }

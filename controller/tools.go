@@ -77,7 +77,7 @@ func readHelpers(userFile string) (helpers []toolbox.Helper, err error) {
 		}
 		content, readErr := os.ReadFile(name)
 		text, textErr := decodeText(content)
-		helper, err := toolbox.ParseHelper(entry.Name(), text)
+		helper, err := toolbox.ParseHelper(entry.Name(), text, helpers)
 		if err := cmp.Or(readErr, textErr, err); err != nil {
 			return nil, fmt.Errorf("a helper for codeact in %s: %w: correct or remove it", filepath.Dir(name), err)
 		}

@@ -116,7 +116,7 @@ type Run struct {
 	Commands config.Commands `json:"commands"`
 	Baseline *CheckRun       `json:"baseline"`
 
-	// Route is the one that the run is on. On the direct one, and in a project, Implied stands in for the artifacts of the roles that were skipped.
+	// Route is the one that the run is on. Implied stands in for the artifacts of the roles that it or a project skipped, until they run.
 	Route   Route                      `json:"route"`
 	Implied map[string]json.RawMessage `json:"implied,omitempty"`
 

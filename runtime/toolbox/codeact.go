@@ -24,10 +24,14 @@ type Helper struct {
 	functions []string
 }
 
-// ParseHelper runs none of it.
-func ParseHelper(name, text string) (Helper, error) {
+// ParseHelper runs none of it. It may use the functions of earlier helpers.
+func ParseHelper(name, text string, earlier []Helper) (Helper, error) {
+	var sources []program.Source
+	for _, helper := range earlier {
+		sources = append(sources, helper.source)
+	}
 	source := program.Source{Name: name, Text: text}
-	functions, err := program.Describe(source)
+	functions, err := program.Describe(source, sources)
 	return Helper{source, functions}, err
 }
 

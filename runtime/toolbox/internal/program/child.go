@@ -46,10 +46,10 @@ func RunIfAsked() {
 
 func (c *child) send(r request) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.requests.Encode(r) != nil || r.Ended {
 		os.Exit(0)
 	}
+	c.mu.Unlock()
 }
 
 func (c *child) end(err error) {
@@ -81,15 +81,21 @@ func dialect() *syntax.FileOptions {
 
 const programName = "program"
 
-func (c *child) execute(job Job) error {
-	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { c.send(request{Print: text}) }}
-	thread.SetMaxExecutionSteps(maxSteps)
+// predeclared has every tool as one that the role lacks, so a helper loads for any role.
+func predeclared() starlark.StringDict {
 	names := starlark.StringDict{"json": jsonModule(), "re": regexpModule()}
 	for _, name := range []string{"view", "glob", "grep", "create", "edit", "bash", "install", "view_diff"} {
 		names[name] = starlark.NewBuiltin(name, func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
 			return nil, fmt.Errorf("you do not have the tool %s", name)
 		})
 	}
+	return names
+}
+
+func (c *child) execute(job Job) error {
+	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { c.send(request{Print: text}) }}
+	thread.SetMaxExecutionSteps(maxSteps)
+	names := predeclared()
 	for _, function := range job.Functions {
 		names[function.Name] = c.builtin(function)
 	}

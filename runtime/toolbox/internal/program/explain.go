@@ -94,11 +94,22 @@ func explain(err error, code string) error {
 	return errors.New(text)
 }
 
-// Describe parses a helper, and returns a line for each function that it offers.
-func Describe(helper Source) (lines []string, err error) {
-	file, err := dialect().Parse(helper.Name, helper.Text, 0)
-	if err != nil {
-		return nil, err
+// Describe checks a helper, which may use earlier ones, and returns a line for each function that it offers.
+func Describe(helper Source, earlier []Source) (lines []string, err error) {
+	var file *syntax.File
+	names := predeclared()
+	for _, source := range slices.Concat([]Source{{"prelude", prelude}}, earlier, []Source{helper}) {
+		if file, err = dialect().Parse(source.Name, source.Text, 0); err == nil {
+			err = resolve.File(file, names.Has, starlark.Universe.Has)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, global := range file.Module.(*resolve.Module).Globals {
+			if name := global.First.Name; !strings.HasPrefix(name, "_") {
+				names[name] = starlark.None
+			}
+		}
 	}
 	for _, statement := range file.Stmts {
 		function, ok := statement.(*syntax.DefStmt)

@@ -137,7 +137,8 @@ func (p patterns) apply(operation string, args starlark.Tuple, named []starlark.
 	}
 	if operation == "sub" {
 		return starlark.String(string(replaced) + text[end:]), nil
-	} else if operation == "split" {
+	}
+	if operation == "split" {
 		items = append(items, starlark.String(text[end:]))
 	}
 	return starlark.NewList(items), nil

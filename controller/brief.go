@@ -63,6 +63,10 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		return brief, err
 	}
 	brief.Previous = new(*run.LastAttempt())
+	// An interrupted repair has yet to answer what stopped the attempt before it.
+	for i := len(run.Attempts) - 1; i > 0 && run.Attempts[i].Status == record.AttemptInterrupted; i-- {
+		brief.Previous.Checks, brief.Previous.Violations = run.Attempts[i-1].Checks, slices.Concat(brief.Previous.Violations, run.Attempts[i-1].Violations)
+	}
 	if brief.Previous.Tree != tree {
 		// That attempt was not stored, and is lost with its workspace.
 		changes, err := d.place.Changes(ctx, d.place.BaseTree, tree)

@@ -132,5 +132,7 @@ func lastCarried(run *record.Run) *record.Attempt {
 
 // ownAttempts counts the implementer's turns.
 func ownAttempts(run *record.Run) int {
-	return len(slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried != "" || attempt.Polish }))
+	return len(slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool {
+		return attempt.Carried != "" || attempt.Polish || attempt.Status == record.AttemptInterrupted
+	}))
 }

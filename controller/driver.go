@@ -21,6 +21,8 @@ type driver struct {
 	spent         spending
 	// written are the files that models created or edited with a file tool.
 	written []string
+	// editing is set once the workspace is in the hands of the present attempt.
+	editing bool
 	// calledModel is whether this process has spent anything.
 	calledModel bool
 	// ledger is nil unless the run holds its task on GitHub.

@@ -114,5 +114,9 @@ func estimateByPrice(run *record.Run, prices config.Prices, hasOwn bool) Estimat
 	if hasOwn {
 		basis += " and your own"
 	}
-	return Estimate{&low, &high, "prices", basis + ", with assumed token counts, as there are too few past runs"}
+	basis += ", with assumed token counts, as there are too few past runs"
+	if settings.Route == "auto" {
+		basis += "; the low end takes the direct route"
+	}
+	return Estimate{&low, &high, "prices", basis}
 }

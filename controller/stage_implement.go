@@ -31,13 +31,14 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	worker := d.chooseWorker()
+	d.editing = false
 	said, err := consult[role.Implementation](ctx, d, worker)
 	failure, _ := errors.AsType[*agent.Failure](err)
 	looped := failure != nil && failure.Kind == agent.FailureLoop
 	if looped {
 		said = role.Implementation{Outcome: role.Changed, Summary: "It was cut short: " + failure.Cause + "."}
 	} else if err != nil {
-		return result{}, err
+		return result{}, d.keepUnfinished(ctx, worker, err)
 	}
 	attempt := record.Attempt{
 		Number: len(d.run.Attempts) + 1, Model: worker.Model, Status: record.AttemptPending,
@@ -70,6 +71,28 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 		d.warn("left out of the change as build output: " + strings.Join(attempt.LeftOut, ", "))
 	}
 	return judgeAttempt(d.run, said.Outcome)
+}
+
+// keepUnfinished stores the edits of a conversation that a cap stopped, for the next to go on from. It returns cause.
+func (d *driver) keepUnfinished(ctx context.Context, worker config.Model, cause error) error {
+	held, _ := errors.AsType[*hold](interruption(ctx, cause))
+	if capped := held != nil && held.Cause == record.CauseBudget || errors.As(cause, new(parked)); !capped || !d.editing {
+		return cause
+	}
+	ctx = context.WithoutCancel(ctx)
+	before, beforeErr := d.currentTree(ctx)
+	if tree, _, err := d.snapshot(ctx); cmp.Or(beforeErr, err) != nil || tree == before {
+		return cause
+	}
+	attempt := record.Attempt{
+		Number: len(d.run.Attempts) + 1, Model: worker.Model, Status: record.AttemptInterrupted,
+		Title: markdown.OneLine(d.run.Task.Title), Summary: "The work is unfinished: it was stopped here, and goes on from these edits.",
+	}
+	if err := d.capture(ctx, &attempt); err != nil {
+		return err
+	}
+	d.run.Attempts = append(d.run.Attempts, attempt)
+	return cause
 }
 
 // repeatsFailure spares the checks and two roles a tree that they have refused. An implementer may still dispute a review.

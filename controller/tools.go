@@ -31,7 +31,7 @@ func (d *driver) equip(t *transcriber, brief role.Brief) (tools []agent.Tool, re
 			return nil, nil, err
 		}
 		options.Log, closeLog = log, func() { log.Close() }
-		d.place.shown = ""
+		d.place.shown, d.editing = "", true
 	}
 	box, err := toolbox.Open(options)
 	if err != nil {

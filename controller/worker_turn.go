@@ -36,7 +36,7 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 			a := &admission{Controller: c, Trigger: *ask, earlier: earlier}
 			t.ask = ask.Delivery
 			t.run, t.err = a.admit(ctx, fmt.Sprint(w.day.name, "-", number))
-			if t.dispatched = a.dispatched; !isPassing(t.err) && ctx.Err() == nil {
+			if t.dispatched = a.dispatched; !isPassing(t.err) && !w.meetsEveryIssue(t) && ctx.Err() == nil {
 				t.err = a.explain(ctx, t.run, t.err)
 			}
 		} else if run, err := c.store.Load(earlier); err != nil || !goesOnAlone(run) {
@@ -57,6 +57,11 @@ func isPassing(err error) bool {
 	return errors.As(err, new(takenError)) || errors.As(err, new(*forge.Failure)) && !forge.IsRefusal(err)
 }
 
+// meetsEveryIssue tells a fault of the setup from one of the issue's, such as its open pull request, which comes before a run.
+func (w *worker) meetsEveryIssue(t turn) bool {
+	return t.err != nil && !isPassing(t.err) && (t.run != nil || w.Remote && errors.As(t.err, new(*SetupError)))
+}
+
 // settle takes note of a turn that has ended. It returns a fault that every issue would meet.
 func (w *worker) settle(t turn) (fault error) {
 	issue := w.issues[t.number]
@@ -72,15 +77,15 @@ func (w *worker) settle(t turn) (fault error) {
 		if t.run.PullRequest != nil {
 			handled.URL = t.run.PullRequest.URL
 		}
-		if !isPassing(t.err) {
-			fault = t.err
-		}
 	case t.dispatched != nil:
 		handled.Outcome, handled.Reason, handled.URL = "dispatched", t.dispatched.Conclusion, t.dispatched.URL
-	case isPassing(t.err) || !t.fresh && !errors.As(t.err, new(*IgnoredError)):
+	case isPassing(t.err) || w.meetsEveryIssue(t) || !t.fresh && !errors.As(t.err, new(*IgnoredError)):
 		handled.Outcome, handled.Reason, served = "deferred", t.err.Error(), false
 	default:
 		handled.Reason, issue.unfinished = t.err.Error(), false
+	}
+	if w.meetsEveryIssue(t) {
+		fault = t.err
 	}
 	if w.Once && (issue.unfinished || handled.Outcome == "deferred") {
 		issue.notBefore = time.Now().AddDate(1, 0, 0)
@@ -115,7 +120,7 @@ func (a *admission) handOver(ctx context.Context) error {
 	}
 	run, err := s.github.Dispatch(ctx, s.repo, forge.WorkflowFile, map[string]string{"issue": strconv.Itoa(a.Issue)})
 	if err != nil {
-		return err
+		return asSetupError(err)
 	}
 	a.dispatched = &Dispatched{URL: run.URL}
 	if err := a.amendBook(ctx, func(book *ledger) bool { book.noteDelivery(a.Delivery); return true }); err != nil {

@@ -16,6 +16,8 @@ const (
 	AttemptBlocked   AttemptStatus = "blocked"
 	AttemptNotNeeded AttemptStatus = "no_change_needed"
 	AttemptEmpty     AttemptStatus = "empty"
+	// AttemptInterrupted holds the edits of a conversation that a cap stopped. It does not count as an attempt.
+	AttemptInterrupted AttemptStatus = "interrupted"
 	// AttemptStalled means that it left a refused change as it was, or kept repeating a failing call.
 	AttemptStalled      AttemptStatus = "stalled"
 	AttemptGateFailed   AttemptStatus = "gate_failed"

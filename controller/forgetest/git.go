@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -84,12 +85,23 @@ func (s *Server) mergesCleanly(base, head string) (bool, error) {
 // followBranches brings open pull requests up to date. It runs before every request,
 // because tests also push straight to the bare repositories.
 func (s *Server) followBranches() error {
+	tips := map[string]map[string]string{}
+	tip := func(repo, branch string) string {
+		if tips[repo] == nil {
+			tips[repo] = map[string]string{}
+			refs, _ := s.git(repo, "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads") // A repository that is gone has none.
+			for pair := range slices.Chunk(strings.Fields(refs), 2) {
+				tips[repo][pair[0]] = pair[1]
+			}
+		}
+		return tips[repo][branch]
+	}
 	for _, i := range s.issues {
 		p := i.pull
 		if p == nil || i.closed {
 			continue
 		}
-		head, base := s.tip(p.headRepo, p.head), s.tip(upstream, p.base)
+		head, base := tip(p.headRepo, p.head), tip(upstream, p.base)
 		if head != "" && head != p.headSHA {
 			if _, err := s.git(upstream, "fetch", "--no-tags", s.pathOf(p.headRepo), fmt.Sprintf("+refs/heads/%s:refs/pull/%d/head", p.head, i.number)); err != nil {
 				return err

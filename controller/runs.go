@@ -1,19 +1,26 @@
 package controller
 
-import "gh-factory/controller/record"
+import (
+	"os"
+	"path/filepath"
 
-// Runs returns the runs that can be read, newest first, and an error for each one that cannot.
-func (c *Controller) Runs() (runs []*record.Run, unreadable []error, err error) {
-	ids, err := c.store.IDs()
-	for _, id := range ids {
-		if run, err := c.store.Load(id); err != nil {
-			unreadable = append(unreadable, err)
-		} else {
-			runs = append(runs, run)
-		}
-	}
+	"gh-factory/controller/record"
+)
+
+// Runs returns the newest runs that can be read, or all for a limit of 0, and an error for each one among them that cannot.
+func (c *Controller) Runs(limit uint) (runs []*record.Run, unreadable []error, err error) {
+	runs, unreadable, err = c.store.Newest(limit)
 	return runs, unreadable, asSetupError(err)
 }
+
+// History summarises every run that can be read, newest first, and gives an error for each one that cannot.
+func (c *Controller) History() (runs []*record.Summary, unreadable []error, err error) {
+	runs, unreadable, err = c.store.Summaries(filepath.Join(c.cachesDir(), "summaries"))
+	return runs, unreadable, asSetupError(err)
+}
+
+// Folder opens the run's files. No name or link leads out of it.
+func (c *Controller) Folder(run *record.Run) (*os.Root, error) { return os.OpenRoot(run.Dir) }
 
 // Load returns the run that ref names: its id, the start or end of its id, or "last".
 func (c *Controller) Load(ref string) (*record.Run, error) {

@@ -58,13 +58,13 @@ func (a *app) completeRuns(_ *cobra.Command, _ []string, typed string) ([]cobra.
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
-	runs, _, _ := c.Runs() // Completion offers what can be read.
+	runs, _, _ := c.History() // Completion offers what can be read.
 	var offers []cobra.Completion
 	for i, run := range runs {
 		if i == 0 {
-			offers = append(offers, cobra.CompletionWithDesc(record.Latest, oneLine(run.Task.Title)))
+			offers = append(offers, cobra.CompletionWithDesc(record.Latest, oneLine(run.Title)))
 		}
-		offers = append(offers, cobra.CompletionWithDesc(run.ID, oneLine(run.Task.Title)))
+		offers = append(offers, cobra.CompletionWithDesc(run.ID, oneLine(run.Title)))
 	}
 	offers = slices.DeleteFunc(offers, func(offer cobra.Completion) bool { return !strings.HasPrefix(offer, typed) })
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

@@ -20,20 +20,17 @@ func (a *app) listCommand() *cobra.Command {
 		Args:  cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(context.Context, []string) error { return a.list(limit) }),
 	}
-	cmd.Flags().UintVarP(&limit, "limit", "L", 0, "list at most this `number` of runs (default: all)")
+	cmd.Flags().UintVarP(&limit, "limit", "L", 30, "list at most this `number` of runs, or all for 0")
 	return a.printsData(cmd)
 }
 
 func (a *app) list(limit uint) error {
-	runs, unreadable, err := a.controller.Runs()
+	runs, unreadable, err := a.controller.Runs(limit)
 	if err != nil {
 		return err
 	}
 	for _, err := range unreadable {
 		a.warn(err.Error())
-	}
-	if limit > 0 {
-		runs = runs[:min(uint(len(runs)), limit)]
 	}
 	if a.format.wanted() {
 		return a.printJSON(append([]*record.Run{}, runs...))
@@ -52,6 +49,9 @@ func (a *app) list(limit uint) error {
 			started = text.RelativeTimeAgo(time.Now(), run.CreatedAt)
 		}
 		rows = append(rows, []string{run.ID, state, run.Task.Title, filepath.Base(run.Repository), string(run.Runtime), started})
+	}
+	if uint(len(runs)) == limit && a.terminal.IsTerminalOutput() {
+		defer fmt.Fprintf(a.stderr, "These are the newest %d. For all: gh factory list --limit 0\n", limit)
 	}
 	return a.printTable([]string{"RUN", "STATE", "TASK", "REPOSITORY", "RUNTIME", "STARTED"}, rows)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,13 +53,6 @@ func (l *Lease) OpenJournal() (*Journal, []Event, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	var events []Event
-	for line := range bytes.Lines(data) {
-		var event Event
-		if json.Unmarshal(line, &event) == nil {
-			events = append(events, event)
-		}
-	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, nil, err
@@ -68,7 +62,32 @@ func (l *Lease) OpenJournal() (*Journal, []Event, error) {
 			return nil, nil, errors.Join(err, file.Close())
 		}
 	}
-	return &Journal{file: file}, events, nil
+	return &Journal{file: file}, parseEvents(data), nil
+}
+
+// LatestEvents reads the events in the last limit bytes of the journal in a run's folder.
+func LatestEvents(folder *os.Root, limit int64) ([]Event, error) {
+	file, err := folder.Open(journalFile)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-limit), limit))
+	return parseEvents(data), err
+}
+
+func parseEvents(data []byte) (events []Event) {
+	for line := range bytes.Lines(data) {
+		var event Event
+		if json.Unmarshal(line, &event) == nil {
+			events = append(events, event)
+		}
+	}
+	return events
 }
 
 // Append writes one event.

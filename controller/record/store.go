@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -45,33 +46,71 @@ var idPattern = regexp.MustCompile(`^\d{8}-\d{6}-\d{3}[a-z0-9]{4}$`)
 // IsID reports whether text is a whole id.
 func IsID(text string) bool { return idPattern.MatchString(text) }
 
-// IDs lists the runs, newest first.
-func (s Store) IDs() ([]string, error) {
-	entries, err := os.ReadDir(s.dir)
+// names lists the store's entries, newest first, without looking at any of them.
+func (s Store) names() ([]string, error) {
+	var names []string
+	dir, err := os.Open(s.dir)
+	if err == nil {
+		defer dir.Close()
+		names, err = dir.Readdirnames(0)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("list the runs: %w", err)
 	}
-	var ids []string
-	for _, entry := range slices.Backward(entries) {
-		// A folder without a record is a stray one, or a run that has yet to start.
-		if _, err := os.Lstat(filepath.Join(s.dir, entry.Name(), RunFile)); entry.IsDir() && !errors.Is(err, fs.ErrNotExist) {
-			ids = append(ids, entry.Name())
+	slices.Sort(names)
+	slices.Reverse(names)
+	return names, nil
+}
+
+// absent reports whether looking for a record showed a stray entry, or a run that has yet to start.
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+func (s Store) stat(id string) (fs.FileInfo, error) {
+	return os.Lstat(filepath.Join(s.dir, id, RunFile))
+}
+
+func (s Store) lacks(id string) bool {
+	_, err := s.stat(id)
+	return absent(err)
+}
+
+// IDs lists the runs, newest first. It looks into every folder, which Newest and Find do not.
+func (s Store) IDs() ([]string, error) {
+	names, err := s.names()
+	return slices.DeleteFunc(names, s.lacks), err
+}
+
+// Newest reads records until it has limit runs, or all for 0. Each that it cannot read on the way gives an error.
+func (s Store) Newest(limit uint) (runs []*Run, unreadable []error, err error) {
+	names, err := s.names()
+	for _, id := range names {
+		if run, err := s.Load(id); err == nil {
+			if runs = append(runs, run); uint(len(runs)) == limit {
+				break
+			}
+		} else if !s.lacks(id) {
+			unreadable = append(unreadable, err)
 		}
 	}
-	return ids, nil
+	return runs, unreadable, err
 }
 
 // Find returns the one run that ref names: its id, the start or end of its id, or Latest.
 func (s Store) Find(ref string) (string, error) {
-	ids, err := s.IDs()
+	if IsID(ref) && !s.lacks(ref) {
+		return ref, nil
+	}
+	ids, err := s.names()
 	if err != nil {
 		return "", err
 	}
-	if len(ids) > 0 && ref == Latest {
-		return ids[0], nil
+	if ref == Latest {
+		if i := slices.IndexFunc(ids, func(id string) bool { return !s.lacks(id) }); i >= 0 {
+			return ids[i], nil
+		}
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool {
-		return ref == "" || !strings.HasPrefix(id, ref) && !strings.HasSuffix(id, ref)
+		return ref == "" || !strings.HasPrefix(id, ref) && !strings.HasSuffix(id, ref) || s.lacks(id)
 	})
 	switch len(ids) {
 	case 0:

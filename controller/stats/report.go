@@ -1,0 +1,93 @@
+package stats
+
+import (
+	"slices"
+
+	"gh-factory/controller/record"
+)
+
+// Report is how things stand. Its first four lists have rehearsals and real runs; its figures have only one kind.
+type Report struct {
+	NeedsHuman  []*Work `json:"needs_human"`
+	Interrupted []*Work `json:"interrupted"`
+	Running     []*Work `json:"running"`
+	Waiting     []*Work `json:"waiting"`
+
+	// Runs are those that the figures count. Rehearsals is the number of those chosen, counted or not.
+	Runs       int     `json:"runs"`
+	Rehearsals int     `json:"rehearsals"`
+	Outcomes   []Count `json:"outcomes"`
+	FirstPass  Rate    `json:"first_pass"`
+	Proof      Rate    `json:"proof"`
+	// Seconds is the time for which the runs were driven.
+	Seconds float64 `json:"seconds"`
+	Usage   Usage   `json:"usage"`
+	ByRole  []Share `json:"by_role"`
+	ByModel []Share `json:"by_model"`
+	// Changes are the finished ones. USDPerChange spreads all usage over them, and is nil when none is real.
+	Changes      []*Work `json:"changes"`
+	USDPerChange *Figure `json:"usd_per_change"`
+}
+
+// Count is how many runs have an outcome.
+type Count struct {
+	Outcome record.Outcome `json:"outcome"`
+	Runs    int            `json:"runs"`
+}
+
+// Measure adds up the works that a filter chose.
+func Measure(works []*Work, filter Filter) *Report {
+	r := &Report{
+		NeedsHuman: having(works, record.Outcome(record.NeedsHuman)), Interrupted: having(works, record.Interrupted),
+		Running: having(works, record.Running), Waiting: having(works, record.Outcome(record.Waiting)),
+		ByRole: []Share{}, ByModel: []Share{}, Changes: []*Work{},
+	}
+	for _, outcome := range record.Outcomes() {
+		r.Outcomes = append(r.Outcomes, Count{Outcome: outcome})
+	}
+	for _, w := range works {
+		if w.Rehearsal {
+			r.Rehearsals++
+		}
+		if w.Rehearsal == filter.Rehearsals {
+			r.add(w)
+		}
+	}
+	sortShares(r.ByRole)
+	sortShares(r.ByModel)
+	if len(r.Changes) > 0 && !filter.Rehearsals {
+		r.USDPerChange = &Figure{Known: r.Usage.USD.Known / float64(len(r.Changes)), UnknownRuns: r.Usage.USD.UnknownRuns}
+	}
+	return r
+}
+
+func having(works []*Work, outcome record.Outcome) []*Work {
+	found := []*Work{}
+	for _, w := range works {
+		if w.Outcome == outcome {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+func (r *Report) add(w *Work) {
+	r.Runs, r.Seconds = r.Runs+1, r.Seconds+w.Seconds
+	r.Outcomes[slices.IndexFunc(r.Outcomes, func(c Count) bool { return c.Outcome == w.Outcome })].Runs++
+	for _, use := range w.uses() {
+		r.Usage.add(w, use)
+		r.ByRole, r.ByModel = addShare(r.ByRole, use.Role, w, use), addShare(r.ByModel, use.Model, w, use)
+	}
+	if !w.ownChange() {
+		return
+	}
+	if repaired := w.repaired(); w.Changed || repaired {
+		r.FirstPass.add(!repaired)
+	}
+	if w.Changed {
+		r.Changes = append(r.Changes, w)
+		if w.Proof != "" && w.Proof != record.NotApplicable {
+			r.Proof.add(w.Proof.Strength() > 0)
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package dashboard
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/record"
+)
+
+//go:embed templates static
+var assets embed.FS
+
+// page has one of its views set.
+type page struct {
+	Title string
+	// Poll is the seconds between looks for news, or 0 for none.
+	Poll  int
+	List  *listView
+	Usage *usageView
+	Run   *runView
+	File  *fileView
+	Error string
+}
+
+// refusal is an error that is the request's fault.
+type refusal struct {
+	error
+	status int
+}
+
+func notFound(err error) error { return refusal{err, http.StatusNotFound} }
+
+func parseTemplates() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{
+		"ago":    func(t time.Time) string { return strings.TrimPrefix(text.RelativeTimeAgo(time.Now(), t), "about ") },
+		"clock":  func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
+		"took":   took,
+		"plural": text.Pluralize,
+		"usage":  record.DescribeUsage,
+		"words":  strings.NewReplacer("_", " ").Replace,
+	}).ParseFS(assets, "templates/*.html")
+}
+
+func took(seconds float64) string {
+	switch {
+	case seconds < 60:
+		return fmt.Sprintf("%.1fs", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm %02ds", int(seconds)/60, int(seconds)%60)
+	}
+	return fmt.Sprintf("%dh %02dm", int(seconds)/3600, int(seconds)/60%60)
+}
+
+func (s *Server) show(build func(*http.Request) (page, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status := http.StatusOK
+		p, err := build(r)
+		if err != nil {
+			status = http.StatusInternalServerError
+			if refused, ok := errors.AsType[refusal](err); ok {
+				status = refused.status
+			}
+			p = page{Title: http.StatusText(status), Error: err.Error()}
+		}
+		var out bytes.Buffer
+		templates, err := s.templates()
+		if err == nil {
+			err = templates.ExecuteTemplate(&out, "layout.html", p)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(status)
+		_, _ = w.Write(bytes.Map(withoutReordering, out.Bytes())) // The reader may have gone.
+	})
+}
+
+// withoutReordering keeps a change from reading differently than it compiles.
+func withoutReordering(r rune) rune {
+	if r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r) {
+		return unicode.ReplacementChar
+	}
+	return r
+}
+
+// pager links to a page's neighbours. A link is empty where there is none.
+type pager struct{ Label, Previous, Next string }
+
+// paginate takes the nearest page that exists.
+func paginate[T any](all []T, size, number int, query url.Values, noun string) ([]T, pager) {
+	last := max(1, (len(all)+size-1)/size)
+	number = min(max(number, 1), last)
+	from, to := (number-1)*size, min(number*size, len(all))
+	links := pager{Label: fmt.Sprintf("%s %d to %d of %d", noun, from+1, to, len(all))}
+	if number > 1 {
+		links.Previous = linkTo(query, "page", int64(number-1))
+	}
+	if number < last {
+		links.Next = linkTo(query, "page", int64(number+1))
+	}
+	return all[from:to], links
+}
+
+func linkTo(query url.Values, key string, value int64) string {
+	query.Set(key, strconv.FormatInt(value, 10))
+	return "?" + query.Encode()
+}
+
+// numberIn is 0 for what is no number.
+func numberIn(query url.Values, key string) int {
+	number, _ := strconv.Atoi(query.Get(key))
+	return max(number, 0)
+}

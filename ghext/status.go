@@ -1,0 +1,192 @@
+package ghext
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller/stats"
+)
+
+type statusOptions struct {
+	repo, since, until string
+	rehearsals         bool
+	limit              uint
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var options statusOptions
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show what waits for you, what is running, and what it all cost",
+		Long: `Show what waits for a person and why, what has died and what is running; then
+outcomes, rates, and time and usage by role and model.
+
+A project counts as one run, with its tasks' usage. Dollars are usage value, not
+an invoice. Rehearsals are listed, but left out of the figures.`,
+		Example: `  gh factory status --repo . --since 7d
+  gh factory status --jq '.needs_human[].next'`,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(context.Context, []string) error { return a.status(options) }),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.repo, "repo", "", "only runs of this `repository`: a path, OWNER/REPO or a name")
+	flags.StringVar(&options.since, "since", "", "only runs started from this `date`, time or age, such as 2026-01-31 or 7d")
+	flags.StringVar(&options.until, "until", "", "only runs started up to this `date`, time or age")
+	flags.BoolVar(&options.rehearsals, "rehearsals", false, "give the outcomes and rates of rehearsals, in place of real runs")
+	flags.UintVarP(&options.limit, "limit", "L", 10, "show at most this `number` of runs in each list, or all for 0; JSON has all")
+	return a.printsData(cmd)
+}
+
+func (a *app) status(options statusOptions) error {
+	filter, err := stats.NewFilter(options.repo, options.since, options.until, time.Now())
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
+	filter.Rehearsals = options.rehearsals
+	history, unreadable, err := a.controller.History()
+	if err != nil {
+		return err
+	}
+	damaged := []string{}
+	for _, err := range unreadable {
+		a.warn(err.Error())
+		damaged = append(damaged, err.Error())
+	}
+	works := stats.Select(history, filter)
+	report := stats.Measure(works, filter)
+	switch {
+	case a.format.wanted():
+		return a.printJSON(struct {
+			*stats.Report
+			Unreadable []string `json:"unreadable"`
+		}{report, damaged})
+	case len(history) == 0:
+		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with: gh factory run")
+		return nil
+	case len(works) == 0:
+		fmt.Fprintf(a.stderr, "No run matches, of %d.\n", len(history))
+		return nil
+	}
+	out, buffered := bufio.NewWriter(a.stdout), *a
+	buffered.stdout = out
+	return errors.Join(statusPage{&buffered, options}.print(report), out.Flush())
+}
+
+type statusPage struct {
+	*app
+	statusOptions
+}
+
+func (p statusPage) print(r *stats.Report) error {
+	if len(r.NeedsHuman)+len(r.Interrupted) == 0 {
+		fmt.Fprint(p.stdout, "Nothing waits for you.\n\n")
+	}
+	p.printStopped("Waiting for you", yellow, r.NeedsHuman)
+	p.printStopped("Died", red, r.Interrupted)
+	p.printStopped("Parked", cyan, r.Waiting)
+	err := p.printRuns("Running", r.Running, "STAGE", func(w *stats.Work) string { return string(w.Stage) })
+	p.printFigures(r)
+	return errors.Join(err, p.printShares("ROLE", r.ByRole), p.printShares("MODEL", r.ByModel),
+		p.printRuns("Finished changes", r.Changes, "TIME", func(w *stats.Work) string { return seconds(w.Seconds) }))
+}
+
+// heading returns the runs to show under it.
+func (p statusPage) heading(title string, tint colour, works []*stats.Work) []*stats.Work {
+	count := strconv.Itoa(len(works))
+	if p.limit > 0 && uint(len(works)) > p.limit {
+		works, count = works[:p.limit], fmt.Sprintf("the newest %d of %s; --limit 0 shows all", p.limit, count)
+	}
+	if len(works) > 0 {
+		fmt.Fprintf(p.stdout, "%s (%s)\n", p.palette().paint(bold, p.palette().paint(tint, title)), count)
+	}
+	return works
+}
+
+// printStopped uses no table, which would cut the reason and the command.
+func (p statusPage) printStopped(title string, tint colour, works []*stats.Work) {
+	for _, w := range p.heading(title, tint, works) {
+		about, why := w.Repository()+", "+text.RelativeTimeAgo(time.Now(), w.CreatedAt), w.Reason
+		if w.Rehearsal {
+			about += ", rehearsal"
+		}
+		if why == "" {
+			why = "its process ended at the " + string(w.Stage) + " stage"
+		}
+		fmt.Fprintf(p.stdout, "%s  %s  %s\n", oneLine(w.ID), p.palette().paint(bold, oneLine(w.Title)), p.palette().paint(faint, "("+oneLine(about)+")"))
+		printField(p.stdout, "Why", why)
+		printField(p.stdout, "Next", w.Next)
+		fmt.Fprintln(p.stdout)
+	}
+}
+
+func (p statusPage) printRuns(title string, works []*stats.Work, column string, cell func(*stats.Work) string) error {
+	var rows [][]string
+	for _, w := range p.heading(title, green, works) {
+		rows = append(rows, []string{w.ID, w.Title, w.Repository(), cell(w), w.Cost()})
+	}
+	return p.printRows([]string{"RUN", "TASK", "REPOSITORY", column, "USAGE VALUE"}, rows)
+}
+
+func (p statusPage) printShares(kind string, shares []stats.Share) error {
+	var rows [][]string
+	for _, s := range shares {
+		rows = append(rows, []string{s.Name, seconds(s.Seconds), s.Tokens.Count(), s.USD.Dollars(), s.PremiumRequests.Count()})
+	}
+	return p.printRows([]string{kind, "TIME", "TOKENS", "USAGE VALUE", "PREMIUM REQUESTS"}, rows)
+}
+
+func (p statusPage) printRows(header []string, rows [][]string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	defer fmt.Fprintln(p.stdout)
+	return p.printTable(header, rows)
+}
+
+func (p statusPage) printFigures(r *stats.Report) {
+	defer fmt.Fprintln(p.stdout)
+	title := text.Pluralize(r.Runs, "real run")
+	if p.rehearsals {
+		title = text.Pluralize(r.Runs, "rehearsal") + ", in which no model ran"
+	} else if r.Rehearsals > 0 {
+		title += ", and " + text.Pluralize(r.Rehearsals, "rehearsal") + " that only --rehearsals counts"
+	}
+	fmt.Fprintln(p.stdout, p.palette().paint(bold, title))
+	if r.Runs == 0 {
+		return
+	}
+	var outcomes []string
+	for _, count := range r.Outcomes {
+		if count.Runs > 0 {
+			outcomes = append(outcomes, fmt.Sprint(count.Runs, " ", count.Outcome))
+		}
+	}
+	printField(p.stdout, "Outcomes", strings.Join(outcomes, ", "))
+	printField(p.stdout, "First pass", fmt.Sprintf("%s (%d of %d)", r.FirstPass.Percent(), r.FirstPass.Count, r.FirstPass.Of))
+	printField(p.stdout, "Proof", fmt.Sprintf("%s (%d of %d)", r.Proof.Percent(), r.Proof.Count, r.Proof.Of))
+	printField(p.stdout, "Time", seconds(r.Seconds))
+	if p.rehearsals {
+		return
+	}
+	printField(p.stdout, "Tokens", r.Usage.Tokens.Count()+unreported(r.Usage.Tokens))
+	printField(p.stdout, "Usage value", r.Usage.USD.Dollars()+unreported(r.Usage.USD))
+	if r.USDPerChange != nil {
+		printField(p.stdout, "Per change", r.USDPerChange.Dollars()+", over "+text.Pluralize(len(r.Changes), "finished change"))
+	}
+	printField(p.stdout, "Premium", "requests: "+r.Usage.PremiumRequests.Count()+unreported(r.Usage.PremiumRequests))
+}
+
+func unreported(figure stats.Figure) string {
+	if figure.UnknownRuns == 0 {
+		return ""
+	}
+	return " (not known for " + text.Pluralize(figure.UnknownRuns, "run") + ")"
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -92,6 +93,8 @@ type world struct {
 	workflowRun int64
 	// seen holds the descendants that started programs had when they were signalled.
 	seen []processEntry
+	// tab is the browser's, once it has started.
+	tab context.Context
 }
 
 type worldKey struct{}

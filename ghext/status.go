@@ -148,6 +148,9 @@ func (p statusPage) printRows(header []string, rows [][]string) error {
 		return nil
 	}
 	defer fmt.Fprintln(p.stdout)
+	if !p.terminal.IsTerminalOutput() {
+		rows = append([][]string{header}, rows...) // Without headers, the tables could not be told apart.
+	}
 	return p.printTable(header, rows)
 }
 
@@ -181,7 +184,7 @@ func (p statusPage) printFigures(r *stats.Report) {
 	if r.USDPerChange != nil {
 		printField(p.stdout, "Per change", r.USDPerChange.Dollars()+", over "+text.Pluralize(len(r.Changes), "finished change"))
 	}
-	printField(p.stdout, "Premium", "requests: "+r.Usage.PremiumRequests.Count()+unreported(r.Usage.PremiumRequests))
+	printField(p.stdout, "Requests", "premium: "+r.Usage.PremiumRequests.Count()+unreported(r.Usage.PremiumRequests))
 }
 
 func unreported(figure stats.Figure) string {

@@ -23,8 +23,7 @@ type measurement struct {
 // measurements has first those that count a child's memory, which Linux starts at the benchmark's own.
 func measurements() []measurement {
 	return []measurement{
-		{"history", measureHistory},
-		{"profile", measureProfile}, {"help", measureHelp}, {"memory", measureMemory}, {"run", measureRun},
+		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"run", measureRun},
 		{"request", measureFirstRequest}, {"codeact", measureCodeact}, {"proof", measureProof},
 	}
 }

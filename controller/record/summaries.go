@@ -109,20 +109,30 @@ func checksum(data []byte) []byte {
 func readSummaries(path string) map[string]cachedSummary {
 	data, _ := os.ReadFile(path) // Whatever is wrong, the records are read instead.
 	end := len(data) - crc32.Size
-	var entries []cachedSummary
-	if end < 0 || !bytes.Equal(data[end:], checksum(data[:end])) || gob.NewDecoder(bytes.NewReader(data)).Decode(&entries) != nil {
+	if end < 0 || !bytes.Equal(data[end:], checksum(data[:end])) {
 		return nil
 	}
-	byID := make(map[string]cachedSummary, len(entries))
-	for _, entry := range entries {
+	byID := map[string]cachedSummary{}
+	for decoder := gob.NewDecoder(bytes.NewReader(data[:end])); ; {
+		var entry cachedSummary
+		if decoder.Decode(&entry) != nil || entry.Summary == nil {
+			return byID
+		}
 		byID[entry.Summary.ID] = entry
 	}
-	return byID
 }
 
+// writeSummaries encodes one entry at a time, as gob would hold several copies of a whole list.
 func writeSummaries(path string, entries []cachedSummary) {
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(entries) == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+	const usualBytes = 700
+	data := bytes.NewBuffer(make([]byte, 0, usualBytes*len(entries)))
+	encoder := gob.NewEncoder(data)
+	for _, entry := range entries {
+		if encoder.Encode(entry) != nil {
+			return
+		}
+	}
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = maybe.WriteFile(path, append(data.Bytes(), checksum(data.Bytes())...), 0o600) // The next reader tries again.
 	}
 }

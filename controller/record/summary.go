@@ -40,7 +40,9 @@ type Summary struct {
 	Rehearsal, Project, Revision bool
 	// Changed is set on a done run that holds a change, and Repaired when a check, a gate, a review or CI sent one back.
 	Changed, Repaired bool
-	Proof             ProofStatus
+	// Unverified is set on a finished change of which the checks show nothing.
+	Unverified bool
+	Proof      ProofStatus
 	// Uses are the run's own. Tasks are what a project noted of its tasks.
 	Uses  []Use
 	Tasks []TaskUse
@@ -80,6 +82,7 @@ func (r *Run) Summary() *Summary {
 			return !a.Polish && a.Carried == "" && (a.Status.Failed() || a.Status == AttemptUnproven)
 		}),
 	}
+	s.Unverified = s.Changed && r.Verification == Unverified
 	if r.State.Ended() {
 		s.Outcome = Outcome(r.State)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -122,7 +123,7 @@ func (r Rate) Percent() string {
 	if r.Of == 0 {
 		return "n/a"
 	}
-	return fmt.Sprintf("%d%%", 100*r.Count/r.Of)
+	return fmt.Sprintf("%.3g%%", math.Floor(1000*float64(r.Count)/float64(r.Of))/10)
 }
 
 // MarshalJSON adds the rate, from 0 to 1, which is null when there is nothing to count.

@@ -43,13 +43,20 @@ func notFound(err error) error { return refusal{err, http.StatusNotFound} }
 
 func parseTemplates() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"ago":    func(t time.Time) string { return strings.TrimPrefix(text.RelativeTimeAgo(time.Now(), t), "about ") },
+		"ago":    ago,
 		"clock":  func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
 		"took":   took,
 		"plural": text.Pluralize,
 		"usage":  record.DescribeUsage,
 		"words":  strings.NewReplacer("_", " ").Replace,
 	}).ParseFS(assets, "templates/*.html")
+}
+
+func ago(t time.Time) string {
+	if time.Since(t) < time.Minute {
+		return "just now"
+	}
+	return strings.TrimPrefix(text.RelativeTimeAgo(time.Now(), t), "about ")
 }
 
 func took(seconds float64) string {

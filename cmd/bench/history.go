@@ -21,6 +21,7 @@ import (
 
 const (
 	manyRuns, fewRuns   = 10_000, 100
+	laterPages          = 5
 	allowedHistoryRatio = 2.0
 	allowedListRatio    = 1.5
 )
@@ -121,7 +122,7 @@ func readRecords(dataDir string) (time.Duration, error) {
 	return time.Since(started), err
 }
 
-// firstPage takes from the start of the process to the page's last byte.
+// firstPage takes from the start of the process to the page's last byte. Its peak includes later pages, as an open tab asks for them.
 func (r *rig) firstPage(ctx context.Context, dataDir string) (cost, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -133,6 +134,9 @@ func (r *rig) firstPage(ctx context.Context, dataDir string) (cost, error) {
 	address, _ := bufio.NewReader(printed).ReadString('\n') // Without one, the request fails.
 	err = fetchPage(strings.TrimSpace(address))
 	took := time.Since(started)
+	for range laterPages {
+		err = errors.Join(err, fetchPage(strings.TrimSpace(address)))
+	}
 	err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
 	return cost{wall: took, peakBytes: peakBytes(cmd.ProcessState)}, err
 }

@@ -1,7 +1,7 @@
 package dashboard
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -19,6 +19,7 @@ const (
 	rowsOnPage  = 1000
 	longestLine = 1000
 	patchBytes  = 16 << 20
+	mostLines   = 100_000
 )
 
 // diffView is a page of an attempt's patch.
@@ -94,7 +95,9 @@ func readRows(folder *os.Root, name string) ([]row, error) {
 		return nil, err
 	}
 	defer patch.Close()
-	files, _, err := gitdiff.Parse(bufio.NewReader(io.LimitReader(patch, patchBytes)))
+	data, readErr := io.ReadAll(io.LimitReader(patch, patchBytes))
+	data, cutErr := wholeFiles(data)
+	files, _, err := gitdiff.Parse(bytes.NewReader(data))
 	var rows []row
 	for _, file := range files {
 		path := cmp.Or(file.NewName, file.OldName)
@@ -118,7 +121,21 @@ func readRows(folder *os.Root, name string) ([]row, error) {
 			}
 		}
 	}
-	return rows, err
+	return rows, cmp.Or(readErr, cutErr, err)
+}
+
+// wholeFiles keeps the files that fit in mostLines, since a short line takes many times its size to hold.
+func wholeFiles(patch []byte) ([]byte, error) {
+	var lines, offset, fileStart int
+	for line := range bytes.Lines(patch) {
+		if bytes.HasPrefix(line, []byte("diff --git ")) {
+			fileStart = offset
+		}
+		if lines, offset = lines+1, offset+len(line); lines > mostLines {
+			return patch[:fileStart], fmt.Errorf("it has more than %d lines", mostLines)
+		}
+	}
+	return patch, nil
 }
 
 func describe(file *gitdiff.File) string {

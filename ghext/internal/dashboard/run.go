@@ -108,7 +108,7 @@ func filesOf(folder *os.Root) (names []string) {
 		if len(names) == mostFiles {
 			return fs.SkipAll
 		}
-		return nil //nolint:nilerr // What cannot be listed hides nothing else.
+		return nil // What cannot be listed hides nothing else.
 	})
 	return names
 }

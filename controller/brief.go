@@ -34,10 +34,12 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
 		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall() && d.site.settings.Tools.Allows("install"),
 	}
-	if run.Implied != nil && len(run.Finished(role.Refiner)) == 0 {
+	// The direct route's stand-ins say nothing new. A project's hold its tasks' criteria.
+	standIns := run.Implied != nil && run.Project == nil
+	if standIns && len(run.Finished(role.Refiner)) == 0 {
 		brief.Spec = nil
 	}
-	if run.Implied != nil && len(run.Finished(role.Planner)) == 0 {
+	if standIns && len(run.Finished(role.Planner)) == 0 {
 		brief.Plan = nil
 	}
 	if run.Publishing != nil {

@@ -95,6 +95,7 @@ func taskTally(run *record.Run) record.Tally { return earlierTally(run).Plus(tal
 func (d *driver) charge(invocation int, usage agent.Usage) error {
 	d.calledModel = true
 	d.spent.add(usage)
+	d.controller.pool.share(d.run.ID, d.spent)
 	d.emit(record.Event{Kind: record.EventUsage, Invocation: invocation, Usage: &usage})
 	if usage.Tokens() == nil {
 		d.warn("the model's server did not report usage, so only budget.max_minutes limits those calls")

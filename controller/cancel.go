@@ -39,6 +39,7 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 	defer recorder.close()
 	removeLeftState(run.ID)
 	recorder.recoverSpending(history)
+	c.recountTasks(run)
 	recorder.markCancelled()
 	return recorder.conclude()
 }

@@ -93,6 +93,7 @@ func (c *Controller) openLedger(ctx context.Context, s *site, run *record.Run) (
 	}
 	// A run that died here could not write down its last spending.
 	if died, err := c.store.Load(book.Holder); record.IsID(book.Holder) && err == nil {
+		c.recountTasks(died)
 		book.Runs[died.ID] = tallyOf(died)
 	}
 	run.Publishing.Earlier = record.Tally{}

@@ -26,6 +26,19 @@ func (c *Controller) taskRun(task *record.ProjectTask) (*record.Run, error) {
 	return run, err
 }
 
+// recountTasks is for a project that was killed, which could not note what its tasks last used.
+func (c *Controller) recountTasks(project *record.Run) {
+	if project.Project == nil {
+		return
+	}
+	for i := range project.Project.Tasks {
+		task := &project.Project.Tasks[i]
+		if run, _ := c.taskRun(task); run != nil {
+			task.Used = tallyOf(run)
+		}
+	}
+}
+
 // runSideBySide drives the tasks until each has ended. They share the project's CLI, and its money.
 func (d *driver) runSideBySide(ctx context.Context, tasks []*record.ProjectTask) error {
 	p := d.run.Project

@@ -111,7 +111,7 @@ func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 	attempt := run.LastAttempt()
 	// Taking back a change that was refused is giving up, whatever it is called.
 	gaveUp := outcome == role.NoChangeNeeded && len(attempt.Files) == 0 && len(run.Attempts) > 1 &&
-		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.Attempts[len(run.Attempts)-2].Status == record.AttemptUnproven || run.PullRequest != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
+		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.Attempts[len(run.Attempts)-2].Status == record.AttemptUnproven || run.PullRequest != nil || run.Project != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
 	switch {
 	case outcome == role.Blocked || gaveUp:
 		attempt.Status = record.AttemptBlocked

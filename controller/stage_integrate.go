@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/workspace"
@@ -45,6 +46,7 @@ func (d *driver) integrate(ctx context.Context) (result, error) {
 	for _, id := range joined.Tasks {
 		d.run.Project.Task(id).Status = record.TaskIntegrated
 	}
+	inheritDependencies(d.run, runs)
 	summary := strings.Join(joined.Tasks, ", ")
 	joined.Carried = "the tasks " + summary
 	joined.Title, joined.Summary = describeProject(d.run)
@@ -85,6 +87,17 @@ func (d *driver) admitTasks(ctx context.Context, joined *record.Attempt) error {
 		return err
 	}
 	return startAgain{fmt.Errorf("the tasks cannot be one change: %s. Each task's run keeps its patch; split the goal in two", messagesOf(joined.Violations))}
+}
+
+// inheritDependencies has the whole install what a person approved for a task, outside its plan.
+func inheritDependencies(project *record.Run, tasks []*record.Run) {
+	for _, task := range tasks {
+		for _, approval := range task.Approvals {
+			if strings.HasPrefix(approval.Subject, gate.DependencySubject) && !project.Approved(approval.Subject) {
+				project.Approvals = append(project.Approvals, approval)
+			}
+		}
+	}
 }
 
 // describeProject words the change as its commit does.

@@ -29,8 +29,10 @@ const agentFormat = `<?xml version="1.0" encoding="UTF-8"?>
 </plist>
 `
 
-// withSecrets stands in for the environment file that launchd lacks.
-const withSecrets = `if [ -f "$0" ]; then set -a; . "$0"; fi; exec "$@"`
+// wrapper stands in for what launchd lacks: an environment file, and no restart after exit status 2.
+// A signal cuts wait short, so it is repeated.
+const wrapper = `if [ -f "$0" ]; then set -a; . "$0"; fi; "$@" & trap 'kill $!' TERM; ` +
+	`while wait $!; ended=$?; kill -0 $! 2>/dev/null; do :; done; [ $ended = 0 ] || [ $ended = 2 ]`
 
 func launchd(name, home string) Service {
 	path, log := filepath.Join(home, "Library", "LaunchAgents", name+".plist"), filepath.Join(home, "Library", "Logs", name+".log")
@@ -40,7 +42,7 @@ func launchd(name, home string) Service {
 		Path: path, Logs: "tail -f ~/Library/Logs/" + name + ".log",
 		render: func(d Definition) string {
 			var arguments, variables strings.Builder
-			for _, word := range append([]string{"/bin/sh", "-c", withSecrets, d.SecretsFile}, d.Command...) {
+			for _, word := range append([]string{"/bin/sh", "-c", wrapper, d.SecretsFile}, d.Command...) {
 				fmt.Fprintf(&arguments, "\n\t\t<string>%s</string>", html.EscapeString(word))
 			}
 			for _, entry := range d.Environment {

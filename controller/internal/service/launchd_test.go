@@ -8,6 +8,17 @@ import (
 	"testing"
 )
 
+func TestAgentIsStartedAgainOnlyAfterAFailure(t *testing.T) {
+	for worker, again := range map[string]bool{
+		"exit 0": false, "exit 1": true, "exit 2": false, "kill -9 $$": true,
+		"trap 'sleep 0.1; exit 0' TERM; sleep 0.2; kill $PPID; for _ in $(seq 50); do sleep 0.1; done; exit 1": false,
+	} {
+		if err := exec.Command("/bin/sh", "-c", wrapper, "none", "sh", "-c", worker).Run(); (err != nil) != again {
+			t.Errorf("after %q, launchd sees %v", worker, err)
+		}
+	}
+}
+
 func TestAgentRunsItsCommandWithTheSecretsFile(t *testing.T) {
 	const awkward = `a <b> & "c" $HOME 'd'`
 	home := t.TempDir()

@@ -6,10 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/record"
 )
+
+// clockSlack allows for a machine whose clock is ahead of GitHub's.
+const clockSlack = 10 * time.Second
 
 // act does what the command asks of a task that nobody holds.
 func (a *admission) act(ctx context.Context) (*record.Run, error) {
@@ -77,6 +81,10 @@ func (a *admission) resume(ctx context.Context, stopped *record.Run) (*record.Ru
 	with := Resumption{
 		Approve: a.Command == CommandApprove, Answer: a.Answer,
 		Budget: a.Request.Budget, Runtime: a.Request.Runtime, Script: a.Request.Script,
+	}
+	// A worker hears a comment late, and it must not approve what its writer had not seen.
+	if a.worker != nil && a.settles() && stopped.UpdatedAt.Sub(a.Since) > clockSlack {
+		return nil, declinedf("run %s stopped after that comment was written: read why, and comment again", stopped.ID)
 	}
 	if err := settle(stopped, with); err != nil {
 		return nil, declinedf("%s", err)

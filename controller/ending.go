@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -45,7 +46,8 @@ func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 		if d.run.PullRequest == nil {
 			d.run.Next = d.applyCommand()
 		}
-	case isParked:
+	// A worker tries again. Nobody would hear of a failure that GitHub cannot be told.
+	case isParked || d.controller.worker != nil && forge.IsOutage(cause):
 		d.run.State, d.run.Reason, d.run.Next = record.Waiting, cause.Error(), d.resumeCommand()
 	case isHold:
 		d.run.State, d.run.Reason, d.run.Next, d.run.Hold = record.NeedsHuman, held.Reason, d.commandFor(held), &held.Hold

@@ -90,6 +90,9 @@ func (t *Trigger) ReadCommand(text string) bool {
 	return true
 }
 
+// settles reports whether the command is a person's word on a run that has stopped.
+func (t *Trigger) settles() bool { return t.Command == CommandApprove || t.Command == CommandAnswer }
+
 // IgnoredError says why an event starts nothing.
 type IgnoredError struct {
 	Reason string

@@ -35,8 +35,9 @@ type workday struct {
 		Day     string `json:"day"`
 		Runs    int    `json:"runs"`
 		NanoAIU int64  `json:"nano_aiu"`
-		// Served has, by issue, the latest delivery that was dealt with.
-		Served map[int]string `json:"served"`
+		// Served has, by issue, the latest delivery that was dealt with, and AskedAt its time.
+		Served  map[int]string    `json:"served"`
+		AskedAt map[int]time.Time `json:"asked_at"`
 	}
 	// recalled are those that records name. A worker that is killed can leave one that is not stored yet.
 	recalled map[int]string
@@ -63,11 +64,12 @@ func (c *Controller) openWorkday(repo forge.Repo, backlog Backlog) (*workday, er
 	if err == nil {
 		err = json.Unmarshal(encoded, &d.stored)
 	}
-	if d.stored.Format > workdayFormat {
+	switch {
+	case d.stored.Format > workdayFormat:
 		err = fmt.Errorf("%s has format %d, and this gh-factory reads up to %d: upgrade it", path, d.stored.Format, workdayFormat)
-	} else if errors.Is(err, fs.ErrNotExist) {
+	case errors.Is(err, fs.ErrNotExist):
 		err = nil
-	} else if err != nil {
+	case err != nil:
 		err = fmt.Errorf("%s is damaged (%w): remove it, which starts today's counts afresh", path, err)
 	}
 	if err != nil {
@@ -76,6 +78,9 @@ func (c *Controller) openWorkday(repo forge.Repo, backlog Backlog) (*workday, er
 	}
 	if d.stored.Served == nil {
 		d.stored.Served = map[int]string{}
+	}
+	if d.stored.AskedAt == nil {
+		d.stored.AskedAt = map[int]time.Time{}
 	}
 	return d, nil
 }
@@ -140,12 +145,13 @@ func (d *workday) charge(usage agent.Usage) error {
 
 func (d *workday) recall(issue int, delivery string) { d.recalled[issue] = delivery }
 
-func (d *workday) serve(issue int, delivery string) error {
-	return d.update(func() { d.stored.Served[issue] = delivery })
+func (d *workday) serve(ask *Trigger) error {
+	return d.update(func() { d.stored.Served[ask.Issue], d.stored.AskedAt[ask.Issue] = ask.Delivery, ask.Since })
 }
 
-func (d *workday) hasServed(issue int, delivery string) bool {
+// hasServed also holds for an older request, which is the newest again once a comment is deleted.
+func (d *workday) hasServed(ask *Trigger) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.stored.Served[issue] == delivery || d.recalled[issue] == delivery
+	return d.stored.Served[ask.Issue] == ask.Delivery || d.recalled[ask.Issue] == ask.Delivery || ask.Since.Before(d.stored.AskedAt[ask.Issue])
 }

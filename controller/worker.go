@@ -79,7 +79,10 @@ func (c *Controller) Work(ctx context.Context, backlog Backlog) error {
 	w.controller.worker = w
 	defer w.agents.close()
 	release, err := w.prepare(ctx)
-	if err != nil {
+	if forge.IsOutage(err) {
+		// No fault of the setup, after which a service would stay down.
+		return errors.New(err.Error())
+	} else if err != nil {
 		return asSetupError(err)
 	}
 	defer release()
@@ -89,7 +92,8 @@ func (c *Controller) Work(ctx context.Context, backlog Backlog) error {
 
 	var fault error
 	for !w.draining() && ctx.Err() == nil && fault == nil {
-		if fault = w.pass(ctx, runs); fault != nil && !w.Once && !forge.IsRefusal(fault) && errors.As(fault, new(*forge.Failure)) {
+		// Only a new process reads a new token.
+		if fault = w.pass(ctx, runs); !w.Once && isPassing(fault) && !forge.IsExpired(fault) {
 			c.announce(fault.Error())
 			fault = nil
 		}

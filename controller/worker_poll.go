@@ -9,16 +9,23 @@ import (
 	"gh-factory/controller/internal/forge"
 )
 
-// pass gives a turn to as many issues as there is room for, oldest first. Their runs live by the context runs.
+// pass finds work. Turns that end in quick succession share a list, for as long as that has any.
 func (w *worker) pass(ctx, runs context.Context) error {
-	// Turns that end in quick succession share a list.
-	if w.busy == 0 || time.Since(w.listedAt) >= min(w.Interval, 10*time.Second) {
-		listed, err := w.site.github.Labelled(ctx, w.site.repo.Repo, w.Label)
-		if err != nil {
+	if time.Since(w.listedAt) < min(w.Interval, 10*time.Second) {
+		if err := w.giveTurns(ctx, runs); err != nil || w.busy > 0 {
 			return err
 		}
-		w.listed, w.listedAt = listed, time.Now()
 	}
+	listed, err := w.site.github.Labelled(ctx, w.site.repo.Repo, w.Label)
+	if err != nil {
+		return err
+	}
+	w.listed, w.listedAt = listed, time.Now()
+	return w.giveTurns(ctx, runs)
+}
+
+// giveTurns begins as many issues as there is room for, oldest first. Their runs live by the context runs.
+func (w *worker) giveTurns(ctx, runs context.Context) error {
 	for _, entry := range w.listed {
 		if w.issues[entry.Number] == nil {
 			w.issues[entry.Number] = &tracked{}
@@ -28,6 +35,8 @@ func (w *worker) pass(ctx, runs context.Context) error {
 			continue
 		}
 		if err := w.refresh(ctx, entry, issue); err != nil {
+			// The next passes reach the issues after it.
+			issue.notBefore = time.Now().Add(5 * w.Interval)
 			return err
 		}
 		if err := w.consider(runs, entry.Number, issue); err != nil {
@@ -38,7 +47,7 @@ func (w *worker) pass(ctx, runs context.Context) error {
 }
 
 func (w *worker) consider(runs context.Context, number int, issue *tracked) error {
-	asked := issue.ask != nil && !w.day.hasServed(number, issue.ask.Delivery)
+	asked := issue.ask != nil && !w.day.hasServed(issue.ask)
 	switch {
 	case asked && issue.ask.Command == CommandCancel:
 		// Whatever is not here is the Action's to cancel.
@@ -50,11 +59,11 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 			}
 		}
 		issue.unfinished, issue.cancelled = false, true
-		return w.day.serve(number, issue.ask.Delivery)
+		return w.day.serve(issue.ask)
 	case issue.stop != nil || !asked && !issue.unfinished:
 		return nil
 	}
-	if err := w.day.admit(!issue.unfinished); errors.As(err, new(parked)) {
+	if err := w.day.admit(issue.mayStartRun()); errors.As(err, new(parked)) {
 		if w.capped != err.Error() {
 			w.controller.announce(err.Error())
 		}
@@ -66,6 +75,11 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 	w.capped = ""
 	w.begin(runs, number, issue)
 	return nil
+}
+
+// mayStartRun is false when the issue's next turn can only take a run on, which the cap on runs allows.
+func (issue *tracked) mayStartRun() bool {
+	return !issue.unfinished && !issue.ask.settles()
 }
 
 // refresh reads the issue's history, unless it has not changed.
@@ -88,6 +102,7 @@ func (w *worker) latestAsk(ctx context.Context, number int) (*Trigger, error) {
 	if err != nil {
 		return nil, err
 	}
+	refused := map[string]bool{} // A stranger's many comments cost one call.
 	for _, act := range slices.Backward(acts) {
 		t := Trigger{
 			Command: CommandRetry, Delivery: labelDelivery(act.At), Repository: w.site.repo.Qualified(),
@@ -99,13 +114,14 @@ func (w *worker) latestAsk(ctx context.Context, number int) (*Trigger, error) {
 				continue
 			}
 		}
-		if t.SetActor(act.Actor, act.Bot, w.AllowedBots); t.Actor == "" {
-			continue // The account was deleted.
+		if t.SetActor(act.Actor, act.Bot, w.AllowedBots); t.Actor == "" || refused[t.Actor] {
+			continue // A deleted account has no name.
 		}
 		err := (&admission{Controller: w.controller, Trigger: t, site: w.site}).authorize(ctx)
 		if !errors.As(err, new(*IgnoredError)) {
 			return &t, err
 		}
+		refused[t.Actor] = true
 	}
 	return nil, nil
 }

@@ -15,10 +15,12 @@ import (
 // turn is one go at an issue.
 type turn struct {
 	number int
-	// ask is the delivery that it serves. A turn that resumes an unfinished run is not fresh, and counts as no run.
-	ask   string
+	// A fresh turn serves ask. Any other resumes an unfinished run.
+	ask   *Trigger
 	fresh bool
-	run   *record.Run
+	// counted is whether it took one of the day's runs.
+	counted bool
+	run     *record.Run
 	// dispatched is set once the workflow has the issue.
 	dispatched *Dispatched
 	err        error
@@ -27,14 +29,13 @@ type turn struct {
 func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 	c := w.controller.observedAs(fmt.Sprint("#", number))
 	ctx, stop := context.WithCancelCause(runs)
-	t, earlier, ask := turn{number: number, fresh: !issue.unfinished}, issue.run, issue.ask
+	t, earlier := turn{number: number, ask: issue.ask, fresh: !issue.unfinished, counted: issue.mayStartRun()}, issue.run
 	issue.stop, issue.cancelled = stop, false
 	w.busy++
 	go func() {
 		defer stop(nil)
 		if t.fresh {
-			a := &admission{Controller: c, Trigger: *ask, earlier: earlier}
-			t.ask = ask.Delivery
+			a := &admission{Controller: c, Trigger: *t.ask, earlier: earlier}
 			t.run, t.err = a.admit(ctx, fmt.Sprint(w.day.name, "-", number))
 			if t.dispatched = a.dispatched; !isPassing(t.err) && !w.meetsEveryIssue(t) && ctx.Err() == nil {
 				t.err = a.explain(ctx, t.run, t.err)
@@ -42,7 +43,7 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 		} else if run, err := c.store.Load(earlier); err != nil || !goesOnAlone(run) {
 			t.err = ignoredf("run %s went on without the worker", earlier)
 		} else {
-			c.delivery, t.ask = run.Ask, run.Ask
+			c.delivery = run.Ask
 			t.run, t.err = c.Resume(ctx, earlier, Resumption{Script: w.Request.Script})
 		}
 		if t.run == nil && t.dispatched == nil && ctx.Err() != nil {
@@ -92,11 +93,11 @@ func (w *worker) settle(t turn) (fault error) {
 	} else if !issue.unfinished && handled.Outcome != "deferred" {
 		issue.notBefore = time.Time{}
 	}
-	if t.fresh && !counts {
+	if t.counted && !counts {
 		fault = cmp.Or(fault, w.day.refund())
 	}
 	if served {
-		fault = cmp.Or(fault, w.day.serve(t.number, t.ask))
+		fault = cmp.Or(fault, w.day.serve(t.ask))
 	}
 	handled.Reason = w.controller.redactorFor(w.site).String(handled.Reason)
 	w.Report(handled)
@@ -123,8 +124,11 @@ func (a *admission) handOver(ctx context.Context) error {
 		return asSetupError(err)
 	}
 	a.dispatched = &Dispatched{URL: run.URL}
-	if err := a.amendBook(ctx, func(book *ledger) bool { book.noteDelivery(a.Delivery); return true }); err != nil {
-		a.announce("the task's ledger is behind: " + err.Error())
+	for task, book := range map[string]*ledger{a.Task: a.book, other: book} {
+		each := &admission{Trigger: Trigger{Task: task}, site: a.site, book: book}
+		if err := each.amendBook(ctx, func(book *ledger) bool { book.noteDelivery(a.Delivery); return true }); err != nil {
+			a.announce("the task's ledger is behind: " + err.Error())
+		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

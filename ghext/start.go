@@ -72,11 +72,19 @@ func checkBacklog(cmd *cobra.Command, backlog controller.Backlog) error {
 	return checkConcurrency(backlog.Concurrency)
 }
 
+// StopSignals are those that stop a command. Under nohup, a hangup is not one.
+func StopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 func (a *app) start(parent context.Context, backlog controller.Backlog) error {
 	ctx, stop := context.WithCancel(context.WithoutCancel(parent))
 	defer stop()
 	drain, signals := make(chan struct{}), make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, StopSignals()...)
 	if parent.Err() != nil {
 		return parent.Err()
 	}

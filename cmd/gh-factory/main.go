@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"gh-factory/action"
 	"gh-factory/controller"
@@ -17,7 +16,7 @@ var version, actionRef = "dev", ""
 
 func main() {
 	controller.RunHelperIfAsked()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), ghext.StopSignals()...)
 	// The first signal stops a run in good order, and a second ends the process.
 	context.AfterFunc(ctx, stop)
 	if len(os.Args) > 1 && os.Args[1] == "action" {

@@ -51,6 +51,16 @@ func IsRefusal(err error) bool {
 	return !early && (isHidden(err) || statusOf(err) == http.StatusUnprocessableEntity)
 }
 
+// IsOutage tells a failure that passes by waiting: no network, a fault of GitHub's, or a rate limit.
+func IsOutage(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	status := statusOf(err)
+	return ok && (errors.As(err, new(*rateLimit)) || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || isUnreachable(failure.cause))
+}
+
+// IsExpired tells a token that GitHub does not take.
+func IsExpired(err error) bool { return statusOf(err) == http.StatusUnauthorized }
+
 // call repeats a whole operation, not a request, so that one which looks
 // before it writes finds the write whose answer was lost.
 func call[T any](ctx context.Context, c *Client, doing string, operation func() (T, error)) (T, error) {

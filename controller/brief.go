@@ -30,6 +30,7 @@ func (d *driver) brief(ctx context.Context, name, tree string) (role.Brief, erro
 	brief := role.Brief{
 		Profile: d.place.base.profile, Commands: run.Commands, FileMap: role.FileMap(d.place.base.paths),
 		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(reviewed(run)) + 1,
+		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil,
 		Triage: latest[role.Assessment](run), Spec: latest[role.Specification](run), Research: latest[role.Research](run),
 		Plan: latest[role.Plan](run), TestReport: latest[role.TestReport](run),
 		CanInstall: role.Writes(name) && d.dependenciesApproved() && d.mayInstall() && d.site.settings.Tools.Allows("install"),

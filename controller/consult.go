@@ -88,8 +88,11 @@ func (d *driver) invoke(ctx context.Context, request agent.Request, brief role.B
 	})
 	invocation := &d.run.Invocations[number-1]
 	result, err := d.converse(ctx, request, brief, invocation)
+	if err == nil && request.Artifact == nil {
+		result.Artifact, err = json.Marshal(result.Text)
+	}
 	if err == nil {
-		invocation.Artifact = d.redactor.JSON(result.Artifact)
+		invocation.Artifact, invocation.Proposal = d.redactor.JSON(result.Artifact), d.redactor.String(result.Proposal)
 		err = d.writeJSON(invocation.Dir+"/artifact.json", invocation.Artifact)
 	}
 	invocation.Seconds = time.Since(invocation.StartedAt).Seconds()

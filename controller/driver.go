@@ -123,18 +123,31 @@ func (d *driver) runStages(ctx context.Context) error {
 			d.beginPolish()
 		}
 		next := stage.after(result.signal)
-		if next == record.Done {
-			return nil
+		if next != record.Done {
+			d.run.State, d.run.Stage = next, next
 		}
-		d.run.State, d.run.Stage = next, next
-		if err := d.save(); err != nil {
+		if err := d.saveStage(next); err != nil {
 			return err
+		}
+		if !followFindings(d.run) && next == record.Done {
+			return nil
 		}
 		if err := d.renewClaim(ctx); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// saveStage leaves the last stage's commit to the run's ending, and then only looks for what people have added.
+func (d *driver) saveStage(next record.State) error {
+	if next != record.Done {
+		return d.save()
+	}
+	if stored, err := d.controller.store.Load(d.run.ID); err == nil {
+		takeEdits(d.run, stored)
+	}
+	return nil
 }
 
 // perform gives a stage what it needs, and runs it.

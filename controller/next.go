@@ -57,6 +57,8 @@ func (r *recorder) startAgainCommand() string {
 	}
 	if run.Project != nil {
 		words[0] = "project"
+	} else if run.Planning != nil {
+		words[0] = "plan"
 	}
 	words = append(append(words, repo...), "--runtime", string(run.Runtime))
 	if run.Publishing != nil {

@@ -111,6 +111,7 @@ func (d *driver) runTask(ctx context.Context, c *Controller, task *record.Projec
 		return err
 	}
 	run.Hold, run.Script, run.Settings.Budget = nil, d.run.Script, d.run.Settings.Budget
+	run.Task.Notes = union(run.Task.Notes, d.run.Task.Notes)
 	crew := d.agents
 	if run.Runtime == record.RuntimeFake {
 		script, err := readScript(run.Script)
@@ -153,7 +154,7 @@ func (c *Controller) resumeTask(ctx context.Context, task *record.Run, with Resu
 	if err := cmp.Or(checkSameAgents("run "+task.ID, task, with.Runtime, with.ModelProfile), c.settleTask(ctx, task.ID, with)); err != nil {
 		return nil, err
 	}
-	with.Approve, with.Answer = false, ""
+	with.Approve, with.Answer, with.Note = false, "", ""
 	return c.resumeLeased(ctx, project, lease, with)
 }
 

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"gh-factory/controller/record"
 )
@@ -37,7 +38,9 @@ func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run
 		return nil, setupErrorf("run %s publishes to %s: leave out --base", run.ID, run.Publishing.BaseBranch)
 	}
 	run.Stage, run.Hold = record.Publish, nil
-	if pull := run.PullRequest; pull != nil && pull.Tree == run.Tree && len(run.Publishing.Feedback) == 0 {
+	// The description has to show what people did with the findings.
+	touched := slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return f.LastByPerson() != nil })
+	if pull := run.PullRequest; pull != nil && pull.Tree == run.Tree && len(run.Publishing.Feedback) == 0 && !touched {
 		if run.Stage = record.CI; !run.Settings.CI.Enabled && run.State == record.Done {
 			return run, c.removeWorkDir(run.ID)
 		}

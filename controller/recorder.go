@@ -1,9 +1,13 @@
 package controller
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +24,8 @@ type recorder struct {
 	redactor   *redact.Redactor
 	// clock is when run.Seconds was last brought up to date.
 	clock time.Time
+	// committed is run.json as this process last wrote it.
+	committed []byte
 	// waiting is whether the time since then goes to GitHub.
 	waiting bool
 
@@ -84,14 +90,29 @@ func (r *recorder) save() error {
 	if r.run.Proof = nil; r.run.Candidate() != nil {
 		r.run.Proof = r.run.Candidate().Proof
 	}
-	encoded, err := r.encode(r.run)
-	if err == nil {
-		err = r.lease.Commit(encoded)
-	}
-	if err != nil {
+	if err := r.commit(); err != nil {
 		return fmt.Errorf("save run %s: %w", r.run.ID, err)
 	}
 	return r.journalFault()
+}
+
+// commit first takes in what people have added to the record since the last.
+func (r *recorder) commit() error {
+	edit, err := record.BeginEdit(context.Background(), r.lease.Dir)
+	if err != nil {
+		return err
+	}
+	defer edit.End()
+	if stored, _ := os.ReadFile(filepath.Join(r.lease.Dir, record.RunFile)); !bytes.Equal(stored, r.committed) {
+		// One that cannot be read holds nothing to take.
+		if edited, err := edit.Load(); err == nil {
+			takeEdits(r.run, edited)
+		}
+	}
+	if r.committed, err = r.encode(r.run); err != nil {
+		return err
+	}
+	return r.lease.Commit(r.committed)
 }
 
 func (r *recorder) encode(document any) ([]byte, error) {

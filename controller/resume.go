@@ -19,6 +19,8 @@ const leasePatience = time.Second
 type Resumption struct {
 	Approve bool
 	Answer  string
+	// Note is guidance for the roles that are yet to come.
+	Note string
 	// Budget replaces each of the run's caps for which it is above zero.
 	Budget config.Budget
 	// Runtime and ModelProfile may only repeat the run's own.
@@ -54,8 +56,15 @@ func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *r
 	if err := cmp.Or(checkSameAgents("run "+run.ID, run, with.Runtime, with.ModelProfile), settle(run, with)); err != nil {
 		return nil, err
 	}
+	followFindings(run)
 	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil && with.Budget == (config.Budget{}) {
+		if with.Note != "" {
+			return nil, setupErrorf("a note does not take run %s on%s", run.ID, instead(run))
+		}
 		return run, nil
+	}
+	if err := readEditedPlan(run); err != nil {
+		return nil, err
 	}
 	s, err := c.siteOf(ctx, run)
 	if err != nil {

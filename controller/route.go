@@ -10,7 +10,7 @@ import (
 
 // goesDirect holds for small work that nobody has to approve a plan for.
 func goesDirect(run *record.Run, assessment role.Assessment) bool {
-	return run.Settings.Route == "auto" && assessment.Complexity <= "L1" && !assessment.NeedsResearch &&
+	return run.Settings.Route == "auto" && run.Planning == nil && assessment.Complexity <= "L1" && !assessment.NeedsResearch &&
 		assessment.Risk <= min("R1", run.Settings.Risk.AutoApprove)
 }
 

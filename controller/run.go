@@ -29,6 +29,8 @@ type Request struct {
 	Publish *bool
 	// Budget replaces each of the configured caps for which it is above zero.
 	Budget config.Budget
+	// StopsAfterPlan leaves the run waiting with a plan that a person may edit.
+	StopsAfterPlan bool
 	// Project makes the task a goal that is split into tasks. It is nil for a single run.
 	Project *ProjectOptions
 
@@ -123,6 +125,9 @@ func newRun(s site) *record.Run {
 func (r Request) newRun(s site) *record.Run {
 	run := newRun(s)
 	run.Task, run.Base, run.Runtime, run.Script = r.Task, cmp.Or(r.Base, "HEAD"), r.Runtime, r.Script
+	if r.StopsAfterPlan {
+		run.Planning = &record.Planning{}
+	}
 	if p := r.Project; p != nil {
 		run.Project = &record.Project{Concurrency: p.Concurrency, Confirm: p.Confirm}
 	}

@@ -108,7 +108,7 @@ func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ 
 	}
 	run := Request{Target: request.Target, Runtime: request.Runtime, Script: request.Script}.newRun(found.site)
 	run.State, run.Stage = record.Polish, record.Polish
-	err = c.converseAside(ctx, run, found.site, "skill", func(ctx context.Context, d *driver) error {
+	err = c.converseAside(ctx, run, found.site, record.NewStore(filepath.Join(c.cachesDir(), "skill")), func(ctx context.Context, d *driver) error {
 		unlock, err := found.slot.Lock(ctx)
 		if err != nil {
 			return err
@@ -120,38 +120,4 @@ func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ 
 	state := found.state()
 	state.Usage = &run.Usage
 	return state, err
-}
-
-// converseAside lets work consult models outside any run. Its scratch record, with the transcripts and the usage, stays in the cache's folder.
-func (c *Controller) converseAside(ctx context.Context, scratch *record.Run, s site, folder string, work func(context.Context, *driver) error) error {
-	crew := &agents{}
-	defer crew.close()
-	if err := c.startAgents(ctx, crew, scratch, s.settings.Provider); err != nil {
-		return err
-	}
-	lease, err := record.NewStore(filepath.Join(c.cachesDir(), folder)).Create(ctx, scratch.ID)
-	if err != nil {
-		return asSetupError(err)
-	}
-	defer lease.Release()
-	recorder, _, err := c.newRecorder(scratch, lease, s)
-	if err != nil {
-		return err
-	}
-	defer recorder.close()
-	d := &driver{checker: &checker{recorder: recorder, site: s}, agents: crew, modelsChecked: func() error { return crew.checkModels(ctx, scratch.Settings.Models) }}
-	limited, cancel := d.withTimeBudget(ctx)
-	defer cancel()
-	d.emit(record.Event{Kind: record.EventStage})
-	err = errors.Join(interruption(limited, work(limited, d)), d.save())
-	if err == nil {
-		d.emit(record.Event{Kind: record.EventResult, Text: "done"})
-		return nil
-	}
-	d.emit(record.Event{Kind: record.EventEnd, Failed: true})
-	hidden := errors.New(d.redactor.String(err.Error()))
-	if isPrerequisite(err) && !d.calledModel {
-		return asSetupError(hidden)
-	}
-	return hidden
 }

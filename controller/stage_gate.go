@@ -54,6 +54,9 @@ func remedy(run *record.Run) (next signal, needsPerson bool) {
 		return repair, repeated || planned
 	}
 	switch {
+	case run.Planning != nil:
+		// No model widens a plan that is a person's.
+		return repair, slices.ContainsFunc(earlier, func(before record.Attempt) bool { return slices.ContainsFunc(before.Violations, leavesPlan) })
 	case attempt.Replanned:
 		return repair, false // The new plan refused it, and says how to undo it.
 	case slices.ContainsFunc(earlier, func(before record.Attempt) bool { return before.Replanned }):

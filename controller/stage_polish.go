@@ -120,7 +120,8 @@ func (d *driver) dropPolish() (result, error) {
 	pass.Status = record.PolishSkipped
 	if len(run.Attempts) > pass.Green {
 		pass.Status, pass.Dropped, pass.Findings = record.PolishDropped, new(*run.LastAttempt()), run.Findings
-		run.Attempts, run.Findings = run.Attempts[:pass.Green], nil
+		run.Attempts = run.Attempts[:pass.Green]
+		run.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return f.Round > 0 })
 	}
 	passed := run.LastAttempt()
 	run.Tree, run.Verification = passed.Tree, gate.Verification(passed.Checks)

@@ -28,10 +28,17 @@ func (d *driver) review(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	for _, disposition := range review.Dispositions {
-		finding := &d.run.Findings[slices.IndexFunc(d.run.Findings, func(f record.Finding) bool { return f.ID == disposition.ID })]
-		finding.Status, finding.Note = disposition.Status, disposition.Reason
+		// A person may have dismissed it meanwhile.
+		if finding := d.run.Finding(disposition.ID); finding.Status == record.FindingOpen {
+			finding.Status, finding.Note = disposition.Status, disposition.Reason
+			finding.Revise(record.ByReviewer, len(d.run.Attempts))
+		}
 	}
-	d.run.Findings = append(d.run.Findings, raised...)
+	for _, finding := range raised {
+		finding.ID = nextFindingID(d.run.Findings, "F")
+		finding.Revise(record.ByReviewer, len(d.run.Attempts))
+		d.run.Findings = append(d.run.Findings, finding)
+	}
 
 	attempt, blocking := d.run.LastAttempt(), blockingFindings(d.run)
 	attempt.Review = &record.Verdict{Round: round, Model: model.Model, Approved: review.Approved, Passed: blocking == "", Summary: review.Summary}
@@ -68,11 +75,11 @@ func reviewed(run *record.Run) []record.Attempt {
 // blocks only if it is about security or about lines that the repair changed, or a check stays weakened.
 func (d *driver) newFindings(ctx context.Context, review role.Review, round int) ([]record.Finding, error) {
 	var findings []record.Finding
-	for i, raised := range review.Findings {
-		finding := record.Finding{
-			ID: fmt.Sprintf("F%d", len(d.run.Findings)+i+1), Round: round, Status: record.FindingOpen,
-			Category: raised.Category, Message: raised.Message, Line: raised.Line, Blocking: review.Blocks(raised),
-		}
+	for _, raised := range review.Findings {
+		finding := record.Finding{Round: round, FindingState: record.FindingState{
+			Category: raised.Category, Message: raised.Message, Evidence: raised.Evidence, Confidence: raised.Confidence,
+			Line: raised.Line, Blocking: review.Blocks(raised), Status: record.FindingOpen,
+		}}
 		if raised.Path != "" {
 			finding.Path = d.place.relative(raised.Path)
 		}

@@ -92,5 +92,8 @@ func taskFile(task record.Task) []byte {
 	for _, answer := range task.Answers {
 		text = fmt.Appendf(text, "\nQuestion: %s\n\nAnswer: %s\n", answer.Question, answer.Text)
 	}
+	for _, note := range task.Notes {
+		text = fmt.Appendf(text, "\nGuidance: %s\n", note)
+	}
 	return text
 }

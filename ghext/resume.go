@@ -2,6 +2,7 @@ package ghext
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&with.Approve, "approve", false, "approve the plan, or what a gate stopped")
 	flags.StringVar(&with.Answer, "answer", "", "answer the run's questions, or ask for another plan or change, in `text`")
+	flags.StringVar(&with.Note, "note", "", "give the next stage, and those after it, guidance in `text`")
 	addBudgetFlags(cmd, &with.Budget)
 	flags.StringVar(&with.Script, "script", "", "`file` to replay from here on, in a fake run")
 	flags.StringVar(&with.Repo, "repo", "", "clone or OWNER/REPO `name` to fetch a run from GitHub Actions for (default: the current folder)")
@@ -29,6 +31,9 @@ func (a *app) resumeCommand() *cobra.Command {
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if flags.Changed("answer") && with.Answer == "" {
 			return usageErrorf("the answer is empty: give --answer some words")
+		}
+		if flags.Changed("note") && strings.TrimSpace(with.Note) == "" {
+			return usageErrorf("the note is empty: give --note some words")
 		}
 		return a.reportEnding(a.controller.Resume(ctx, args[0], with))
 	})

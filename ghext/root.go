@@ -112,7 +112,15 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
 		a.projectCommand(), a.startCommand(), a.serviceCommand(), a.completionCommand(),
 	)
+	root.AddCommand(a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand())
 	return root
+}
+
+// group is a command that only holds others. Any other word after it is an error.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }
 
 // action makes the controller once the flags are parsed, and then acts.

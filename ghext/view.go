@@ -40,6 +40,11 @@ func (a *app) view(ref string) error {
 	}
 	printField(a.stdout, "Attempts", attempts...)
 	printField(a.stdout, "Roles", invocations...)
+	var questions []string
+	for _, q := range run.Questions {
+		questions = append(questions, oneLine(fmt.Sprintf("%.60s: %s", q.Text, record.DescribeUsage(q.Usage))))
+	}
+	printField(a.stdout, "Asked", questions...)
 	printField(a.stdout, "Warnings", run.Warnings...)
 	if run.State.Ended() || a.controller.Interrupted(run) {
 		printNext(a.stdout, a.palette(), run)

@@ -27,16 +27,15 @@ func (m Models) CheckAvailable(account []agent.Model) error {
 		return nil
 	}
 	problems := "this account cannot use the configured models:\n" + report.String()
-	mended, ok := m.mend(account)
-	if !ok {
-		return errors.New(problems + "It has no valid table, because the reviewer and the workers need different families and it offers " +
-			cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". Enable more models in your Copilot settings, or configure a provider")
+	mended, err := m.Mend(account)
+	if err != nil {
+		return fmt.Errorf("%s%w", problems, err)
 	}
 	changes, err := m.changesAsYAML(mended)
 	if err != nil {
 		return err
 	}
-	return errors.New(problems + "Put these substitutes in your config.yaml, or in a file for --config:\n\n" + changes)
+	return errors.New(problems + "Run gh factory models auto --write, or put these substitutes in your config.yaml, or in a file for --config:\n\n" + changes)
 }
 
 func namesOf(account []agent.Model) []string {
@@ -99,17 +98,20 @@ func gap(scale []string, from, to string) int {
 	return max(i-j, j-i)
 }
 
-// mend finds the valid table that replaces the fewest models. The reviewer's
+// Mend finds the account's valid table that replaces the fewest models. The reviewer's
 // family limits every worker, so each possible reviewer is tried.
-func (m Models) mend(account []agent.Model) (best Models, found bool) {
-	fewest := 0
+func (m Models) Mend(account []agent.Model) (best Models, err error) {
+	fewest := -1
 	for _, reviewer := range substitutes(m.Reviewer, account) {
-		table, replaced, ok := m.around(reviewer, account)
-		if ok && (!found || replaced < fewest) {
-			best, fewest, found = table, replaced, true
+		if table, replaced, ok := m.around(reviewer, account); ok && (fewest < 0 || replaced < fewest) {
+			best, fewest = table, replaced
 		}
 	}
-	return best, found
+	if fewest < 0 {
+		err = errors.New("the account has no valid table, because the reviewer and the workers need different families and it offers " +
+			cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". Enable more models in your Copilot settings, or configure a provider")
+	}
+	return best, err
 }
 
 // around fills the table for a given reviewer.

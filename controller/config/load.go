@@ -47,6 +47,10 @@ type Sources struct {
 	Inline []byte
 	// File is the --config file. It must exist unless it is empty.
 	File string
+
+	// user replaces what UserFile holds, and anyFamily lets a table break the family rule. They are for editing that file.
+	user      []byte
+	anyFamily bool
 }
 
 // Loaded is a Config and the account of how it came about.
@@ -101,7 +105,9 @@ func Load(sources Sources) (Loaded, error) {
 		m.add(l)
 	}
 	if m.problems == nil {
-		m.checkFamilies()
+		if !sources.anyFamily {
+			m.checkFamilies()
+		}
 		m.settleProvider()
 		m.checkTools()
 	}
@@ -135,6 +141,9 @@ func (s Sources) layers() ([]layer, error) {
 	user, err := readLimited(s.UserFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading your configuration: %w", err)
+	}
+	if s.user != nil {
+		user = s.user
 	}
 	given, err := readLimited(s.File)
 	if err != nil {

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -172,41 +171,4 @@ type Verdict struct {
 	Approved bool   `json:"approved"`
 	Passed   bool   `json:"passed"`
 	Summary  string `json:"summary"`
-}
-
-// FindingStatus is how a finding stands.
-type FindingStatus string
-
-// The statuses of a Finding.
-const (
-	FindingOpen      FindingStatus = "open"
-	FindingFixed     FindingStatus = "fixed"
-	FindingWithdrawn FindingStatus = "withdrawn"
-)
-
-// Finding is a reviewer's point, under an id that lasts for the run.
-type Finding struct {
-	ID       string        `json:"id"`
-	Round    int           `json:"round"`
-	Category string        `json:"category"`
-	Message  string        `json:"message"`
-	Path     string        `json:"path,omitempty"`
-	Line     int           `json:"line,omitempty"`
-	Blocking bool          `json:"blocking"`
-	Status   FindingStatus `json:"status"`
-	// Note is the reason given with the latest disposition.
-	Note string `json:"note,omitempty"`
-}
-
-// Place is path:line, as far as the reviewer gave it.
-func (f Finding) Place() string {
-	if f.Path == "" || f.Line <= 0 {
-		return f.Path
-	}
-	return fmt.Sprintf("%s:%d", f.Path, f.Line)
-}
-
-// OpenFindings lists the findings that no review has closed, advice included.
-func (r *Run) OpenFindings() []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Status != FindingOpen })
 }

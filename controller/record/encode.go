@@ -7,7 +7,7 @@ func (r Run) MarshalJSON() ([]byte, error) {
 	type plain Run
 	r.Task.Answers, r.Sandbox.Gaps = orEmpty(r.Task.Answers), orEmpty(r.Sandbox.Gaps)
 	r.Approvals, r.Attempts, r.Findings = orEmpty(r.Approvals), orEmpty(r.Attempts), orEmpty(r.Findings)
-	r.Invocations, r.Warnings = orEmpty(r.Invocations), orEmpty(r.Warnings)
+	r.Invocations, r.Warnings, r.Questions = orEmpty(r.Invocations), orEmpty(r.Warnings), orEmpty(r.Questions)
 	for _, list := range []*[]string{&r.Commands.Install, &r.Commands.Update, &r.Commands.Setup, &r.Commands.Build, &r.Commands.Verify} {
 		*list = orEmpty(*list)
 	}

@@ -90,7 +90,7 @@ type Feedback struct {
 }
 
 // Place is path:line, as far as they are known.
-func (f Feedback) Place() string { return Finding{Path: f.Path, Line: f.Line}.Place() }
+func (f Feedback) Place() string { return FindingState{Path: f.Path, Line: f.Line}.Place() }
 
 // PullRequest is the run's pull request.
 type PullRequest struct {

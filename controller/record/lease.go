@@ -108,7 +108,7 @@ func (l *Lease) WriteFile(name string, data []byte) error {
 func (l *Lease) Replace(files fs.FS) error {
 	entries, err := os.ReadDir(l.Dir)
 	for _, entry := range entries {
-		if entry.Name() != leaseFile {
+		if entry.Name() != leaseFile && entry.Name() != editLockFile {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(l.Dir, entry.Name())))
 		}
 	}
@@ -116,7 +116,7 @@ func (l *Lease) Replace(files fs.FS) error {
 		return err
 	}
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == leaseFile || name == cancelFile {
+		if err != nil || entry.IsDir() || name == leaseFile || name == editLockFile || name == cancelFile {
 			return err
 		}
 		data, err := fs.ReadFile(files, name)

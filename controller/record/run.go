@@ -140,6 +140,10 @@ type Run struct {
 	// Project is nil unless the run is one. Parent is the project that the run is a task of.
 	Project *Project `json:"project"`
 	Parent  string   `json:"parent,omitempty"`
+	// Planning is nil unless the run began with the plan command.
+	Planning *Planning `json:"planning"`
+	// Questions are those that people asked about the run.
+	Questions []Question `json:"questions"`
 	// Ask names the label or comment that a worker last took the run up for.
 	Ask string `json:"ask,omitempty"`
 }
@@ -150,12 +154,35 @@ type Task struct {
 	Description string   `json:"description"`
 	Answers     []Answer `json:"answers"`
 	Issue       *Issue   `json:"issue"`
+	// Notes are guidance that a person gave on the way.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Answer is what a person said to a stopped run.
 type Answer struct {
 	Question string `json:"question"`
 	Text     string `json:"text"`
+}
+
+// Planning is a plan that a person gets to edit.
+type Planning struct {
+	// Shown is the planner's invocation whose plan the run has stopped for.
+	Shown int `json:"shown"`
+	// Plan is the file's, once the run has gone on. It replaces the planner's artifact.
+	Plan json.RawMessage `json:"plan,omitempty"`
+}
+
+// Question is a conversation about the run, which is no part of it. Its usage is not in the run's.
+type Question struct {
+	Text      string      `json:"text"`
+	Answer    string      `json:"answer"`
+	CleanRoom bool        `json:"clean_room"`
+	Runtime   Runtime     `json:"runtime"`
+	Model     string      `json:"model"`
+	At        time.Time   `json:"at"`
+	Usage     agent.Usage `json:"usage"`
+	// Dir, within the run's folder, holds the prompt and the transcript.
+	Dir string `json:"dir"`
 }
 
 // Sandbox says how commands were confined.
@@ -226,6 +253,8 @@ type Invocation struct {
 	Corrections []string        `json:"corrections"`
 	FilesRead   []string        `json:"files_read"`
 	Artifact    json.RawMessage `json:"artifact"`
+	// Proposal is what the model brought to exit_plan_mode.
+	Proposal string `json:"proposal,omitempty"`
 }
 
 // Approved reports whether a person approved the subject.
@@ -261,14 +290,17 @@ func (r *Run) Candidate() *Attempt {
 	return nil
 }
 
-// Reviewed reports whether the run's change has passed its checks and its review.
+// Reviewed reports whether the run's change has passed its checks and its review, and no person has blocked it since.
 func (r *Run) Reviewed() bool {
 	candidate := r.Candidate()
-	return candidate != nil && candidate.Status == AttemptApproved && candidate.Review != nil
+	return candidate != nil && candidate.Status == AttemptApproved && candidate.Review != nil && !slices.ContainsFunc(r.Findings, Finding.Blocks)
 }
 
 // Artifact is a role's latest, which a revision may have inherited, or nil.
 func (r *Run) Artifact(role string) json.RawMessage {
+	if role == "planner" && r.Planning != nil && r.Planning.Plan != nil {
+		return r.Planning.Plan
+	}
 	if finished := r.Finished(role); len(finished) > 0 {
 		return finished[len(finished)-1].Artifact
 	}

@@ -24,6 +24,7 @@ const (
 	ReportFile  = "report.md"
 	ProfileFile = "repository-profile.json"
 	TaskFile    = "task.md"
+	PlanFile    = "plan.md"
 )
 
 // Latest stands for the newest run wherever an id is expected.
@@ -34,6 +35,9 @@ type Store struct{ dir string }
 
 // NewStore touches nothing on disk.
 func NewStore(dataDir string) Store { return Store{dir: filepath.Join(dataDir, "runs")} }
+
+// QuestionsOf is where the conversations about a run are kept, each as a run of its own.
+func QuestionsOf(run *Run) Store { return Store{dir: filepath.Join(run.Dir, "questions")} }
 
 // NewID returns an id that sorts by time, to the millisecond.
 func NewID(now time.Time) string {

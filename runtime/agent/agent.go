@@ -54,6 +54,8 @@ type Request struct {
 	Tools []Tool
 	// Artifact is what the model must submit. When nil, its last message is the result.
 	Artifact *Artifact
+	// PlanMode has the model work in its runtime's plan mode, where there is one.
+	PlanMode bool
 	// Observe sees each event, one at a time. An error ends the conversation,
 	// and Run returns it; a tool call that is refused so does not run.
 	Observe func(Event) error
@@ -83,8 +85,10 @@ type Artifact struct {
 type Result struct {
 	Artifact json.RawMessage
 	// Text is the model's last message.
-	Text  string
-	Usage Usage
+	Text string
+	// Proposal is the plan that the model brought out of plan mode.
+	Proposal string
+	Usage    Usage
 	// Corrections are the errors that the model was given back about its artifact.
 	Corrections []string
 }

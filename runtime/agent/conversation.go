@@ -13,6 +13,9 @@ import (
 // SubmitTool is the name of the tool by which a model hands in its artifact.
 const SubmitTool = "submit"
 
+// ExitPlanTool is the runtime's own tool by which a model leaves plan mode.
+const ExitPlanTool = "exit_plan_mode"
+
 const maxCorrections = 2
 
 var errEnded = errors.New("the conversation has ended")
@@ -35,6 +38,8 @@ type Conversation struct {
 	watchdog *time.Timer
 	inTool   bool
 	ended    bool
+	// resumedPlan is set once a turn has ended after a proposal.
+	resumedPlan bool
 }
 
 // Begin starts a conversation. The returned context ends when ctx does, on a
@@ -137,6 +142,14 @@ func (c *Conversation) correct(problem string) bool {
 // TurnEnded reports that the model stopped by itself. When it still owes its
 // artifact and may try again, reminder is the message to send it next.
 func (c *Conversation) TurnEnded() (reminder string, again bool) {
+	c.mu.Lock()
+	// Leaving plan mode tells a model to stop, so that is no fault of its own.
+	told := c.result.Proposal != "" && !c.resumedPlan
+	c.resumedPlan = c.result.Proposal != ""
+	c.mu.Unlock()
+	if told && c.req.Artifact != nil && !c.Submitted() {
+		return "The plan is kept. Now call the " + SubmitTool + " tool with it.", true
+	}
 	if c.req.Artifact == nil || c.Submitted() || !c.correct("it stopped without calling "+SubmitTool) {
 		return "", false
 	}
@@ -156,6 +169,14 @@ func (c *Conversation) Said(text string) {
 	c.result.Text = text
 	c.mu.Unlock()
 	c.emit(Event{Kind: EventMessage, Text: text})
+}
+
+// Proposed reports the plan that the model brought to ExitPlanTool.
+func (c *Conversation) Proposed(plan string) {
+	c.mu.Lock()
+	c.result.Proposal = plan
+	c.mu.Unlock()
+	c.emit(Event{Kind: EventMessage, Tool: ExitPlanTool, Text: plan})
 }
 
 // Used reports one model call.

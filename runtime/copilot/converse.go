@@ -18,6 +18,7 @@ const eventBacklog = 1024
 // exchange relays one session to its conversation. It takes the events in
 // order, so a reply's usage is recorded, and can be vetoed, before its tools run.
 type exchange struct {
+	planMode     bool
 	cli          *cli
 	model        string
 	conversation *agent.Conversation
@@ -33,7 +34,7 @@ type exchange struct {
 func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, error) {
 	ctx, conversation := agent.Begin(caller, req)
 	defer context.AfterFunc(c.life, func() { conversation.Fail(context.Cause(c.life)) })()
-	x := &exchange{cli: c, model: req.Choice.Model, conversation: conversation, events: make(chan sdk.SessionEvent, eventBacklog)}
+	x := &exchange{cli: c, model: req.Choice.Model, planMode: req.PlanMode, conversation: conversation, events: make(chan sdk.SessionEvent, eventBacklog)}
 
 	if err := x.run(ctx, req); err != nil && ctx.Err() == nil {
 		conversation.Fail(c.explain(err, x.model))
@@ -60,7 +61,7 @@ func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, 
 
 // run returns an error only when a request to the CLI fails. Any other end is the conversation's.
 func (x *exchange) run(ctx context.Context, req agent.Request) (err error) {
-	x.session, err = x.cli.openSession(ctx, req, x.conversation.Tools(), func(event sdk.SessionEvent) {
+	x.session, err = x.cli.openSession(ctx, req, x.conversation, func(event sdk.SessionEvent) {
 		select {
 		case x.events <- event:
 		case <-ctx.Done():
@@ -94,7 +95,8 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 		}
 	case *sdk.ToolExecutionStartData:
 		// The CLI refuses a tool that was not offered; the attempt still belongs in the transcript.
-		if !slices.ContainsFunc(x.conversation.Tools(), func(t agent.Tool) bool { return t.Name == data.ToolName }) {
+		offered := slices.ContainsFunc(x.conversation.Tools(), func(t agent.Tool) bool { return t.Name == data.ToolName })
+		if !offered && (!x.planMode || data.ToolName != agent.ExitPlanTool) {
 			_, _ = x.conversation.Call(ctx, data.ToolName, arguments(data.Arguments))
 		}
 	case *sdk.ExternalToolRequestedData:

@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 )
 
 // openSession creates a session that has the given tools and nothing of the CLI's own.
-func (c *cli) openSession(ctx context.Context, req agent.Request, tools []agent.Tool, onEvent sdk.SessionEventHandler) (*sdk.Session, error) {
+func (c *cli) openSession(ctx context.Context, req agent.Request, conversation *agent.Conversation, onEvent sdk.SessionEventHandler) (*sdk.Session, error) {
 	config := lockedDown()
 	config.DisabledMCPServers = c.mcpServers
 	config.Model, config.ReasoningEffort = req.Choice.Model, req.Choice.Reasoning
@@ -24,16 +25,27 @@ func (c *cli) openSession(ctx context.Context, req agent.Request, tools []agent.
 	if p := c.options.Provider; p != nil {
 		config.Provider = &sdk.ProviderConfig{Type: p.Type, BaseURL: p.BaseURL, APIKey: p.APIKey}
 	}
-	for _, tool := range tools {
+	for _, tool := range conversation.Tools() {
 		declared, err := declare(tool)
 		if err != nil {
 			return nil, fmt.Errorf("declare the tool %s: %w", tool.Name, err)
 		}
 		config.Tools = append(config.Tools, declared)
 	}
+	if req.PlanMode {
+		config.AvailableTools = append(config.AvailableTools, "builtin:"+agent.ExitPlanTool)
+		config.OnExitPlanModeRequest = func(plan sdk.ExitPlanModeRequest, _ sdk.ExitPlanModeInvocation) (sdk.ExitPlanModeResult, error) {
+			// There is content only if the model wrote a file, for which it has no tool.
+			conversation.Proposed(cmp.Or(plan.PlanContent, plan.Summary))
+			return sdk.ExitPlanModeResult{Approved: true, SelectedAction: "exit_only"}, nil
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	session, err := c.client.CreateSession(ctx, config)
+	if err == nil && req.PlanMode {
+		_, err = session.RPC.Mode.Set(ctx, &rpc.ModeSetRequest{Mode: rpc.SessionModePlan})
+	}
 	if err != nil || c.options.signIn() != byOwnLogin {
 		return session, err
 	}

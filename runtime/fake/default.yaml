@@ -53,3 +53,5 @@ project_planner:
       tasks:
         - {id: first, title: Rehearse a task, description: Write FACTORY_REHEARSAL.md.}
         - {id: second, title: Rehearse another beside it, description: Write FACTORY_REHEARSAL.md.}
+explainer:
+  - say: {text: "Rehearsal: no model ran, so there is no answer. Use --runtime copilot."}

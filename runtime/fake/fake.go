@@ -39,7 +39,7 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 		numberRehearsal(ctx, conversation, steps)
 	}
 	for ctx.Err() == nil {
-		steps = playTurn(ctx, conversation, steps)
+		steps = playTurn(ctx, conversation, steps, req.PlanMode)
 		if ctx.Err() != nil {
 			break
 		}
@@ -51,10 +51,15 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 }
 
 // playTurn returns the steps that are left for after a reminder.
-func playTurn(ctx context.Context, conversation *agent.Conversation, steps []Step) []Step {
+func playTurn(ctx context.Context, conversation *agent.Conversation, steps []Step, planMode bool) []Step {
 	for i, step := range steps {
 		if ctx.Err() != nil || conversation.Submitted() {
 			break
+		}
+		var plan struct{ Summary string }
+		if planMode && step.Tool == agent.ExitPlanTool && json.Unmarshal(step.Args, &plan) == nil {
+			conversation.Proposed(plan.Summary)
+			continue
 		}
 		if step.Tool != sayStep {
 			// The conversation records a failure, and the script goes on as a model would.

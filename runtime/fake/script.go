@@ -72,7 +72,7 @@ func ParseScript(name string, data []byte) (Script, error) {
 	if err != nil {
 		return Script{}, err
 	}
-	known := []string{"triage", "refiner", "researcher", "planner", "implementer", "skill_researcher", "polisher", "tester", "reviewer", "project_planner"}
+	known := []string{"triage", "refiner", "researcher", "planner", "implementer", "skill_researcher", "polisher", "tester", "reviewer", "project_planner", "explainer"}
 	script := Script{roles: map[string][][]Step{}}
 	for pair := range slices.Chunk(root.Content, 2) {
 		role := strings.ToLower(pair[0].Value)

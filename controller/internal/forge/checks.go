@@ -202,7 +202,7 @@ func (c *Client) Annotations(ctx context.Context, repo Repo, check Check) ([]str
 	var messages []string
 	for _, note := range found {
 		if note.GetAnnotationLevel() == "failure" {
-			messages = append(messages, record.Finding{Path: note.GetPath(), Line: note.GetStartLine()}.Place()+": "+note.GetMessage())
+			messages = append(messages, record.FindingState{Path: note.GetPath(), Line: note.GetStartLine()}.Place()+": "+note.GetMessage())
 		}
 	}
 	return messages, err

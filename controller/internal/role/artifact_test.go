@@ -107,7 +107,7 @@ func TestFirstReview(t *testing.T) {
 
 func TestLaterReview(t *testing.T) {
 	brief := fullBrief()
-	brief.Findings = []record.Finding{{ID: "F1", Blocking: true}, {ID: "F2"}}
+	brief.Findings = []record.Finding{{ID: "F1", FindingState: record.FindingState{Blocking: true}}, {ID: "F2"}}
 	const adviceOpen = `"dispositions": [{"id": "F2", "status": "open"}, `
 	submit[Review](t, brief, submissions{
 		`{"approved": true, ` + adviceOpen + `{"id": "F1", "status": "fixed"}]}`:     "",

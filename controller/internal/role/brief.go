@@ -37,6 +37,7 @@ type Brief struct {
 	RepairDiff string
 	TestReport *TestReport
 	Findings   []record.Finding
+	Dismissed  []record.Finding
 	Round      int
 	CanInstall bool
 	// Feedback is what CI and people said on the pull request, and Conflicts the files in which the change met others' commits.
@@ -45,6 +46,10 @@ type Brief struct {
 	// Guidance is set only for the roles of the polish attempt, and Study only for the skill researcher.
 	Guidance string
 	Study    *Study
+	// ForPerson is set when a person edits the plan.
+	ForPerson bool
+	// Account and Question are the explainer's: a run's record, and what was asked about it.
+	Account, Question string
 }
 
 // File is a file's text, as a role is shown it.

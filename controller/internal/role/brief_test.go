@@ -34,7 +34,7 @@ func fullBrief() Brief {
 		},
 		Diff: "<diff>", RepairDiff: "<repair>", Round: 2,
 		TestReport: &TestReport{Findings: []Finding{{Message: "<tester>"}}},
-		Findings:   []record.Finding{{ID: "F1", Message: "<finding>"}},
+		Findings:   []record.Finding{{ID: "F1", FindingState: record.FindingState{Message: "<finding>"}}},
 	}
 }
 

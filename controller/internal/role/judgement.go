@@ -56,7 +56,9 @@ type Review struct {
 // ReviewFinding is a Finding that may hold the change back.
 type ReviewFinding struct {
 	Finding
-	Blocking *bool `json:"blocking,omitempty" jsonschema:"false for advice"`
+	Blocking   *bool  `json:"blocking,omitempty" jsonschema:"false for advice"`
+	Evidence   string `json:"evidence,omitempty" jsonschema:"The code or output that shows it"`
+	Confidence string `json:"confidence,omitempty"`
 }
 
 // Justification says why the task calls for a weakened check.
@@ -106,6 +108,7 @@ func (Review) Role() string { return Reviewer }
 // Shape implements agent.Shaper.
 func (Review) Shape(s *jsonschema.Schema) {
 	oneOf(s.Properties["dispositions"].Items, "status", record.FindingFixed, record.FindingOpen, record.FindingWithdrawn)
+	oneOf(s.Properties["findings"].Items, "confidence", "low", "medium", "high")
 }
 
 // Blocks reports whether the reviewer means a new finding to block. Where it
@@ -133,6 +136,9 @@ func (r Review) check(brief Brief) error {
 		if i < 0 {
 			problems = append(problems, fmt.Errorf("dispositions: %q is not an open finding, or is listed twice", disposition.ID))
 			continue
+		}
+		if undisposed[i].LastByPerson() != nil && disposition.Status == record.FindingWithdrawn {
+			problems = append(problems, fmt.Errorf("dispositions: a person stands behind %s, so it is fixed or open", disposition.ID))
 		}
 		if undisposed[i].Blocking && disposition.Status == record.FindingOpen {
 			blocking = append(blocking, disposition.ID)

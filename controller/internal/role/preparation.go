@@ -110,7 +110,12 @@ func (p Plan) check(Brief) error {
 	if slices.ContainsFunc(p.Dependencies, saysNothing) {
 		problems = append(problems, errors.New("each entry of dependencies must name a package: give an empty list when there is none"))
 	}
-	for _, prefix := range p.Scope {
+	return errors.Join(append(problems, checkScope(p.Scope))...)
+}
+
+func checkScope(scope []string) error {
+	var problems []error
+	for _, prefix := range scope {
 		if path.IsAbs(prefix) || slices.Contains(strings.Split(prefix, "/"), "..") || strings.Contains(prefix, "*") {
 			problems = append(problems, fmt.Errorf("scope %q must be a file or folder relative to the repository's root, without wildcards", prefix))
 		}

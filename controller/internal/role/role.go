@@ -25,6 +25,7 @@ const (
 	Polisher        = "polisher"
 	SkillResearcher = "skill_researcher"
 	ProjectPlanner  = "project_planner"
+	Explainer       = "explainer"
 )
 
 // Writes reports whether a role may write files and run commands.
@@ -52,7 +53,20 @@ func asJSON(study *Study) (string, error) {
 // Request returns the conversation that ends in an A, without its model and tools.
 func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
-	name := zero.Role()
+	request, err := Conversation(zero.Role(), brief)
+	schema := agent.SchemaFor[A]()
+	request.Artifact = &agent.Artifact{Schema: schema, Check: func(raw json.RawMessage) error {
+		artifact, err := agent.Decode[A](schema, raw)
+		if err != nil {
+			return err
+		}
+		return artifact.check(brief)
+	}}
+	return request, err
+}
+
+// Conversation returns one that ends in the model's words.
+func Conversation(name string, brief Brief) (agent.Request, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "prompts/*")
 	if err != nil {
 		return agent.Request{}, err
@@ -62,18 +76,8 @@ func Request[A Artifact](brief Brief) (agent.Request, error) {
 	if err := templates.ExecuteTemplate(&system, name+".md", nil); err != nil {
 		return agent.Request{}, err
 	}
-	if err := templates.ExecuteTemplate(&prompt, "brief for "+name, brief); err != nil {
-		return agent.Request{}, err
-	}
-	schema := agent.SchemaFor[A]()
+	err = templates.ExecuteTemplate(&prompt, "brief for "+name, brief)
 	return agent.Request{
-		Role: name, System: strings.TrimSpace(system.String()), Prompt: strings.TrimSpace(prompt.String()),
-		Artifact: &agent.Artifact{Schema: schema, Check: func(raw json.RawMessage) error {
-			artifact, err := agent.Decode[A](schema, raw)
-			if err != nil {
-				return err
-			}
-			return artifact.check(brief)
-		}},
-	}, nil
+		Role: name, System: strings.TrimSpace(system.String()), Prompt: strings.TrimSpace(prompt.String()), PlanMode: name == Planner && brief.ForPerson,
+	}, err
 }

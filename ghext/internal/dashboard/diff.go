@@ -55,7 +55,7 @@ func diffOf(run *record.Run, folder *os.Root, query url.Values) *diffView {
 	findings := findingsOn(run, attempt)
 	if attempt == run.Candidate() {
 		for _, f := range run.OpenFindings() {
-			if !slices.Contains(findings, f) {
+			if !slices.ContainsFunc(findings, func(shown record.Finding) bool { return shown.ID == f.ID }) {
 				findings = append(findings, f)
 			}
 		}

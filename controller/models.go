@@ -1,0 +1,80 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
+)
+
+// ModelQuery says whose models are meant.
+type ModelQuery struct {
+	// Runtime is FACTORY_RUNTIME when empty, or else copilot: the fake one has no account.
+	Runtime      record.Runtime
+	ModelProfile string
+	// Timeout bounds the runtime's start and its answer.
+	Timeout time.Duration
+}
+
+// Account is the models on offer, and the table that the user's own configuration makes.
+type Account struct {
+	// Offered is nil when the runtime has no list, as with the user's own provider.
+	Offered []agent.Model
+	Table   config.Models
+}
+
+// Account sends no prompt, and costs nothing.
+func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Account, err error) {
+	runtime, err := c.chooseRuntime(cmp.Or(query.Runtime, record.Runtime(c.getenv("FACTORY_RUNTIME")), record.RuntimeCopilot))
+	if err != nil {
+		return account, err
+	}
+	sources := config.Sources{ModelProfile: query.ModelProfile, UserFile: config.UserFile(c.options.Environ)}
+	own, ownErr := config.LoadToMend(sources)
+	sources.File = c.options.ConfigFile
+	s := site{}
+	if s.settings, err = config.LoadToMend(sources); cmp.Or(ownErr, err) != nil {
+		return account, asSetupError(cmp.Or(ownErr, err))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, query.Timeout, fmt.Errorf("the list of models did not come within %s: try again, or raise --timeout", query.Timeout))
+	defer cancel()
+	crew := &agents{}
+	defer crew.close()
+	run := &record.Run{ID: record.NewID(time.Now()), Runtime: runtime, OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy}
+	if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
+		return account, err
+	}
+	account.Table = own.Models
+	switch account.Offered, err = crew.Models(ctx); {
+	case errors.Is(err, agent.ErrNoModelList):
+	case err != nil:
+		return account, setupErrorf("%s", c.redactorFor(s).String(interruption(ctx, err).Error()))
+	case account.Offered == nil:
+		account.Offered = []agent.Model{}
+	}
+	return account, nil
+}
+
+// SaveModels makes the table the user's, and returns their file. It warns where another layer overrides that here.
+func (c *Controller) SaveModels(ctx context.Context, query ModelQuery, table config.Models) (file string, warnings []string, err error) {
+	file = config.UserFile(c.options.Environ)
+	if err := config.SaveModels(file, query.ModelProfile, table); err != nil {
+		return file, nil, setupErrorf("%w\nNothing was changed", err)
+	}
+	here, err := c.Settings(ctx, Target{ModelProfile: query.ModelProfile})
+	if err != nil {
+		return file, []string{"in this folder, the configuration is not valid: " + err.Error()}, nil
+	}
+	for _, name := range config.RoleNames() {
+		saved, _ := table.Role(name) // These names are all known.
+		if used, _ := here.Models.Role(name); *used != *saved {
+			warnings = append(warnings, fmt.Sprintf("here, %s stays %s: the repository's settings or --config override yours", name, used.Model))
+		}
+	}
+	return file, warnings, nil
+}

@@ -1,0 +1,37 @@
+package ghext
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	request := controller.Request{StopsAfterPlan: true}
+	var file string
+	cmd := &cobra.Command{
+		Use:   "plan {ISSUE | TITLE | --title T [--description D] | --file TASK.md}",
+		Short: "Plan a task, and stop before any code is written",
+		Long: `Start a run that stops after planning. The plan is saved as plan.md in the run's
+folder, where you may edit it. Resume implements it as it then stands, without planning again.`,
+		Example: `  gh factory plan 123 --runtime copilot
+  $EDITOR "$(gh factory view last --jq .dir)/plan.md"
+  gh factory resume last`,
+	}
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
+		if err != nil {
+			return err
+		}
+		// No issue's name has a space.
+		if strings.Contains(strings.TrimSpace(request.Issue), " ") {
+			request.Task.Title, request.Issue = request.Issue, ""
+		}
+		return a.reportEnding(a.controller.Run(ctx, request))
+	})
+	addTaskFlags(cmd, &request, &file)
+	return a.printsData(cmd)
+}

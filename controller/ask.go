@@ -66,7 +66,7 @@ func (c *Controller) Ask(ctx context.Context, ref string, inquiry Inquiry) (reco
 	}
 	question := record.Question{
 		Text: text, CleanRoom: inquiry.CleanRoom, Runtime: scratch.Runtime, Model: model.Model, At: scratch.CreatedAt, Usage: scratch.Usage,
-		Dir: filepath.Join("questions", scratch.ID, scratch.Invocations[0].Dir),
+		Seconds: scratch.Seconds, Dir: filepath.Join("questions", scratch.ID, scratch.Invocations[0].Dir),
 	}
 	if err == nil && (json.Unmarshal(scratch.Invocations[0].Artifact, &question.Answer) != nil || question.Answer == "") {
 		err = errors.New(model.Model + " gave no answer: ask again")

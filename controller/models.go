@@ -66,9 +66,13 @@ func (c *Controller) SaveModels(ctx context.Context, query ModelQuery, table con
 	if err := config.SaveModels(file, query.ModelProfile, table); err != nil {
 		return file, nil, setupErrorf("%w\nNothing was changed", err)
 	}
+	return file, c.overrides(ctx, query, table), nil
+}
+
+func (c *Controller) overrides(ctx context.Context, query ModelQuery, table config.Models) (warnings []string) {
 	here, err := c.Settings(ctx, Target{ModelProfile: query.ModelProfile})
 	if err != nil {
-		return file, []string{"in this folder, the configuration is not valid: " + err.Error()}, nil
+		return []string{"in this folder, the configuration is not valid: " + err.Error()}
 	}
 	for _, name := range config.RoleNames() {
 		saved, _ := table.Role(name) // These names are all known.
@@ -76,5 +80,5 @@ func (c *Controller) SaveModels(ctx context.Context, query ModelQuery, table con
 			warnings = append(warnings, fmt.Sprintf("here, %s stays %s: the repository's settings or --config override yours", name, used.Model))
 		}
 	}
-	return file, warnings, nil
+	return warnings
 }

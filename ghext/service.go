@@ -14,17 +14,9 @@ import (
 )
 
 func (a *app) serviceCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "service {install | status | uninstall}",
-		Short: "Keep a repository's worker running in the background",
-		Long:  "Keep gh factory start running for a repository, as a systemd user unit or a launchd agent.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.installServiceCommand(),
+	return group("service {install | status | uninstall}", "Keep a repository's worker running, as a systemd user unit or a launchd agent", a.installServiceCommand(),
 		a.aboutService("status", "Show whether the worker is installed and running", (*controller.Controller).ServiceStatus),
 		a.aboutService("uninstall", "Let the worker finish its runs, and remove the service", (*controller.Controller).UninstallService))
-	return cmd
 }
 
 func (a *app) installServiceCommand() *cobra.Command {

@@ -65,7 +65,7 @@ func TestCheckAvailable(t *testing.T) {
   models.reviewer: gpt-5.6-sol is not in the account's list
   models.workers.L0: mai-code-1.1-flash lacks reasoning medium (it offers no choice)
   models.workers.L3: claude-opus-5 is not in the account's list
-Put these substitutes in your config.yaml, or in a file for --config:
+Run gh factory models auto --write, or put these substitutes in your config.yaml, or in a file for --config:
 
 models:
   refiner: {model: gpt-5.6-terra, reasoning: high}

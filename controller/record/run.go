@@ -180,6 +180,7 @@ type Question struct {
 	Runtime   Runtime     `json:"runtime"`
 	Model     string      `json:"model"`
 	At        time.Time   `json:"at"`
+	Seconds   float64     `json:"seconds"`
 	Usage     agent.Usage `json:"usage"`
 	// Dir, within the run's folder, holds the prompt and the transcript.
 	Dir string `json:"dir"`

@@ -86,6 +86,10 @@ func (r *Run) Summary() *Summary {
 	if r.State.Ended() {
 		s.Outcome = Outcome(r.State)
 	}
+	// These two end with exit status 0, and go on only when a person says so.
+	if r.State == Waiting && r.Planning != nil && r.Stage == Approve || s.Changed && slices.ContainsFunc(r.Findings, Finding.Blocks) {
+		s.Outcome, s.Changed = Outcome(NeedsHuman), false
+	}
 	if r.Hold != nil {
 		s.Cause, s.Reason = r.Hold.Cause, strings.Join(append([]string{r.Reason}, r.Hold.Questions...), "\n")
 	}
@@ -104,6 +108,9 @@ func (r *Run) Summary() *Summary {
 			i.Usage = agent.Usage{ModelCalls: 1} // Until it ends, its usage is only in the journal.
 		}
 		s.Uses = append(s.Uses, useOf(i.Role, i.Model, i.Seconds, i.Usage))
+	}
+	for _, q := range r.Questions {
+		s.Uses = append(s.Uses, useOf("explainer", q.Model, q.Seconds, q.Usage))
 	}
 	if r.Project != nil {
 		for _, task := range r.Project.Tasks {

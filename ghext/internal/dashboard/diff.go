@@ -75,9 +75,11 @@ func diffOf(run *record.Run, folder *os.Root, query url.Values) *diffView {
 	return view
 }
 
-// findingsOn are those that the attempt's review raised, whose lines are of its tree.
+// findingsOn are those that were raised on the attempt, whose lines are of its tree.
 func findingsOn(run *record.Run, attempt *record.Attempt) []record.Finding {
-	return slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return attempt.Review == nil || f.Round != attempt.Review.Round })
+	return slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool {
+		return len(f.History) == 0 || f.History[0].Attempts != attempt.Number
+	})
 }
 
 // placeOf is the finding's line, or else its file's heading, or -1.

@@ -83,6 +83,9 @@ func (d *driver) mergeTask(ctx context.Context, task *record.ProjectTask, into *
 
 // admitTasks holds the whole to the limits of any change.
 func (d *driver) admitTasks(ctx context.Context, joined *record.Attempt) error {
+	if joined.Tree == d.place.BaseTree && len(joined.Conflicts) == 0 {
+		return startAgain{fmt.Errorf("%s would undo all that the other tasks did: say in the goal which is wanted", strings.Join(joined.Tasks, ", "))}
+	}
 	if err := d.admit(ctx, d.place.Workspace, joined); err != nil || joined.Patch != "" {
 		return err
 	}

@@ -54,6 +54,8 @@ type worker struct {
 	ended      chan turn
 	listed     []forge.Listed
 	listedAt   time.Time
+	// failures counts the latest runs that failed in a row.
+	failures int
 	// capped is the daily cap that was last announced.
 	capped string
 }

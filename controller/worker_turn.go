@@ -73,6 +73,7 @@ func (w *worker) settle(t turn) (fault error) {
 	switch {
 	case t.run != nil:
 		counts = t.run.ID != issue.run
+		fault = w.countFailure(t.run)
 		issue.run, issue.unfinished = t.run.ID, goesOnAlone(t.run)
 		handled.Outcome, handled.Reason, handled.Run = string(t.run.State), t.run.Reason, t.run.ID
 		if t.run.PullRequest != nil {
@@ -102,6 +103,18 @@ func (w *worker) settle(t turn) (fault error) {
 	handled.Reason = w.controller.redactorFor(w.site).String(handled.Reason)
 	w.Report(handled)
 	return fault
+}
+
+// countFailure ends a worker whose runs all fail, as in a model's outage, before that uses up the backlog.
+func (w *worker) countFailure(run *record.Run) error {
+	const most = 3
+	if w.failures++; run.State != record.Failed {
+		w.failures = 0
+	}
+	if w.failures < most {
+		return nil
+	}
+	return setupErrorf("%d runs in a row have failed, the last with: %s\nMend that, start again, and resume them", w.failures, run.Reason)
 }
 
 // handOver gives the issue to the repository's workflow, and holds its place until that has ended.

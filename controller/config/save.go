@@ -63,7 +63,7 @@ func withModels(file []byte, before, after Models) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := strings.ReplaceAll(string(file), "\r\n", "\n")
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file))
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
@@ -118,7 +118,7 @@ func setModel(root *yaml.Node, r role) {
 			gone := slices.Clone(entry.Content[i-1 : i+1])
 			entry.Content = slices.Delete(entry.Content, i-1, i+1)
 			first := entry.Content[0]
-			first.HeadComment = strings.TrimSpace(strings.Join([]string{first.HeadComment, gone[0].HeadComment, gone[1].LineComment, gone[0].FootComment}, "\n"))
+			first.HeadComment = strings.TrimSpace(strings.Join([]string{first.HeadComment, gone[0].HeadComment, gone[0].LineComment, gone[1].HeadComment, gone[1].LineComment, gone[0].FootComment}, "\n"))
 		}
 	}
 }

@@ -14,7 +14,11 @@ func TestSaveModelsKeepsTheRestOfTheFile(t *testing.T) {
 		"# Mine.\n\nroute:   auto # so": "# Mine.\n\nroute:   auto # so\n" + entry,
 		"\uFEFFroute: auto\r\n\r\n":     strings.ReplaceAll("route: auto\n\n"+entry, "\n", "\r\n"),
 		"{route: auto}":                 "{route: auto, models: {tester: {model: new-1}}}\n",
-		"  route: auto":                 "route: auto\n" + entry,
+
+		"route: auto\rmodels:\r  tester: {model: old}\r":                         "route: auto\n" + entry,
+		"models:\n  tester:\n    model: old\n    reasoning: # Why.\n      low\n": "models:\n  tester:\n    # Why.\n    model: new-1\n",
+
+		"  route: auto": "route: auto\n" + entry,
 		"# Top.\nmodels: # Which.\n  # Cheap.\n  tester:\n    model: old # Why.\n    reasoning: low # Enough.\n\n  triage: {model: t}\n\n# Next.\nroute:   auto\n": "# Top.\nmodels: # Which.\n  # Cheap.\n  tester:\n    # Enough.\n    model: new-1 # Why.\n  triage: {model: t}\n\n# Next.\nroute:   auto\n",
 		"models:\n  tester: &a {model: old}\n  triage: *a\n": "through YAML anchors",
 		"models:\n  triage: &a {model: old}\n  tester: *a\n": "through YAML anchors",

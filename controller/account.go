@@ -11,20 +11,20 @@ import (
 // account is a run's metadata and artifacts. It leaves out all that the controller copied from
 // source: patches, the output of commands, and the messages of tests.
 type account struct {
-	Title       string              `json:"title"`
-	Description string              `json:"description"`
-	Answers     []record.Answer     `json:"answers,omitempty"`
-	Notes       []string            `json:"notes,omitempty"`
-	State       record.State        `json:"state"`
-	Stage       record.State        `json:"stage"`
-	Reason      string              `json:"reason"`
-	Usage       string              `json:"usage"`
-	Roles       []roleAccount       `json:"roles"`
-	EditedPlan  json.RawMessage     `json:"edited_plan,omitempty"`
-	Attempts    []attemptAccount    `json:"attempts"`
-	Findings    []string            `json:"findings"`
-	Project     *record.Project     `json:"project,omitempty"`
-	PullRequest *record.PullRequest `json:"pull_request,omitempty"`
+	Title       string               `json:"title"`
+	Description string               `json:"description"`
+	Answers     []record.Answer      `json:"answers,omitempty"`
+	Notes       []string             `json:"notes,omitempty"`
+	State       record.State         `json:"state"`
+	Stage       record.State         `json:"stage"`
+	Reason      string               `json:"reason"`
+	Usage       string               `json:"usage"`
+	Roles       []roleAccount        `json:"roles"`
+	EditedPlan  json.RawMessage      `json:"edited_plan,omitempty"`
+	Attempts    []attemptAccount     `json:"attempts"`
+	Findings    []string             `json:"findings"`
+	Tasks       []record.ProjectTask `json:"tasks,omitempty"`
+	PullRequest *record.PullRequest  `json:"pull_request,omitempty"`
 }
 
 type roleAccount struct {
@@ -46,11 +46,17 @@ func accountOf(run *record.Run) account {
 	task := run.Task
 	a := account{
 		Title: task.Title, Description: task.Description, Answers: task.Answers, Notes: task.Notes, State: run.State, Stage: run.Stage,
-		Usage: record.DescribeUsage(run.TotalUsage()), Project: run.Project, PullRequest: run.PullRequest,
+		Usage: record.DescribeUsage(run.TotalUsage()), PullRequest: run.PullRequest,
 	}
-	// A failure's later lines are a command's output.
-	if a.Reason = run.Reason; run.State == record.Failed {
+	// A failure's later lines are a command's output, and a project repeats those of its tasks.
+	if a.Reason = run.Reason; run.State == record.Failed || run.Hold != nil && run.Hold.Cause == record.CauseTasks {
 		a.Reason, _, _ = strings.Cut(run.Reason, "\n")
+	}
+	if run.Project != nil {
+		for _, task := range run.Project.Tasks {
+			task.Reason, _, _ = strings.Cut(task.Reason, "\n")
+			a.Tasks = append(a.Tasks, task)
+		}
 	}
 	if run.Planning != nil {
 		a.EditedPlan = run.Planning.Plan

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,13 @@ func keepAdmitted(built, admitted *record.Run) error {
 		return errors.New("the upload was refused: it is at a stage that the build job cannot reach")
 	case len(run.Attempts) < len(admitted.Attempts) || after.Tokens < before.Tokens || after.NanoAIU < before.NanoAIU || run.Seconds < admitted.Seconds:
 		return errors.New("the upload was refused: it has used less than the run had before")
+	}
+	for _, f := range run.Findings {
+		// The pull request would show it as a person's word.
+		known := cmp.Or(admitted.Finding(f.ID), &record.Finding{})
+		if f.Status == record.FindingDismissed && f.FindingState != known.FindingState || f.LastByPerson() != nil && known.LastByPerson() == nil {
+			return errors.New("the upload was refused: it has a finding that only a person could have written or dismissed")
+		}
 	}
 	for i, attempt := range run.Attempts {
 		known := record.Attempt{Parent: run.BaseSHA, Tree: attempt.Tree, Files: attempt.Files}

@@ -74,6 +74,7 @@ func (d *driver) setScene(ctx context.Context, name string) (role.Brief, error) 
 	if err := d.place.show(ctx, tree, d.installed.paths); err != nil {
 		return role.Brief{}, err
 	}
+	d.readEdits()
 	return d.brief(ctx, name, tree)
 }
 

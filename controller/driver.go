@@ -144,9 +144,7 @@ func (d *driver) saveStage(next record.State) error {
 	if next != record.Done {
 		return d.save()
 	}
-	if stored, err := d.controller.store.Load(d.run.ID); err == nil {
-		takeEdits(d.run, stored)
-	}
+	d.readEdits()
 	return nil
 }
 

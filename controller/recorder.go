@@ -96,23 +96,26 @@ func (r *recorder) save() error {
 	return r.journalFault()
 }
 
-// commit first takes in what people have added to the record since the last.
 func (r *recorder) commit() error {
 	edit, err := record.BeginEdit(context.Background(), r.lease.Dir)
 	if err != nil {
 		return err
 	}
 	defer edit.End()
-	if stored, _ := os.ReadFile(filepath.Join(r.lease.Dir, record.RunFile)); !bytes.Equal(stored, r.committed) {
-		// One that cannot be read holds nothing to take.
-		if edited, err := edit.Load(); err == nil {
-			takeEdits(r.run, edited)
-		}
-	}
+	r.readEdits()
 	if r.committed, err = r.encode(r.run); err != nil {
 		return err
 	}
 	return r.lease.Commit(r.committed)
+}
+
+// readEdits takes in what people have stored since the last commit. A record that cannot be read holds nothing to take.
+func (r *recorder) readEdits() {
+	if stored, _ := os.ReadFile(filepath.Join(r.lease.Dir, record.RunFile)); !bytes.Equal(stored, r.committed) {
+		if edited, err := r.controller.store.Load(r.run.ID); err == nil {
+			takeEdits(r.run, edited)
+		}
+	}
 }
 
 func (r *recorder) encode(document any) ([]byte, error) {

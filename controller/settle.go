@@ -12,9 +12,11 @@ func settle(run *record.Run, with Resumption) error {
 	if run.Hold != nil && isCheckedAgain(run.Hold.Cause, with) {
 		run.Hold = nil
 	}
-	if with.Note != "" {
-		run.Task.Notes = append(run.Task.Notes, strings.TrimSpace(unixLines(with.Note)))
-		if len(taskFile(run.Task)) > maxTaskBytes {
+	if note := strings.TrimSpace(unixLines(with.Note)); with.Note != "" {
+		run.Task.Notes = append(run.Task.Notes, note)
+		if note == "" {
+			return setupErrorf("the note is empty: give --note some words")
+		} else if len(taskFile(run.Task)) > maxTaskBytes {
 			return setupErrorf("with this note, %w", errTaskTooLong)
 		} else if err := checkText("note", with.Note); err != nil {
 			return err

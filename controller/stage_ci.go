@@ -38,6 +38,7 @@ func (d *driver) watchCI(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	d.run.PullRequest.CI = &outcome
+	d.readEdits() // People had time to add or dismiss findings.
 	if outcome.Outcome != record.CISuperseded {
 		if err := d.redescribe(ctx, watch.pull); err != nil {
 			return result{}, err
@@ -73,7 +74,7 @@ func (d *driver) actOnCI(ctx context.Context, pull forge.Pull, feedback []record
 		p.CIRepairs++
 		return result{repair, words}, nil
 	case record.CIGreen:
-		if pull.Draft && d.run.Settings.PullRequest.ReadyWhenGreen {
+		if pull.Draft && d.run.Settings.PullRequest.ReadyWhenGreen && blockingFindings(d.run) == "" {
 			if err := d.site.github.MarkReady(ctx, pull); err != nil {
 				return result{}, err
 			}

@@ -28,8 +28,8 @@ func (d *driver) review(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	for _, disposition := range review.Dispositions {
-		// A person may have dismissed it meanwhile.
-		if finding := d.run.Finding(disposition.ID); finding.Status == record.FindingOpen {
+		// A person may have dismissed it meanwhile, and what they want repaired is not the reviewer's to close first.
+		if finding := d.run.Finding(disposition.ID); finding.Status == record.FindingOpen && !awaitsRepair(d.run, *finding) {
 			finding.Status, finding.Note = disposition.Status, disposition.Reason
 			finding.Revise(record.ByReviewer, len(d.run.Attempts))
 		}

@@ -11,7 +11,7 @@ COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 
-.PHONY: build demo test install lint bench dist clean copilot github-descriptions js-runners
+.PHONY: build demo test test-faults test-race install lint bench dist clean copilot github-descriptions js-runners
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
@@ -21,6 +21,14 @@ demo: build
 
 test: copilot github-descriptions js-runners
 	go test -timeout 30m ./...
+
+# Kills a run at each of its commits and GitHub writes. The tag builds those points in.
+test-faults: copilot github-descriptions
+	go test -timeout 45m -tags faults -run 'TestFaults|TestHardships' ./cmd/gh-factory
+
+# The end-to-end scripts drive a binary of their own, in which the detector would see nothing.
+test-race: copilot github-descriptions
+	go test -timeout 30m -race $$(go list ./... | grep -v /cmd/gh-factory)
 
 # `gh extension install .` works only once, and only in a folder named gh-factory.
 # This replaces the link that it leaves, and a release with its manifest.
@@ -36,6 +44,7 @@ lint:
 	@command -v golangci-lint >/dev/null || { \
 		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
 	GOOS=linux go vet ./...
+	GOOS=linux go vet -tags faults ./controller ./cmd/gh-factory
 	GOOS=darwin go vet ./...
 	golangci-lint run ./...
 

@@ -53,6 +53,9 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 	for _, id := range chosen {
 		err = errors.Join(err, cleaner.cleanRun(ctx, id))
 	}
+	if len(options.Runs) == 0 {
+		err = errors.Join(err, cleaner.cleanUnbegun())
+	}
 	if options.Caches && slices.ContainsFunc(all, c.store.Driven) {
 		cleaner.Kept = append(cleaner.Kept, "the caches: a run is using them")
 	} else if options.Caches {
@@ -65,6 +68,19 @@ type cleaner struct {
 	*Controller
 	CleanOptions
 	Cleaned
+}
+
+// cleanUnbegun removes the workspaces of processes that died before they had a record. A younger one may be in use.
+func (c *cleaner) cleanUnbegun() (err error) {
+	entries, _ := os.ReadDir(c.workDir("")) // There may be none.
+	for _, entry := range entries {
+		info, infoErr := entry.Info()
+		_, unrecorded := c.store.Load(entry.Name())
+		if infoErr == nil && errors.Is(unrecorded, os.ErrNotExist) && time.Since(info.ModTime()) > max(24*time.Hour, c.OlderThan) {
+			err = errors.Join(err, c.remove(c.workDir(entry.Name())))
+		}
+	}
+	return err
 }
 
 func (c *cleaner) cleanRun(ctx context.Context, id string) error {

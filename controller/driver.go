@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -183,8 +184,8 @@ func (d *driver) takeUp(ctx context.Context) error {
 		d.run.Ask = d.controller.delivery
 	}
 	d.emit(record.Event{Kind: record.EventRun, Text: d.run.ID})
-	if err := errors.Join(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
-		return err
+	if err := cmp.Or(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
+		return asSetupError(err)
 	}
 	c, p := d.controller, d.run.Publishing
 	if c.phase() != PhasePublish && d.run.Parent == "" {

@@ -1,10 +1,12 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"syscall"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/record"
@@ -54,7 +56,7 @@ func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 	case errors.Is(cause, errCancelled):
 		d.markCancelled()
 	default:
-		d.run.State, d.run.Reason, d.run.Next = record.Failed, cause.Error(), d.resumeCommand()
+		d.run.State, d.run.Reason, d.run.Next = record.Failed, withDiskHint(cause).Error(), d.resumeCommand()
 		if onGitHub(d.run) {
 			d.run.Reason += "\nThe patch is safe in " + filepath.Join(d.run.Dir, record.PatchFile)
 		}
@@ -64,7 +66,7 @@ func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 		if taken, ok := errors.AsType[takenError](cause); ok {
 			setupErr = asSetupError(taken)
 		} else if isPrerequisite(cause) && !d.calledModel {
-			setupErr = asSetupError(errors.New(d.redactor.String(cause.Error())))
+			setupErr = asSetupError(errors.New(d.redactor.String(withDiskHint(cause).Error())))
 		}
 	}
 	if cause == nil {
@@ -72,9 +74,16 @@ func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 	}
 	run, err := d.signOff(ctx)
 	if err != nil {
-		return nil, errors.Join(setupErr, err)
+		return nil, withDiskHint(cmp.Or(setupErr, err))
 	}
 	return run, setupErr
+}
+
+func withDiskHint(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w\nFree some space, as with gh factory clean --caches, and then resume", err)
+	}
+	return err
 }
 
 func isPrerequisite(err error) bool {

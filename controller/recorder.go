@@ -106,6 +106,8 @@ func (r *recorder) commit() error {
 	if r.committed, err = r.encode(r.run); err != nil {
 		return err
 	}
+	killPoint()
+	defer killPoint()
 	return r.lease.Commit(r.committed)
 }
 

@@ -61,7 +61,7 @@ func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *r
 		if with.Note != "" {
 			return nil, setupErrorf("a note does not take run %s on%s", run.ID, instead(run))
 		}
-		return run, nil
+		return c.signOffAgain(ctx, run, lease)
 	}
 	if err := readEditedPlan(run); err != nil {
 		return nil, err

@@ -2,6 +2,10 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -73,13 +77,43 @@ func CommentsFor(run *record.Run) (comments []string) {
 	return comments
 }
 
+const signingOffFile = "signing-off"
+
+// signOffAgain finishes the ending of a run whose process died in it. Any other is returned as it is.
+func (c *Controller) signOffAgain(ctx context.Context, run *record.Run, lease *record.Lease) (*record.Run, error) {
+	if _, err := os.Stat(filepath.Join(run.Dir, signingOffFile)); errors.Is(err, fs.ErrNotExist) {
+		return run, nil
+	}
+	s, err := c.siteOf(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return c.driveBy(ctx, run, lease, s, &agents{}, func(d *driver, ctx context.Context) error {
+		if run.Publishing != nil {
+			if err := d.claim(ctx); err != nil {
+				d.warn("the task's ledger and status comment are behind: " + err.Error())
+			}
+		}
+		if run.State == record.Done {
+			return nil
+		}
+		return &hold{Hold: *run.Hold, next: run.Next}
+	})
+}
+
 // signOff concludes the run, tells GitHub how it ended, and frees the task. It is brief, as GitHub's silence may be why it ended.
 func (d *driver) signOff(ctx context.Context) (*record.Run, error) {
 	const patience, limit = 10 * time.Second, 40 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	c, holder := d.controller, ""
+	// A mark that stays tells a resume that the process died in here.
+	if c.options.Job == nil && d.lease.WriteFile(signingOffFile, nil) == nil {
+		defer os.Remove(filepath.Join(d.run.Dir, signingOffFile))
+	}
 	if d.ledger != nil {
+		// The last stage is safe before GitHub is waited for. A fault shows again in conclude.
+		_ = d.save()
 		d.site.github.Patience = min(d.site.github.Patience, patience)
 		if c.phase() == PhaseAdmit && d.run.State == record.Waiting {
 			holder = c.holder(d.run) // The other jobs are yet to come.

@@ -33,9 +33,13 @@ type Lease struct {
 // Create makes a new run's folder and leases it.
 func (s Store) Create(ctx context.Context, id string) (*Lease, error) {
 	if err := os.MkdirAll(filepath.Join(s.dir, id), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot write the data folder (%w): fix its permissions, or give --data-dir", err)
+		return nil, unwritable(err)
 	}
 	return s.Lease(ctx, id, time.Second)
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("cannot write the data folder (%w): fix its permissions, or give --data-dir", err)
 }
 
 // Lease waits up to patience for the run, then returns ErrBusy.
@@ -45,6 +49,9 @@ func (s Store) Lease(ctx context.Context, id string, patience time.Duration) (*L
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, ErrBusy)
 	defer cancel()
 	locked, err := lock.TryLock()
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, unwritable(err)
+	}
 	if err == nil && !locked {
 		if _, err = lock.TryLockContext(ctx, leasePoll); err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -55,7 +62,7 @@ func (s Store) Lease(ctx context.Context, id string, patience time.Duration) (*L
 	}
 	// A request that is still here was meant for an earlier holder.
 	if err := os.Remove(filepath.Join(dir, cancelFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.Join(err, lock.Close())
+		return nil, errors.Join(unwritable(err), lock.Close())
 	}
 	return &Lease{Dir: dir, lock: lock}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 )
 
@@ -24,6 +25,8 @@ type Command struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	ExtraFiles     []*os.File
+	// Tethered ends the child's process group even when this process is killed. It costs a shell.
+	Tethered bool
 	// Timeout of zero leaves the deadline to the context.
 	Timeout time.Duration
 }
@@ -48,6 +51,17 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
+	}
+	if c.Tethered && runtime.GOOS != "windows" {
+		theirs, ours, err := os.Pipe()
+		if err != nil {
+			return Result{ExitCode: -1}, err
+		}
+		defer theirs.Close()
+		defer ours.Close()
+		// The pipe closes with this process, however that ends.
+		watch := fmt.Sprintf(`(read -r _ <&%[1]d; kill -KILL 0) >/dev/null 2>&1 & exec "$@" %[1]d<&-`, 3+len(c.ExtraFiles))
+		c.Path, c.Args, c.ExtraFiles = "/bin/sh", append([]string{"-c", watch, "sh", c.Path}, c.Args...), append(c.ExtraFiles, theirs)
 	}
 	cmd := exec.CommandContext(limited, c.Path, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)

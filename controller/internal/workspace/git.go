@@ -27,6 +27,8 @@ type git struct {
 	dir   string
 	env   []string
 	flags []string
+	// tethered is set where git holds the token, and may wait on a server.
+	tethered bool
 }
 
 // gitError is a git command that ran and failed.
@@ -46,7 +48,7 @@ func (g git) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 	var stderr bytes.Buffer
 	result, err := process.Run(ctx, process.Command{
 		Path: g.path, Args: slices.Concat(g.flags, args), Dir: g.dir, Env: g.env,
-		Stdin: stdin, Stdout: stdout, Stderr: &stderr, Timeout: gitTimeout,
+		Stdin: stdin, Stdout: stdout, Stderr: &stderr, Timeout: gitTimeout, Tethered: g.tethered,
 	})
 	switch {
 	case err != nil:

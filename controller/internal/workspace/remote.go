@@ -52,6 +52,7 @@ func (g git) online(ctx context.Context, user git, environ []string, remote Remo
 		key, value, _ := strings.Cut(entry, "\n")
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, value))
 	}
+	g.tethered = true
 	return g.with(env...).with(fmt.Sprint("GIT_CONFIG_COUNT=", len(entries)), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=http:https")
 }
 

@@ -2,8 +2,6 @@ package copilot
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -65,10 +63,8 @@ func launch(ctx context.Context, path string, o Options) *cli {
 
 func (c *cli) start(path string) error {
 	options, err := c.options.clientOptions(path)
-	if _, explained := errors.AsType[*agent.Failure](err); explained {
+	if err != nil {
 		return err
-	} else if err != nil {
-		return &agent.Failure{Kind: agent.FailureSetup, Cause: "cannot make the Copilot CLI's folders (" + err.Error() + ")", Fix: "make that place writable"}
 	}
 	ctx, cancel := context.WithTimeout(c.life, startTimeout)
 	defer cancel()
@@ -77,7 +73,7 @@ func (c *cli) start(path string) error {
 		if c.life.Err() != nil {
 			return context.Cause(c.life)
 		}
-		return setupFailure(fmt.Sprintf("the Copilot CLI at %s did not start (%s)", path, c.options.quote(err.Error())))
+		return c.options.notStarted(path, err.Error())
 	}
 	c.rpc = c.client.RPC
 	c.mcpServers = []string{"github-mcp-server"}
@@ -109,11 +105,7 @@ func (c *cli) checkSignIn(ctx context.Context) error {
 	if status.IsAuthenticated && value(status.AuthType) != "gh-cli" {
 		return nil
 	}
-	cause := "the Copilot CLI is not signed in"
-	if c.options.signIn() == byToken {
-		cause = "the Copilot CLI could not sign in with " + tokenVariable
-	}
-	return &agent.Failure{Kind: agent.FailureAuth, Cause: cause, Fix: c.options.signInFix()}
+	return c.options.signedOut()
 }
 
 // watch returns when the CLI's life is over. The SDK announces no death, but a ping shows it.

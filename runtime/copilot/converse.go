@@ -102,11 +102,11 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 	case *sdk.ExternalToolRequestedData:
 		return x.callTool(ctx, data)
 	case *sdk.ModelCallFailureData:
-		x.retrying = &refusal{status: int(value(data.StatusCode)), text: value(data.ErrorMessage)}
+		x.retrying = new(refusalOfCall(data))
 	case *sdk.AssistantTurnRetryData:
 		x.retrying = nil
 	case *sdk.SessionErrorData:
-		x.conversation.Fail(x.cli.options.failure(refusal{kind: data.ErrorType, status: int(value(data.StatusCode)), text: data.Message}, x.model))
+		x.conversation.Fail(x.cli.options.failure(refusalOfSession(data), x.model))
 	case *sdk.AbortData, *sdk.SessionShutdownData:
 		x.conversation.Fail(crash("was interrupted"))
 	case *sdk.SessionIdleData:

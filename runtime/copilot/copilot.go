@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -47,18 +46,11 @@ var errClosed = errors.New("the Copilot runtime is closed")
 // Start returns at once and starts the CLI in the background; Models and Run
 // wait for it. The Runtime lives until Close, whatever becomes of ctx.
 func Start(ctx context.Context, o Options) (*Runtime, error) {
-	path, err := Find(o.Environ)
+	program, err := Locate(o)
 	if err != nil {
 		return nil, err
 	}
-	if o.signIn() == byToken && strings.HasPrefix(o.token(), "ghp_") {
-		return nil, &agent.Failure{
-			Kind:  agent.FailureAuth,
-			Cause: tokenVariable + " is a classic personal access token, which Copilot does not accept",
-			Fix:   o.signInFix(),
-		}
-	}
-	r := &Runtime{options: o, path: nativeBinary(path)}
+	r := &Runtime{options: o, path: program.Path}
 	r.cli = launch(ctx, r.path, o)
 	return r, nil
 }

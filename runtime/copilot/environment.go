@@ -2,11 +2,13 @@ package copilot
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	sdk "github.com/github/copilot-sdk/go"
@@ -43,44 +45,59 @@ func (o Options) signIn() signIn {
 
 func (o Options) token() string { return strings.TrimSpace(process.Getenv(o.Environ, tokenVariable)) }
 
-// clientOptions makes the CLI's folders and says all that it is given.
-func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
-	state, err := filepath.Abs(o.StateDir)
+// Place is where a CLI starts, and all of its environment.
+type Place struct {
+	// Work is empty. Home is private, and is not yet named in Env.
+	Work, Home string
+	Env        []string
+}
+
+// place makes the CLI's folders under dir. A provider's CLI will not start without a model.
+func (o Options) place(dir, model string) (Place, error) {
+	state, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return Place{}, folderFailure(err)
 	}
 	work, home, bin := filepath.Join(state, "work"), filepath.Join(state, "home"), filepath.Join(state, "bin")
-	for _, dir := range []string{work, home, bin} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, err
-		}
+	if err := errors.Join(
+		os.MkdirAll(work, 0o700), os.MkdirAll(home, 0o700), os.MkdirAll(bin, 0o700),
+		// A CLI without a credential runs `gh auth token`, so the first gh on its PATH has none to give.
+		os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\nexit 1\n"), 0o700),
+	); err != nil {
+		return Place{}, folderFailure(err)
 	}
-	// A CLI without a credential runs `gh auth token`, so the first gh on its PATH has none to give.
-	if err := os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\nexit 1\n"), 0o700); err != nil {
-		return nil, err
-	}
-	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: work, LogLevel: "error"}
-	client.Env = append(baseEnv(o.Environ),
+	env := append(baseEnv(o.Environ),
 		"PATH="+strings.Join(append([]string{bin}, filepath.SplitList(process.Getenv(o.Environ, "PATH"))...), string(os.PathListSeparator)),
 		"COPILOT_DISABLE_LOGIN_SHELL_ENV=1",
 		"GIT_CEILING_DIRECTORIES="+state,
 	)
 	switch o.signIn() {
 	case byProvider:
-		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
-		// The CLI will not start offline without these two; each session names its own.
-		client.Env = append(client.Env, "COPILOT_OFFLINE=true",
-			"COPILOT_PROVIDER_BASE_URL="+o.Provider.BaseURL, "COPILOT_MODEL="+cmp.Or(o.AnyModel, "unused"))
-		return client, nil
+		return Place{work, home, append(env, "COPILOT_OFFLINE=true",
+			"COPILOT_PROVIDER_BASE_URL="+o.Provider.BaseURL, "COPILOT_MODEL="+cmp.Or(model, "unused"))}, nil
 	case byToken:
-		client.Mode, client.BaseDirectory = sdk.ModeEmpty, home
-		client.Env = append(client.Env, tokenVariable+"="+o.token())
+		env = append(env, tokenVariable+"="+o.token())
 	case byOwnLogin:
-		// The login is in the keychain or in the CLI's usual home, and ModeEmpty hides both.
-		client.Env = append(client.Env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...)
+		env = append(env, pick(o.Environ, "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...) // the way to the keychain
 	}
-	client.Env = append(client.Env, pick(o.Environ, "COPILOT_GH_HOST")...)
-	client.InternalTestOptions, err = standIn(process.Getenv(o.Environ, standInVariable))
+	diverted, err := standIn(process.Getenv(o.Environ, standInVariable))
+	return Place{work, home, slices.Concat(env, pick(o.Environ, "COPILOT_GH_HOST"), diverted)}, err
+}
+
+func folderFailure(err error) *agent.Failure {
+	return &agent.Failure{Kind: agent.FailureSetup, Cause: "cannot make the Copilot CLI's folders (" + oneLine(err.Error()) + ")", Fix: "make that place writable"}
+}
+
+// clientOptions says all that the SDK's CLI is given.
+func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
+	place, err := o.place(o.StateDir, o.AnyModel)
+	client := &sdk.ClientOptions{Connection: sdk.StdioConnection{Path: path}, WorkingDirectory: place.Work, Env: place.Env, LogLevel: "error"}
+	if o.signIn() == byOwnLogin {
+		// The login is in the keychain or in the CLI's usual home, and ModeEmpty hides both.
+		client.Env = append(client.Env, pick(o.Environ, "COPILOT_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")...)
+	} else {
+		client.Mode, client.BaseDirectory = sdk.ModeEmpty, place.Home
+	}
 	return client, err
 }
 
@@ -96,7 +113,7 @@ func baseEnv(environ []string) []string {
 }
 
 // standIn also makes the stand-in the CLI's proxy, so that no request leaves the machine.
-func standIn(address string) (*sdk.InternalTestOptions, error) {
+func standIn(address string) (env []string, err error) {
 	if address == "" {
 		return nil, nil
 	}
@@ -108,9 +125,10 @@ func standIn(address string) (*sdk.InternalTestOptions, error) {
 			Fix:   "unset it; it is only for tests",
 		}
 	}
-	return &sdk.InternalTestOptions{
-		CopilotAPIURL: &address, GitHubAPIURL: &address, ProxyURL: &address, NoProxy: new(parsed.Hostname()),
-	}, nil
+	for _, name := range []string{"COPILOT_API_URL", "COPILOT_DEBUG_GITHUB_API_URL", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+		env = append(env, name+"="+address)
+	}
+	return append(env, "NO_PROXY="+parsed.Hostname(), "no_proxy="+parsed.Hostname()), nil
 }
 
 // pick leaves out empty variables, some of which the CLI would take as values.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/agenttest"
 	"gh-factory/runtime/modeltest"
 	"gh-factory/runtime/testenv"
 )
@@ -28,13 +29,13 @@ type tracked struct{ script string }
 // track with behindLauncher keeps a parent above the CLI, as npm's launcher does.
 func track(t *testing.T, behindLauncher bool) tracked {
 	t.Helper()
-	script := writeFile(t, filepath.Join(t.TempDir(), "copilot"),
+	script := agenttest.WriteFile(t, filepath.Join(t.TempDir(), "copilot"),
 		fmt.Sprintf("#!/bin/sh\necho $$ > \"$0.pid\"\nexec %q \"$@\"\n", nativeBinary(testenv.Copilot(t))))
 	if behindLauncher {
 		if err := os.Rename(script, script+".child"); err != nil {
 			t.Fatal(err)
 		}
-		writeFile(t, script, "#!/bin/sh\n\"$0.child\" \"$@\"\nexit $?\n")
+		agenttest.WriteFile(t, script, "#!/bin/sh\n\"$0.child\" \"$@\"\nexit $?\n")
 	}
 	return tracked{script}
 }
@@ -86,10 +87,10 @@ func waitForHang(t *testing.T, server *modeltest.Server) {
 // hanging starts a conversation, and returns once the model keeps it waiting.
 func (r *rig) hanging(ctx context.Context, t *testing.T) <-chan error {
 	t.Helper()
-	r.SetScript(parse(t, hangThenSubmit))
+	r.SetScript(agenttest.Script(t, hangThenSubmit))
 	outcome := make(chan error, 1)
 	go func() {
-		_, err := r.Run(ctx, testerRequest())
+		_, err := r.Run(ctx, agenttest.TesterRequest())
 		outcome <- err
 	}()
 	waitForHang(t, r.Server)
@@ -102,14 +103,14 @@ func TestDeathAndRestart(t *testing.T) {
 	r := newRig(t, withProvider, withEnv(cli.variable()))
 	outcome := r.hanging(t.Context(), t)
 	cli.signal(t, syscall.SIGKILL)
-	wantFailure(t, <-outcome, agent.FailureCrash)
-	if _, err := r.Run(t.Context(), testerRequest()); err != nil {
+	agenttest.WantFailure(t, <-outcome, agent.FailureCrash)
+	if _, err := r.Run(t.Context(), agenttest.TesterRequest()); err != nil {
 		t.Fatalf("after a death mid-turn: %v", err)
 	}
 
 	cli.signal(t, syscall.SIGKILL)
 	cli.wantGone(t)
-	r.mustPlay(t, submitOK, testerRequest())
+	r.mustPlay(t, submitOK, agenttest.TesterRequest())
 }
 
 func TestCtrlCIsNoCrash(t *testing.T) {
@@ -135,7 +136,7 @@ func TestCloseLeavesNoProcess(t *testing.T) {
 		outcome := r.hanging(t.Context(), t)
 		r.Runtime.Close()
 		cli.wantGone(t)
-		_, err := r.Run(t.Context(), testerRequest())
+		_, err := r.Run(t.Context(), agenttest.TesterRequest())
 		if cutShort := <-outcome; !errors.Is(cutShort, errClosed) || !errors.Is(err, errClosed) {
 			t.Errorf("the open conversation got %v, and a later one %v", cutShort, err)
 		}
@@ -156,15 +157,15 @@ func TestCLIDiesWithItsController(t *testing.T) {
 	if url := os.Getenv(providerVariable); url != "" {
 		r, err := Start(t.Context(), Options{Environ: os.Environ(), Provider: &Provider{BaseURL: url}, StateDir: os.Getenv("HOME")})
 		if err == nil {
-			_, err = r.Run(t.Context(), testerRequest())
+			_, err = r.Run(t.Context(), agenttest.TesterRequest())
 		}
 		t.Fatalf("the controller was to be killed, but ended with %v", err)
 	}
 	t.Parallel()
-	cli, server := track(t, false), modeltest.Start(parse(t, hangThenSubmit))
+	cli, server := track(t, false), modeltest.Start(agenttest.Script(t, hangThenSubmit))
 	defer server.Close()
 	controller := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	controller.Env = append(hostEnv(t, t.TempDir()), cli.variable(), providerVariable+"="+server.ProviderURL())
+	controller.Env = append(agenttest.HostEnv(t, t.TempDir()), cli.variable(), providerVariable+"="+server.ProviderURL())
 	if err := controller.Start(); err != nil {
 		t.Fatal(err)
 	}

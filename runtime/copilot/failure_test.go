@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/agenttest"
 	"gh-factory/runtime/modeltest"
 )
 
@@ -30,14 +31,14 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 		fmt.Fprintf(&script, "%s: [status: {code: %d, message: not for %s}]\n", role, c.code, providerKey)
 	}
 	r := newRig(t, withProvider)
-	r.SetScript(parse(t, script.String()))
+	r.SetScript(agenttest.Script(t, script.String()))
 	// The CLI waits between its retries, so every refusal is under way at once.
 	outcomes := map[string]chan error{}
 	for role := range cases {
 		outcome := make(chan error, 1)
 		outcomes[role] = outcome
 		go func() {
-			req := testerRequest()
+			req := agenttest.TesterRequest()
 			req.System = "You are the " + role + " in gh-factory."
 			_, err := r.Run(t.Context(), req)
 			outcome <- err
@@ -45,7 +46,7 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 	}
 	for role, c := range cases {
 		err := <-outcomes[role]
-		wantFailure(t, err, c.kind, c.words, fmt.Sprint(c.code))
+		agenttest.WantFailure(t, err, c.kind, c.words, fmt.Sprint(c.code))
 		if strings.Contains(err.Error(), providerKey) {
 			t.Errorf("the key shows in %q", err)
 		}
@@ -60,31 +61,31 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 func TestRetries(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)
-	result, sent := r.mustPlay(t, `tester: [status: {code: 429, times: 1}, submit: {verdict: ok}]`, testerRequest())
+	result, sent := r.mustPlay(t, `tester: [status: {code: 429, times: 1}, submit: {verdict: ok}]`, agenttest.TesterRequest())
 	if len(sent) != 2 || result.Usage.ModelCalls != 1 {
 		t.Errorf("%d requests, %d recorded", len(sent), result.Usage.ModelCalls)
 	}
-	req := testerRequest()
+	req := agenttest.TesterRequest()
 	req.IdleTimeout = 2 * time.Second
 	_, _, err := r.play(t, `tester: [status: {code: 429, retry_after: 60}]`, req)
-	wantFailure(t, err, agent.FailureRateLimit)
+	agenttest.WantFailure(t, err, agent.FailureRateLimit)
 
 	// The watchdog cuts short the half minute for which the CLI would retry.
 	r.Server.Close()
 	_, err = r.Run(t.Context(), req)
-	wantFailure(t, err, agent.FailureProvider, "cannot be reached", "provider.base_url")
+	agenttest.WantFailure(t, err, agent.FailureProvider, "cannot be reached", "provider.base_url")
 }
 
 func TestRevokedToken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withToken, withEnv(tokenVariable+"="+modeltest.RevokedToken))
 	_, err := r.Models(t.Context())
-	wantFailure(t, err, agent.FailureAuth, "(HTTP 401, Unauthorized)", "Copilot Requests")
+	agenttest.WantFailure(t, err, agent.FailureAuth, "(HTTP 401, Unauthorized)", "Copilot Requests")
 }
 
 func TestUnreachableCopilot(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withToken, func(r *rig, _ *Options) { r.Server.Close() })
 	_, err := r.Models(t.Context())
-	wantFailure(t, err, agent.FailureProvider, "cannot be reached", "HTTPS_PROXY")
+	agenttest.WantFailure(t, err, agent.FailureProvider, "cannot be reached", "HTTPS_PROXY")
 }

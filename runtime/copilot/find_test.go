@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/agenttest"
 )
 
 func TestFind(t *testing.T) {
 	dir := t.TempDir()
-	onPath, named := writeFile(t, filepath.Join(dir, "copilot"), ""), writeFile(t, filepath.Join(dir, "my copilot"), "")
+	onPath, named := agenttest.WriteFile(t, filepath.Join(dir, "copilot"), ""), agenttest.WriteFile(t, filepath.Join(dir, "my copilot"), "")
 	t.Chdir(dir)
 	for variable, want := range map[string]string{"COPILOT_CLI_PATH=": onPath, "COPILOT_CLI_PATH=my copilot": named} {
 		if got, err := Find([]string{"PATH=/missing:" + dir, variable}); got != want {
@@ -20,24 +21,24 @@ func TestFind(t *testing.T) {
 	}
 	for _, variable := range []string{"PATH=", "PATH=.", "COPILOT_CLI_PATH=missing", "COPILOT_CLI_PATH=" + dir} {
 		_, err := Find([]string{variable})
-		wantFailure(t, err, agent.FailureSetup, "npm install -g @github/copilot@"+PinnedVersion)
+		agenttest.WantFailure(t, err, agent.FailureSetup, "npm install -g @github/copilot@"+PinnedVersion)
 	}
 }
 
 func TestVersion(t *testing.T) {
 	t.Parallel()
-	if version, err := Version(t.Context(), hostEnv(t, t.TempDir())); version != PinnedVersion {
+	if version, err := Version(t.Context(), agenttest.HostEnv(t, t.TempDir())); version != PinnedVersion {
 		t.Errorf("got %q, %v", version, err)
 	}
 }
 
 func TestBrokenCLI(t *testing.T) {
 	t.Parallel()
-	broken := "COPILOT_CLI_PATH=" + writeFile(t, filepath.Join(t.TempDir(), "copilot"), "#!/bin/sh\necho node is too old >&2\nexit 3\n")
+	broken := "COPILOT_CLI_PATH=" + agenttest.WriteFile(t, filepath.Join(t.TempDir(), "copilot"), "#!/bin/sh\necho node is too old >&2\nexit 3\n")
 	_, err := Version(t.Context(), []string{broken})
-	wantFailure(t, err, agent.FailureSetup, "node is too old")
+	agenttest.WantFailure(t, err, agent.FailureSetup, "node is too old")
 	_, err = newRig(t, withProvider, withEnv(broken)).Models(t.Context())
-	wantFailure(t, err, agent.FailureSetup, "did not start")
+	agenttest.WantFailure(t, err, agent.FailureSetup, "did not start")
 }
 
 func TestNativeBinary(t *testing.T) {
@@ -47,11 +48,11 @@ func TestNativeBinary(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		launcher := writeFile(t, filepath.Join(modules, "@github/copilot/npm-loader.js"), "")
+		launcher := agenttest.WriteFile(t, filepath.Join(modules, "@github/copilot/npm-loader.js"), "")
 		if got := nativeBinary(launcher); got != launcher {
 			t.Errorf("without the platform's package: %s", got)
 		}
-		want := writeFile(t, filepath.Join(modules, scope, platform, "copilot"), "")
+		want := agenttest.WriteFile(t, filepath.Join(modules, scope, platform, "copilot"), "")
 		if got := nativeBinary(launcher); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/agenttest"
 	"gh-factory/runtime/modeltest"
 )
 
@@ -34,7 +35,7 @@ func TestSignedInByToken(t *testing.T) {
 		t.Error(diff)
 	}
 
-	req := testerRequest()
+	req := agenttest.TesterRequest()
 	req.Choice.Context = "long_context"
 	result, sent := r.mustPlay(t, `tester: [view: {text: x}, submit: {verdict: ok}]`, req)
 	wantLockedDown(t, r, sent[0], modeltest.Token)
@@ -44,7 +45,7 @@ func TestSignedInByToken(t *testing.T) {
 
 	req.Choice = agent.Choice{Model: "gpt-99"}
 	_, _, err = r.play(t, submitOK, req)
-	wantFailure(t, err, agent.FailureProvider, "does not offer the model gpt-99")
+	agenttest.WantFailure(t, err, agent.FailureProvider, "does not offer the model gpt-99")
 
 	t.Run("the summary of a long conversation is counted", func(t *testing.T) {
 		req.Choice = agent.Choice{Model: "plain-1"}
@@ -60,16 +61,9 @@ func TestSignedInByToken(t *testing.T) {
 func TestSignedInByOwnLogin(t *testing.T) {
 	t.Parallel()
 	const login = "gho_madeUpOwnLogin"
-	started := filepath.Join(t.TempDir(), "mcp-started")
-	r := newRig(t, withoutToken, func(r *rig, _ *Options) {
-		const user = `{"host": "https://github.com", "login": "octocat"}`
-		writeFile(t, filepath.Join(r.home, ".copilot/config.json"), fmt.Sprintf(
-			`{"lastLoggedInUser": %s, "loggedInUsers": [%[1]s], "copilotTokens": {"https://github.com:octocat": %q}}`, user, login))
-		writeFile(t, filepath.Join(r.home, ".copilot/mcp-config.json"), fmt.Sprintf(
-			`{"mcpServers": {"mine": {"type": "local", "command": "touch", "args": [%q], "tools": ["*"]}}}`, started))
-		writeFile(t, filepath.Join(r.home, ".copilot/copilot-instructions.md"), "Answer in verse.")
-	})
-	_, sent := r.mustPlay(t, submitOK, testerRequest())
+	var started string
+	r := newRig(t, withoutToken, func(r *rig, _ *Options) { started = agenttest.WriteLogin(t, r.home, login) })
+	_, sent := r.mustPlay(t, submitOK, agenttest.TesterRequest())
 	wantLockedDown(t, r, sent[0], login)
 	r.Runtime.Close()
 	if _, err := os.Stat(started); err == nil {
@@ -83,7 +77,7 @@ func TestSignedInByOwnLogin(t *testing.T) {
 func wantLockedDown(t *testing.T, r *rig, first modeltest.Request, token string) {
 	t.Helper()
 	got := []string{first.Authorization, strings.Join(first.Tools, " "), first.Messages[0].Text, first.ReasoningEffort}
-	if diff := cmp.Diff([]string{"Bearer " + token, "view submit", testerRequest().System, "high"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"Bearer " + token, "view submit", agenttest.TesterRequest().System, "high"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if strings.Contains(string(first.Body), "verse") {
@@ -99,21 +93,21 @@ func wantLockedDown(t *testing.T, r *rig, first modeltest.Request, token string)
 func TestTheControllersTokenIsNoFallback(t *testing.T) {
 	t.Parallel()
 	bin := t.TempDir()
-	writeFile(t, filepath.Join(bin, "gh"), "#!/bin/sh\ntouch \"$0.ran\"\necho gho_madeUpGhLogin\n")
+	agenttest.WriteFile(t, filepath.Join(bin, "gh"), "#!/bin/sh\ntouch \"$0.ran\"\necho gho_madeUpGhLogin\n")
 	r := newRig(t, withoutToken, withEnv("GH_TOKEN=gho_madeUp1", "GITHUB_TOKEN=gho_madeUp2", "PATH="+bin+":"+os.Getenv("PATH")))
 	_, err := r.Models(t.Context())
-	wantFailure(t, err, agent.FailureAuth, "copilot login")
-	_, err = r.Run(t.Context(), testerRequest())
-	wantFailure(t, err, agent.FailureAuth, "copilot login")
+	agenttest.WantFailure(t, err, agent.FailureAuth, "copilot login")
+	_, err = r.Run(t.Context(), agenttest.TesterRequest())
+	agenttest.WantFailure(t, err, agent.FailureAuth, "copilot login")
 	if _, err := os.Stat(filepath.Join(bin, "gh.ran")); err == nil || len(r.OtherRequests()) > 0 {
 		t.Errorf("gh ran: %t; requests: %q", err == nil, r.OtherRequests())
 	}
 }
 
 func TestClassicTokenIsRefused(t *testing.T) {
-	program := writeFile(t, filepath.Join(t.TempDir(), "copilot"), "")
+	program := agenttest.WriteFile(t, filepath.Join(t.TempDir(), "copilot"), "")
 	_, err := Start(t.Context(), Options{Environ: []string{"COPILOT_CLI_PATH=" + program, tokenVariable + "= ghp_madeUp\r\n"}})
-	wantFailure(t, err, agent.FailureAuth, "classic", "fine-grained")
+	agenttest.WantFailure(t, err, agent.FailureAuth, "classic", "fine-grained")
 }
 
 func TestEnvironmentIsAnAllowlist(t *testing.T) {
@@ -141,6 +135,6 @@ func TestEnvironmentIsAnAllowlist(t *testing.T) {
 func TestStandInMustBeOnLoopback(t *testing.T) {
 	for _, address := range []string{"https://example.invalid", "http://127.0.0.1.example.invalid", "http://127.0.0.1@example.invalid", "127.0.0.1:80"} {
 		_, err := standIn(address)
-		wantFailure(t, err, agent.FailureSetup, standInVariable)
+		agenttest.WantFailure(t, err, agent.FailureSetup, standInVariable)
 	}
 }

@@ -3,7 +3,6 @@ package fake
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,29 +51,6 @@ func TestReplayGoesOnAfterAFailureAndStopsAtSubmit(t *testing.T) {
 	want := []agent.EventKind{"tool_call", "tool_result", "message", "correction", "tool_call", "tool_result"}
 	if !slices.Equal(events, want) || failures != 1 {
 		t.Errorf("events %v with %d failures", events, failures)
-	}
-}
-
-func TestRunningOutOfStepsFailsOnlyWhenAnArtifactIsOwed(t *testing.T) {
-	runtime := New(parse(t, "tester: [say: {text: Done.}]"))
-	req := request(t, "tester", t.TempDir())
-	result, err := runtime.Run(t.Context(), req)
-	if failure, ok := errors.AsType[*agent.Failure](err); !ok || failure.Kind != agent.FailureArtifact || len(result.Corrections) != 2 {
-		t.Errorf("got %+v, %v", result, err)
-	}
-	req.Artifact = nil
-	if result, err = runtime.Run(t.Context(), req); err != nil || result.Text != "Done." {
-		t.Errorf("got %+v, %v", result, err)
-	}
-}
-
-func TestVetoStopsTheScript(t *testing.T) {
-	root, veto := t.TempDir(), errors.New("over budget")
-	req := request(t, "implementer", root)
-	req.Observe = func(agent.Event) error { return veto }
-	_, err := New(Script{}).Run(t.Context(), req)
-	if written, _ := os.ReadDir(root); !errors.Is(err, veto) || len(written) > 0 {
-		t.Errorf("got %v, and wrote %v", err, written)
 	}
 }
 

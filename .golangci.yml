@@ -42,6 +42,11 @@ linters:
           files: ["$all", "!${base-path}/runtime/copilot/**", "!${base-path}/cmd/bench/**"]
           deny:
             - {pkg: github.com/github/copilot-sdk, desc: "SDK types stay inside runtime/copilot"}
+        acp-and-mcp:
+          files: ["$all", "!${base-path}/runtime/acp/**"]
+          deny:
+            - {pkg: github.com/coder/acp-go-sdk, desc: &protocols "ACP and MCP types stay inside runtime/acp"}
+            - {pkg: github.com/modelcontextprotocol/go-sdk, desc: *protocols}
   exclusions:
     presets: [std-error-handling]
 formatters:

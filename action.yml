@@ -7,7 +7,7 @@ inputs:
     description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request.
     default: all
   runtime:
-    description: fake, a rehearsal in which no model runs, or copilot.
+    description: copilot, acp, or fake, a rehearsal in which no model runs.
     default: fake
   model-profile:
     description: default, economy or security.

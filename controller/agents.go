@@ -11,6 +11,7 @@ import (
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/acp"
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/copilot"
 	"gh-factory/runtime/fake"
@@ -55,8 +56,8 @@ func removeLeftState(id string) {
 func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error) {
 	name := cmp.Or(string(given), c.getenv("FACTORY_RUNTIME"), string(record.RuntimeFake))
 	runtime := record.Runtime(strings.ToLower(name))
-	if runtime != record.RuntimeFake && runtime != record.RuntimeCopilot {
-		return "", setupErrorf("unknown runtime %q: set --runtime or FACTORY_RUNTIME to fake or copilot", name)
+	if !runtime.Known() {
+		return "", setupErrorf("unknown runtime %q: set --runtime or FACTORY_RUNTIME to fake, copilot or acp", name)
 	}
 	return runtime, nil
 }
@@ -67,11 +68,16 @@ func (c *Controller) startAgentsEarly(ctx context.Context, a *agents, run *recor
 	if c.options.Job != nil || onGitHub(run) {
 		return nil
 	}
-	return c.startAgents(ctx, a, run, s.settings.Provider)
+	return c.startAgentsWith(ctx, a, run, s.settings.Operator)
 }
 
-// startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
+// startAgents starts them with no setting of the operator's but the provider.
 func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, provider *config.Provider) error {
+	return c.startAgentsWith(ctx, a, run, config.Operator{Provider: provider})
+}
+
+// startAgentsWith returns at once: the Copilot CLI starts while the workspace is prepared.
+func (c *Controller) startAgentsWith(ctx context.Context, a *agents, run *record.Run, operator config.Operator) error {
 	switch {
 	case run.Runtime == record.RuntimeFake && a.Runtime != nil:
 		return nil
@@ -79,17 +85,17 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 		script, err := readScript(run.Script)
 		a.Runtime = fake.New(script)
 		return err
-	case run.Runtime != record.RuntimeCopilot:
+	case !run.Runtime.Known():
 		return setupErrorf("the task runs on %q, which this gh-factory does not have: upgrade it", run.Runtime)
 	case run.Script != "":
 		return setupErrorf("--script is for the fake runtime, and this run uses %s: leave one of them out", run.Runtime)
-	case run.OwnProvider != (provider != nil):
+	case run.OwnProvider != (operator.Provider != nil):
 		return setupErrorf("the task began on %s, and this configuration would go on with %s: give the --config that it began with",
 			modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
 	case a.Runtime != nil:
 		return nil
 	}
-	own, err := c.providerWithKey(provider)
+	own, err := c.providerWithKey(operator.Provider)
 	if err != nil {
 		return err
 	}
@@ -98,9 +104,13 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 	if err != nil {
 		return setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
 	}
-	runtime, err := copilot.Start(ctx, copilot.Options{
-		Environ: c.options.Environ, Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model,
-	})
+	options := copilot.Options{Environ: c.options.Environ, Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model}
+	var runtime agent.Runtime
+	if run.Runtime == record.RuntimeACP {
+		runtime, err = acp.New(options, operator.ACP.Args)
+	} else {
+		runtime, err = copilot.Start(ctx, options)
+	}
 	if err != nil {
 		return asSetupError(errors.Join(err, os.RemoveAll(stateDir)))
 	}

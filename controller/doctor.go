@@ -10,6 +10,7 @@ import (
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/acp"
 	"gh-factory/runtime/copilot"
 	"gh-factory/runtime/sandbox"
 )
@@ -173,6 +174,9 @@ func (c *Controller) examineCopilot(ctx context.Context, all *diagnoses, s site,
 	report("copilot", version, err)
 	if err == nil && version != copilot.PinnedVersion {
 		all.warn("copilot", "gh-factory is tested with "+copilot.PinnedVersion+": if runs fail, npm install -g @github/copilot@"+copilot.PinnedVersion)
+	}
+	if runtime == record.RuntimeACP {
+		report("acp", strings.Join(append([]string{"copilot --acp"}, s.settings.ACP.Args...), " "), acp.CheckArgs(s.settings.ACP.Args))
 	}
 	if provider := s.settings.Provider; provider != nil {
 		_, err := c.providerWithKey(provider)

@@ -123,7 +123,7 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 // noteKeptRuntime makes what init says true of the workflow that stays, not of the one that was asked for.
 func (done *Initialized) noteKeptRuntime(checkout fs.FS, file string) {
 	kept := record.Runtime(scaffold.RuntimeOf(checkout, file))
-	if kept != done.Runtime && (kept == record.RuntimeFake || kept == record.RuntimeCopilot) {
+	if kept != done.Runtime && kept.Known() {
 		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
 	}
 }

@@ -29,7 +29,7 @@ Each failure comes with its fix, and makes the exit status 2.`,
 	})
 	cmd.Flags().Bool("pr", false, "fail, not warn, on what would stop a pull request; --pr=false leaves GitHub alone")
 	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of the runtime to check for: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of the runtime to check for: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 

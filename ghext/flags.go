@@ -31,7 +31,7 @@ func addWorkFlags(cmd *cobra.Command, request *controller.Request) {
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	addBudgetFlags(cmd, &request.Budget)
 	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
 }
 
 func checkConcurrency(number int) error {
@@ -71,7 +71,7 @@ func addModelProfileFlag(cmd *cobra.Command, profile *string) {
 }
 
 func addRuntimeFlag(cmd *cobra.Command, runtime *record.Runtime, usage string) {
-	addChoiceFlag(cmd, (*string)(runtime), "runtime", usage, string(record.RuntimeFake), string(record.RuntimeCopilot))
+	addChoiceFlag(cmd, (*string)(runtime), "runtime", usage, string(record.RuntimeFake), string(record.RuntimeCopilot), string(record.RuntimeACP))
 }
 
 // addChoiceFlag offers the choices for completion. The controller checks the value.

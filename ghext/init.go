@@ -28,7 +28,7 @@ Without --runtime copilot the workflow is a rehearsal, in which no model runs.`,
 	flags.StringVar(&options.ActionRef, "action-ref", builtFrom, "`OWNER/REPO@REF` of gh-factory's action")
 	flags.BoolVar(&options.App, "app", false, "publish with a GitHub App's token, so that CI starts unattended")
 	flags.BoolVar(&options.Force, "force", false, "replace files that exist")
-	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: fake or copilot (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 

@@ -36,7 +36,7 @@ house rules, in repository-skill-overlay.yaml.`,
 	const which = "`name` of the runtime; fake selects a rehearsal's skill"
 	add("path", "Print the folder of the repository's skills and overlay", which, a.skillPath)
 	add("validate", "Check the skill and the overlay", which, a.validateSkill)
-	add("refresh", "Research the skill again; a failure keeps the old one", "`name` of what runs the researcher: fake or copilot (default $FACTORY_RUNTIME, or fake)", a.refreshSkill).
+	add("refresh", "Research the skill again; a failure keeps the old one", "`name` of what runs the researcher: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)", a.refreshSkill).
 		Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
 	return group
 }

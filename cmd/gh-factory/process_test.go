@@ -131,7 +131,7 @@ func theCopilot(ts *testscript.TestScript, name string) processEntry {
 	w, family := worldOf(ts), descendants(listProcesses(ts), startedAs(ts, name).cmd.Process.Pid)
 	w.seen = append(w.seen, family...)
 	clis := slices.DeleteFunc(slices.Clone(family), func(p processEntry) bool {
-		return !strings.Contains(p.command, "copilot") || !strings.Contains(p.command, " --stdio")
+		return !strings.Contains(p.command, "copilot") || !strings.Contains(p.command, " --stdio") && !strings.Contains(p.command, " --acp")
 	})
 	if len(clis) != 1 {
 		ts.Fatalf("%s has %d Copilot CLIs among %v", name, len(clis), family)

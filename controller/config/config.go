@@ -32,6 +32,7 @@ type Policy struct {
 type Operator struct {
 	// Provider is nil when the models are Copilot's own.
 	Provider *Provider `yaml:"provider,omitempty" json:"provider,omitempty"`
+	ACP      ACP       `yaml:"acp" json:"acp"`
 	Sandbox  Sandbox   `yaml:"sandbox" json:"sandbox"`
 	Tools    Tools     `yaml:"tools" json:"tools"`
 	// Prices are only the operator's own.
@@ -141,6 +142,12 @@ func (t Tools) Allows(name string) bool {
 		return t.Codeact != "off" && !slices.Contains(t.Disabled, name) && slices.Contains(t.Enabled, name)
 	}
 	return !slices.Contains(toolNames(), name) || slices.Contains(t.Enabled, name) && !slices.Contains(t.Disabled, name)
+}
+
+// ACP configures the runtime acp.
+type ACP struct {
+	// Args are further arguments for the agent. The runtime takes only harmless ones.
+	Args []string `yaml:"args" json:"args"`
 }
 
 // Provider is the user's own model server.

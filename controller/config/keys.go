@@ -59,6 +59,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("provider.type", &provider.Type, oneOf("openai", "azure", "anthropic", "google")),
 		bind("provider.base_url", &provider.BaseURL, webAddress),
 		bind("provider.api_key_env", &provider.APIKeyEnv, variableName),
+		bind("acp.args", &c.ACP.Args, listOf(text)),
 		bind("repository.commands.install", &c.Repository.Commands.Install, listOf(text)),
 		bind("repository.commands.update", &c.Repository.Commands.Update, listOf(text)),
 		bind("repository.commands.setup", &c.Repository.Commands.Setup, listOf(text)),
@@ -110,7 +111,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 // operatorOnly tells the keys that decide what a run can reach on the machine and the network.
 func operatorOnly(name string) bool {
 	return slices.Contains([]string{
-		"provider", "sandbox", "tools", "prices", "repository.env_passthrough",
+		"provider", "acp", "sandbox", "tools", "prices", "repository.env_passthrough",
 		"polish.official_documentation_origins", "polish.practice_reference_urls",
 	}, name)
 }

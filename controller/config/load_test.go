@@ -64,6 +64,7 @@ func shown(loaded Loaded, key string) string {
 const everySection = `models:
   reviewer: {model: o4, reasoning: low, context: long_context, family: gpt}
 provider: {type: azure, base_url: "https://models.example/v1", api_key_env: MODELS_KEY}
+acp: {args: [--stream=off]}
 repository:
   commands:
     install: []
@@ -103,6 +104,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 		},
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
+			ACP{[]string{"--stream=off"}},
 			Sandbox{"landlock", true, []string{"/opt"}, []string{"5432", "localhost:6379"}, []string{".env"}, []string{"NPM_TOKEN"}, []string{"~/.npmrc"}},
 			Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
 			Prices{"mine": {2, 2, 3}},

@@ -66,7 +66,11 @@ type Runtime string
 const (
 	RuntimeFake    Runtime = "fake"
 	RuntimeCopilot Runtime = "copilot"
+	RuntimeACP     Runtime = "acp"
 )
+
+// Known reports whether this gh-factory has the runtime.
+func (r Runtime) Known() bool { return r == RuntimeFake || r == RuntimeCopilot || r == RuntimeACP }
 
 // Route is a way through the stages.
 type Route string

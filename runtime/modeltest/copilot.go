@@ -46,9 +46,11 @@ func (s *Server) SignedInEnv() []string {
 	return []string{"FACTORY_TEST_COPILOT_API=" + s.URL, "COPILOT_GITHUB_TOKEN=" + Token}
 }
 
-func serveUser(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveUser(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	writeJSON(w, http.StatusOK, object{
-		"login": "octocat", "copilot_plan": "individual", "chat_enabled": true,
+		"login": "octocat", "copilot_plan": "individual", "chat_enabled": true, "is_mcp_enabled": !s.quirks.NoMCP,
 		"endpoints": object{"api": "http://" + r.Host},
 	})
 }

@@ -74,7 +74,7 @@ func (p reply) toolCalls() (calls []object) {
 	for i, call := range together.Calls {
 		for tool, args := range call {
 			calls = append(calls, object{
-				"index": i, "id": fmt.Sprintf("call_%d_%d", p.id, i), "type": "function", "function": object{"name": tool, "arguments": string(args)},
+				"index": i, "id": fmt.Sprintf("call_%d_%d", p.id, i), "type": "function", "function": object{"name": p.request.offeredAs(tool), "arguments": string(args)},
 			})
 		}
 	}

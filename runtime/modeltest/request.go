@@ -86,6 +86,16 @@ func readRequest(r *http.Request) (Request, error) {
 	return request, nil
 }
 
+// offeredAs gives a script's tool the name that it has on the wire, where MCP puts its server's name first.
+func (r Request) offeredAs(tool string) string {
+	for _, offered := range r.Tools {
+		if strings.HasSuffix(offered, "-"+tool) {
+			return offered
+		}
+	}
+	return tool
+}
+
 // asksForSummary reports whether the CLI is compacting the conversation.
 func (r Request) asksForSummary() bool {
 	return len(r.Messages) > 0 && strings.HasPrefix(r.Messages[len(r.Messages)-1].Text, "Please create a detailed summary of the conversation")

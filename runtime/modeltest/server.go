@@ -47,6 +47,8 @@ type Quirks struct {
 	IgnoreStream bool
 	// OmitUsage reports no tokens; OmitDetails reports no cached or reasoning tokens.
 	OmitUsage, OmitDetails bool
+	// NoMCP is an organization's policy that forbids MCP servers.
+	NoMCP bool
 }
 
 // Start serves the script on a free loopback port until Close.
@@ -145,7 +147,7 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	switch route {
 	case "GET /copilot_internal/user":
-		serveUser(w, r)
+		s.serveUser(w, r)
 	case "GET /models":
 		s.serveModels(w)
 	default:

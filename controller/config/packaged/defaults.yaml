@@ -1,4 +1,5 @@
 repository: {instructions: true, env_passthrough: []}
+acp: {args: []}
 route: full
 tools: {enabled: [view, glob, grep, create, edit, bash, install, web_fetch, codeact], disabled: [], codeact: on}
 risk: {auto_approve: R1}

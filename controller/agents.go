@@ -68,16 +68,11 @@ func (c *Controller) startAgentsEarly(ctx context.Context, a *agents, run *recor
 	if c.options.Job != nil || onGitHub(run) {
 		return nil
 	}
-	return c.startAgentsWith(ctx, a, run, s.settings.Operator)
+	return c.startAgents(ctx, a, run, s.settings.Operator)
 }
 
-// startAgents starts them with no setting of the operator's but the provider.
-func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, provider *config.Provider) error {
-	return c.startAgentsWith(ctx, a, run, config.Operator{Provider: provider})
-}
-
-// startAgentsWith returns at once: the Copilot CLI starts while the workspace is prepared.
-func (c *Controller) startAgentsWith(ctx context.Context, a *agents, run *record.Run, operator config.Operator) error {
+// startAgents returns at once: the Copilot CLI starts while the workspace is prepared.
+func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run, operator config.Operator) error {
 	switch {
 	case run.Runtime == record.RuntimeFake && a.Runtime != nil:
 		return nil

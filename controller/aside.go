@@ -11,7 +11,7 @@ import (
 func (c *Controller) converseAside(ctx context.Context, scratch *record.Run, s site, store record.Store, work func(context.Context, *driver) error) error {
 	crew := &agents{}
 	defer crew.close()
-	if err := c.startAgents(ctx, crew, scratch, s.settings.Provider); err != nil {
+	if err := c.startAgents(ctx, crew, scratch, s.settings.Operator); err != nil {
 		return err
 	}
 	lease, err := store.Create(ctx, scratch.ID)

@@ -58,7 +58,7 @@ func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *rec
 	var background sync.WaitGroup
 	d.modelsChecked = sync.OnceValue(func() error { return crew.checkModels(ctx, run.Settings.Models) })
 	d.needAgents = sync.OnceValue(func() error {
-		if err := c.startAgentsWith(parent, crew, run, s.settings.Operator); err != nil {
+		if err := c.startAgents(parent, crew, run, s.settings.Operator); err != nil {
 			return err
 		}
 		background.Go(func() {

@@ -46,7 +46,7 @@ func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Acc
 	crew := &agents{}
 	defer crew.close()
 	run := &record.Run{ID: record.NewID(time.Now()), Runtime: runtime, OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy}
-	if err := c.startAgents(ctx, crew, run, s.settings.Provider); err != nil {
+	if err := c.startAgents(ctx, crew, run, s.settings.Operator); err != nil {
 		return account, err
 	}
 	account.Table = own.Models

@@ -173,7 +173,7 @@ func (w *worker) rehearse(ctx context.Context) error {
 	} else {
 		c.announce("no pull request will be opened, and each patch stays here: add --pr to publish")
 	}
-	if err := c.startAgentsWith(ctx, w.agents, run, s.settings.Operator); err != nil {
+	if err := c.startAgents(ctx, w.agents, run, s.settings.Operator); err != nil {
 		return err
 	}
 	return w.agents.checkModels(ctx, run.Settings.Models)

@@ -11,7 +11,7 @@ COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 
-.PHONY: build demo test test-faults test-race install lint bench dist clean copilot github-descriptions js-runners
+.PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
@@ -47,6 +47,9 @@ lint:
 	GOOS=linux go vet -tags faults ./controller ./cmd/gh-factory
 	GOOS=darwin go vet ./...
 	golangci-lint run ./...
+
+docs:
+	go test ./ghext -run TestCommandsPageIsCurrent -update
 
 bench: build copilot
 	go run ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)

@@ -17,8 +17,8 @@ func (a *app) cleanCommand() *cobra.Command {
 		Short: "Free disk space",
 		Long: `Remove the workspaces of runs that are not going. Nothing is lost: resume rebuilds one.
 
---records also removes the runs, with their patches. One that waits for you is
-removed only when you name it.`,
+--records also removes the runs, with their patches. One that is neither done nor
+failed, or that a project still needs, is removed only when you name it.`,
 		Example: `  gh factory clean
   gh factory clean --records --older-than 720h --dry-run`,
 		ValidArgsFunction: a.completeRuns,

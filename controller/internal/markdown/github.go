@@ -58,9 +58,6 @@ func Line(text string) string {
 	return blockStart.ReplaceAllString(out.String(), `$1\$2`)
 }
 
-// Cell is Line for a table, where a pipe ends the cell even inside code.
-func Cell(text string) string { return Line(strings.ReplaceAll(text, "|", "¦")) }
-
 // Prose is Line that keeps paragraphs and lists.
 func Prose(text string) string {
 	var blocks []string

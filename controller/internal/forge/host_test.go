@@ -86,7 +86,7 @@ func TestWaitsFollowGitHubsOrder(t *testing.T) {
 		10 * time.Second: {"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {tenSecondsOn}, "Date": {date}},
 		time.Minute:      {"X-Ratelimit-Remaining": {"40"}, "X-Ratelimit-Reset": {tenSecondsOn}, "Date": {date}},
 	} {
-		if got := waitFor(header); got != want {
+		if got := limitOf(header).wait(0); got != want {
 			t.Errorf("%v gives %s, want %s", header, got, want)
 		}
 	}

@@ -65,7 +65,7 @@ func IsExpired(err error) bool { return statusOf(err) == http.StatusUnauthorized
 // before it writes finds the write whose answer was lost.
 func call[T any](ctx context.Context, c *Client, doing string, operation func() (T, error)) (T, error) {
 	failure := &Failure{doing: doing, redactor: c.redactor}
-	unreachable := 0
+	unreachable, limits := 0, 0
 	value, err := backoff.Retry(ctx, func() (T, error) {
 		value, err := operation()
 		failure.cause, failure.hint = err, ""
@@ -75,8 +75,10 @@ func call[T any](ctx context.Context, c *Client, doing string, operation func() 
 		case err == nil:
 			return value, nil
 		case limited:
-			failure.hint = fmt.Sprintf("It lifts in %s, which is past timeouts.github.", limit.wait.Round(time.Second))
-			return value, &backoff.RetryAfterError{Duration: limit.wait}
+			wait := limit.wait(limits)
+			limits++
+			failure.hint = fmt.Sprintf("It lifts in %s, which is past timeouts.github.", wait.Round(time.Second))
+			return value, &backoff.RetryAfterError{Duration: wait}
 		case early || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
 			failure.hint = "It did not pass within timeouts.github: try again later."
 			return value, err

@@ -2,11 +2,13 @@ package forge
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -55,7 +57,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if isLimited(response, content, isGraphQL) {
-		return nil, &rateLimit{waitFor(response.Header)}
+		return nil, limitOf(response.Header)
 	}
 	// With this header, go-github would refuse later calls by itself.
 	response.Header.Del("X-RateLimit-Reset")
@@ -71,7 +73,15 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // rateLimit is GitHub's request to come back later.
-type rateLimit struct{ wait time.Duration }
+type rateLimit struct {
+	// stated is 0 when GitHub does not say for how long.
+	stated time.Duration
+}
+
+// wait is the stated time. Without one GitHub asks for a minute, and for twice as long after each earlier refusal.
+func (r *rateLimit) wait(earlier int) time.Duration {
+	return cmp.Or(r.stated, time.Minute<<min(earlier, 6))
+}
 
 func (r *rateLimit) Error() string { return "GitHub's rate limit is reached" }
 
@@ -83,25 +93,27 @@ func isLimited(response *http.Response, content []byte, isGraphQL bool) bool {
 		return response.Header.Get("Retry-After") != "" || response.Header.Get("X-RateLimit-Remaining") == "0" ||
 			bytes.Contains(bytes.ToLower(content), []byte("rate limit"))
 	}
-	type problem struct{ Type string }
+	// GraphQL refuses with 200, and promises only a message for a secondary limit.
+	type problem struct{ Type, Message string }
 	var answer struct{ Errors []problem }
-	return isGraphQL && json.Unmarshal(content, &answer) == nil &&
-		(slices.Contains(answer.Errors, problem{"RATE_LIMITED"}) || slices.Contains(answer.Errors, problem{"RATE_LIMIT"}))
+	return isGraphQL && json.Unmarshal(content, &answer) == nil && slices.ContainsFunc(answer.Errors, func(p problem) bool {
+		return strings.HasPrefix(p.Type, "RATE_LIMIT") || strings.Contains(strings.ToLower(p.Message), "rate limit")
+	})
 }
 
-// waitFor follows GitHub's order: retry-after, then the reset of a spent limit, then a minute.
-func waitFor(header http.Header) time.Duration {
+// limitOf follows GitHub's order: retry-after, then the reset of a spent limit.
+func limitOf(header http.Header) *rateLimit {
 	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		return max(time.Duration(seconds), 1) * time.Second
+		return &rateLimit{max(time.Duration(seconds), 1) * time.Second}
 	}
 	reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
 	if err != nil || header.Get("X-RateLimit-Remaining") != "0" {
-		return time.Minute
+		return &rateLimit{}
 	}
 	// The reset is by GitHub's clock.
 	now, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
 		now = time.Now()
 	}
-	return max(time.Unix(reset, 0).Sub(now), time.Second)
+	return &rateLimit{max(time.Unix(reset, 0).Sub(now), time.Second)}
 }

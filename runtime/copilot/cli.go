@@ -150,6 +150,9 @@ func (c *cli) release(session *sdk.Session) (aborted <-chan struct{}) {
 	done := make(chan struct{})
 	c.sessions.RLock()
 	go func() {
+		// Deleting leaves the SDK's goroutine for events, which holds the whole conversation.
+		// Disconnect ends it even when its request fails. It has no deadline, so it comes after the unlock.
+		defer func() { _ = session.Disconnect() }()
 		defer c.sessions.RUnlock()
 		ctx, cancel := context.WithTimeout(c.life, localTimeout)
 		defer cancel()

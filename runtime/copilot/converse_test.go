@@ -3,6 +3,7 @@ package copilot
 import (
 	"errors"
 	"fmt"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,4 +80,18 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)
 	agenttest.Run(t, agenttest.OnModel(r.Runtime, r.Server, ""))
+}
+
+// This test is not parallel, so that every session in the process is its own.
+func TestAFinishedSessionLeavesNoGoroutine(t *testing.T) {
+	newRig(t, withProvider).mustPlay(t, `tester: [submit: {verdict: ok}]`, agenttest.TesterRequest())
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		var stacks strings.Builder
+		if err := pprof.Lookup("goroutine").WriteTo(&stacks, 1); err != nil || time.Now().After(deadline) {
+			t.Fatalf("%v\n%s", err, &stacks)
+		}
+		if !strings.Contains(stacks.String(), "processEvents") {
+			return
+		}
+	}
 }

@@ -61,6 +61,10 @@ func (o Options) failure(r refusal, model string) *agent.Failure {
 		return failure(agent.FailureRateLimit, "says that the quota is used up", "raise the account's budget, or wait until it renews")
 	case r.kind == "rate_limit" || r.status == http.StatusTooManyRequests:
 		return failure(agent.FailureRateLimit, "is at its rate limit", "wait, then try again")
+	case r.kind == "policy":
+		return failure(agent.FailureProvider, "refused the request by policy", "ask whoever sets the account's policies, or choose another model for a new run")
+	case r.kind == "context_limit":
+		return failure(agent.FailureProvider, "says that the conversation is too long for "+cmp.Or(model, "the model"), "for a new run, split the task, or set context: long_context or another model under models")
 	case r.kind == "authentication" || r.kind == "authorization" || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || signedOut.MatchString(r.text):
 		return failure(agent.FailureAuth, "refused the credential", o.signInFix())
 	case r.status >= http.StatusInternalServerError:

@@ -58,6 +58,16 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 	}
 }
 
+func TestTheKindOfASessionErrorComesBeforeItsStatus(t *testing.T) {
+	t.Parallel()
+	for event, words := range map[string]string{
+		`{"errorType": "policy", "statusCode": 403}`:        "by policy",
+		`{"errorType": "context_limit", "statusCode": 400}`: "long_context",
+	} {
+		agenttest.WantFailure(t, Program{}.Read("session.error", []byte(event), "gpt-5.5").Failure, agent.FailureProvider, words)
+	}
+}
+
 func TestRetries(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)

@@ -37,7 +37,6 @@ const wrapper = `if [ -f "$0" ]; then set -a; . "$0"; fi; "$@" & trap 'kill $!' 
 func launchd(name, home string) Service {
 	path, log := filepath.Join(home, "Library", "LaunchAgents", name+".plist"), filepath.Join(home, "Library", "Logs", name+".log")
 	domain := fmt.Sprint("gui/", os.Getuid())
-	bootout := [][]string{{"launchctl", "bootout", domain + "/" + name}}
 	return Service{
 		Path: path, Logs: "tail -f ~/Library/Logs/" + name + ".log",
 		render: func(d Definition) string {
@@ -51,7 +50,7 @@ func launchd(name, home string) Service {
 			}
 			return fmt.Sprintf(agentFormat, name, &arguments, &variables, stopWithin.Seconds(), html.EscapeString(log))
 		},
-		unload: bootout, start: [][]string{{"launchctl", "bootstrap", domain, path}}, stop: bootout,
+		unloads: true, start: [][]string{{"launchctl", "bootstrap", domain, path}}, stop: [][]string{{"launchctl", "bootout", domain + "/" + name}},
 		show: []string{"launchctl", "print", domain + "/" + name},
 		state: func(shown string) string {
 			return strings.TrimPrefix(regexp.MustCompile(`state = .*`).FindString(shown), "state = ")

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"encoding/xml"
 	"os"
 	"os/exec"
@@ -40,5 +41,32 @@ func TestAgentRunsItsCommandWithTheSecretsFile(t *testing.T) {
 	}
 	if out, err := exec.Command(plist.Arguments[0], plist.Arguments[1:]...).Output(); string(out) != awkward+" value" {
 		t.Errorf("it printed %q, %v", out, err)
+	}
+}
+
+// This launchctl knows an agent for two more looks after bootout, and refuses to load it meanwhile.
+const slowLaunchctl = `#!/bin/sh
+cd "$HOME"
+case $1 in
+bootstrap) [ ! -e loaded ] && touch loaded 1 2 ;;
+bootout) [ -e loaded ] && touch ending ;;
+print) if [ -e ending ]; then rm 1 || rm 2 || rm loaded ending; fi; [ -e loaded ] ;;
+esac
+`
+
+func TestAgentHasEndedBeforeItIsLoadedAgainOrCalledStopped(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("PATH", home+":"+os.Getenv("PATH"))
+	agent, err := For("darwin", "worker", []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")})
+	if err != nil || os.WriteFile(filepath.Join(home, "launchctl"), []byte(slowLaunchctl), 0o700) != nil {
+		t.Fatal(err)
+	}
+	for i, step := range []func(context.Context) error{agent.Stop, agent.Start, agent.Start, agent.Stop} {
+		if err := step(t.Context()); err != nil {
+			t.Fatalf("step %d: %v", i, err)
+		}
+	}
+	if _, err := agent.State(t.Context()); err == nil {
+		t.Error("the agent is still loaded")
 	}
 }

@@ -33,11 +33,13 @@ type Service struct {
 	Path, Logs string
 
 	render func(Definition) string
-	// Each step is a command. An earlier agent has to go before launchd reads the new one, and there may be none.
-	unload, start, stop, forget [][]string
-	show                        []string
-	state                       func(shown string) string
-	environ                     []string
+	// unloads is for launchd, where a stopped service is unknown, and an earlier one has to go before a new one is read.
+	unloads bool
+	// Each step is a command.
+	start, stop, forget [][]string
+	show                []string
+	state               func(shown string) string
+	environ             []string
 }
 
 // For is the service of this name on an operating system.
@@ -67,7 +69,11 @@ func (s Service) Write(d Definition) error {
 
 // Start starts the service, or starts it again, now and at each login.
 func (s Service) Start(ctx context.Context) error {
-	_, _ = s.run(ctx, s.unload...)
+	if s.unloads {
+		if err := s.Stop(ctx); err != nil {
+			return err
+		}
+	}
 	_, err := s.run(ctx, s.start...)
 	return err
 }
@@ -87,7 +93,25 @@ func (s Service) State(ctx context.Context) (string, error) {
 // Stop waits until the service has ended, and keeps it from starting again.
 func (s Service) Stop(ctx context.Context) error {
 	_, err := s.run(ctx, s.stop...)
-	return err
+	if !s.unloads {
+		return err
+	}
+	// bootout fails for an agent that is not loaded, and may return while one is still ending.
+	ctx, cancel := context.WithTimeout(ctx, stopWithin+time.Minute)
+	defer cancel()
+	for {
+		if _, unknown := s.run(ctx, s.show); unknown != nil {
+			return ctx.Err()
+		}
+		if err != nil && !strings.Contains(err.Error(), "in progress") {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second / 4):
+		}
+	}
 }
 
 // Remove deletes the file.

@@ -20,6 +20,8 @@ RestartPreventExitStatus=2
 # Only the worker gets SIGTERM, so its runs can finish.
 KillMode=mixed
 TimeoutStopSec=%.0f
+# A build that runs out of memory fails its own check, and leaves the other runs alone.
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target

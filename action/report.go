@@ -93,7 +93,18 @@ func (j *job) describe(run *record.Run, outputs map[string]string) {
 	}
 }
 
+// announce gives the outcome before the findings, as GitHub shows ten annotations of each level for a step.
 func (j *job) announce(run *record.Run) (status int) {
+	j.tellWayOn(run)
+	switch run.State {
+	case record.NeedsHuman:
+		j.annotate(toolkit.Warning, "gh-factory needs a person", run.Reason)
+	case record.Failed:
+		j.annotate(toolkit.Error, "gh-factory failed", run.Reason)
+		status = exitFailed
+	case record.Cancelled:
+		status = exitCancelled
+	}
 	// The publish job would only repeat the build job's.
 	if phase := j.inputs.job.Phase; phase == controller.PhaseBuild || phase == controller.PhaseAll {
 		for _, finding := range run.OpenFindings() {
@@ -104,17 +115,7 @@ func (j *job) announce(run *record.Run) (status int) {
 			j.runner.Annotate(toolkit.Annotation{Level: level, Title: finding.ID + ": " + finding.Category, Message: finding.Message, File: finding.Path, Line: finding.Line})
 		}
 	}
-	j.tellWayOn(run)
-	switch run.State {
-	case record.NeedsHuman:
-		j.annotate(toolkit.Warning, "gh-factory needs a person", run.Reason)
-	case record.Failed:
-		j.annotate(toolkit.Error, "gh-factory failed", run.Reason)
-		return exitFailed
-	case record.Cancelled:
-		return exitCancelled
-	}
-	return 0
+	return status
 }
 
 // tellWayOn stands in for the status comment of a task that has no place for one.

@@ -29,13 +29,9 @@ jobs:
           install-only: true
       - run: make lint
 
-  test:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-24.04, macos-15]
-    runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+  govulncheck:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -43,22 +39,46 @@ jobs:
       - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
         with:
           go-version-file: go.mod
-      # The runners come with gh, npm and cargo.
+      - run: go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
+
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04]
+        target: [test, test-race, test-faults]
+        include:
+          - {os: macos-15, target: test}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version-file: go.mod
+      # The runners come with gh, npm and cargo, and Ubuntu's with Chromium, which its apt has only as a snap.
       - name: Install the programs that tests drive
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update -q
           sudo apt-get install -q -y --no-install-recommends \
-            bash-completion bubblewrap fish python3-pip python3-pytest python3-venv redis-server zsh
-          # Ubuntu 24.04 denies bubblewrap the user namespaces that it needs.
+            bash-completion bubblewrap fish procps python3-pip python3-pytest python3-venv redis-server systemd util-linux zsh
+          # Ubuntu 24.04 denies bubblewrap, unshare and Chromium the user namespaces that they need.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          chromium --version
           go install github.com/nektos/act@v0.2.87
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
           actionlint
+      # A test that lacks a program skips on macOS, so this step makes sure of the Copilot CLI.
       - name: Install the programs that tests drive
         if: runner.os == 'macOS'
         run: |
           brew install redis
           python3 -m pip install --break-system-packages pytest
-      - run: cargo install --locked cargo-nextest@0.9.100
-      - run: make test
+          make copilot
+          test -x .tools/copilot/node_modules/.bin/copilot
+      - if: matrix.target == 'test'
+        run: cargo install --locked cargo-nextest@0.9.100
+      - run: make ${{ matrix.target }}

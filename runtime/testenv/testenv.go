@@ -11,7 +11,7 @@ import (
 )
 
 // Program returns the path of a program. When it is missing the test skips
-// with the install hint, or fails if CI is true.
+// with the install hint, or fails if CI is true on Linux.
 func Program(t testing.TB, name, installHint string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -52,9 +52,10 @@ func githubFile(t testing.TB, name string) string {
 }
 
 // Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.
+// Only Linux can have every program, so elsewhere it always skips.
 func Missing(t testing.TB, what, installHint string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("CI") == "true" && runtime.GOOS == "linux" {
 		t.Fatalf("%s is missing: %s", what, installHint)
 	}
 	t.Skipf("%s is missing: %s", what, installHint)

@@ -38,6 +38,9 @@ func (w *Workspace) Copy(clone *Clone, name string) error {
 		if err != nil {
 			return err
 		}
+		if entry.Name() == ".git" && entry.Type().IsRegular() {
+			return nil // A submodule's pointer to its git directory.
+		}
 		if inGitDir(file) {
 			return errGitDir
 		}

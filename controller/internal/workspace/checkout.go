@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -60,7 +59,7 @@ func (w *Workspace) reset(ctx context.Context, tree string, keep []string, clean
 	}
 	if err := w.git.run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
 		if strings.Contains(err.Error(), "unable to read") {
-			return fmt.Errorf("%w; if yours is a partial clone, check the base out in it once, without a sparse checkout, to fetch its files", err)
+			return errors.Join(err, w.clone.requireFiles(ctx, tree))
 		}
 		return err
 	}

@@ -18,8 +18,9 @@ type Clone struct {
 	GitDir       string
 	objectFormat string
 	// store is the git directory whose objects and depth a workspace takes: GitDir, or a relay.
-	store string
-	git   git
+	store   string
+	partial bool
+	git     git
 }
 
 func userGit(dir string, environ []string) (git, error) {
@@ -32,7 +33,9 @@ func userGit(dir string, environ []string) (git, error) {
 		"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")
 	return git{
 		path: path, dir: dir,
-		env: append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"),
+		env: append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1",
+			// A partial clone must not fetch what it lacks. An older git knows only the second.
+			"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="),
 		// A split index would leave a part of any scratch index in the user's git directory.
 		flags: []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull},
 	}, nil
@@ -72,7 +75,7 @@ func OpenClone(ctx context.Context, dir string, environ []string) (*Clone, error
 		return nil, fmt.Errorf("git described %s as %q: install git 2.31 or later", dir, out)
 	}
 	g.dir = lines[0]
-	return &Clone{Root: lines[0], GitDir: lines[1], store: lines[1], objectFormat: lines[2], git: g}, nil
+	return &Clone{Root: lines[0], GitDir: lines[1], store: lines[1], objectFormat: lines[2], partial: isPartial(filepath.Join(lines[1], "objects")), git: g}, nil
 }
 
 // Resolve returns the commit that ref names.
@@ -93,12 +96,15 @@ func (c *Clone) Resolve(ctx context.Context, ref string) (string, error) {
 
 // HasUncommittedChanges counts untracked files too.
 func (c *Clone) HasUncommittedChanges(ctx context.Context) (bool, error) {
-	out, err := c.git.text(ctx, "status", "--porcelain", "--ignore-submodules=dirty")
+	out, err := c.git.text(ctx, "status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
 	return out != "", err
 }
 
 // ReadFile returns a file as committed, or nil when the commit has none.
 func (c *Clone) ReadFile(ctx context.Context, commit, path string, limit int) ([]byte, error) {
+	if err := c.requireFiles(ctx, commit); err != nil {
+		return nil, err
+	}
 	return c.git.readFile(ctx, commit, path, limit)
 }
 
@@ -123,6 +129,9 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 			return sha, nil
 		}
 		return "", fmt.Errorf("branch %s already exists: choose another with --branch", name)
+	}
+	if err := c.requireFiles(ctx, commit.Parent); err != nil {
+		return "", err
 	}
 	scratch, err := os.MkdirTemp("", "gh-factory-index-")
 	if err != nil {

@@ -118,8 +118,13 @@ func TestPartialCloneNamesItsCause(t *testing.T) {
 	wt.Git(t, origin, "clone", "--filter=blob:none", "file://"+origin, dir)
 	clone, w := wt.Open(t, dir)
 	same(t, wt.Files{"a": "new"}, wt.Read(t, w.Dir))
-	w = wt.Must(workspace.Open(ctx, clone, t.TempDir(), wt.Must(clone.Resolve(ctx, "HEAD^"))))
-	wantError(t, w.Scrub(ctx, w.BaseTree, nil), "partial clone")
+	before, old := wt.Read(t, dir), wt.Must(clone.Resolve(ctx, "HEAD^"))
+	_, err := workspace.Open(ctx, clone, t.TempDir(), old)
+	wantError(t, err, "partial clone")
+	_, err = clone.ReadFile(ctx, old, "a", roomy)
+	wantError(t, err, "partial clone")
+	wantError(t, w.Scrub(ctx, wt.Git(t, dir, "rev-parse", old+"^{tree}"), nil), "partial clone")
+	same(t, before, wt.Read(t, dir))
 }
 
 func TestReadFile(t *testing.T) {

@@ -36,8 +36,7 @@ func (g git) startObjects(ctx context.Context, options ...string) (*objects, err
 		defer close(o.ended)
 		defer stdin.Close()
 		defer stdout.Close()
-		// A partial clone must not fetch what it lacks.
-		o.failure = g.with("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=").stream(ctx, stdin, stdout, args...)
+		o.failure = g.stream(ctx, stdin, stdout, args...)
 	}()
 	return o, nil
 }

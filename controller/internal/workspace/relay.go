@@ -56,7 +56,7 @@ func (r *Relay) Fetch(ctx context.Context, remote Remote, ref string, deepen boo
 	if deepen && r.Shallow() {
 		args = append(args, "--unshallow")
 	}
-	err := r.git.online(ctx, r.user, r.environ, remote).run(ctx, append(args, "--end-of-options", remote.URL, ref)...)
+	err := r.fetcher(ctx, remote).run(ctx, append(args, "--end-of-options", upstream, ref)...)
 	if failure, ok := errors.AsType[*gitError](err); ok && strings.Contains(failure.stderr, "couldn't find remote ref") {
 		return "", nil
 	} else if err != nil {
@@ -64,6 +64,9 @@ func (r *Relay) Fetch(ctx context.Context, remote Remote, ref string, deepen boo
 	}
 	sha, err := r.git.text(ctx, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 	if err != nil {
+		return "", err
+	}
+	if err := r.complete(ctx, remote, sha); err != nil {
 		return "", err
 	}
 	// A ref tells the next fetch what it need not bring again.

@@ -21,6 +21,7 @@ type Workspace struct {
 	// GitPaths are the folders that read-only git needs, the git directory first.
 	GitPaths []string
 
+	clone  *Clone
 	gitDir string
 	git    git
 }
@@ -32,7 +33,7 @@ func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, erro
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Dir: filepath.Join(dir, "tree"), Base: base, gitDir: filepath.Join(dir, "git")}
+	w := &Workspace{Dir: filepath.Join(dir, "tree"), Base: base, clone: clone, gitDir: filepath.Join(dir, "git")}
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -44,6 +45,9 @@ func Open(ctx context.Context, clone *Clone, dir, base string) (*Workspace, erro
 	if _, unknown := errors.AsType[*gitError](err); unknown {
 		return nil, fmt.Errorf("the base commit %.12s is no longer in %s: fetch it again", base, clone.Root)
 	} else if err != nil {
+		return nil, err
+	}
+	if err := clone.requireFiles(ctx, base); err != nil {
 		return nil, err
 	}
 	w.GitPaths = append([]string{w.gitDir}, objectDirs(filepath.Join(clone.store, "objects"), 0)...)

@@ -69,8 +69,15 @@ func (s *scanner) scanPython() {
 	}
 	for _, dir := range dirs {
 		s.addPythonDependencies(projects[dir])
-		s.addPythonCommands(projects[dir])
+		if !projects[dir].isToolingOf(projects["."]) {
+			s.addPythonCommands(projects[dir])
+		}
 	}
+}
+
+// isToolingOf tells a tested package's benchmarks and scripts, whose requirements no check needs.
+func (p *pythonProject) isToolingOf(root *pythonProject) bool {
+	return root.packaged && len(root.tests) > 0 && len(p.tests) == 0 && !p.packaged && !p.pyproject.exists()
 }
 
 // findPythonProjects always includes the root, since scripts and their tests need no manifest.

@@ -138,6 +138,10 @@ func (s *scanner) readSetupPy(p *pythonProject, file string) {
 	s.owns(PyPI, normalizeName(firstGroup(setupName, text)), p.dir)
 	s.tool("python", specifiers(firstGroup(setupPython, text)), file)
 	p.packaged = true
+	// These never run a setup.py, which is then there for some other build.
+	if slices.Contains([]string{"flit_core.buildapi", "hatchling.build"}, p.pyproject.at("build-system", "build-backend").text()) {
+		return
+	}
 	p.mustBuild = p.mustBuild || setupNeedsBuild.MatchString(setupPytestOnly.ReplaceAllString(text, ""))
 	for _, match := range setupExtra.FindAllStringSubmatch(text, -1) {
 		if _, known := p.extras[match[1]]; !known {

@@ -75,8 +75,8 @@ func (c *Client) Viewer(ctx context.Context) (string, error) {
 	return *c.viewer, nil
 }
 
-// WebURL is a page of the repository.
-func (c *Client) WebURL(repo Repo, path ...string) string {
+// webURL is a page of the repository.
+func (c *Client) webURL(repo Repo, path ...string) string {
 	return c.host.server.JoinPath(append([]string{repo.Owner, repo.Name}, path...)...).String()
 }
 

@@ -13,7 +13,7 @@ import (
 
 // remote is always an HTTP address, also for a clone that uses ssh: the token is what was checked.
 func (c *Client) remote(repo Repo) workspace.Remote {
-	return workspace.Remote{URL: c.WebURL(repo) + ".git", Header: "Authorization: " + c.basicAuth()}
+	return workspace.Remote{URL: c.webURL(repo) + ".git", Header: "Authorization: " + c.basicAuth()}
 }
 
 func (c *Client) basicAuth() string {

@@ -103,7 +103,7 @@ func (c *Client) Open(ctx context.Context, p Proposal) (Pull, error) {
 	if failure, ok := errors.AsType[*Failure](err); ok && statusOf(err) == http.StatusForbidden {
 		failure.hint = "The token needs write access to pull requests (pull-requests: write in a workflow)."
 		if says(err, "not permitted to create") {
-			failure.hint = `Turn on "Allow GitHub Actions to create and approve pull requests" at ` + c.WebURL(p.Repo, "settings", "actions") + "."
+			failure.hint = `Turn on "Allow GitHub Actions to create and approve pull requests" at ` + c.webURL(p.Repo, "settings", "actions") + "."
 		}
 		failure.hint += "\nThe branch is pushed, so you can also open it yourself: " + c.compareURL(p)
 	}
@@ -118,7 +118,7 @@ func (c *Client) compareURL(p Proposal) string {
 	if len(text) <= longestBody {
 		form.Set("body", text)
 	}
-	return c.WebURL(p.Repo, "compare", p.Base+"..."+p.head()) + "?" + form.Encode()
+	return c.webURL(p.Repo, "compare", p.Base+"..."+p.head()) + "?" + form.Encode()
 }
 
 // SetBody replaces the pull request's description.

@@ -24,8 +24,8 @@ type Request struct {
 	Comments []Comment
 }
 
-// OwnAuthor stands for gh-factory among a thread's authors.
-const OwnAuthor = "gh-factory"
+// ownAuthor stands for gh-factory among a thread's authors.
+const ownAuthor = "gh-factory"
 
 const replyMark = ownMark + "reply "
 
@@ -113,7 +113,7 @@ func (c *Client) requestOf(ctx context.Context, repo Repo, t thread) (request Re
 			var id int64
 			_, _ = fmt.Sscanf(comment.Body, replyMark+"%d", &id) // An edited mark answers nothing.
 			answered = max(answered, id)
-			request.Comments = append(request.Comments, Comment{comment.ID, OwnAuthor, comment.Body})
+			request.Comments = append(request.Comments, Comment{comment.ID, ownAuthor, comment.Body})
 		} else if writer, err := c.isWriter(ctx, repo, comment.author()); err != nil {
 			return request, 0, err
 		} else if writer {

@@ -29,7 +29,7 @@ func (c *Client) Dispatch(ctx context.Context, repository Repository, file strin
 		Inputs  map[string]string `json:"inputs"`
 		Details bool              `json:"return_run_details,omitempty"`
 	}{repository.DefaultBranch, inputs, true}
-	run := WorkflowRun{URL: c.WebURL(repository.Repo, "actions", "workflows", file)}
+	run := WorkflowRun{URL: c.webURL(repository.Repo, "actions", "workflows", file)}
 	send := func() error {
 		request, err := c.rest.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/actions/workflows/%s/dispatches", repository, url.PathEscape(file)), wanted)
 		if err == nil {
@@ -68,7 +68,7 @@ func (c *Client) WorkflowRun(ctx context.Context, repo Repo, id int64) (Workflow
 
 // WorkflowRunURL is a workflow run's page.
 func (c *Client) WorkflowRunURL(repo Repo, id int64) string {
-	return c.WebURL(repo, "actions", "runs", strconv.FormatInt(id, 10))
+	return c.webURL(repo, "actions", "runs", strconv.FormatInt(id, 10))
 }
 
 // CancelWorkflowRun is content with a run that has ended.

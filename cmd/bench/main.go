@@ -23,8 +23,8 @@ type measurement struct {
 // measurements has first those that count a child's memory, which Linux starts at the benchmark's own.
 func measurements() []measurement {
 	return []measurement{
-		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"run", measureRun},
-		{"request", measureFirstRequest}, {"codeact", measureCodeact}, {"proof", measureProof},
+		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"scale", measureScale},
+		{"run", measureRun}, {"request", measureFirstRequest}, {"codeact", measureCodeact}, {"proof", measureProof},
 	}
 }
 

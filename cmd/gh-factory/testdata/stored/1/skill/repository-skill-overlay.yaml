@@ -1,0 +1,3 @@
+mode: extend
+rules: |
+  Greet politely.

@@ -36,13 +36,13 @@ func TestFaults(t *testing.T) {
 	if pointsErr != nil || err != nil {
 		t.Fatal(pointsErr, err)
 	}
-	commits, writes, real := map[string]string{}, map[string]string{}, map[string]string{}
+	commits, writes, onCopilot := map[string]string{}, map[string]string{}, map[string]string{}
 	for i := range points {
 		script := fmt.Sprintf("env KILL_AT=%d\n%s", i+1, fragment(t, "at-point"))
 		commits[fmt.Sprintf("%03d", i+1)] = script
 		// An odd step meets both sides of a commit.
 		if i%17 == 16 {
-			real[fmt.Sprintf("%03d", i+1)] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + script + fragment(t, "spend")
+			onCopilot[fmt.Sprintf("%03d", i+1)] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + script + fragment(t, "spend")
 		}
 	}
 	for name, kind := range map[string][2]string{"push": {"POST", "git-receive-pack$"}, "post": {"POST", "^/repos/"}, "patch": {"PATCH", "^/repos/"}} {
@@ -63,7 +63,7 @@ func TestFaults(t *testing.T) {
 	}
 	run("commits", commits)
 	run("writes", writes)
-	run("copilot", real)
+	run("copilot", onCopilot)
 }
 
 // TestHardships has the faults of the machine.

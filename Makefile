@@ -7,6 +7,8 @@ ACTION_REF := $(if $(ORIGIN_REPO),$(ORIGIN_REPO)@$(shell git describe --tags --e
 LDFLAGS := -X main.version=$(VERSION) -X main.actionRef=$(ACTION_REF)
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64.exe windows-arm64.exe
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\(.*\)"/\1/p' runtime/copilot/find.go)
+# A script often waits for a child, so more run at once than there are cores.
+AT_ONCE = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
@@ -20,11 +22,11 @@ demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
 test: copilot github-descriptions js-runners
-	go test -timeout 30m ./...
+	go test -timeout 30m -parallel $(AT_ONCE) ./...
 
-# Kills a run at each of its commits and GitHub writes. The tag builds those points in.
+# The tag builds in the points at which a run is killed.
 test-faults: copilot github-descriptions
-	go test -timeout 45m -tags faults -run 'TestFaults|TestHardships' ./cmd/gh-factory
+	go test -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
 
 # The end-to-end scripts drive a binary of their own, in which the detector would see nothing.
 test-race: copilot github-descriptions

@@ -66,15 +66,14 @@ func TestFaults(t *testing.T) {
 	run("copilot", onCopilot)
 }
 
-// TestHardships has the faults of the machine.
-func TestHardships(t *testing.T) {
+// TestFaultScripts has those in which something is killed, cancelled, out of order or out of room.
+func TestFaultScripts(t *testing.T) {
 	t.Parallel()
-	files, _ := filepath.Glob("testdata/faults/hardship-*.txtar") // Without any, testscript fails.
-	testscript.Run(t, testscript.Params{Files: files, Setup: setUp, Cmds: commands(), RequireUniqueNames: true})
+	testscript.Run(t, testscript.Params{Dir: "testdata/faults", Setup: setUp, Cmds: commands(), RequireUniqueNames: true})
 }
 
 func frame(t *testing.T) *txtar.Archive {
-	archive, err := txtar.ParseFile("testdata/faults/killed.txtar")
+	archive, err := txtar.ParseFile("testdata/faults/sweep.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 type packageID struct {
@@ -15,21 +17,21 @@ type packageID struct {
 }
 
 var (
-	urlCredentials = regexp.MustCompile(`(https?://)[^/@\s"]+@`)
+	urlCredentials = lazy.Regexp(`(https?://)[^/@\s"]+@`)
 	// plainVersion is one release, and no range, tag, path or address.
-	plainVersion = regexp.MustCompile(`^v?\d[\w.!+-]*$`)
-	versionPart  = regexp.MustCompile(`\d+`)
+	plainVersion = lazy.Regexp(`^v?\d[\w.!+-]*$`)
+	versionPart  = lazy.Regexp(`\d+`)
 )
 
 func (s *scanner) depend(d Dependency) {
 	for _, text := range []*string{&d.Name, &d.Declared} {
-		*text = urlCredentials.ReplaceAllString(*text, "$1")
+		*text = urlCredentials().ReplaceAllString(*text, "$1")
 	}
 	if d.Package == d.Name {
 		d.Package = ""
 	}
 	// A lock file has an address in the version's place for what no registry supplies.
-	if !plainVersion.MatchString(d.Resolved) {
+	if !plainVersion().MatchString(d.Resolved) {
 		d.Resolved = ""
 	}
 	d.Range = normalRange(d.Range)
@@ -70,7 +72,7 @@ func (s *scanner) markOwnPackages() {
 // newest orders by the numbers in a version, which is enough to choose among those of one lock file.
 func newest(versions []string) string {
 	numbers := func(version string) (parts []int) {
-		for _, part := range versionPart.FindAllString(version, -1) {
+		for _, part := range versionPart().FindAllString(version, -1) {
 			number, _ := strconv.Atoi(part)
 			parts = append(parts, number)
 		}

@@ -2,9 +2,10 @@ package profile
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // gradleBuild is a folder with Gradle's settings, or with a lone build script, and the files below it.
@@ -16,7 +17,7 @@ type gradleBuild struct {
 }
 
 // kotlinsOwn are the plugins and libraries that are released with the compiler.
-var kotlinsOwn = regexp.MustCompile(`^org\.jetbrains\.kotlin[.:]`)
+var kotlinsOwn = lazy.Regexp(`^org\.jetbrains\.kotlin[.:]`)
 
 func isGradleScript(name string) bool {
 	return strings.HasSuffix(name, ".gradle") || strings.HasSuffix(name, ".gradle.kts")
@@ -53,7 +54,7 @@ func (s *scanner) scanGradle() {
 		found := s.readGradleBuild(build)
 		for _, d := range found {
 			d.Resolved = build.locked(d)
-			if kotlinsOwn.MatchString(d.Name) {
+			if kotlinsOwn().MatchString(d.Name) {
 				s.profile.Technologies = append(s.profile.Technologies, "Kotlin")
 				s.tool("kotlin", normalRange(d.Range), d.Manifest)
 			}

@@ -4,27 +4,28 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"gh-factory/runtime/lazy"
 )
 
 const catalogSuffix = ".versions.toml"
 
 // A build script is a program, so these find only what it spells out.
 var (
-	gradleComment  = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|//.*|(?s:/\*.*?\*/)`)
-	gradleVariable = regexp.MustCompile(`(?m)\b(\w+)(?:["']\]\s*=|["']\s*,|(?:\s*:\s*String)?\s*=|\s+by\s+extra\s*\()\s*["']([^"'$\s]+)["']`)
-	gradleProperty = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*[=:][ \t]*(\S+)`)
-	gradleUse      = regexp.MustCompile(`\$\{[^}]*?(\w+)\W*\}|\$(?:\w+\.)*(\w+)`)
+	gradleComment  = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|//.*|(?s:/\*.*?\*/)`)
+	gradleVariable = lazy.Regexp(`(?m)\b(\w+)(?:["']\]\s*=|["']\s*,|(?:\s*:\s*String)?\s*=|\s+by\s+extra\s*\()\s*["']([^"'$\s]+)["']`)
+	gradleProperty = lazy.Regexp(`(?m)^[ \t]*([\w.-]+)[ \t]*[=:][ \t]*(\S+)`)
+	gradleUse      = lazy.Regexp(`\$\{[^}]*?(\w+)\W*\}|\$(?:\w+\.)*(\w+)`)
 	gradleCall     = `\b(?:\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untime(?:Only)?|[pP]rocessor|[dD]evelopmentOnly|[pP]latform)|kapt\w*|ksp\w*|classpath|mavenBom|errorprone|checkstyle|pmd|spotbugs\w*|detektPlugins|coreLibraryDesugaring)\s*\(?\s*`
-	gradleLiteral  = regexp.MustCompile(gradleCall + `["']([\w.-]+:[\w.-]+)(?::((?:\$\{[^}]*\}|[^"':@])+))?[^"']*["']`)
-	gradleNamed    = regexp.MustCompile(gradleCall + `group\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)["'](?:\s*,\s*version\s*[:=]\s*(?:["']([^"']+)["']|(\w+)))?`)
-	gradlePlugin   = regexp.MustCompile(`\b(id|kotlin)\s*\(?\s*["']([\w.-]+)["']\s*\)?[\s.]*version\s*\(?\s*["']([^"']+)["']`)
-	gradleJava     = regexp.MustCompile(`(?:JavaLanguageVersion\.of\(|jvmToolchain\(|options\.release(?:\.set\(|\s*=)|sourceCompatibility\s*=?)\s*(?:JavaVersion\.VERSION_|["'])?(\d[\d._]*)`)
-	gradleProject  = regexp.MustCompile(`\bgroup\s*=?\s*["']([\w.-]+)["']\s*(?:[;}\n]|$)`)
+	gradleLiteral  = lazy.Regexp(gradleCall + `["']([\w.-]+:[\w.-]+)(?::((?:\$\{[^}]*\}|[^"':@])+))?[^"']*["']`)
+	gradleNamed    = lazy.Regexp(gradleCall + `group\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)["'](?:\s*,\s*version\s*[:=]\s*(?:["']([^"']+)["']|(\w+)))?`)
+	gradlePlugin   = lazy.Regexp(`\b(id|kotlin)\s*\(?\s*["']([\w.-]+)["']\s*\)?[\s.]*version\s*\(?\s*["']([^"']+)["']`)
+	gradleJava     = lazy.Regexp(`(?:JavaLanguageVersion\.of\(|jvmToolchain\(|options\.release(?:\.set\(|\s*=)|sourceCompatibility\s*=?)\s*(?:JavaVersion\.VERSION_|["'])?(\d[\d._]*)`)
+	gradleProject  = lazy.Regexp(`\bgroup\s*=?\s*["']([\w.-]+)["']\s*(?:[;}\n]|$)`)
 )
 
 // readGradleBuild fills in the variables that a script, or a script or gradle.properties above it, sets to a literal.
@@ -33,7 +34,7 @@ func (s *scanner) readGradleBuild(build *gradleBuild) []Dependency {
 	var groups []string
 	for _, file := range build.scripts {
 		text, _ := s.text(file)
-		texts[file] = gradleComment.ReplaceAllStringFunc(text, func(match string) string {
+		texts[file] = gradleComment().ReplaceAllStringFunc(text, func(match string) string {
 			if match[0] == '/' {
 				return " "
 			}
@@ -44,10 +45,10 @@ func (s *scanner) readGradleBuild(build *gradleBuild) []Dependency {
 			variables[dir] = s.gradleProperties(dir)
 			groups = append(groups, variables[dir]["group"], variables[dir]["GROUP"])
 		}
-		for _, match := range gradleVariable.FindAllStringSubmatch(texts[file], -1) {
+		for _, match := range gradleVariable().FindAllStringSubmatch(texts[file], -1) {
 			variables[dir][match[1]] = match[2]
 		}
-		groups = append(groups, firstGroup(gradleProject, texts[file]))
+		groups = append(groups, firstGroup(gradleProject(), texts[file]))
 	}
 	var found []Dependency
 	for _, file := range build.scripts {
@@ -56,7 +57,7 @@ func (s *scanner) readGradleBuild(build *gradleBuild) []Dependency {
 			maps.Copy(known, variables[dir])
 		}
 		found = append(found, gradleDependencies(file, texts[file], known)...)
-		for _, match := range gradleJava.FindAllStringSubmatch(texts[file], -1) {
+		for _, match := range gradleJava().FindAllStringSubmatch(texts[file], -1) {
 			s.tool("java", javaRelease(match[1]), file)
 		}
 	}
@@ -75,7 +76,7 @@ func (s *scanner) gradleProperties(dir string) map[string]string {
 	properties := map[string]string{}
 	if s.has(dir, "gradle.properties") {
 		text, _ := s.text(path.Join(dir, "gradle.properties"))
-		for _, match := range gradleProperty.FindAllStringSubmatch(text, -1) {
+		for _, match := range gradleProperty().FindAllStringSubmatch(text, -1) {
 			properties[match[1]] = match[2]
 		}
 	}
@@ -85,8 +86,8 @@ func (s *scanner) gradleProperties(dir string) map[string]string {
 func gradleDependencies(file, text string, variables map[string]string) []Dependency {
 	var found []Dependency
 	add := func(name, declared string) {
-		version := gradleUse.ReplaceAllStringFunc(declared, func(use string) string {
-			match := gradleUse.FindStringSubmatch(use)
+		version := gradleUse().ReplaceAllStringFunc(declared, func(use string) string {
+			match := gradleUse().FindStringSubmatch(use)
 			// Other variables may hold anything, even a password.
 			if value := variables[match[1]+match[2]]; normalRange(value) != "" {
 				return value
@@ -95,16 +96,16 @@ func gradleDependencies(file, text string, variables map[string]string) []Depend
 		})
 		found = append(found, Dependency{Name: name, Declared: declared, Range: strings.TrimSuffix(version, "!!"), Manifest: file})
 	}
-	for _, match := range gradleLiteral.FindAllStringSubmatch(text, -1) {
+	for _, match := range gradleLiteral().FindAllStringSubmatch(text, -1) {
 		add(match[1], match[2])
 	}
-	for _, match := range gradleNamed.FindAllStringSubmatch(text, -1) {
+	for _, match := range gradleNamed().FindAllStringSubmatch(text, -1) {
 		if match[4] != "" {
 			match[3] = "$" + match[4]
 		}
 		add(match[1]+":"+match[2], match[3])
 	}
-	for _, match := range gradlePlugin.FindAllStringSubmatch(text, -1) {
+	for _, match := range gradlePlugin().FindAllStringSubmatch(text, -1) {
 		if match[1] == "kotlin" {
 			match[2] = "org.jetbrains.kotlin." + match[2]
 		}

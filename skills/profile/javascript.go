@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/lazy"
 )
 
 type nodePackage struct {
@@ -73,7 +74,7 @@ func (p nodeProject) includes(dir string) bool {
 	return included
 }
 
-var nodeTestTool = regexp.MustCompile(`\b(ava|cypress|jasmine|jest|karma|mocha|playwright|tap|tape|uvu|vitest|bun test|node --test)\b`)
+var nodeTestTool = lazy.Regexp(`\b(ava|cypress|jasmine|jest|karma|mocha|playwright|tap|tape|uvu|vitest|bun test|node --test)\b`)
 
 func (s *scanner) readPackage(dir string) nodePackage {
 	file := path.Join(dir, "package.json")
@@ -83,12 +84,12 @@ func (s *scanner) readPackage(dir string) nodePackage {
 	for _, section := range nodeSections() {
 		for _, name := range p.manifest.at(section).keys() {
 			p.dependencies = append(p.dependencies, name)
-			if tool := strings.TrimSuffix(strings.TrimPrefix(name, "@"), "/test"); nodeTestTool.FindString(tool) == tool && tool != "" {
+			if tool := strings.TrimSuffix(strings.TrimPrefix(name, "@"), "/test"); nodeTestTool().FindString(tool) == tool && tool != "" {
 				s.profile.TestTools = append(s.profile.TestTools, tool)
 			}
 		}
 	}
-	s.profile.TestTools = append(s.profile.TestTools, nodeTestTool.FindAllString(p.manifest.at("scripts", "test").text(), -1)...)
+	s.profile.TestTools = append(s.profile.TestTools, nodeTestTool().FindAllString(p.manifest.at("scripts", "test").text(), -1)...)
 	if s.has(dir, "tsconfig.json") || slices.Contains(p.dependencies, "typescript") {
 		s.profile.Technologies = append(s.profile.Technologies, "TypeScript")
 	}
@@ -233,11 +234,11 @@ func (s *scanner) linkMembers(p nodeProject) {
 }
 
 // placeholderScript matches one that only prints and exits, like the test script of npm init.
-var placeholderScript = regexp.MustCompile(`^\s*(echo\b[^&|;\n]*)?(&&|;)?\s*(exit \d+)?\s*$`)
+var placeholderScript = lazy.Regexp(`^\s*(echo\b[^&|;\n]*)?(&&|;)?\s*(exit \d+)?\s*$`)
 
 func (p nodePackage) script(names []string) string {
 	for _, name := range names {
-		if !placeholderScript.MatchString(p.manifest.at("scripts", name).text()) {
+		if !placeholderScript().MatchString(p.manifest.at("scripts", name).text()) {
 			return name
 		}
 	}

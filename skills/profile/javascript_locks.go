@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/tailscale/hujson"
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/lazy"
 )
 
 // nodeRequest is a dependency as one package of a workspace asks for it.
@@ -61,15 +62,15 @@ func parseNpmLock(text string) (nodeLock, error) {
 	}, err
 }
 
-var aliasedVersion = regexp.MustCompile(`^(?:(?:npm:|/)?(?:@[\w.-]+/)?[\w.-]+[@/])?(\d[A-Za-z\d.+-]*)(?:[(_]|$)`)
+var aliasedVersion = lazy.Regexp(`^(?:(?:npm:|/)?(?:@[\w.-]+/)?[\w.-]+[@/])?(\d[A-Za-z\d.+-]*)(?:[(_]|$)`)
 
 // afterName takes the version out of a lock file's reference, which may have a name before it and peers after it.
 func afterName(reference string) string {
 	// In pnpm's first formats, 1.0.0_peer@2.0.0 would pass for a name and a version.
-	if version, _, _ := strings.Cut(reference, "_"); nodeExact.MatchString(version) {
+	if version, _, _ := strings.Cut(reference, "_"); nodeExact().MatchString(version) {
 		return version
 	}
-	return firstGroup(aliasedVersion, reference)
+	return firstGroup(aliasedVersion(), reference)
 }
 
 // pnpmVersion is a string until format 5, and then a table.

@@ -3,8 +3,9 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // nodeSections are in the order in which one decides the version for the others.
@@ -13,9 +14,9 @@ func nodeSections() []string {
 }
 
 var (
-	nodeAlias = regexp.MustCompile(`^npm:(@?[^@\d^~<>=*][^@]*)(?:@(.*))?$`)
-	nodePath  = regexp.MustCompile(`^(workspace:|file:|link:|portal:|[./]|~/)`)
-	nodeExact = regexp.MustCompile(`^[=v]*(\d+\.\d+\.\d+([-+][\w.+-]+)?)$`)
+	nodeAlias = lazy.Regexp(`^npm:(@?[^@\d^~<>=*][^@]*)(?:@(.*))?$`)
+	nodePath  = lazy.Regexp(`^(workspace:|file:|link:|portal:|[./]|~/)`)
+	nodeExact = lazy.Regexp(`^[=v]*(\d+\.\d+\.\d+([-+][\w.+-]+)?)$`)
 )
 
 func (s *scanner) addNodeDependencies(project nodeProject, manager string) {
@@ -26,13 +27,13 @@ func (s *scanner) addNodeDependencies(project nodeProject, manager string) {
 			for _, name := range p.manifest.at(section).keys() {
 				d := Dependency{Ecosystem: NPM, Name: name, Declared: p.manifest.at(section, name).String(), Manifest: path.Join(p.dir, "package.json")}
 				wanted := project.fromCatalog(name, d.Declared)
-				d.Range, d.Own = wanted, nodePath.MatchString(wanted)
-				if alias := nodeAlias.FindStringSubmatch(wanted); alias != nil {
+				d.Range, d.Own = wanted, nodePath().MatchString(wanted)
+				if alias := nodeAlias().FindStringSubmatch(wanted); alias != nil {
 					d.Package, d.Range = alias[1], alias[2]
 				}
 				if versions[name] == "" && !d.Own {
 					request := nodeRequest{relative(project.dir, p.dir), p.manifest.at("name").text(), name, wanted}
-					versions[name] = cmp.Or(lock(request), firstGroup(nodeExact, d.Range))
+					versions[name] = cmp.Or(lock(request), firstGroup(nodeExact(), d.Range))
 				}
 				d.Resolved = versions[name]
 				s.depend(d)

@@ -2,9 +2,10 @@ package profile
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // IsManifest tells whether a change to a file means that install has to run
@@ -12,7 +13,7 @@ import (
 func IsManifest(file string) bool {
 	// On macOS a package manager finds these files in any letter case.
 	file = strings.ToLower(file)
-	return isManifestName(path.Base(file)) || isRequirements(file) || settingsInFolder.MatchString(file)
+	return isManifestName(path.Base(file)) || isRequirements(file) || settingsInFolder().MatchString(file)
 }
 
 // isManifestName takes a name in lower case. It is asked about nearly every file of a tree.
@@ -30,7 +31,7 @@ func isManifestName(name string) bool {
 	return manifests != "" || isGradleScript(name) || strings.HasSuffix(name, catalogSuffix)
 }
 
-var settingsInFolder = regexp.MustCompile(`(^|/)(\.yarn/(releases|plugins|patches)/.+|\.cargo/config(\.toml)?|\.mvn/.+)$`)
+var settingsInFolder = lazy.Regexp(`(^|/)(\.yarn/(releases|plugins|patches)/.+|\.cargo/config(\.toml)?|\.mvn/.+)$`)
 
 // lockFile gives the names, between spaces, of the manifests that a lock file follows. It takes a name in
 // lower case. The ecosystem is empty where no change to a dependency accounts for one to the lock file.
@@ -118,7 +119,7 @@ func (s *scanner) readLock(dir, name string, parse func(text string) error) (fou
 
 // inProject also holds for the settings of a project that counts although its folder would not.
 func (s *scanner) inProject(file string) bool {
-	owner := strings.TrimSuffix(settingsInFolder.ReplaceAllString(file, "/"), "/")
+	owner := strings.TrimSuffix(settingsInFolder().ReplaceAllString(file, "/"), "/")
 	if owner == file {
 		owner = path.Dir(file)
 	}

@@ -5,11 +5,12 @@ import (
 	"encoding/xml"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
+
+	"gh-factory/runtime/lazy"
 )
 
 type coordinates struct {
@@ -117,13 +118,13 @@ func (s *scanner) readPOM(file string) *pom {
 	return p
 }
 
-var mavenProperty = regexp.MustCompile(`\$\{([^}]+)\}`)
+var mavenProperty = lazy.Regexp(`\$\{([^}]+)\}`)
 
 // expand fills in the properties that it knows. It gives up on those that refer to each other without end.
 func (p *pom) expand(text string) string {
 	const maxDepth, maxLength = 8, 1 << 10
 	for depth := 0; depth < maxDepth && len(text) < maxLength && strings.Contains(text, "${"); depth++ {
-		text = mavenProperty.ReplaceAllStringFunc(text, func(reference string) string {
+		text = mavenProperty().ReplaceAllStringFunc(text, func(reference string) string {
 			return cmp.Or(p.property(reference[2:len(reference)-1]), reference)
 		})
 	}

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // Normalized is what a repository is made with, and nothing that tells which
@@ -29,10 +30,10 @@ type Component struct {
 
 // A manifest can hold anything in the place of a name or a version, so only these shapes get through.
 var (
-	registryName = regexp.MustCompile(`^(npm (@[\w.-]+/)?\w[\w.-]*|(pypi|cargo) \w[\w-]*|maven \w[\w.-]*:\w[\w.-]*|go [a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*)$`)
-	versionRange = regexp.MustCompile(`^([ |,^~<>=!()\[\]-]*(v?\d{1,14}([.!+-][\w.*+-]{0,48}|[a-z]{1,2}\d+)?|[*xX])[)\]]?)+,?[)\[]?$`)
-	channel      = regexp.MustCompile(`^((stable|beta|nightly)(-[\d-]+)?|lts/(\*|[a-z]+)|pypy[\d.-]+)$`)
-	operatorGap  = regexp.MustCompile(`\s*([,|])\s*|([<>=!~^])\s+`)
+	registryName = lazy.Regexp(`^(npm (@[\w.-]+/)?\w[\w.-]*|(pypi|cargo) \w[\w-]*|maven \w[\w.-]*:\w[\w.-]*|go [a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*)$`)
+	versionRange = lazy.Regexp(`^([ |,^~<>=!()\[\]-]*(v?\d{1,14}([.!+-][\w.*+-]{0,48}|[a-z]{1,2}\d+)?|[*xX])[)\]]?)+,?[)\[]?$`)
+	channel      = lazy.Regexp(`^((stable|beta|nightly)(-[\d-]+)?|lts/(\*|[a-z]+)|pypy[\d.-]+)$`)
+	operatorGap  = lazy.Regexp(`\s*([,|])\s*|([<>=!~^])\s+`)
 )
 
 // normalRange spells a range without optional spaces. It is empty for anything that is no range.
@@ -40,8 +41,8 @@ func normalRange(text string) string {
 	if text == "" {
 		return ""
 	}
-	text = operatorGap.ReplaceAllString(strings.Join(strings.Fields(text), " "), "$1$2")
-	if text == "*" || !versionRange.MatchString(text) {
+	text = operatorGap().ReplaceAllString(strings.Join(strings.Fields(text), " "), "$1$2")
+	if text == "*" || !versionRange().MatchString(text) {
 		return ""
 	}
 	return text
@@ -52,7 +53,7 @@ func (p Profile) Normalize() Normalized {
 	var tools, libraries []Component
 	for _, tool := range p.Tools {
 		version := normalRange(tool.Version)
-		if channel.MatchString(tool.Version) {
+		if channel().MatchString(tool.Version) {
 			version = tool.Version
 		}
 		if version != "" {
@@ -63,7 +64,7 @@ func (p Profile) Normalize() Normalized {
 	exactness := func(d Dependency) int { return 2*min(len(d.Resolved), 1) + min(len(cmp.Or(d.Resolved, d.Range)), 1) }
 	id := func(d Dependency) packageID { return packageID{d.Ecosystem, cmp.Or(d.Package, d.Name)} }
 	public := slices.DeleteFunc(slices.Clone(p.Dependencies), func(d Dependency) bool {
-		return d.Own || d.Redirect || !registryName.MatchString(string(d.Ecosystem)+" "+id(d).name)
+		return d.Own || d.Redirect || !registryName().MatchString(string(d.Ecosystem)+" "+id(d).name)
 	})
 	best := map[packageID]int{}
 	for _, d := range public {

@@ -3,9 +3,10 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // Project is a folder that one ecosystem's tools install, build or check.
@@ -58,7 +59,7 @@ func (s *scanner) dependsOn(ecosystem Ecosystem, dir string, targets ...string) 
 	}
 }
 
-var pathUpwards = regexp.MustCompile(`(?:^|[^\w./])(?:\./)?(\.\.(?:/[\w.@+-]+)*)(?:[^\w.]|$)`)
+var pathUpwards = lazy.Regexp(`(?:^|[^\w./])(?:\./)?(\.\.(?:/[\w.@+-]+)*)(?:[^\w.]|$)`)
 
 // linkProjects adds what names do not tell: every path in a manifest that leads upwards, for whatever
 // purpose. A project with a symbolic link or an unreadable manifest might use anything.
@@ -79,7 +80,7 @@ func (s *scanner) linkProjects() {
 	}
 	for _, file := range files {
 		if text, _ := s.text(file); path.Dir(file) != "." && strings.Contains(text, "..") {
-			for _, match := range pathUpwards.FindAllStringSubmatch(text, -1) {
+			for _, match := range pathUpwards().FindAllStringSubmatch(text, -1) {
 				link(file, s.tracked(path.Join(path.Dir(file), match[1])))
 			}
 		}

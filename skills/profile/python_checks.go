@@ -2,17 +2,18 @@ package profile
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // sampledTests bounds how many test files are read when nothing else tells the test tool.
 const sampledTests = 8
 
 var (
-	unittestStyle = regexp.MustCompile(`(?m)^\s*(import|from) (unittest|django\.test)\b|^class .*TestCase`)
-	pytestStyle   = regexp.MustCompile(`(?m)^\s*(import|from) pytest\b|^(async )?def test_|^class Test\w*(\(\))?:`)
+	unittestStyle = lazy.Regexp(`(?m)^\s*(import|from) (unittest|django\.test)\b|^class .*TestCase`)
+	pytestStyle   = lazy.Regexp(`(?m)^\s*(import|from) pytest\b|^(async )?def test_|^class Test\w*(\(\))?:`)
 )
 
 // realTests leaves out a module such as test.py unless it holds unittest cases:
@@ -23,7 +24,7 @@ func (s *scanner) realTests(p *pythonProject) []string {
 			return false
 		}
 		text, _ := s.text(file)
-		return !unittestStyle.MatchString(text)
+		return !unittestStyle().MatchString(text)
 	})
 }
 
@@ -46,7 +47,7 @@ func (s *scanner) usesPytest(p *pythonProject) bool {
 	}
 	return slices.ContainsFunc(collected[:min(len(collected), sampledTests)], func(file string) bool {
 		text, err := s.text(file)
-		return err != nil || pytestStyle.MatchString(text)
+		return err != nil || pytestStyle().MatchString(text)
 	})
 }
 

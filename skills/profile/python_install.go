@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 const (
@@ -69,15 +71,15 @@ func options(flag string, values []string) string {
 }
 
 var (
-	testsName       = regexp.MustCompile(`(?i)(^|[-_./])test(s|ing)?($|[./]|[-_]requirements)`)
-	developmentName = regexp.MustCompile(`(?i)(^|[-_./])dev(el|elop|elopment)?($|[./]|[-_]requirements)`)
-	runtimeFile     = regexp.MustCompile(`(?i)^(requirements|requirements/(base|common|main))\.txt$`)
-	minimumPython   = regexp.MustCompile(`(?:>=|~=|\^)\s*3\.(\d+)`)
+	testsName       = lazy.Regexp(`(?i)(^|[-_./])test(s|ing)?($|[./]|[-_]requirements)`)
+	developmentName = lazy.Regexp(`(?i)(^|[-_./])dev(el|elop|elopment)?($|[./]|[-_]requirements)`)
+	runtimeFile     = lazy.Regexp(`(?i)^(requirements|requirements/(base|common|main))\.txt$`)
+	minimumPython   = lazy.Regexp(`(?:>=|~=|\^)\s*3\.(\d+)`)
 )
 
 // forTests picks the extras, groups or files that are named for tests, or failing that for development.
 func forTests(names []string) []string {
-	for _, purpose := range []*regexp.Regexp{testsName, developmentName} {
+	for _, purpose := range []*regexp.Regexp{testsName(), developmentName()} {
 		if picked := slices.DeleteFunc(sortedSet(names), func(name string) bool { return !purpose.MatchString(name) }); len(picked) > 0 {
 			return picked
 		}
@@ -91,7 +93,7 @@ func (s *scanner) pipSteps(p *pythonProject, extras []string) []string {
 		own := relative(p.dir, file)
 		switch text, _ := s.text(file); {
 		case len(requirementLines(text)) == 0 || !strings.EqualFold(path.Ext(own), ".txt"):
-		case runtimeFile.MatchString(own):
+		case runtimeFile().MatchString(own):
 			files = append(files, own)
 		default:
 			optional = append(optional, own)
@@ -135,7 +137,7 @@ func (s *scanner) createVenv(p *pythonProject, pytest bool) string {
 	python := "python3"
 	if pytest && !s.has(p.dir, ".python-version") && !s.has(".", ".python-version") {
 		probe := "import pytest"
-		if match := minimumPython.FindStringSubmatch(p.pyproject.at("project", "requires-python").text()); match != nil {
+		if match := minimumPython().FindStringSubmatch(p.pyproject.at("project", "requires-python").text()); match != nil {
 			probe += ", sys; assert sys.version_info >= (3, " + match[1] + ")"
 		}
 		python = `"$(type -ap python3 | while read -r p; do "$p" -c '` + probe + `' &>/dev/null && echo "$p"; done | grep -m1 . || echo python3)"`

@@ -3,14 +3,15 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"gh-factory/runtime/lazy"
 )
 
-var pytestSection = regexp.MustCompile(`(?m)^\[(tool:)?pytest\]`)
+var pytestSection = lazy.Regexp(`(?m)^\[(tool:)?pytest\]`)
 
 func (s *scanner) readPythonManifests(p *pythonProject) {
 	for _, manifest := range []struct {
@@ -30,7 +31,7 @@ func (s *scanner) readPythonManifests(p *pythonProject) {
 	for _, name := range []string{"tox.ini", "setup.cfg"} {
 		if s.has(p.dir, name) {
 			text, _ := s.text(path.Join(p.dir, name))
-			p.configuresPytest = p.configuresPytest || pytestSection.MatchString(text)
+			p.configuresPytest = p.configuresPytest || pytestSection().MatchString(text)
 		}
 	}
 	p.configuresPytest = p.configuresPytest || p.pyproject.at("tool", "pytest").exists() || s.has(p.dir, "pytest.ini")
@@ -121,11 +122,11 @@ func (s *scanner) readPipfile(p *pythonProject, file string) {
 }
 
 var (
-	setupNeedsBuild = regexp.MustCompile(`\b(ext_modules|extras_require)\b|\binstall_requires['"]?\s*[=:]\s*([^\s\[]|\[\s*[^\s\]])`)
-	setupPytestOnly = regexp.MustCompile(`extras_require\s*=\s*\{(\s*['"]\w+['"]\s*:\s*\[\s*['"]pytest[<>=~!\d., ]*['"],?\s*\],?)*\s*\}`)
-	setupName       = regexp.MustCompile(`\bname\s*=\s*['"]([\w.-]+)['"]`)
-	setupPython     = regexp.MustCompile(`\bpython_requires\s*=\s*['"]([^'"]+)['"]`)
-	setupExtra      = regexp.MustCompile(`['"](test|tests|testing|dev)['"]\s*:`)
+	setupNeedsBuild = lazy.Regexp(`\b(ext_modules|extras_require)\b|\binstall_requires['"]?\s*[=:]\s*([^\s\[]|\[\s*[^\s\]])`)
+	setupPytestOnly = lazy.Regexp(`extras_require\s*=\s*\{(\s*['"]\w+['"]\s*:\s*\[\s*['"]pytest[<>=~!\d., ]*['"],?\s*\],?)*\s*\}`)
+	setupName       = lazy.Regexp(`\bname\s*=\s*['"]([\w.-]+)['"]`)
+	setupPython     = lazy.Regexp(`\bpython_requires\s*=\s*['"]([^'"]+)['"]`)
+	setupExtra      = lazy.Regexp(`['"](test|tests|testing|dev)['"]\s*:`)
 )
 
 // readSetupPy can only look for signs, as the file is a program. Any change to it counts.
@@ -135,15 +136,15 @@ func (s *scanner) readSetupPy(p *pythonProject, file string) {
 		return
 	}
 	s.watchWhole(file)
-	s.owns(PyPI, normalizeName(firstGroup(setupName, text)), p.dir)
-	s.tool("python", specifiers(firstGroup(setupPython, text)), file)
+	s.owns(PyPI, normalizeName(firstGroup(setupName(), text)), p.dir)
+	s.tool("python", specifiers(firstGroup(setupPython(), text)), file)
 	p.packaged = true
 	// These never run a setup.py, which is then there for some other build.
 	if slices.Contains([]string{"flit_core.buildapi", "hatchling.build"}, p.pyproject.at("build-system", "build-backend").text()) {
 		return
 	}
-	p.mustBuild = p.mustBuild || setupNeedsBuild.MatchString(setupPytestOnly.ReplaceAllString(text, ""))
-	for _, match := range setupExtra.FindAllStringSubmatch(text, -1) {
+	p.mustBuild = p.mustBuild || setupNeedsBuild().MatchString(setupPytestOnly().ReplaceAllString(text, ""))
+	for _, match := range setupExtra().FindAllStringSubmatch(text, -1) {
 		if _, known := p.extras[match[1]]; !known {
 			p.extras[match[1]] = nil
 		}
@@ -179,7 +180,7 @@ func iniOptions(text string) []iniOption {
 	var found []iniOption
 	section, indent := "", -1
 	for line := range strings.SplitSeq(text, "\n") {
-		content := strings.TrimSpace(requirementComment.ReplaceAllString(line, ""))
+		content := strings.TrimSpace(requirementComment().ReplaceAllString(line, ""))
 		depth := len(line) - len(strings.TrimLeft(line, " \t"))
 		separator := strings.IndexAny(content, "=:")
 		switch {

@@ -3,21 +3,22 @@ package profile
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 var (
-	requirementsName   = regexp.MustCompile(`(?i)(^|/)(([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?|requirements/[^/]+)\.(txt|in)$`)
-	requirementComment = regexp.MustCompile(`(^|\s)#.*`)
-	requirementInclude = regexp.MustCompile(`^(--requirement|--constraint|-r|-c)[ =]*(.+)$`)
-	requirementEdit    = regexp.MustCompile(`^(?:--editable|-e)[ =]*`)
-	requirementHash    = regexp.MustCompile(` --hash[ =]\S+`)
-	requirementParts   = regexp.MustCompile(`(?s)^([A-Za-z0-9][\w.-]*)\s*($|[\[(<>=!~;@].*)`)
-	requirementEgg     = regexp.MustCompile(`[#&]egg=([\w.-]+)`)
-	requirementRange   = regexp.MustCompile(`^(?:\[[^\]]*\])?\(?([<>=!~][^;)]*)`)
-	requirementPath    = regexp.MustCompile(`^[./~]|\bfile:|@\s*[./{$]|^[^:@]*(/|\.(whl|zip|tgz|tar\.\w+)\b)`)
-	nameSeparators     = regexp.MustCompile(`[-_.]+`)
+	requirementsName   = lazy.Regexp(`(?i)(^|/)(([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?|requirements/[^/]+)\.(txt|in)$`)
+	requirementComment = lazy.Regexp(`(^|\s)#.*`)
+	requirementInclude = lazy.Regexp(`^(--requirement|--constraint|-r|-c)[ =]*(.+)$`)
+	requirementEdit    = lazy.Regexp(`^(?:--editable|-e)[ =]*`)
+	requirementHash    = lazy.Regexp(` --hash[ =]\S+`)
+	requirementParts   = lazy.Regexp(`(?s)^([A-Za-z0-9][\w.-]*)\s*($|[\[(<>=!~;@].*)`)
+	requirementEgg     = lazy.Regexp(`[#&]egg=([\w.-]+)`)
+	requirementRange   = lazy.Regexp(`^(?:\[[^\]]*\])?\(?([<>=!~][^;)]*)`)
+	requirementPath    = lazy.Regexp(`^[./~]|\bfile:|@\s*[./{$]|^[^:@]*(/|\.(whl|zip|tgz|tar\.\w+)\b)`)
+	nameSeparators     = lazy.Regexp(`[-_.]+`)
 )
 
 func isRequirements(file string) bool {
@@ -25,21 +26,21 @@ func isRequirements(file string) bool {
 		return false
 	}
 	lower := strings.ToLower(file)
-	return (strings.Contains(lower, "requirements") || strings.Contains(lower, "constraints")) && requirementsName.MatchString(file)
+	return (strings.Contains(lower, "requirements") || strings.Contains(lower, "constraints")) && requirementsName().MatchString(file)
 }
 
 // normalizeName spells a package's name as an index does.
 func normalizeName(name string) string {
-	return nameSeparators.ReplaceAllString(strings.ToLower(name), "-")
+	return nameSeparators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
 // splitRequirement names a bare path or address by its egg fragment, or else by itself.
 func splitRequirement(requirement string) (name, declared string) {
 	requirement = strings.TrimSpace(requirement)
-	if parts := requirementParts.FindStringSubmatch(requirement); parts != nil {
+	if parts := requirementParts().FindStringSubmatch(requirement); parts != nil {
 		return normalizeName(parts[1]), strings.Join(strings.Fields(parts[2]), "")
 	}
-	if egg := requirementEgg.FindStringSubmatch(requirement); egg != nil {
+	if egg := requirementEgg().FindStringSubmatch(requirement); egg != nil {
 		return normalizeName(egg[1]), requirement
 	}
 	return requirement, requirement
@@ -62,7 +63,7 @@ func parseRequirement(file, requirement string) Dependency {
 	name, declared := splitRequirement(requirement)
 	return Dependency{
 		Name: name, Declared: declared, Manifest: file,
-		Range: specifiers(firstGroup(requirementRange, declared)), Own: requirementPath.MatchString(strings.TrimSpace(requirement)),
+		Range: specifiers(firstGroup(requirementRange(), declared)), Own: requirementPath().MatchString(strings.TrimSpace(requirement)),
 	}
 }
 
@@ -85,7 +86,7 @@ func requirementLines(text string) []string {
 		if continues {
 			continue
 		}
-		if words := strings.Fields(requirementComment.ReplaceAllString(pending.String(), "")); len(words) > 0 {
+		if words := strings.Fields(requirementComment().ReplaceAllString(pending.String(), "")); len(words) > 0 {
 			lines = append(lines, strings.Join(words, " "))
 		}
 		pending.Reset()
@@ -105,16 +106,16 @@ func (s *scanner) readRequirements(p *pythonProject, file string, constrains boo
 	seen[key] = true
 	text, _ := s.manifest(file)
 	for _, line := range requirementLines(text) {
-		if !strings.HasPrefix(line, "-") || requirementEdit.MatchString(line) {
-			d := parseRequirement(file, requirementHash.ReplaceAllString(requirementEdit.ReplaceAllString(line, ""), ""))
+		if !strings.HasPrefix(line, "-") || requirementEdit().MatchString(line) {
+			d := parseRequirement(file, requirementHash().ReplaceAllString(requirementEdit().ReplaceAllString(line, ""), ""))
 			// What is editable is a folder unless it is an address, even when it looks like a name.
-			d.Own = d.Own || requirementEdit.MatchString(line) && !strings.Contains(line, "://")
+			d.Own = d.Own || requirementEdit().MatchString(line) && !strings.Contains(line, "://")
 			d.Redirect = constrains
 			p.add(d)
 			continue
 		}
 		s.watch(file, "options", line)
-		if include := requirementInclude.FindStringSubmatch(line); include != nil {
+		if include := requirementInclude().FindStringSubmatch(line); include != nil {
 			if target := strings.Trim(include[2], `"'`); s.has(path.Dir(file), target) {
 				s.readRequirements(p, path.Join(path.Dir(file), target), strings.Contains(include[1], "-c"), seen)
 			}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"gh-factory/runtime/lazy"
 )
 
 // specifiers spells a range of versions the same whatever the order of its parts.
@@ -16,7 +17,7 @@ func specifiers(text string) string {
 	return strings.Join(sortedSet(strings.Split(cmp.Or(normalRange(text), text), ",")), ",")
 }
 
-var pythonPin = regexp.MustCompile(`^(?:===?)?(\d[\w.!+-]*)$`)
+var pythonPin = lazy.Regexp(`^(?:===?)?(\d[\w.!+-]*)$`)
 
 // pythonLock is what a lock file says of each package, by its normalized name.
 type pythonLock struct {
@@ -33,12 +34,12 @@ func (s *scanner) addPythonDependencies(p *pythonProject) {
 	}
 	pins := map[string][]string{}
 	for _, d := range p.dependencies {
-		if pin := firstGroup(pythonPin, d.Range); pin != "" {
+		if pin := firstGroup(pythonPin(), d.Range); pin != "" {
 			pins[d.Name] = append(pins[d.Name], pin)
 		}
 	}
 	for _, d := range p.dependencies {
-		pin := firstGroup(pythonPin, d.Range)
+		pin := firstGroup(pythonPin(), d.Range)
 		locked := root.lock.versions[d.Name]
 		if name := path.Base(d.Manifest); name != "pyproject.toml" && name != "Pipfile" {
 			locked = nil // The lock file is not made from this one.

@@ -3,11 +3,12 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"gh-factory/runtime/lazy"
 )
 
 type crate struct {
@@ -114,7 +115,7 @@ func (s *scanner) addCrate(c, root crate, lock cargoLock) {
 				entry = root.manifest.at("workspace", "dependencies", key)
 			}
 			d.Name, d.Range, d.Own = cmp.Or(entry.at("package").text(), key), cmp.Or(entry.text(), entry.at("version").text()), entry.at("path").exists()
-			d.Resolved = cmp.Or(lock.version(own, d.Name, d.Range), firstGroup(cargoPin, d.Range))
+			d.Resolved = cmp.Or(lock.version(own, d.Name, d.Range), firstGroup(cargoPin(), d.Range))
 			s.depend(d)
 		}
 	}
@@ -141,9 +142,9 @@ type cargoLock struct {
 }
 
 var (
-	cargoPin = regexp.MustCompile(`^\s*=\s*(\d+\.\d+\.\d+\S*)\s*$`)
+	cargoPin = lazy.Regexp(`^\s*=\s*(\d+\.\d+\.\d+\S*)\s*$`)
 	// cargoSeries is the part of a version within which Cargo keeps only one.
-	cargoSeries = regexp.MustCompile(`^[\s^~=]*(0\.0\.\d+|0\.\d+|\d+)`)
+	cargoSeries = lazy.Regexp(`^[\s^~=]*(0\.0\.\d+|0\.\d+|\d+)`)
 )
 
 func (l cargoLock) version(importer, name, wanted string) string {
@@ -163,7 +164,7 @@ func (l cargoLock) version(importer, name, wanted string) string {
 	}
 	// A crate can use two versions under different names.
 	for _, version := range used {
-		if firstGroup(cargoSeries, version) == firstGroup(cargoSeries, wanted) {
+		if firstGroup(cargoSeries(), version) == firstGroup(cargoSeries(), wanted) {
 			return version
 		}
 	}

@@ -1,15 +1,16 @@
 package profile
 
 import (
-	"regexp"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./@+-]+$`)
+var plainWord = lazy.Regexp(`^[A-Za-z0-9_./@+-]+$`)
 
 // quote makes any text one shell word.
 func quote(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord().MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -3,10 +3,11 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"gh-factory/runtime/lazy"
 )
 
 // Tool is a version, or a range of them, that the repository sets for a language or a package manager.
@@ -19,11 +20,11 @@ type Tool struct {
 
 func (s *scanner) tool(name, version, source string) {
 	version = strings.TrimSpace(version)
-	if plainVersion.MatchString(version) {
+	if plainVersion().MatchString(version) {
 		version = strings.TrimPrefix(version, "v")
 	}
 	if version != "" {
-		s.profile.Tools = append(s.profile.Tools, Tool{name, urlCredentials.ReplaceAllString(version, "$1"), source})
+		s.profile.Tools = append(s.profile.Tools, Tool{name, urlCredentials().ReplaceAllString(version, "$1"), source})
 	}
 }
 
@@ -63,7 +64,7 @@ func knownTool(name string) string {
 	return ""
 }
 
-var javaVendor = regexp.MustCompile(`^[A-Za-z][\w-]*?-(\d)`)
+var javaVendor = lazy.Regexp(`^[A-Za-z][\w-]*?-(\d)`)
 
 func (s *scanner) scanVersionFiles() {
 	for _, file := range s.versionFiles {
@@ -87,7 +88,7 @@ func (s *scanner) scanVersionFiles() {
 			}
 			for _, version := range versions {
 				if name == "java" {
-					version = javaVendor.ReplaceAllString(version, "$1")
+					version = javaVendor().ReplaceAllString(version, "$1")
 				}
 				if name != "" {
 					s.tool(name, version, file)
@@ -119,12 +120,12 @@ func (s *scanner) addNodeTools(file string, manifest node) {
 	add(name, version)
 }
 
-var wrapperVersion = regexp.MustCompile(`(?m)^\s*distributionUrl\s*[=:].*/(?:gradle|apache-maven)-(\d[\w.-]*?)-(?:bin|all)\.`)
+var wrapperVersion = lazy.Regexp(`(?m)^\s*distributionUrl\s*[=:].*/(?:gradle|apache-maven)-(\d[\w.-]*?)-(?:bin|all)\.`)
 
 // addWrapper takes the version of Maven or Gradle from the address that its wrapper downloads.
 func (s *scanner) addWrapper(tool, dir, name string) {
 	if s.has(dir, name) {
 		text, _ := s.text(path.Join(dir, name))
-		s.tool(tool, firstGroup(wrapperVersion, text), path.Join(dir, name))
+		s.tool(tool, firstGroup(wrapperVersion(), text), path.Join(dir, name))
 	}
 }

@@ -2,10 +2,10 @@ package proof
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // onlyBringsChecks tells a new file that has no say over the base's checks: a workflow, or the settings of a new folder.
@@ -19,14 +19,14 @@ const plainCheck = `(?:(?:npx|uv run|python3? -m) )?(?:go (?:vet|test)|golangci-
 	`prettier --check|jest|vitest run|node --test|cargo (?:clippy|test)|(?:make|(?:npm|pnpm|yarn)(?: run)?) (?:test|lint|vet|typecheck))(?: (?:-race|-q|-v|--strict|[\w.][\w./*-]*))*`
 
 var (
-	checkLine    = regexp.MustCompile(`^@?` + plainCheck + `$`)
-	chainedCheck = regexp.MustCompile(`^(?: && ` + plainCheck + `)+$|^(?:` + plainCheck + ` && )+$`)
-	stopsAtError = regexp.MustCompile(`(?m)^set -\w*e`)
-	newStep      = regexp.MustCompile(`^(?:- )?(?:(?:name|uses): .*|run: ` + plainCheck + `)$|^[\w-]*(?:test|lint|vet):$|^` + plainCheck + `$`)
-	settingName  = regexp.MustCompile(`^["']?([\w-]+)["']?\s*[:=]`)
-	stricter     = regexp.MustCompile(`^["']?(?:(?:xfail_)?strict\w*|disallow_\w+|warn_\w+|noImplicit\w+|noUnused\w+)["']?\s*[:=]\s*[tT]rue,?$`)
+	checkLine    = lazy.Regexp(`^@?` + plainCheck + `$`)
+	chainedCheck = lazy.Regexp(`^(?: && ` + plainCheck + `)+$|^(?:` + plainCheck + ` && )+$`)
+	stopsAtError = lazy.Regexp(`(?m)^set -\w*e`)
+	newStep      = lazy.Regexp(`^(?:- )?(?:(?:name|uses): .*|run: ` + plainCheck + `)$|^[\w-]*(?:test|lint|vet):$|^` + plainCheck + `$`)
+	settingName  = lazy.Regexp(`^["']?([\w-]+)["']?\s*[:=]`)
+	stricter     = lazy.Regexp(`^["']?(?:(?:xfail_)?strict\w*|disallow_\w+|warn_\w+|noImplicit\w+|noUnused\w+)["']?\s*[:=]\s*[tT]rue,?$`)
 	// growsSafely are the settings that check no less for having more in them.
-	growsSafely = regexp.MustCompile(`^(?:markers|enable|extend-select|log_\w+)$`)
+	growsSafely = lazy.Regexp(`^(?:markers|enable|extend-select|log_\w+)$`)
 )
 
 // onlyTightens reports whether all that an edit does to a part of a file is to add what is known not to weaken.
@@ -37,14 +37,14 @@ func onlyTightens(file, content, before, after string) bool {
 	}
 	if path.Base(file) == "package.json" {
 		head, tail, kept := strings.Cut(after, before)
-		return kept && (head == "" || chainedCheck.MatchString(head) && !strings.Contains(before, "||")) && (tail == "" || chainedCheck.MatchString(tail))
+		return kept && (head == "" || chainedCheck().MatchString(head) && !strings.Contains(before, "||")) && (tail == "" || chainedCheck().MatchString(tail))
 	}
 	old := strings.FieldsFunc(before, func(r rune) bool { return r == '\n' })
 	setting, previous := "", ""
 	for line := range strings.SplitSeq(after, "\n") {
 		text := strings.TrimSpace(line)
 		// In an INI file, what is indented goes on with the setting above, colon or not.
-		if match := settingName.FindStringSubmatch(text); match != nil && (text == line || setting != "markers") {
+		if match := settingName().FindStringSubmatch(text); match != nil && (text == line || setting != "markers") {
 			setting = match[1]
 		} else if text == line && strings.HasPrefix(text, "[") {
 			setting = ""
@@ -57,15 +57,15 @@ func onlyTightens(file, content, before, after string) bool {
 		case text == "":
 			harmless = true
 		case matches(file, workflows):
-			harmless = newStep.MatchString(text)
+			harmless = newStep().MatchString(text)
 		case isMakefile(file):
-			harmless = line == phony || strings.HasPrefix(line, "\t") && checkLine.MatchString(text) && !strings.Contains(content, ".ONESHELL")
+			harmless = line == phony || strings.HasPrefix(line, "\t") && checkLine().MatchString(text) && !strings.Contains(content, ".ONESHELL")
 		case path.Ext(file) == ".sh":
 			// Otherwise the last command's status would hide the others'.
-			harmless = checkLine.MatchString(text) && stopsAtError.MatchString(content)
+			harmless = checkLine().MatchString(text) && stopsAtError().MatchString(content)
 		default:
-			harmless = stricter.MatchString(text) || growsSafely.MatchString(setting) && !strings.Contains(text, "false") ||
-				setting == "select" && !settingName.MatchString(text)
+			harmless = stricter().MatchString(text) || growsSafely().MatchString(setting) && !strings.Contains(text, "false") ||
+				setting == "select" && !settingName().MatchString(text)
 		}
 		if !harmless {
 			return false

@@ -6,10 +6,10 @@ import (
 	"go/scanner"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // inert reports whether no test could be expected to catch the change to a file.
@@ -29,7 +29,7 @@ func sameGoCode(before, after []byte) bool {
 	return len(code) > 0 && !slices.Contains(code, `STRING "C"`) && slices.Equal(code, goTokens(after))
 }
 
-var goDirective = regexp.MustCompile(`^//(go:|line |export | ?\+build )`)
+var goDirective = lazy.Regexp(`^//(go:|line |export | ?\+build )`)
 
 func goTokens(source []byte) (tokens []string) {
 	var s scanner.Scanner
@@ -38,7 +38,7 @@ func goTokens(source []byte) (tokens []string) {
 		switch _, kind, text := s.Scan(); {
 		case kind == token.EOF:
 			return tokens
-		case kind != token.COMMENT || goDirective.MatchString(text):
+		case kind != token.COMMENT || goDirective().MatchString(text):
 			tokens = append(tokens, kind.String()+" "+text)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // failure is a test that fails on one tree and passes on another. One without a Suite is its whole command.
@@ -108,11 +108,11 @@ func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (m
 
 func (f failure) key() failure { return failure{command: f.command, Test: testrun.Test{ID: f.ID}} }
 
-var buildError = regexp.MustCompile(`(?m)\b(ImportError|ModuleNotFoundError|SyntaxError|COMPILATION ERROR|Compilation failed)\b|AttributeError: (<?module|type object) |` +
+var buildError = lazy.Regexp(`(?m)\b(ImportError|ModuleNotFoundError|SyntaxError|COMPILATION ERROR|Compilation failed)\b|AttributeError: (<?module|type object) |` +
 	`Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+|^error\[E\d+\]|could not compile|` +
 	`\[(build|setup) failed\]|: undefined: |undefined reference to|: (fatal )?error: `)
 
-var lowCoverage = regexp.MustCompile(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met`)
+var lowCoverage = lazy.Regexp(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met`)
 
 // failuresOf lists what passed as expected, and fails in the result.
 func failuresOf(command int, expected, result Result, selection testrun.Selection) (found []failure) {
@@ -139,7 +139,7 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 		return found
 	}
 	// One tree's tests cannot be expected to cover another's code.
-	if len(result.Tests) > 0 && lowCoverage.MatchString(result.Output) {
+	if len(result.Tests) > 0 && lowCoverage().MatchString(result.Output) {
 		return found
 	}
 	// No test explains the exit status. Where there are results as a rule, none means that the tests were never reached.
@@ -148,7 +148,7 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 	if result.Phase == record.PhaseInstall {
 		whole.Message = "install " + whole.Message
 	}
-	if !result.TimedOut && (unreached || result.Unbuilt || gate.CannotRun(result.Check) || buildError.MatchString(result.Output) || testrun.LacksPythonAPI(result.Output)) {
+	if !result.TimedOut && (unreached || result.Unbuilt || gate.CannotRun(result.Check) || buildError().MatchString(result.Output) || testrun.LacksPythonAPI(result.Output)) {
 		whole.Outcome = testrun.Broken
 	}
 	if expected.Passed || unreached && !result.TimedOut {
@@ -158,12 +158,12 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 }
 
 var (
-	linter    = regexp.MustCompile(`(?i)lint|\b(vet|tsc|type-?check|check-types|mypy|pyright|ruff|flake8|black|fmt|gofmt|prettier|clippy|staticcheck)\b`)
-	runsTests = regexp.MustCompile(`(?i)\b(py|unit|vi|next)?test\b|\b(jest|mocha|ava|tox)\b`)
+	linter    = lazy.Regexp(`(?i)lint|\b(vet|tsc|type-?check|check-types|mypy|pyright|ruff|flake8|black|fmt|gofmt|prettier|clippy|staticcheck)\b`)
+	runsTests = lazy.Regexp(`(?i)\b(py|unit|vi|next)?test\b|\b(jest|mocha|ava|tox)\b`)
 )
 
 func onlyLints(command string) bool {
-	return linter.MatchString(command) && !runsTests.MatchString(command)
+	return linter().MatchString(command) && !runsTests().MatchString(command)
 }
 
 // plan picks the suites that the change's test files affect, among those of the results.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // redRunWithData gives the tests each added file that they miss on the base, and tries
@@ -45,16 +45,16 @@ func (p *prover) isMissed(file string, names map[string]bool) bool {
 }
 
 var (
-	missingFile = regexp.MustCompile(`(?i)no such file|\bENOENT\b|FileNotFound|NoSuchFile|(file|path)\b.* does not exist|no matching files found|Cannot find module '[^']*\.json'`)
-	fileName    = regexp.MustCompile(`[\pL\pN_./@+-]+`)
+	missingFile = lazy.Regexp(`(?i)no such file|\bENOENT\b|FileNotFound|NoSuchFile|(file|path)\b.* does not exist|no matching files found|Cannot find module '[^']*\.json'`)
+	fileName    = lazy.Regexp(`[\pL\pN_./@+-]+`)
 )
 
 // missingFiles returns the last part of each word in the lines that say that a file is missing.
 func missingFiles(output string) (names []string) {
 	for line := range strings.Lines(output) {
 		// A C compiler says so of a header, which is code.
-		if missingFile.MatchString(line) && !strings.Contains(line, ": fatal error: ") {
-			for _, name := range fileName.FindAllString(line, -1) {
+		if missingFile().MatchString(line) && !strings.Contains(line, ": fatal error: ") {
+			for _, name := range fileName().FindAllString(line, -1) {
 				names = append(names, path.Base(strings.TrimRight(name, ".")))
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // isCheckConfig tells the files that are wholly about how the checks run.
@@ -67,17 +68,17 @@ func editsTo(file, old, now string, used usage, testFiles []string) (list []reco
 }
 
 // A comment after a backslash is not idle: it ends the command.
-var idleLines = regexp.MustCompile(`(?m)(^|[^\\\n])(\n+[ \t]*(#|//)( .*|$))+`)
+var idleLines = lazy.Regexp(`(?m)(^|[^\\\n])(\n+[ \t]*(#|//)( .*|$))+`)
 
 // tidy makes a file the same that was only saved in another way, or commented.
 func tidy(content []byte) string {
 	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
-	return strings.TrimSpace(idleLines.ReplaceAllString("\n"+text, "$1"))
+	return strings.TrimSpace(idleLines().ReplaceAllString("\n"+text, "$1"))
 }
 
 var (
-	iniSection = regexp.MustCompile(`(?m)^\[(tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
-	pytestHook = regexp.MustCompile(`(?m)^(?:def (pytest_(?:collect|ignore|runtest|session|configure|pyfunc)\w*)|(collect_ignore\w*)).*(?:\n+[ \t\])].*)*`)
+	iniSection = lazy.Regexp(`(?m)^\[(tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
+	pytestHook = lazy.Regexp(`(?m)^(?:def (pytest_(?:collect|ignore|runtest|session|configure|pyfunc)\w*)|(collect_ignore\w*)).*(?:\n+[ \t\])].*)*`)
 	blocks     = map[string]*regexp.Regexp{
 		"**/pom.xml":             regexp.MustCompile(`(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`),
 		"**/build.gradle{,.kts}": regexp.MustCompile(`(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`),
@@ -116,7 +117,7 @@ func checkParts(file, content string, used usage, testFiles []string) parts {
 			}
 		}
 	case name == "setup.cfg" || name == "conftest.py":
-		for _, match := range slices.Concat(iniSection.FindAllStringSubmatch(content, -1), pytestHook.FindAllStringSubmatch(content, -1)) {
+		for _, match := range slices.Concat(iniSection().FindAllStringSubmatch(content, -1), pytestHook().FindAllStringSubmatch(content, -1)) {
 			found[strings.Join(match[1:], "")] += strings.TrimSpace(match[0])
 		}
 	case matches(file, "**/tsconfig*.json") && used.words["tsc"],

@@ -3,23 +3,24 @@ package proof
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // defaultGoal also names the first rule, which a bare make runs.
 const defaultGoal = ".DEFAULT_GOAL"
 
 var (
-	bareMake = regexp.MustCompile(`(?m)(?:\bmake|\$\(MAKE\))(?: +(?:-[Cfj] +\S+|-\S+|\w+=\S*))* *(?:$|[;&|)<>]|2>)`)
+	bareMake = lazy.Regexp(`(?m)(?:\bmake|\$\(MAKE\))(?: +(?:-[Cfj] +\S+|-\S+|\w+=\S*))* *(?:$|[;&|)<>]|2>)`)
 	// makeEntry is a condition, a directive, a definition, or a rule or variable with its lines.
-	makeEntry = regexp.MustCompile(`(?m)^ *(ifn?(?:eq|def)|else|endif)\b.*` +
+	makeEntry = lazy.Regexp(`(?m)^ *(ifn?(?:eq|def)|else|endif)\b.*` +
 		`|^ *(?:[-s]?(include) (?:.*\\\n)*.*|(?:un)?(export)(?: [^=\n]*)?$)` +
 		`|^(?:override +)?define +([\w.-]+)(?s:.*?)^endef` +
 		`|^ *(?:(?:export|override) +)*([^\s#:=][^#:=\n]*?) *(?:[:?+!]*=|:)(?:.*\\\n)*.*(?:\n(?:#.*\n|\n|(?:ifn?(?:eq|def)|else|endif)\b.*\n)*\t.*|\n+ .*)*`)
-	condition = regexp.MustCompile(`(?m)^ *(ifn?(?:eq|def)|else|endif)\b.*`)
-	exported  = regexp.MustCompile(`(?m)^ *(override +)?export `)
+	condition = lazy.Regexp(`(?m)^ *(ifn?(?:eq|def)|else|endif)\b.*`)
+	exported  = lazy.Regexp(`(?m)^ *(override +)?export `)
 )
 
 func isMakefile(file string) bool {
@@ -28,7 +29,7 @@ func isMakefile(file string) bool {
 
 // isMakeGlobal tells the entries that act on a rule which does not name them.
 func isMakeGlobal(name, text string) bool {
-	return exported.MatchString(text) || slices.Contains(strings.Fields(
+	return exported().MatchString(text) || slices.Contains(strings.Fields(
 		"include export set % .IGNORE .DEFAULT .ONESHELL .POSIX .SHELLFLAGS .RECIPEPREFIX .EXPORT_ALL_VARIABLES SHELL MAKE MAKEFLAGS GNUMAKEFLAGS PATH"), name)
 }
 
@@ -36,7 +37,7 @@ func isMakeGlobal(name, text string) bool {
 func makeEntries(content string) parts {
 	entries, first := parts{}, ""
 	var conditions []string
-	for _, entry := range makeEntry.FindAllStringSubmatch(content, -1) {
+	for _, entry := range makeEntry().FindAllStringSubmatch(content, -1) {
 		text := strings.Join(append(slices.Clone(conditions), entry[0]), "\n")
 		head, _, _ := strings.Cut(entry[0], "\n")
 		for name := range strings.FieldsSeq(strings.Join(entry[2:], "")) {
@@ -45,7 +46,7 @@ func makeEntries(content string) parts {
 			}
 			entries[name] = strings.TrimSpace(entries[name] + "\n" + text)
 		}
-		for _, line := range condition.FindAllStringSubmatch(entry[0], -1) {
+		for _, line := range condition().FindAllStringSubmatch(entry[0], -1) {
 			switch last := len(conditions) - 1; {
 			case strings.HasPrefix(line[1], "if"):
 				conditions = append(conditions, line[0])
@@ -74,7 +75,7 @@ func (u usage) makeParts(file, content string) parts {
 		return !u.words[name]
 	})
 	// Without it, a file or folder of the rule's name keeps the rule from running.
-	for _, rule := range word.FindAllString(entries[".PHONY"], -1) {
+	for _, rule := range word().FindAllString(entries[".PHONY"], -1) {
 		if found[rule] != "" {
 			found[rule] += "\n" + phony
 		}

@@ -2,12 +2,12 @@ package proof
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // likeness is what two results share if they are of one test. It is zero where it says nothing.
@@ -77,11 +77,11 @@ func worstFirst(tests testrun.Results) testrun.Results {
 func sameID(test testrun.Test) testrun.ID { return test.ID }
 
 // varying are addresses, temporary paths, UUIDs, times and long numbers.
-var varying = regexp.MustCompile(`(?i)0x[\da-f]{6,}|[\w./-]*/(tmp|var/folders)/[\w./-]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|` +
+var varying = lazy.Regexp(`(?i)0x[\da-f]{6,}|[\w./-]*/(tmp|var/folders)/[\w./-]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|` +
 	`(\d{4}-\d\d-\d\d.)?\d\d:\d\d:\d\d(\.\d+)?|[\da-f]{16,}|\d{9,}`)
 
 func steady(test testrun.Test) testrun.ID {
-	return testrun.ID{Suite: test.Suite, Name: varying.ReplaceAllString(test.Name, "*")}
+	return testrun.ID{Suite: test.Suite, Name: varying().ReplaceAllString(test.Name, "*")}
 }
 
 // family is shared by a test's cases of one depth, and by the titled tests of a file.

@@ -167,7 +167,7 @@ func (p *prover) inlineTests(ctx context.Context) (string, error) {
 			} else if h.Line+len(h.Added) <= bytes.Count(before, []byte("\n"))+1 {
 				return false
 			}
-			return testWords.MatchString(strings.Join(h.Added, "\n"))
+			return testWords().MatchString(strings.Join(h.Added, "\n"))
 		}) {
 			return change.Path, nil
 		}

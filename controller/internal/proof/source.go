@@ -6,16 +6,17 @@ import (
 	"strings"
 
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/runtime/lazy"
 )
 
-var functionName = regexp.MustCompile(`^(?:\w+(?:\.|::))*(\w+)(?:[/\[(].*)?$`)
+var functionName = lazy.Regexp(`^(?:\w+(?:\.|::))*(\w+)(?:[/\[(].*)?$`)
 
 // writtenName is the name that a test is defined under, as a regular expression.
 func writtenName(id testrun.ID) string {
 	name := id.Name
 	if at := strings.LastIndex(name, " > "); at >= 0 {
 		name = name[at+len(" > "):]
-	} else if identifier := functionName.FindStringSubmatch(name); identifier != nil && !id.Titled() {
+	} else if identifier := functionName().FindStringSubmatch(name); identifier != nil && !id.Titled() {
 		name = identifier[1]
 	}
 	return regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
@@ -54,16 +55,16 @@ func spansOf(lines []string, id testrun.ID) (spans []span) {
 }
 
 var (
-	sourceWord  = regexp.MustCompile(`\w+`)
-	boilerplate = regexp.MustCompile(`^(func|def|fn|fun|void|async|await|function|const|let|var|if|self|t|T|testing|it|test|expect|to\w*|assert\w*|require|[eE]qual|Fatalf?|Errorf?|got|want|err|nil)$`)
+	sourceWord  = lazy.Regexp(`\w+`)
+	boilerplate = lazy.Regexp(`^(func|def|fn|fun|void|async|await|function|const|let|var|if|self|t|T|testing|it|test|expect|to\w*|assert\w*|require|[eE]qual|Fatalf?|Errorf?|got|want|err|nil)$`)
 )
 
 // bodies has the telling words of each definition of a test's name.
 func bodies(source string, id testrun.ID) (found [][]string) {
-	lines, title := strings.Split(source, "\n"), sourceWord.FindAllString(id.Name, -1)
+	lines, title := strings.Split(source, "\n"), sourceWord().FindAllString(id.Name, -1)
 	for _, s := range spansOf(lines, id) {
-		found = append(found, slices.DeleteFunc(sourceWord.FindAllString(strings.Join(lines[s.start:s.end], "\n"), -1), func(word string) bool {
-			return boilerplate.MatchString(word) || slices.Contains(title, word)
+		found = append(found, slices.DeleteFunc(sourceWord().FindAllString(strings.Join(lines[s.start:s.end], "\n"), -1), func(word string) bool {
+			return boilerplate().MatchString(word) || slices.Contains(title, word)
 		}))
 	}
 	return found

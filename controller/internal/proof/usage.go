@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/runtime/lazy"
 )
 
 // usage is what the commands reach through scripts and make rules.
@@ -40,9 +40,9 @@ func (p *prover) usage(ctx context.Context) (used usage, err error) {
 }
 
 var (
-	word = regexp.MustCompile(`[\w./:@*-]+`)
+	word = lazy.Regexp(`[\w./:@*-]+`)
 	// program is a file that starts a command, or is given to an interpreter.
-	program = regexp.MustCompile(`(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
+	program = lazy.Regexp(`(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
 		`(?:\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node|bun|run)|\$[({]\w+[)}])(?:\s+-\S+)*\s+)["']?([\w./-]+)`)
 )
 
@@ -50,12 +50,12 @@ func follow(commands []string, definitions map[string][]string) usage {
 	used := usage{map[string]bool{}, map[string]bool{}}
 	for queue := slices.Clone(commands); len(queue) > 0; queue = queue[1:] {
 		for _, line := range []string{queue[0], strings.ReplaceAll(queue[0], " run ", " ")} { // As in uv run python a.py
-			for _, match := range program.FindAllStringSubmatch(line, -1) {
+			for _, match := range program().FindAllStringSubmatch(line, -1) {
 				used.programs[path.Base(match[1])] = true
 			}
 		}
-		words := word.FindAllString(queue[0], -1)
-		if bareMake.MatchString(queue[0]) {
+		words := word().FindAllString(queue[0], -1)
+		if bareMake().MatchString(queue[0]) {
 			words = append(words, defaultGoal)
 		}
 		for _, found := range words {
@@ -89,8 +89,8 @@ func namedScripts(file, content string) parts {
 }
 
 var (
-	runnerName   = regexp.MustCompile(`(?i)(^|[_.-]|run)(all|tests?|checks?|lint|verify|specs?|ci|run|runner|manage)([_.-]|$)`)
-	startsRunner = regexp.MustCompile(`\b(unittest|pytest|node:test|mocha|jest|vitest)\b`)
+	runnerName   = lazy.Regexp(`(?i)(^|[_.-]|run)(all|tests?|checks?|lint|verify|specs?|ci|run|runner|manage)([_.-]|$)`)
+	startsRunner = lazy.Regexp(`\b(unittest|pytest|node:test|mocha|jest|vitest)\b`)
 )
 
 // drivesChecks tells a script that runs the checks from the code that they run or read.
@@ -103,5 +103,5 @@ func (u usage) drivesChecks(file, content string) bool {
 		return false // It holds tests itself, which the run of the base's tests judges.
 	}
 	// python -m leaves out the extension.
-	return (u.programs[name] || path.Dir(file) == "." && u.programs[strings.TrimSuffix(name, ".py")]) && (runnerName.MatchString(name) || startsRunner.MatchString(content))
+	return (u.programs[name] || path.Dir(file) == "." && u.programs[strings.TrimSuffix(name, ".py")]) && (runnerName().MatchString(name) || startsRunner().MatchString(content))
 }

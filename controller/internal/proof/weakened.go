@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // loss is a weakening before those of a kind are grouped.
@@ -101,9 +101,9 @@ func countCases(tests testrun.Results) map[testrun.ID]int {
 }
 
 var (
-	testWords   = regexp.MustCompile(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
-	skipWords   = regexp.MustCompile(`\.(skip|only)\b|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\b|\b(skipTest|expectedFailure|skipIf|skipUnless)\b`)
-	definesTest = regexp.MustCompile("(?m)^\\s*(?:(?:async )?def (test\\w*)\\(|(?:it|test)(?:\\.\\w+)*\\(\\s*['\"`](.+?)['\"`]\\s*,|#\\[(?:\\w+::)?test\\]\\s+(?:#\\[.*\\s+)*(?:async )?fn (\\w+))")
+	testWords   = lazy.Regexp(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
+	skipWords   = lazy.Regexp(`\.(skip|only)\b|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\b|\b(skipTest|expectedFailure|skipIf|skipUnless)\b`)
+	definesTest = lazy.Regexp("(?m)^\\s*(?:(?:async )?def (test\\w*)\\(|(?:it|test)(?:\\.\\w+)*\\(\\s*['\"`](.+?)['\"`]\\s*,|#\\[(?:\\w+::)?test\\]\\s+(?:#\\[.*\\s+)*(?:async )?fn (\\w+))")
 )
 
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.
@@ -131,10 +131,10 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 			return nil, err
 		}
 		oldSource, source := string(old), string(now)
-		for _, match := range definesTest.FindAllStringSubmatch(source, -1) {
+		for _, match := range definesTest().FindAllStringSubmatch(source, -1) {
 			after = append(after, definition{strings.Join(match[1:], ""), cmp.Or(change.From, change.Path), source})
 		}
-		defined := definesTest.FindAllStringSubmatch(oldSource, -1)
+		defined := definesTest().FindAllStringSubmatch(oldSource, -1)
 		if change.From == "" { // A renamed file's tests count under its old name.
 			for _, match := range defined {
 				before = append(before, definition{strings.Join(match[1:], ""), change.Path, oldSource})
@@ -144,7 +144,7 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 		if change.Mode == workspace.ModeAbsent && !renamed && len(defined) == 0 && namesTests(change.Path) {
 			lose(record.WeakenedDeleted, change.Path, "")
 		}
-		if old != nil && len(defined) > 0 && len(skipWords.FindAll(now, -1)) > len(skipWords.FindAll(old, -1)) {
+		if old != nil && len(defined) > 0 && len(skipWords().FindAll(now, -1)) > len(skipWords().FindAll(old, -1)) {
 			lose(record.WeakenedSkipped, change.Path, "")
 		}
 	}

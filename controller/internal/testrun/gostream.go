@@ -12,10 +12,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // goEvent is a line of go test -json.
@@ -40,11 +41,11 @@ type goPackage struct {
 }
 
 var (
-	buildFailed = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
-	framing     = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |PASS\n)`)
-	loggedAt    = regexp.MustCompile(`^(\S+\.go):(\d+):`)
-	logCall     = regexp.MustCompile(`\b([lL]og|Debug|Info|Warn|Print)\w*\(`)
-	goTestFunc  = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(`)
+	buildFailed = lazy.Regexp(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+	framing     = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |PASS\n)`)
+	loggedAt    = lazy.Regexp(`^(\S+\.go):(\d+):`)
+	logCall     = lazy.Regexp(`\b([lL]og|Debug|Info|Warn|Print)\w*\(`)
+	goTestFunc  = lazy.Regexp(`(?m)^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(`)
 )
 
 func (s *goStream) follow(events io.Reader) error {
@@ -58,7 +59,7 @@ func (s *goStream) follow(events io.Reader) error {
 			fmt.Fprint(s.out, line)
 		}
 		// Before Go 1.24, this is all that a failed build says.
-		if match := buildFailed.FindStringSubmatch(line); match != nil {
+		if match := buildFailed().FindStringSubmatch(line); match != nil {
 			event = goEvent{Action: "fail", Package: match[1], FailedBuild: match[1]}
 		}
 		if problems = cmp.Or(problems, s.take(event)); err != nil {
@@ -81,7 +82,7 @@ func (s *goStream) take(event goEvent) error {
 	s.running[event.Package] = pkg
 	outcome := map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}[event.Action]
 	switch {
-	case event.Action == "output" && !framing.MatchString(event.Output):
+	case event.Action == "output" && !framing().MatchString(event.Output):
 		pkg.lines = append(pkg.lines, event)
 	case event.Test != "" && (outcome != "" || event.Action == "run"):
 		if !pkg.outcomes[event.Test].Red() {
@@ -114,7 +115,7 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 		}
 	}
 	for _, line := range pkg.lines {
-		if buildFailed.MatchString(line.Output) {
+		if buildFailed().MatchString(line.Output) {
 			pkg.outcomes[""] = Broken
 		}
 		red := pkg.outcomes[line.Test].Red()
@@ -139,14 +140,14 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 
 // complains tells a test's error from its log. Go prints both alike, so only the line of source can say.
 func (s *goStream) complains(folder, output string) bool {
-	at := loggedAt.FindStringSubmatch(output)
+	at := loggedAt().FindStringSubmatch(output)
 	if at == nil {
 		return strings.HasPrefix(output, "panic: ")
 	}
 	source, _ := os.ReadFile(filepath.Join(s.workspace, folder, path.Base(at[1]))) // Another package's line counts as a log.
 	number, _ := strconv.Atoi(at[2])
 	lines := strings.Split(string(source), "\n")
-	return len(source) > 0 && number > 0 && number <= len(lines) && !logCall.MatchString(lines[number-1])
+	return len(source) > 0 && number > 0 && number <= len(lines) && !logCall().MatchString(lines[number-1])
 }
 
 // testFiles says which file defines each of a folder's tests.
@@ -155,7 +156,7 @@ func (s *goStream) testFiles(folder string) map[string]string {
 	names, _ := fs.Glob(dir, "*_test.go") // The pattern is valid.
 	for _, name := range names {
 		source, _ := fs.ReadFile(dir, name) // Its tests then have no file.
-		for _, match := range goTestFunc.FindAllSubmatch(source, -1) {
+		for _, match := range goTestFunc().FindAllSubmatch(source, -1) {
 			files[string(match[1])] = path.Join(folder, name)
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/toolbox"
 )
 
@@ -51,7 +51,7 @@ func readJest(file io.Reader, places locator) ([]Test, error) {
 		}
 		whole := Test{ID: ID{Suite: file}, File: file, Outcome: Passed}
 		if message := plain(suite.Message); suite.Status == "failed" && !explained {
-			whole.Outcome, whole.Message = Failed, firstLine(cmp.Or(errorLine.FindString(message), message))
+			whole.Outcome, whole.Message = Failed, firstLine(cmp.Or(errorLine().FindString(message), message))
 			if len(suite.AssertionResults) == 0 && !strings.Contains(message, "AssertionError") {
 				whole.Outcome = Broken
 			}
@@ -64,13 +64,13 @@ func readJest(file io.Reader, places locator) ([]Test, error) {
 }
 
 var (
-	errorLine   = regexp.MustCompile(`(?m)^\s*(\w*Error\b|Cannot find).*`)
-	notCallable = regexp.MustCompile(`\ATypeError: (?:.* is not a (?:function|constructor)|Right-hand side of 'instanceof' is not an object)\n\s+at (.*)`)
+	errorLine   = lazy.Regexp(`(?m)^\s*(\w*Error\b|Cannot find).*`)
+	notCallable = lazy.Regexp(`\ATypeError: (?:.* is not a (?:function|constructor)|Right-hand side of 'instanceof' is not an object)\n\s+at (.*)`)
 )
 
 // scriptFailure knows that a missing export is undefined, so that the test's own call of it fails.
 func scriptFailure(message, testFile string) Outcome {
-	if match := notCallable.FindStringSubmatch(message); match != nil && strings.Contains(match[1], testFile) {
+	if match := notCallable().FindStringSubmatch(message); match != nil && strings.Contains(match[1], testFile) {
 		return Broken
 	}
 	return failure(message)

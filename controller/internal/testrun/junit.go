@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gh-factory/runtime/lazy"
 )
 
 // junitGroup is a testsuites or a testsuite element.
@@ -41,7 +42,7 @@ type junitNote struct {
 }
 
 // forbidden are the colours and control characters that reporters copy from a message, though XML allows none.
-var forbidden = regexp.MustCompile(`(?i)(?:\x1b|&#x1b;|&#27;)(?:\[[\d;]*m)?|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*(?:[0-8bcef]|1[\da-f])|0*(?:[0-8]|1[124-9]|2\d|3[01]));`)
+var forbidden = lazy.Regexp(`(?i)(?:\x1b|&#x1b;|&#27;)(?:\[[\d;]*m)?|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*(?:[0-8bcef]|1[\da-f])|0*(?:[0-8]|1[124-9]|2\d|3[01]));`)
 
 func readJUnit(report io.Reader, places locator) ([]Test, error) {
 	// A byte order mark overrules the declaration.
@@ -49,7 +50,7 @@ func readJUnit(report io.Reader, places locator) ([]Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(forbidden.ReplaceAll(content, nil)))
+	decoder := xml.NewDecoder(bytes.NewReader(forbidden().ReplaceAll(content, nil)))
 	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
 			return text, nil
@@ -117,7 +118,7 @@ func (c junitCase) test(places locator, around []string) Test {
 		}
 	}
 	switch {
-	case jvmFile.MatchString(file) && class == "" && slices.Contains([]string{c.Class, "classMethod", "initializationError", "executionError"}, c.Name):
+	case jvmFile().MatchString(file) && class == "" && slices.Contains([]string{c.Class, "classMethod", "initializationError", "executionError"}, c.Name):
 		c.Name = "" // Surefire's and Gradle's names for a class that is skipped, or fails around its tests
 	case file == "" && c.Class == c.Name && len(around) > 0:
 		c.Class = "" // jest-junit repeats the title there.
@@ -130,27 +131,27 @@ func (c junitCase) test(places locator, around []string) Test {
 }
 
 var (
-	jvmFile       = regexp.MustCompile(`\.(java|kt|groovy|scala)$`)
-	missingMember = regexp.MustCompile(`^TypeError: .* got an unexpected keyword argument |^AttributeError: '_*[A-Z]\w*' object has no attribute `)
+	jvmFile       = lazy.Regexp(`\.(java|kt|groovy|scala)$`)
+	missingMember = lazy.Regexp(`^TypeError: .* got an unexpected keyword argument |^AttributeError: '_*[A-Z]\w*' object has no attribute `)
 	// pythonFrame knows the long, short and native styles of traceback.
-	pythonFrame = regexp.MustCompile(`(?m)^(?:(\S.*\.py):\d+: (?:\w*Error|in \S+)|  File "(.+)", line \d+, in \S+)$`)
+	pythonFrame = lazy.Regexp(`(?m)^(?:(\S.*\.py):\d+: (?:\w*Error|in \S+)|  File "(.+)", line \d+, in \S+)$`)
 )
 
 // raisesMissingMember reports whether the test itself uses a parameter or a member that is not there, which a compiler would have refused.
 func raisesMissingMember(message, traceback, testFile string) bool {
-	frames := pythonFrame.FindAllStringSubmatch(traceback, -1)
+	frames := pythonFrame().FindAllStringSubmatch(traceback, -1)
 	return len(frames) > 0 && isMissingMember(message) && path.Base(strings.Join(frames[len(frames)-1][1:], "")) == path.Base(testFile)
 }
 
-var testTraceback = regexp.MustCompile(`(?m)^  File "(?:.*/)?(?:test\w*|\w*_test)\.py", line .*\n(?:    .*\n)*(\w+Error: .*)`)
+var testTraceback = lazy.Regexp(`(?m)^  File "(?:.*/)?(?:test\w*|\w*_test)\.py", line .*\n(?:    .*\n)*(\w+Error: .*)`)
 
 // LacksPythonAPI is raisesMissingMember for the tracebacks in a command's output.
 func LacksPythonAPI(output string) bool {
-	return slices.ContainsFunc(testTraceback.FindAllStringSubmatch(output, -1), func(match []string) bool { return isMissingMember(match[1]) })
+	return slices.ContainsFunc(testTraceback().FindAllStringSubmatch(output, -1), func(match []string) bool { return isMissingMember(match[1]) })
 }
 
 func isMissingMember(message string) bool {
-	return missingMember.MatchString(message) && !strings.Contains(message, "'NoneType'")
+	return missingMember().MatchString(message) && !strings.Contains(message, "'NoneType'")
 }
 
 // numberRepeats tells apart the tests of one report that share a name.

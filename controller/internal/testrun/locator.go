@@ -3,9 +3,10 @@ package testrun
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // locator finds the repository's file that a report means.
@@ -78,7 +79,7 @@ func (l locator) class(name string) (file, rest string) {
 	return "", ""
 }
 
-var dataFolder = regexp.MustCompile(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__fixtures__)(/|$)`)
+var dataFolder = lazy.Regexp(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__fixtures__)(/|$)`)
 
 // InTestData reports whether a path is in a folder whose files are input to tests, whatever they look like.
-func InTestData(file string) bool { return dataFolder.MatchString(file) }
+func InTestData(file string) bool { return dataFolder().MatchString(file) }

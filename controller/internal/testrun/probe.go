@@ -10,10 +10,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // A probe's folder holds these, and the assets.
@@ -93,10 +93,10 @@ func (p *Probe) Options() map[string]string {
 	return map[string]string{"PYTEST_ADDOPTS": strings.Join(pytest, " "), "NODE_OPTIONS": p.preload()}
 }
 
-var refusedOption = regexp.MustCompile(`unrecognized arguments: .*--junitxml=.*/` + pytestReport)
+var refusedOption = lazy.Regexp(`unrecognized arguments: .*--junitxml=.*/` + pytestReport)
 
 // PytestRefused reports whether a command's output shows a pytest whose JUnit plugin is turned off.
-func PytestRefused(output []byte) bool { return refusedOption.Match(output) }
+func PytestRefused(output []byte) bool { return refusedOption().Match(output) }
 
 func (p *Probe) asset(name string) string { return filepath.Join(p.Dir, "assets", name) }
 

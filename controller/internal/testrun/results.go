@@ -4,9 +4,10 @@ package testrun
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 // Outcome is how a test ended. It is empty for one that did not run.
@@ -47,18 +48,18 @@ func (id ID) Parent() (parent ID, found bool) {
 	end := 0
 	switch {
 	case id.Titled():
-	case goCase.MatchString(id.Name):
+	case goCase().MatchString(id.Name):
 		end = strings.LastIndexByte(id.Name, '/')
-	case strings.HasSuffix(id.Name, "]") && (strings.HasSuffix(id.Suite, ".py") || jvmFile.MatchString(id.Suite)):
+	case strings.HasSuffix(id.Name, "]") && (strings.HasSuffix(id.Suite, ".py") || jvmFile().MatchString(id.Suite)):
 		end = max(strings.IndexByte(id.Name, '['), 0)
 	}
 	return ID{id.Suite, id.Name[:end]}, end > 0
 }
 
-var goCase = regexp.MustCompile(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
+var goCase = lazy.Regexp(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
 
 // Titled reports whether the name is free text, as JavaScript's are, in which a slash or a bracket means nothing.
-func (id ID) Titled() bool { return scriptFile.MatchString(id.Suite) }
+func (id ID) Titled() bool { return scriptFile().MatchString(id.Suite) }
 
 // Test is one result.
 type Test struct {
@@ -131,12 +132,12 @@ func (r Results) Failures() Results {
 	return red.Where(func(test Test) bool { return test.Message != "" || leaves.Find(test.ID).Outcome != "" })
 }
 
-var missingImport = regexp.MustCompile(`\b(ImportError|ModuleNotFoundError)\b|AttributeError: (<?module|type object) |` +
+var missingImport = lazy.Regexp(`\b(ImportError|ModuleNotFoundError)\b|AttributeError: (<?module|type object) |` +
 	`Cannot find (module|package)|does not provide an export named|\(0\s*,\s*[\w$.]+\) is not a (function|constructor)`)
 
 // failure tells a test that could not reach the code from one that the code failed.
 func failure(message string) Outcome {
-	if missingImport.MatchString(firstLine(message)) {
+	if missingImport().MatchString(firstLine(message)) {
 		return Broken
 	}
 	return Failed

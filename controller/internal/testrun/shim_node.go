@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"gh-factory/runtime/lazy"
 )
 
 var (
-	runnerScript = regexp.MustCompile(`/node_modules/(?:\.bin/(jest|vitest|_?mocha)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs|(mocha)/bin/_?mocha(?:\.js)?)$`)
-	scriptFile   = regexp.MustCompile(`\.([cm]?[jt]s|[jt]sx)$`)
+	runnerScript = lazy.Regexp(`/node_modules/(?:\.bin/(jest|vitest|_?mocha)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs|(mocha)/bin/_?mocha(?:\.js)?)$`)
+	scriptFile   = lazy.Regexp(`\.([cm]?[jt]s|[jt]sx)$`)
 )
 
 func (p *Probe) preload() string { return "--require " + strconv.Quote(p.asset("preload.cjs")) }
@@ -22,7 +24,7 @@ func nodeRunner(args []string) string {
 	inScript := false
 	for i, arg := range args {
 		full, _ := filepath.Abs(arg) // Without it, nothing matches.
-		if match := runnerScript.FindStringSubmatch(full); match != nil {
+		if match := runnerScript().FindStringSubmatch(full); match != nil {
 			return strings.TrimPrefix(strings.Join(match[1:], ""), "_")
 		}
 		// After a script, as in c8 node --test, the flag is for a node that is yet to start.
@@ -46,7 +48,7 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 		return 0, err
 	}
 	p.withdraw()
-	only := p.selected(scriptFile.MatchString)
+	only := p.selected(scriptFile().MatchString)
 	// A script that names its own file for results keeps it.
 	ownFile := slices.ContainsFunc(args, func(arg string) bool { return arg == "--outputFile" || strings.HasPrefix(arg, "--outputFile=") })
 	switch {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"gh-factory/controller/internal/forge"
@@ -182,8 +181,7 @@ func (a *admission) tell(ctx context.Context, why error) {
 	}
 	s := a.site
 	// A worker's errors can name its machine's paths.
-	reason, _, _ := strings.Cut(a.redactorFor(s).String(why.Error()), " --config ")
-	reason, _, _ = strings.Cut(reason, " --data-dir ")
+	reason := withoutLocalFlags(a.redactorFor(s).String(why.Error()))
 	reason = string(a.withoutPaths([]byte(" "+reason), ""))[1:]
 	text := "**gh-factory did not start.**\n\n" + markdown.Prose(fmt.Sprintf("%.2000s", reason))
 	if job := a.options.Job; job != nil {

@@ -34,9 +34,5 @@ func (c *Controller) converseAside(ctx context.Context, scratch *record.Run, s s
 		return nil
 	}
 	d.emit(record.Event{Kind: record.EventEnd, Failed: true})
-	hidden := errors.New(d.redactor.String(err.Error()))
-	if isPrerequisite(err) && !d.calledModel {
-		return asSetupError(hidden)
-	}
-	return hidden
+	return d.conceal(err, d.calledModel)
 }

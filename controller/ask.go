@@ -118,8 +118,7 @@ func (d *driver) briefAbout(ctx context.Context, run *record.Run, cleanRoom bool
 	d.place = &workplace{Workspace: w}
 	tree := cmp.Or(run.Tree, w.BaseTree)
 	if brief.Previous = run.Candidate(); brief.Previous != nil {
-		patch, err := readPatch(run, brief.Previous)
-		if err := cmp.Or(err, w.Rebuild(ctx, patch, tree)); err != nil {
+		if err := d.place.restore(ctx, run, brief.Previous); err != nil {
 			return brief, err
 		}
 	}
@@ -155,7 +154,7 @@ func (d *driver) reachBaseOf(ctx context.Context, run *record.Run) error {
 	}
 	for _, task := range project.Project.Tasks {
 		if task.Run == run.ID {
-			_, err = (&driver{checker: &checker{recorder: &recorder{run: project}, site: *s}}).baseOf(ctx, &task)
+			_, err = s.baseOf(ctx, project, &task)
 		}
 	}
 	return err

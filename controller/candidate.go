@@ -106,16 +106,28 @@ func (d *driver) currentTree(ctx context.Context) (string, error) {
 	return attempt.Tree, d.restore(ctx, attempt)
 }
 
-// restore rebuilds an attempt's tree from its patch, in a workspace that has lost it.
 func (d *driver) restore(ctx context.Context, attempt *record.Attempt) error {
-	if d.place.HasTree(ctx, attempt.Tree) {
+	return d.place.restore(ctx, d.run, attempt)
+}
+
+// restore rebuilds an attempt's tree from its patch, in a workspace that lacks it.
+func (p *workplace) restore(ctx context.Context, run *record.Run, attempt *record.Attempt) error {
+	if p.HasTree(ctx, attempt.Tree) {
 		return nil
 	}
-	patch, err := readPatch(d.run, attempt)
+	patch, err := readPatch(run, attempt)
 	if err != nil {
 		return err
 	}
-	return d.place.Rebuild(ctx, patch, attempt.Tree)
+	return p.Rebuild(ctx, patch, attempt.Tree)
+}
+
+func (s *site) restoreInRelay(ctx context.Context, run *record.Run, attempt *record.Attempt) error {
+	patch, err := readPatch(run, attempt)
+	if err != nil {
+		return err
+	}
+	return s.relay.Rebuild(ctx, workspace.Commit{Parent: attempt.Parent, Patch: patch, Tree: attempt.Tree})
 }
 
 func readPatch(run *record.Run, attempt *record.Attempt) ([]byte, error) {

@@ -88,7 +88,7 @@ func (d *driver) carryOntoBase(ctx context.Context, tip string) (result, error) 
 	if tip == d.run.BaseSHA {
 		return result{}, nil
 	}
-	if err := d.restoreInRelay(ctx, candidate); err != nil {
+	if err := d.site.restoreInRelay(ctx, d.run, candidate); err != nil {
 		return result{}, err
 	}
 	forward, err := s.contains(ctx, tip, d.run.BaseSHA, p.BaseBranch)
@@ -112,14 +112,6 @@ func (d *driver) carryOntoBase(ctx context.Context, tip string) (result, error) 
 	return d.carry(ctx, c, candidate.Title, candidate.Summary)
 }
 
-func (d *driver) restoreInRelay(ctx context.Context, attempt *record.Attempt) error {
-	patch, err := readPatch(d.run, attempt)
-	if err != nil {
-		return err
-	}
-	return d.site.relay.Rebuild(ctx, workspace.Commit{Parent: attempt.Parent, Patch: patch, Tree: attempt.Tree})
-}
-
 // lastCarried is nil while the change has stayed where it began.
 func lastCarried(run *record.Run) *record.Attempt {
 	for i, attempt := range slices.Backward(run.Attempts) {
@@ -128,11 +120,4 @@ func lastCarried(run *record.Run) *record.Attempt {
 		}
 	}
 	return nil
-}
-
-// ownAttempts counts the implementer's turns.
-func ownAttempts(run *record.Run) int {
-	return len(slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool {
-		return attempt.Carried != "" || attempt.Polish || attempt.Status == record.AttemptInterrupted
-	}))
 }

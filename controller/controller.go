@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
@@ -119,3 +120,18 @@ func (c *Controller) getenv(name string) string { return process.Getenv(c.option
 func (c *Controller) workDir(id string) string { return filepath.Join(c.dataDir, "work", id) }
 
 func (c *Controller) cachesDir() string { return filepath.Join(c.dataDir, "cache") }
+
+// observedAs is a controller for one of several runs that go at once.
+func (c *Controller) observedAs(source string) *Controller {
+	twin := *c
+	twin.options.Observe = func(event record.Event) {
+		event.Source = cmp.Or(event.Source, source)
+		c.options.Observe(event)
+	}
+	return &twin
+}
+
+// announce tells of what happens before there is a run to note it in.
+func (c *Controller) announce(text string) {
+	c.options.Observe(record.Event{Time: time.Now().UTC(), Kind: record.EventNote, Text: text})
+}

@@ -179,7 +179,7 @@ func (d *driver) perform(ctx context.Context, stage stage) (result, error) {
 
 // takeUp marks the run as going, here and on GitHub.
 func (d *driver) takeUp(ctx context.Context) error {
-	d.run.State, d.run.Reason, d.run.Next = d.run.Stage, "", d.resumeCommand()
+	d.run.State, d.run.Reason, d.run.Next = d.run.Stage, "", d.controller.resumeCommand(d.run)
 	if d.controller.worker != nil {
 		d.run.Ask = d.controller.delivery
 	}

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/record"
@@ -29,14 +28,9 @@ type PreviewItem struct {
 }
 
 // Preview calls no model, runs none of the repository's code, and changes nothing on GitHub.
-func (c *Controller) Preview(ctx context.Context, request Request) (_ Preview, err error) {
-	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
+func (c *Controller) Preview(ctx context.Context, request Request) (Preview, error) {
+	if err := c.tidy(&request); err != nil {
 		return Preview{}, err
-	}
-	if request.Issue == "" {
-		if request.Task, err = tidyTask(request.Task); err != nil {
-			return Preview{}, err
-		}
 	}
 	s, diagnoses, err := c.diagnose(ctx, request, true)
 	if err != nil || s.clone == nil || s.settings.Route == "" {
@@ -48,12 +42,7 @@ func (c *Controller) Preview(ctx context.Context, request Request) (_ Preview, e
 		Runtime: run.Runtime, BaseSHA: run.BaseSHA, Stages: previewStages(run.Settings, request.publishes(s)), Settings: run.Settings,
 		Gates: previewGates(run.Settings), Preflight: diagnoses, Estimate: c.estimate(run, s.settings.Prices),
 	}
-	encoded, err := json.Marshal(preview)
-	if err != nil {
-		return Preview{}, err
-	}
-	var shown Preview
-	return shown, json.Unmarshal(c.redactorFor(s).JSON(encoded), &shown)
+	return redacted(c.redactorFor(s), preview)
 }
 
 func previewStages(settings config.Policy, publishes bool) (stages []PreviewItem) {
@@ -63,7 +52,10 @@ func previewStages(settings config.Policy, publishes bool) (stages []PreviewItem
 			stages = append(stages, PreviewItem{string(state), detail})
 		}
 	}
-	unlessDirect := map[bool]string{true: ", unless the task is small"}[settings.Route == "auto"]
+	unlessDirect := ""
+	if settings.Route == "auto" {
+		unlessDirect = ", unless the task is small"
+	}
 	add(true, record.Prepare, "")
 	add(true, record.Profile, "")
 	add(true, record.Baseline, "")
@@ -85,13 +77,20 @@ func previewStages(settings config.Policy, publishes bool) (stages []PreviewItem
 }
 
 func previewGates(settings config.Policy) []PreviewItem {
+	scope, unproven := "only the files that the plan names", "is marked so"
+	if settings.Route == "auto" {
+		scope += "; any, if the task is small"
+	}
+	if settings.Proof.Required {
+		unproven = "waits for you"
+	}
 	return []PreviewItem{
 		{"risk", "a plan above " + settings.Risk.AutoApprove + " waits for you"},
-		{string(record.GateScope), "only the files that the plan names" + map[bool]string{true: "; any, if the task is small"}[settings.Route == "auto"]},
+		{string(record.GateScope), scope},
 		{string(record.GateDependencies), "only those that the plan names"},
 		{string(record.GateProtected), "workflows, keys and secret files wait for you"},
 		{string(record.GateSecret), "none may be added"},
 		{string(record.GateSize), "200 files and 8 MiB at most"},
-		{"proof", map[bool]string{true: "an unproven fix or feature waits for you", false: "an unproven fix or feature is marked so"}[settings.Proof.Required]},
+		{"proof", "an unproven fix or feature " + unproven},
 	}
 }

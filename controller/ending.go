@@ -39,44 +39,45 @@ func (s startAgain) Unwrap() error { return s.error }
 // end is the one way in which a driven run ends. cause is nil when it is done.
 func (d *driver) end(ctx context.Context, cause error) (*record.Run, error) {
 	d.closeWorkplace()
+	c, run := d.controller, d.run
 	held, isHold := errors.AsType[*hold](cause)
 	_, isParked := errors.AsType[parked](cause)
 	var setupErr error
 	switch {
 	case cause == nil:
-		d.run.State, d.run.Reason, d.run.Next = record.Done, d.doneReason(), ""
-		if d.run.PullRequest == nil {
-			d.run.Next = d.applyCommand()
+		run.State, run.Reason, run.Next = record.Done, d.doneReason(), ""
+		if run.PullRequest == nil {
+			run.Next = c.applyCommand(run)
 		}
 	// A worker tries again. Nobody would hear of a failure that GitHub cannot be told.
-	case isParked || d.controller.worker != nil && forge.IsOutage(cause):
-		d.run.State, d.run.Reason, d.run.Next = record.Waiting, cause.Error(), d.resumeCommand()
+	case isParked || c.worker != nil && forge.IsOutage(cause):
+		run.State, run.Reason, run.Next = record.Waiting, cause.Error(), c.resumeCommand(run)
 	case isHold:
-		d.run.State, d.run.Reason, d.run.Next, d.run.Hold = record.NeedsHuman, held.Reason, d.commandFor(held), &held.Hold
+		run.State, run.Reason, run.Next, run.Hold = record.NeedsHuman, held.Reason, c.commandFor(run, held), &held.Hold
 	case errors.Is(cause, errCancelled):
 		d.markCancelled()
 	default:
-		d.run.State, d.run.Reason, d.run.Next = record.Failed, withDiskHint(cause).Error(), d.resumeCommand()
-		if onGitHub(d.run) {
-			d.run.Reason += "\nThe patch is safe in " + filepath.Join(d.run.Dir, record.PatchFile)
+		run.State, run.Reason, run.Next = record.Failed, withDiskHint(cause).Error(), c.resumeCommand(run)
+		if onGitHub(run) {
+			run.Reason += "\nThe patch is safe in " + filepath.Join(run.Dir, record.PatchFile)
 		}
 		if _, again := errors.AsType[startAgain](cause); again {
-			d.run.Next = d.startAgainCommand()
+			run.Next = c.startAgainCommand(run)
 		}
 		if taken, ok := errors.AsType[takenError](cause); ok {
 			setupErr = asSetupError(taken)
 		} else if isPrerequisite(cause) && !d.calledModel {
-			setupErr = asSetupError(errors.New(d.redactor.String(withDiskHint(cause).Error())))
+			setupErr = d.conceal(withDiskHint(cause), false)
 		}
 	}
 	if cause == nil {
-		defer d.controller.removeWorkDir(d.run.ID) //nolint:errcheck // What stays is for gh factory clean.
+		defer c.removeWorkDir(run.ID) //nolint:errcheck // What stays is for gh factory clean.
 	}
-	run, err := d.signOff(ctx)
+	stored, err := d.signOff(ctx)
 	if err != nil {
 		return nil, withDiskHint(cmp.Or(setupErr, err))
 	}
-	return run, setupErr
+	return stored, setupErr
 }
 
 func withDiskHint(err error) error {
@@ -117,7 +118,7 @@ func (d *driver) doneReason() string {
 func (r *recorder) markCancelled() {
 	r.run.State, r.run.Reason = record.Cancelled, "cancelled at the "+string(r.run.Stage)+" stage"
 	if r.run.Hold == nil {
-		r.run.Next = r.resumeCommand()
+		r.run.Next = r.controller.resumeCommand(r.run)
 	}
 }
 

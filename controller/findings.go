@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 )
 
@@ -103,109 +102,13 @@ func nextFindingID(findings []record.Finding, prefix string) string {
 
 // adviseAfterFindings keeps the command that continues true of a run that has ended.
 func (c *Controller) adviseAfterFindings(run *record.Run) {
-	r := recorder{controller: c, run: run}
 	switch {
 	case !run.State.Ended():
 	case stageForFindings(run) != "":
-		run.Next = r.resumeCommand()
+		run.Next = c.resumeCommand(run)
 	case run.State == record.Done && run.PullRequest != nil:
 		run.Next = c.commandLine([]string{"publish", run.ID}) // That brings its description up to date.
 	case run.State == record.Done:
-		run.Next = r.applyCommand()
+		run.Next = c.applyCommand(run)
 	}
-}
-
-// amend changes a record that another process may be driving. That one keeps only what takeEdits does.
-func (c *Controller) amend(ctx context.Context, ref string, change func(*record.Run) error) (*record.Run, error) {
-	run, err := c.Load(ref)
-	if err != nil {
-		return nil, err
-	}
-	s, _ := c.resolve(ctx, Target{Repo: run.Repository}) // Without its clone, the environment's secrets are still known.
-	edit, err := record.BeginEdit(ctx, run.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer edit.End()
-	if run, err = edit.Load(); err != nil {
-		return nil, asSetupError(err)
-	}
-	if err := change(run); err != nil {
-		return nil, err
-	}
-	encoded, err := (&recorder{redactor: c.redactorFor(s, run.Repository, run.Script)}).encode(run)
-	if err == nil {
-		err = edit.WriteFile(record.RunFile, encoded)
-	}
-	if err == nil {
-		run, err = edit.Load()
-	}
-	if err != nil || !run.State.Ended() {
-		return run, err
-	}
-	page, err := report(run)
-	return run, cmp.Or(err, edit.WriteFile(record.ReportFile, page))
-}
-
-// takeEdits brings what people stored into the run that a driver holds. Their word replaces a reviewer's that crossed it.
-func takeEdits(run, stored *record.Run) {
-	run.Questions = stored.Questions
-	for _, theirs := range stored.Findings {
-		said, ours := theirs.LastByPerson(), run.Finding(theirs.ID)
-		switch {
-		case said == nil:
-		case ours == nil && theirs.Round > 0: // It went with a polish that was dropped.
-		case ours == nil:
-			run.Findings = append(run.Findings, theirs)
-		case ours.LastByPerson() == nil || !ours.LastByPerson().At.Equal(said.At):
-			*ours = theirs
-		}
-	}
-}
-
-// stageForFindings is where people's findings send the run, or empty: to a repair that has yet
-// to hear one, or back to the reviewer once all that blocked is dismissed.
-func stageForFindings(run *record.Run) record.State {
-	last := run.LastAttempt()
-	if last == nil || run.Polishing() {
-		return ""
-	}
-	unheard := slices.ContainsFunc(run.Findings, func(f record.Finding) bool {
-		return awaitsRepair(run, f) || f.Blocks() && last.Status == record.AttemptApproved
-	})
-	switch {
-	case unheard && slices.Contains([]record.State{record.Test, record.Review, record.Publish, record.CI}, run.Stage):
-		return record.Implement
-	case run.Stage != record.Implement || slices.ContainsFunc(run.Findings, record.Finding.Blocks):
-	case last.Status == record.AttemptRejected:
-		return record.Review
-	case last.Status == record.AttemptStalled && stalledOnReview(run):
-		return record.Gate // Such an attempt has no verdicts of its own.
-	}
-	return ""
-}
-
-// awaitsRepair holds for a blocking finding that a person wrote or changed after the latest repair began.
-func awaitsRepair(run *record.Run, f record.Finding) bool {
-	said, repairs := f.LastByPerson(), run.Finished(role.Implementer)
-	return f.Blocks() && said != nil && (len(repairs) == 0 || said.At.After(repairs[len(repairs)-1].StartedAt))
-}
-
-// stalledOnReview is whether the repairs since a rejection have left its tree as it was.
-func stalledOnReview(run *record.Run) bool {
-	for _, attempt := range slices.Backward(run.Attempts) {
-		if attempt.Status != record.AttemptStalled {
-			return attempt.Status == record.AttemptRejected && attempt.Tree == run.LastAttempt().Tree
-		}
-	}
-	return false
-}
-
-// followFindings takes the run there, out of an ending that no longer holds.
-func followFindings(run *record.Run) (moved bool) {
-	stage := stageForFindings(run)
-	if stage != "" {
-		run.State, run.Stage, run.Hold = stage, stage, nil
-	}
-	return stage != ""
 }

@@ -12,44 +12,43 @@ import (
 )
 
 // commandFor returns the one command that continues a held run.
-func (r *recorder) commandFor(held *hold) string {
+func (c *Controller) commandFor(run *record.Run, held *hold) string {
 	switch {
 	case held.next != "":
 		return held.next
 	case held.Cause == record.CauseBudget || held.Cause == record.CauseCI || len(held.raise) > 0:
-		return r.resumeCommand(held.raise...)
+		return c.resumeCommand(run, held.raise...)
 	case len(held.Subjects) > 0:
-		return r.resumeCommand("--approve")
-	case takesAnswer(r.run, held.Hold):
-		return r.resumeCommand("--answer", "YOUR ANSWER")
-	case r.run.Reviewed():
-		return r.applyCommand()
-	case r.run.Tree != "" && r.run.PullRequest == nil:
-		return r.applyCommand("--unreviewed")
+		return c.resumeCommand(run, "--approve")
+	case takesAnswer(run, held.Hold):
+		return c.resumeCommand(run, "--answer", "YOUR ANSWER")
+	case run.Reviewed():
+		return c.applyCommand(run)
+	case run.Tree != "" && run.PullRequest == nil:
+		return c.applyCommand(run, "--unreviewed")
 	}
-	return r.startAgainCommand()
+	return c.startAgainCommand(run)
 }
 
-func (r *recorder) resumeCommand(flags ...string) string {
-	return r.controller.commandLine(append([]string{"resume", r.run.ID}, flags...))
+func (c *Controller) resumeCommand(run *record.Run, flags ...string) string {
+	return c.commandLine(append([]string{"resume", run.ID}, flags...))
 }
 
 // applyCommand is empty when the run holds no change, or one that is its project's to deliver.
-func (r *recorder) applyCommand(flags ...string) string {
-	if r.run.Tree == "" || r.run.Parent != "" {
+func (c *Controller) applyCommand(run *record.Run, flags ...string) string {
+	if run.Tree == "" || run.Parent != "" {
 		return ""
 	}
-	return r.controller.commandLine(append([]string{"apply", r.run.ID}, flags...))
+	return c.commandLine(append([]string{"apply", run.ID}, flags...))
 }
 
-func (r *recorder) startAgainCommand() string {
-	run := r.run
+func (c *Controller) startAgainCommand(run *record.Run) string {
 	if run.Parent != "" {
 		return ""
 	}
 	repo := []string{"--repo", cmp.Or(run.MirrorOf, run.Repository)}
 	if run.PullRequest != nil {
-		return r.controller.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
+		return c.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
 	}
 	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile)}
 	if run.Task.Issue != nil {
@@ -73,7 +72,7 @@ func (r *recorder) startAgainCommand() string {
 	if run.Script != "" {
 		words = append(words, "--script", run.Script)
 	}
-	return r.controller.commandLine(words)
+	return c.commandLine(words)
 }
 
 // commandLine can be pasted into a shell in any folder.
@@ -89,6 +88,16 @@ func (c *Controller) commandLine(words []string) string {
 	}
 	return "gh factory " + strings.Join(words, " ")
 }
+
+// withoutLocalFlags cuts text where a commandLine in it starts to name this machine's paths.
+func withoutLocalFlags(text string) string {
+	text, _, _ = strings.Cut(text, " --config ")
+	text, _, _ = strings.Cut(text, " --data-dir ")
+	return text
+}
+
+// resumes reports whether resume is what continues the run.
+func resumes(run *record.Run) bool { return strings.HasPrefix(run.Next, "gh factory resume ") }
 
 func shellWord(word string) string {
 	quoted, err := syntax.Quote(word, syntax.LangBash)

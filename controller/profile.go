@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,11 +26,5 @@ func (c *Controller) Profile(ctx context.Context, target Target) (profile.Profil
 	if err := both.Wait(); err != nil {
 		return profile.Profile{}, err
 	}
-	encoded, err := json.Marshal(base.profile)
-	if err != nil {
-		return profile.Profile{}, err
-	}
-	var shown profile.Profile
-	err = json.Unmarshal(c.redactorFor(operator).JSON(encoded), &shown)
-	return shown, err
+	return redacted(c.redactorFor(operator), base.profile)
 }

@@ -1,14 +1,12 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
-	"time"
 
 	"gh-factory/controller/record"
 	"gh-factory/runtime/fake"
@@ -50,7 +48,7 @@ func (d *driver) runSideBySide(ctx context.Context, tasks []*record.ProjectTask)
 		}
 		task.Status, task.Reason = record.TaskRunning, ""
 		var err error
-		if bases[i], err = d.baseOf(ctx, task); err != nil {
+		if bases[i], err = d.site.baseOf(ctx, d.run, task); err != nil {
 			return err
 		}
 	}
@@ -83,15 +81,15 @@ func (d *driver) runSideBySide(ctx context.Context, tasks []*record.ProjectTask)
 }
 
 // baseOf makes the commit that a task builds on: the project as it stood when the task began.
-func (d *driver) baseOf(ctx context.Context, task *record.ProjectTask) (string, error) {
+func (s *site) baseOf(ctx context.Context, project *record.Run, task *record.ProjectTask) (string, error) {
 	if task.After == 0 {
-		return d.run.BaseSHA, nil
+		return project.BaseSHA, nil
 	}
-	attempt := &d.run.Attempts[task.After-1]
-	if err := d.restoreInRelay(ctx, attempt); err != nil {
+	attempt := &project.Attempts[task.After-1]
+	if err := s.restoreInRelay(ctx, project, attempt); err != nil {
 		return "", err
 	}
-	return d.site.relay.Stack(ctx, attempt.Parent, attempt.Tree)
+	return s.relay.Stack(ctx, attempt.Parent, attempt.Tree)
 }
 
 // runTask fails only when the task's own record cannot say why.
@@ -131,7 +129,10 @@ func (d *driver) newTaskRun(s site, task *record.ProjectTask) (run *record.Run, 
 	description := fmt.Sprintf("%s\n\nThis is one task of the goal %q. Leave these to others:", task.Description, project.Task.Title)
 	for _, other := range project.Project.Tasks {
 		if other.ID != task.ID {
-			description += "\n- " + other.Title + map[bool]string{true: " (done)"}[other.Status == record.TaskIntegrated]
+			description += "\n- " + other.Title
+		}
+		if other.Status == record.TaskIntegrated {
+			description += " (done)"
 		}
 	}
 	run = newRun(s)
@@ -139,44 +140,4 @@ func (d *driver) newTaskRun(s site, task *record.ProjectTask) (run *record.Run, 
 	run.Runtime, run.ModelProfile = project.Runtime, project.ModelProfile
 	run.Task, err = tidyTask(record.Task{Title: task.Title, Description: description})
 	return run, err
-}
-
-// resumeTask settles a task's hold, and has its project go on, which alone drives its tasks.
-func (c *Controller) resumeTask(ctx context.Context, task *record.Run, with Resumption) (*record.Run, error) {
-	project, lease, err := c.leaseRun(ctx, task.Parent)
-	if err != nil {
-		return nil, err
-	}
-	defer lease.Release()
-	if project.Project == nil || project.Project.Closed {
-		return nil, setupErrorf("run %s is a task of project %s, which takes no more tasks%s", task.ID, project.ID, instead(project))
-	}
-	if err := cmp.Or(checkSameAgents("run "+task.ID, task, with.Runtime, with.ModelProfile), c.settleTask(ctx, task.ID, with)); err != nil {
-		return nil, err
-	}
-	with.Approve, with.Answer, with.Note = false, "", ""
-	return c.resumeLeased(ctx, project, lease, with)
-}
-
-func (c *Controller) settleTask(ctx context.Context, id string, with Resumption) error {
-	run, lease, err := c.leaseRun(ctx, id)
-	if err != nil {
-		return err
-	}
-	defer lease.Release()
-	if err := settle(run, with); err != nil {
-		return err
-	}
-	r := recorder{controller: c, run: run, lease: lease, redactor: c.redactorFor(site{}, run.Repository, run.Script), clock: time.Now()}
-	return r.save()
-}
-
-// observedAs is a controller for one of several runs that go at once.
-func (c *Controller) observedAs(source string) *Controller {
-	twin := *c
-	twin.options.Observe = func(event record.Event) {
-		event.Source = cmp.Or(event.Source, source)
-		c.options.Observe(event)
-	}
-	return &twin
 }

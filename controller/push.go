@@ -17,7 +17,7 @@ import (
 // pushBranch ends with the candidate's tree at the branch's head, or signals that the change had to be carried first.
 func (d *driver) pushBranch(ctx context.Context) (moved result, err error) {
 	const tries = 3
-	if err := d.restoreInRelay(ctx, d.run.Candidate()); err != nil {
+	if err := d.site.restoreInRelay(ctx, d.run, d.run.Candidate()); err != nil {
 		return result{}, err
 	}
 	for range tries {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,9 +120,15 @@ func (r *recorder) readEdits() {
 	}
 }
 
-func (r *recorder) encode(document any) ([]byte, error) {
-	encoded, err := json.MarshalIndent(document, "", "  ")
-	return append(r.redactor.JSON(encoded), '\n'), err
+func (r *recorder) encode(document any) ([]byte, error) { return encodeRedacted(r.redactor, document) }
+
+// conceal is err with its secrets redacted. It stays a SetupError only while nothing is spent.
+func (r *recorder) conceal(err error, spent bool) error {
+	hidden := errors.New(r.redactor.String(err.Error()))
+	if isPrerequisite(err) && !spent {
+		return asSetupError(hidden)
+	}
+	return hidden
 }
 
 func (r *recorder) writeJSON(name string, document any) error {

@@ -122,7 +122,7 @@ func (d *driver) warnOfOtherSettings() {
 	compare("timeouts", kept.Timeouts, atHand.Timeouts)
 	if len(sections) > 0 {
 		d.emit(record.Event{Kind: record.EventWarning, Text: "the run keeps the settings that it began with; yours now differ in " +
-			strings.Join(sections, ", ") + ", and apply to a new run: " + d.startAgainCommand()})
+			strings.Join(sections, ", ") + ", and apply to a new run: " + d.controller.startAgainCommand(d.run)})
 	}
 }
 

@@ -49,17 +49,9 @@ type ProjectOptions struct {
 // Run drives a new run until it ends, and returns its record, whose state says how.
 // The record is nil when the run could not begin. A SetupError comes with
 // the record of a run that stopped on one.
-func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, err error) {
-	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
+func (c *Controller) Run(ctx context.Context, request Request) (*record.Run, error) {
+	if err := c.tidy(&request); err != nil {
 		return nil, err
-	}
-	if err := makeAbsolute(&request.Script); err != nil {
-		return nil, asSetupError(err)
-	}
-	if request.Issue == "" {
-		if request.Task, err = tidyTask(request.Task); err != nil {
-			return nil, err
-		}
 	}
 	s, ref, err := c.resolveRequest(ctx, request)
 	if err == nil {
@@ -83,6 +75,17 @@ func (c *Controller) Run(ctx context.Context, request Request) (_ *record.Run, e
 	}
 	run.Settings.Budget = run.Settings.Budget.With(request.Budget)
 	return c.begin(ctx, run, s)
+}
+
+// tidy settles what the request leaves to the environment, and refuses a bad task.
+func (c *Controller) tidy(request *Request) (err error) {
+	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
+		return err
+	}
+	if request.Issue == "" {
+		request.Task, err = tidyTask(request.Task)
+	}
+	return cmp.Or(err, asSetupError(makeAbsolute(&request.Script)))
 }
 
 func (r Request) publishes(s site) bool {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,4 +39,18 @@ func (c *Controller) redactorFor(s site, paths ...string) *redact.Redactor {
 		}
 	}
 	return redactor
+}
+
+func encodeRedacted(redactor *redact.Redactor, document any) ([]byte, error) {
+	encoded, err := json.MarshalIndent(document, "", "  ")
+	return append(redactor.JSON(encoded), '\n'), err
+}
+
+// redacted is a copy of value in which no text holds a secret.
+func redacted[T any](redactor *redact.Redactor, value T) (shown T, err error) {
+	encoded, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(redactor.JSON(encoded), &shown)
+	}
+	return shown, err
 }

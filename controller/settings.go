@@ -27,14 +27,7 @@ func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded
 	} else if err := detectCommands(ctx, &s); err != nil {
 		return config.Loaded{}, asSetupError(err)
 	}
-	// A command or an address may hold a credential.
-	encoded, err := json.Marshal(s.settings)
-	if err != nil {
-		return config.Loaded{}, err
-	}
-	var shown config.Loaded
-	err = json.Unmarshal(c.redactorFor(s).JSON(encoded), &shown)
-	return shown, err
+	return redacted(c.redactorFor(s), s.settings) // A command or an address may hold a credential.
 }
 
 // surveyBase checks nothing out.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
@@ -16,12 +15,6 @@ import (
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
-)
-
-// The limits of the repair loop. They are counted from the record, so a restart refills nothing.
-const (
-	failuresPerWorker = 2
-	maxReviewRounds   = 3
 )
 
 const blockedReason = "the implementer is blocked"
@@ -64,7 +57,10 @@ func (d *driver) implement(ctx context.Context) (result, error) {
 	d.run.Attempts = append(d.run.Attempts, attempt)
 	if stalled {
 		d.run.LastAttempt().Status = record.AttemptStalled
-		why := map[bool]string{true: said.Summary, false: "It changed nothing, so it fails as the last one did."}[looped]
+		why := "It changed nothing, so it fails as the last one did."
+		if looped {
+			why = said.Summary
+		}
 		return result{repair, fmt.Sprintf("attempt %d: %s", attempt.Number, why)}, nil
 	}
 	if len(attempt.LeftOut) > 0 {
@@ -109,11 +105,8 @@ func repeatsFailure(last, attempt *record.Attempt, outcome role.Outcome) bool {
 // judgeAttempt believes git over the implementer on whether anything changed.
 func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 	attempt := run.LastAttempt()
-	// Taking back a change that was refused is giving up, whatever it is called.
-	gaveUp := outcome == role.NoChangeNeeded && len(attempt.Files) == 0 && len(run.Attempts) > 1 &&
-		(run.Attempts[len(run.Attempts)-2].Status.Failed() || run.Attempts[len(run.Attempts)-2].Status == record.AttemptUnproven || run.PullRequest != nil || run.Project != nil) && len(run.Attempts[len(run.Attempts)-2].Files) > 0
 	switch {
-	case outcome == role.Blocked || gaveUp:
+	case outcome == role.Blocked || outcome == role.NoChangeNeeded && tookBack(run):
 		attempt.Status = record.AttemptBlocked
 		return result{}, &hold{Hold: record.Hold{Cause: record.CauseBlocked, Reason: blockedReason + ": " + attempt.Summary}}
 	case len(attempt.Files) > 0:
@@ -126,61 +119,12 @@ func judgeAttempt(run *record.Run, outcome role.Outcome) (result, error) {
 	return result{repair, fmt.Sprintf("attempt %d changed nothing", attempt.Number)}, nil
 }
 
-func (d *driver) checkLimits() error {
-	if len(reviewed(d.run)) >= maxReviewRounds {
-		return &hold{Hold: record.Hold{
-			Cause:  record.CauseReviewRounds,
-			Reason: fmt.Sprintf("the reviewer still blocks the change after %d rounds: %s", maxReviewRounds, blockingFindings(d.run)),
-		}}
+// tookBack tells an attempt that undid a change which was refused or is wanted. That is giving up, whatever it is called.
+func tookBack(run *record.Run) bool {
+	if len(run.Attempts) < 2 || len(run.LastAttempt().Files) > 0 {
+		return false
 	}
-	used, limit := taskTally(d.run).Attempts, d.run.Settings.Budget.MaxAttempts
-	if used < limit {
-		return nil
-	}
-	held := &hold{Hold: record.Hold{Cause: record.CauseAttempts, Reason: fmt.Sprintf("all %d attempts are used", used)}}
-	last := d.run.LastAttempt()
-	stuck := last != nil && last.Carried == "" && last.Status != record.AttemptApproved
-	if stuck {
-		held.Reason += "; in the last, " + shortfall(d.run)
-	}
-	// Finishing by hand is no way on for a pull request that is open.
-	if !stuck || d.run.PullRequest != nil {
-		held.raise = []string{"--max-attempts", strconv.Itoa(used + limit)}
-	}
-	return held
-}
-
-// shortfall says what was wrong with the last attempt.
-func shortfall(run *record.Run) string {
-	attempt := run.LastAttempt()
-	switch {
-	case attempt.Status == record.AttemptRejected:
-		return "the reviewer found: " + blockingFindings(run)
-	case attempt.Status == record.AttemptUnproven:
-		return attempt.Proof.Reason
-	case attempt.Status == record.AttemptStalled && blockingFindings(run) != "":
-		return "this stayed open: " + blockingFindings(run)
-	case attempt.Status == record.AttemptEmpty:
-		return "no file changed"
-	case len(attempt.Violations) > 0:
-		return messagesOf(attempt.Violations)
-	case attempt.Checks != nil:
-		return "this failed: " + commandsWhere(attempt.Checks.Results, record.Check.Blocks)
-	}
-	return "the implementer said: " + attempt.Summary
-}
-
-func (d *driver) chooseWorker() config.Model {
-	failures := 0
-	for _, attempt := range d.run.Attempts {
-		if attempt.Status.Failed() {
-			failures++
-		}
-	}
-	ladder := d.run.Settings.Models.Ladder(latest[role.Assessment](d.run).Complexity)
-	worker := ladder[min(failures/failuresPerWorker, len(ladder)-1)]
-	if last := d.run.LastAttempt(); last != nil && last.Model != "" && last.Model != worker.Model {
-		d.note("%s takes over from %s after %d failed attempts", worker.Model, last.Model, failures)
-	}
-	return worker
+	before := run.Attempts[len(run.Attempts)-2]
+	refused := before.Status.Failed() || before.Status == record.AttemptUnproven
+	return len(before.Files) > 0 && (refused || run.PullRequest != nil || run.Project != nil)
 }

@@ -11,7 +11,6 @@ import (
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/role"
-	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
@@ -21,7 +20,7 @@ func (d *driver) integrate(ctx context.Context) (result, error) {
 	ctx = context.WithoutCancel(ctx)
 	joined := record.Attempt{Number: len(d.run.Attempts) + 1, Status: record.AttemptPending, Parent: d.run.BaseSHA, Tree: d.place.BaseTree}
 	if candidate := d.run.Candidate(); candidate != nil {
-		if err := d.restoreInRelay(ctx, candidate); err != nil {
+		if err := d.site.restoreInRelay(ctx, d.run, candidate); err != nil {
 			return result{}, err
 		}
 		joined.Tree = candidate.Tree
@@ -67,13 +66,9 @@ func (d *driver) mergeTask(ctx context.Context, task *record.ProjectTask, into *
 	if err := checkPublishable(run); errors.As(err, new(*SetupError)) {
 		return nil, err
 	}
-	base, err := d.baseOf(ctx, task)
-	if err != nil {
-		return nil, err
-	}
-	patch, err := readPatch(run, run.Candidate())
+	base, err := d.site.baseOf(ctx, d.run, task)
 	if err == nil {
-		err = d.site.relay.Rebuild(ctx, workspace.Commit{Parent: base, Patch: patch, Tree: run.Tree})
+		err = d.site.restoreInRelay(ctx, run, run.Candidate())
 	}
 	if err == nil {
 		into.Tree, into.Conflicts, err = d.site.relay.Merge(ctx, base, into.Tree, run.Tree)

@@ -14,8 +14,7 @@ import (
 func (d *driver) prove(ctx context.Context) (result, error) {
 	attempt := d.run.LastAttempt()
 	if attempt.Proof == nil {
-		err := d.restore(ctx, attempt)
-		if err != nil {
+		if err := d.restore(ctx, attempt); err != nil {
 			return result{}, err
 		}
 		measured, err := d.measureProof(ctx, attempt.Checks, latest[role.Assessment](d.run).Kind, attemptDir(attempt))

@@ -3,8 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -97,24 +95,12 @@ func (c *Controller) Verify(ctx context.Context, claim Claim) (Verified, error) 
 	checks, err := r.measure(ctx, found)
 	if err != nil {
 		r.emit(record.Event{Kind: record.EventEnd, Failed: true})
-		return Verified{}, r.redacted(err)
+		return Verified{}, r.conceal(err, false)
 	}
 	verified := Verified{Problems: r.problems(checks), Proof: r.run.Proof, Dir: lease.Dir, Baseline: r.run.Baseline, Checks: checks, Warnings: append([]string{}, r.run.Warnings...)}
 	verified.Holds = len(verified.Problems) == 0
-	encoded, err := r.encode(verified)
-	if err != nil {
-		return Verified{}, err
-	}
-	var shown Verified
-	return shown, errors.Join(json.Unmarshal(encoded, &shown), lease.WriteFile("verified.json", encoded))
-}
-
-func (r *replay) redacted(err error) error {
-	hidden := errors.New(r.redactor.String(err.Error()))
-	if isPrerequisite(err) {
-		return asSetupError(hidden)
-	}
-	return hidden
+	shown, err := redacted(r.redactor, verified)
+	return shown, cmp.Or(err, r.writeJSON("verified.json", verified))
 }
 
 func (r *replay) measure(ctx context.Context, found change) (checks *record.CheckRun, err error) {
@@ -142,8 +128,10 @@ func (r *replay) measure(ctx context.Context, found change) (checks *record.Chec
 			return "", true
 		}
 		r.run.Attempts = []record.Attempt{{Violations: violations}}
-		failed := commandsWhere(checks.Results, record.Check.Blocks)
-		return map[bool]string{true: "failed: " + failed, false: "nothing newly fails"}[failed != ""], failed != ""
+		if failed := commandsWhere(checks.Results, record.Check.Blocks); failed != "" {
+			return "failed: " + failed, true
+		}
+		return "nothing newly fails", false
 	})
 	step(record.Prove, func() (string, bool) {
 		if r.run.Proof, err = r.measureProof(ctx, checks, cmp.Or(r.Kind, found.kind, "bug"), "change"); err != nil {

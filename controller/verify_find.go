@@ -101,8 +101,10 @@ func (c *Controller) findPull(ctx context.Context, claim Claim, text, dir string
 	if err != nil || head == "" {
 		return change{}, cmp.Or(err, fmt.Errorf("%s has no %s", s.repo, headRef))
 	}
-	// The base's tip may hold the change by now.
-	base := map[bool]string{true: "refs/heads/" + pull.Base, false: pull.BaseCommit}[pull.Open]
+	base := "refs/heads/" + pull.Base
+	if !pull.Open {
+		base = pull.BaseCommit // The tip may hold the change by now.
+	}
 	if s.baseSHA, err = s.github.Fetch(ctx, s.relay, s.repo.Repo, base); err != nil {
 		return change{}, err
 	}

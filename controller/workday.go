@@ -35,12 +35,16 @@ type workday struct {
 		Day     string `json:"day"`
 		Runs    int    `json:"runs"`
 		NanoAIU int64  `json:"nano_aiu"`
-		// Served has, by issue, the latest delivery that was dealt with, and AskedAt its time.
-		Served  map[int]string    `json:"served"`
-		AskedAt map[int]time.Time `json:"asked_at"`
+		// Served has, by issue, the latest request that was dealt with.
+		Served map[int]servedRequest `json:"served"`
 	}
 	// recalled are those that records name. A worker that is killed can leave one that is not stored yet.
 	recalled map[int]string
+}
+
+type servedRequest struct {
+	Delivery string    `json:"delivery"`
+	AskedAt  time.Time `json:"asked_at"`
 }
 
 // nameOf fits a file's name, and is no other repository's.
@@ -77,10 +81,7 @@ func (c *Controller) openWorkday(repo forge.Repo, backlog Backlog) (*workday, er
 		return nil, err
 	}
 	if d.stored.Served == nil {
-		d.stored.Served = map[int]string{}
-	}
-	if d.stored.AskedAt == nil {
-		d.stored.AskedAt = map[int]time.Time{}
+		d.stored.Served = map[int]servedRequest{}
 	}
 	return d, nil
 }
@@ -146,12 +147,13 @@ func (d *workday) charge(usage agent.Usage) error {
 func (d *workday) recall(issue int, delivery string) { d.recalled[issue] = delivery }
 
 func (d *workday) serve(ask *Trigger) error {
-	return d.update(func() { d.stored.Served[ask.Issue], d.stored.AskedAt[ask.Issue] = ask.Delivery, ask.Since })
+	return d.update(func() { d.stored.Served[ask.Issue] = servedRequest{ask.Delivery, ask.Since} })
 }
 
 // hasServed also holds for an older request, which is the newest again once a comment is deleted.
 func (d *workday) hasServed(ask *Trigger) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.stored.Served[ask.Issue] == ask.Delivery || d.recalled[ask.Issue] == ask.Delivery || ask.Since.Before(d.stored.AskedAt[ask.Issue])
+	last := d.stored.Served[ask.Issue]
+	return last.Delivery == ask.Delivery || d.recalled[ask.Issue] == ask.Delivery || ask.Since.Before(last.AskedAt)
 }

@@ -94,6 +94,14 @@ func (c *Clone) Resolve(ctx context.Context, ref string) (string, error) {
 	return "", fmt.Errorf("unknown base %q in %s: give --base a branch, tag or commit, and git fetch it first if it is remote", ref, c.Root)
 }
 
+// FirstCommit is where a commit's history begins. It is empty in a shallow clone, which cannot tell.
+func (c *Clone) FirstCommit(ctx context.Context, commit string) (string, error) {
+	if shallow, err := c.git.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow == "true" {
+		return "", err
+	}
+	return c.git.text(ctx, "rev-list", "--first-parent", "--max-parents=0", "--end-of-options", commit)
+}
+
 // HasUncommittedChanges counts untracked files too.
 func (c *Clone) HasUncommittedChanges(ctx context.Context) (bool, error) {
 	out, err := c.git.text(ctx, "status", "--porcelain", "--no-renames", "--ignore-submodules=dirty")
@@ -106,53 +114,4 @@ func (c *Clone) ReadFile(ctx context.Context, commit, path string, limit int) ([
 		return nil, err
 	}
 	return c.git.readFile(ctx, commit, path, limit)
-}
-
-// Commit describes a commit to be made from a patch.
-type Commit struct {
-	Parent string
-	Patch  []byte
-	// Tree is what the patch must produce.
-	Tree    string
-	Message string
-}
-
-// CreateBranch makes the commit and a new branch at it, and leaves the index,
-// the work tree and HEAD alone. A branch that holds this very change already is no error.
-func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (string, error) {
-	ref := "refs/heads/" + name
-	if strings.HasPrefix(name, "-") || name == "HEAD" || c.git.run(ctx, "check-ref-format", ref) != nil {
-		return "", fmt.Errorf("%q is not a valid branch name: choose another with --branch", name)
-	}
-	if sha, err := c.git.text(ctx, "rev-parse", "--verify", "--quiet", ref); err == nil {
-		if held, _ := c.git.text(ctx, "rev-parse", sha+"^{tree}", sha+"^"); held == commit.Tree+"\n"+commit.Parent {
-			return sha, nil
-		}
-		return "", fmt.Errorf("branch %s already exists: choose another with --branch", name)
-	}
-	if err := c.requireFiles(ctx, commit.Parent); err != nil {
-		return "", err
-	}
-	scratch, err := os.MkdirTemp("", "gh-factory-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	tree, err := c.git.treeFromPatch(ctx, filepath.Join(scratch, "index"), commit.Parent, commit.Patch)
-	if err != nil {
-		return "", fmt.Errorf("apply the patch to %.12s: %w", commit.Parent, err)
-	}
-	if tree != commit.Tree {
-		return "", fmt.Errorf("the patch gives tree %.12s, not the checked tree %.12s: it was edited after the run", tree, commit.Tree)
-	}
-	committer := c.git.withIdentity(ctx)
-	sha, err := committer.feed(ctx, commit.Message, "commit-tree", "-p", commit.Parent, tree)
-	if err != nil {
-		return "", err
-	}
-	// The empty old value makes git refuse a branch that appeared meanwhile.
-	if err := committer.run(ctx, "update-ref", "-m", "gh factory apply", ref, sha, ""); err != nil {
-		return "", fmt.Errorf("cannot create branch %s (%w): choose another with --branch", name, err)
-	}
-	return sha, nil
 }

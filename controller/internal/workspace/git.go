@@ -126,18 +126,22 @@ func (g git) readFile(ctx context.Context, treeish, path string, limit int) ([]b
 	return content, nil
 }
 
-// treeFromPatch applies a patch to base in the index file given, and touches no work tree.
-func (g git) treeFromPatch(ctx context.Context, index, base string, patch []byte) (string, error) {
+// rebuild stores the tree that the patch makes of base, which must be want. It uses the index file given, and no work tree.
+func (g git) rebuild(ctx context.Context, index, base string, patch []byte, want string) error {
 	g = g.with("GIT_INDEX_FILE=" + index)
 	if err := g.run(ctx, "read-tree", base); err != nil {
-		return "", err
+		return err
 	}
 	if len(patch) > 0 {
 		if _, err := g.feed(ctx, string(patch), "apply", "--cached", "--whitespace=nowarn"); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return g.text(ctx, "write-tree")
+	tree, err := g.text(ctx, "write-tree")
+	if err == nil && tree != want {
+		err = fmt.Errorf("the stored patch gives tree %.12s, not %.12s: it was edited after the run", tree, want)
+	}
+	return err
 }
 
 func keepEnv(environ []string, names ...string) []string {
@@ -145,28 +149,4 @@ func keepEnv(environ []string, names ...string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(names, name)
 	})
-}
-
-// rebuild stores the tree that the patch makes of base, which must be want.
-func (g git) rebuild(ctx context.Context, index, base string, patch []byte, want string) error {
-	tree, err := g.treeFromPatch(ctx, index, base, patch)
-	if err == nil && tree != want {
-		err = fmt.Errorf("the stored patch gives tree %.12s, not %.12s: it was edited after the run", tree, want)
-	}
-	return err
-}
-
-// withIdentity commits as the user, or as gh-factory where git knows no name.
-func (g git) withIdentity(ctx context.Context) git {
-	if g.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || g.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
-		return g.with(factoryIdentity()...)
-	}
-	return g
-}
-
-func factoryIdentity() []string {
-	return []string{
-		"GIT_AUTHOR_NAME=gh-factory", "GIT_AUTHOR_EMAIL=gh-factory@localhost",
-		"GIT_COMMITTER_NAME=gh-factory", "GIT_COMMITTER_EMAIL=gh-factory@localhost",
-	}
 }

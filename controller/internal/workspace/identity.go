@@ -2,10 +2,17 @@ package workspace
 
 import "context"
 
-// FirstCommit is where a commit's history begins. It is empty in a shallow clone, which cannot tell.
-func (c *Clone) FirstCommit(ctx context.Context, commit string) (string, error) {
-	if shallow, err := c.git.text(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow == "true" {
-		return "", err
+// withIdentity commits as the user, or as gh-factory where git knows no name.
+func (g git) withIdentity(ctx context.Context) git {
+	if g.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || g.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
+		return g.with(factoryIdentity()...)
 	}
-	return c.git.text(ctx, "rev-list", "--first-parent", "--max-parents=0", "--end-of-options", commit)
+	return g
+}
+
+func factoryIdentity() []string {
+	return []string{
+		"GIT_AUTHOR_NAME=gh-factory", "GIT_AUTHOR_EMAIL=gh-factory@localhost",
+		"GIT_COMMITTER_NAME=gh-factory", "GIT_COMMITTER_EMAIL=gh-factory@localhost",
+	}
 }

@@ -1,0 +1,56 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+
+	"gh-factory/controller/record"
+)
+
+// amend changes a record that another process may be driving. That one keeps only what takeEdits does.
+func (c *Controller) amend(ctx context.Context, ref string, change func(*record.Run) error) (*record.Run, error) {
+	run, err := c.Load(ref)
+	if err != nil {
+		return nil, err
+	}
+	s, _ := c.resolve(ctx, Target{Repo: run.Repository}) // Without its clone, the environment's secrets are still known.
+	edit, err := record.BeginEdit(ctx, run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer edit.End()
+	if run, err = edit.Load(); err != nil {
+		return nil, asSetupError(err)
+	}
+	if err := change(run); err != nil {
+		return nil, err
+	}
+	encoded, err := encodeRedacted(c.redactorFor(s, run.Repository, run.Script), run)
+	if err == nil {
+		err = edit.WriteFile(record.RunFile, encoded)
+	}
+	if err == nil {
+		run, err = edit.Load()
+	}
+	if err != nil || !run.State.Ended() {
+		return run, err
+	}
+	page, err := report(run)
+	return run, cmp.Or(err, edit.WriteFile(record.ReportFile, page))
+}
+
+// takeEdits brings what people stored into the run that a driver holds. Their word replaces a reviewer's that crossed it.
+func takeEdits(run, stored *record.Run) {
+	run.Questions = stored.Questions
+	for _, theirs := range stored.Findings {
+		said, ours := theirs.LastByPerson(), run.Finding(theirs.ID)
+		switch {
+		case said == nil:
+		case ours == nil && theirs.Round > 0: // It went with a polish that was dropped.
+		case ours == nil:
+			run.Findings = append(run.Findings, theirs)
+		case ours.LastByPerson() == nil || !ours.LastByPerson().At.Equal(said.At):
+			*ours = theirs
+		}
+	}
+}

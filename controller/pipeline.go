@@ -22,7 +22,7 @@ const (
 	unpolished        // the green change goes on as it was
 	direct            // the task is small enough to go without a plan
 	reroute           // it failed without one
-	amend             // a carried change has conflicts or feedback for the implementer
+	amend             // the change has conflicts or feedback for the implementer
 	large             // the task is a project's goal
 	unfinished        // the project has more tasks to see to
 	whole             // it has none
@@ -77,7 +77,7 @@ func pipeline() map[record.State]stage {
 		record.Polish:    {needsAgents, (*driver).polish, routes{proceed: record.Gate}},
 		record.Test:      {needsAgents, (*driver).test, routes{proceed: record.Review}},
 		record.Review:    {needsAgents, (*driver).review, routes{proceed: record.Publish, repair: record.Implement, finished: record.Done}},
-		record.Publish:   {needsGitHub, (*driver).publish, routes{proceed: record.CI, carried: record.Profile, finished: record.Done}},
+		record.Publish:   {needsGitHub, (*driver).publish, routes{proceed: record.CI, carried: record.Profile, amend: record.Implement, finished: record.Done}},
 		record.CI:        {needsGitHub, (*driver).watchCI, routes{proceed: record.Done, carried: record.Profile, repair: record.Implement}},
 	}
 }

@@ -14,7 +14,9 @@ import (
 	"gh-factory/controller/record"
 )
 
-// pushBranch ends with the candidate's tree at the branch's head, or signals that the change had to be carried first.
+var errObjected = errors.New("nothing was pushed, as a person's finding blocks the change")
+
+// pushBranch ends with the candidate's tree at the branch's head, or signals what the change needs first.
 func (d *driver) pushBranch(ctx context.Context) (moved result, err error) {
 	const tries = 3
 	if err := d.site.restoreInRelay(ctx, d.run, d.run.Candidate()); err != nil {
@@ -24,7 +26,9 @@ func (d *driver) pushBranch(ctx context.Context) (moved result, err error) {
 		if moved, err = d.catchUp(ctx); err != nil || moved.signal == carried {
 			break
 		}
-		if err = d.commitAndPush(ctx); !errors.Is(err, workspace.ErrBehind) {
+		if err = d.commitAndPush(ctx); errors.Is(err, errObjected) {
+			return result{amend, err.Error()}, nil
+		} else if !errors.Is(err, workspace.ErrBehind) {
 			break
 		}
 	}
@@ -112,6 +116,9 @@ func (d *driver) commitAndPush(ctx context.Context) error {
 	}
 	if err := d.claim(ctx); err != nil {
 		return err
+	}
+	if d.readEdits(); stageForFindings(d.run) != "" {
+		return errObjected
 	}
 	if err := s.github.Push(ctx, s.relay, forge.RepoNamed(p.PushRepository), commit, "refs/heads/"+p.Branch); err != nil {
 		return err

@@ -20,7 +20,7 @@ func (d *driver) publish(ctx context.Context) (result, error) {
 	if err := d.checkStillOpen(ctx); err != nil {
 		return result{}, err
 	}
-	if moved, err := d.pushBranch(ctx); err != nil || moved.signal == carried {
+	if moved, err := d.pushBranch(ctx); err != nil || moved.signal != proceed {
 		return moved, err
 	}
 	tree, err := d.checkPushed(ctx)

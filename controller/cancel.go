@@ -39,7 +39,28 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 	defer recorder.close()
 	removeLeftState(run.ID)
 	recorder.recoverSpending(history)
-	c.recountTasks(run)
+	if err := c.cancelTasks(ctx, run); err != nil {
+		return nil, err
+	}
 	recorder.markCancelled()
 	return recorder.conclude()
+}
+
+// cancelTasks ends the runs that died with their project.
+func (c *Controller) cancelTasks(ctx context.Context, project *record.Run) error {
+	if project.Project == nil {
+		return nil
+	}
+	for i := range project.Project.Tasks {
+		task := &project.Project.Tasks[i]
+		if run, _ := c.taskRun(task); run != nil && !run.State.Ended() { // A resume reports one that cannot be read.
+			ended, err := c.observedAs(task.ID).Cancel(ctx, run.ID)
+			if err != nil {
+				return err
+			}
+			task.Status, task.Reason = record.TaskStopped, ended.Reason
+		}
+	}
+	c.recountTasks(project)
+	return nil
 }

@@ -16,35 +16,15 @@ import (
 
 const buildTags = "faults"
 
-// TestFaults kills a run at each of its points and GitHub writes, which an undisturbed run counts first.
+// TestFaults kills a run at each of its commits and GitHub writes.
 func TestFaults(t *testing.T) {
-	shared := t.TempDir()
-	run := func(name string, scripts map[string]string) bool {
-		return t.Run(name, func(t *testing.T) {
-			t.Logf("%d scripts", len(scripts))
-			testscript.Run(t, testscript.Params{Dir: withFrame(t, scripts), Cmds: commands(), Setup: func(env *testscript.Env) error {
-				env.Setenv("SHARED", shared)
-				return setUp(env)
-			}})
-		})
+	s := newSweep(t, "sweep.txt")
+	commits, writes, onCopilot := s.atEachPoint(), map[string]string{}, map[string]string{}
+	for point := 17; point <= len(commits); point += 17 { // An odd step meets both sides of a commit.
+		name := pointName(point)
+		onCopilot[name] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + commits[name] + s.fragment("spend")
 	}
-	if !run("undisturbed", map[string]string{"fake": fragment(t, "undisturbed")}) {
-		return
-	}
-	points, pointsErr := os.ReadFile(filepath.Join(shared, "points"))
-	requests, err := os.ReadFile(filepath.Join(shared, "requests.txt"))
-	if pointsErr != nil || err != nil {
-		t.Fatal(pointsErr, err)
-	}
-	commits, writes, onCopilot := map[string]string{}, map[string]string{}, map[string]string{}
-	for i := range points {
-		script := fmt.Sprintf("env KILL_AT=%d\n%s", i+1, fragment(t, "at-point"))
-		commits[fmt.Sprintf("%03d", i+1)] = script
-		// An odd step meets both sides of a commit.
-		if i%17 == 16 {
-			onCopilot[fmt.Sprintf("%03d", i+1)] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + script + fragment(t, "spend")
-		}
-	}
+	requests := s.counted("requests.txt")
 	for name, kind := range map[string][2]string{"push": {"POST", "git-receive-pack$"}, "post": {"POST", "^/repos/"}, "patch": {"PATCH", "^/repos/"}} {
 		count := 0
 		for _, request := range regexp.MustCompile(`(?m)^`+kind[0]+` (\S+)`).FindAllSubmatch(requests, -1) {
@@ -53,7 +33,7 @@ func TestFaults(t *testing.T) {
 			}
 			for side, after := range map[string]bool{"before": false, "after": true} {
 				writes[fmt.Sprintf("%s-%d-%s", name, count+1, side)] = fmt.Sprintf(
-					`github fault '{"Method": %q, "Path": %q, "Skip": %d, "Kind": "hang", "After": %t}'`+"\n%s", kind[0], kind[1], count, after, fragment(t, "at-write"))
+					`github fault '{"Method": %q, "Path": %q, "Skip": %d, "Kind": "hang", "After": %t}'`+"\n%s", kind[0], kind[1], count, after, s.fragment("at-write"))
 			}
 			count++
 		}
@@ -61,10 +41,18 @@ func TestFaults(t *testing.T) {
 			t.Errorf("the run made no %s", name)
 		}
 	}
-	run("commits", commits)
-	run("writes", writes)
-	run("copilot", onCopilot)
+	s.run("commits", commits)
+	s.run("writes", writes)
+	s.run("copilot", onCopilot)
 }
+
+// TestFaultsInProject kills a project at each commit of its own record and of its tasks'.
+func TestFaultsInProject(t *testing.T) {
+	s := newSweep(t, "sweep-project.txt")
+	s.run("commits", s.atEachPoint())
+}
+
+func TestFaultSequences(t *testing.T) { playSequences(t, 40) }
 
 // TestFaultScripts has those in which something is killed, cancelled, out of order or out of room.
 func TestFaultScripts(t *testing.T) {
@@ -72,28 +60,63 @@ func TestFaultScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata/faults", Setup: setUp, Cmds: commands(), RequireUniqueNames: true})
 }
 
-func frame(t *testing.T) *txtar.Archive {
-	archive, err := txtar.ParseFile("testdata/faults/sweep.txt")
+// sweep makes scripts from a frame in testdata/faults: its set-up, one of its sections, and the section afterwards.
+type sweep struct {
+	t     *testing.T
+	frame *txtar.Archive
+	// shared is where the undisturbed run leaves what it counted.
+	shared string
+}
+
+// newSweep begins with the undisturbed run.
+func newSweep(t *testing.T, file string) sweep {
+	frame, err := txtar.ParseFile("testdata/faults/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return archive
+	s := sweep{t, frame, t.TempDir()}
+	if !s.run("undisturbed", map[string]string{"fake": s.fragment("undisturbed")}) {
+		t.FailNow()
+	}
+	return s
 }
 
-func fragment(t *testing.T, name string) string {
-	files := frame(t).Files
+func (s sweep) fragment(name string) string {
+	files := s.frame.Files
 	return string(files[slices.IndexFunc(files, func(file txtar.File) bool { return file.Name == name })].Data)
 }
 
-// withFrame writes each script between the set-up and the assertions that all share.
-func withFrame(t *testing.T, scripts map[string]string) string {
-	dir := t.TempDir()
-	for name, script := range scripts {
-		archive := frame(t)
-		archive.Comment = slices.Concat(archive.Comment, []byte(script+fragment(t, "afterwards")))
-		if err := os.WriteFile(filepath.Join(dir, name+".txtar"), txtar.Format(archive), 0o600); err != nil {
-			t.Fatal(err)
-		}
+func (s sweep) counted(name string) []byte {
+	content, err := os.ReadFile(filepath.Join(s.shared, name))
+	if err != nil {
+		s.t.Fatal(err)
 	}
-	return dir
+	return content
+}
+
+func pointName(point int) string { return fmt.Sprintf("%03d", point) }
+
+func (s sweep) atEachPoint() map[string]string {
+	scripts := map[string]string{}
+	for i := range s.counted("points") {
+		scripts[pointName(i+1)] = fmt.Sprintf("env KILL_AT=%d\n%s", i+1, s.fragment("at-point"))
+	}
+	return scripts
+}
+
+func (s sweep) run(name string, scripts map[string]string) (passed bool) {
+	return s.t.Run(name, func(t *testing.T) {
+		t.Logf("%d scripts", len(scripts))
+		dir := t.TempDir()
+		for name, script := range scripts {
+			archive := txtar.Archive{Comment: slices.Concat(s.frame.Comment, []byte(script+s.fragment("afterwards"))), Files: s.frame.Files}
+			if err := os.WriteFile(filepath.Join(dir, name+".txtar"), txtar.Format(&archive), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		testscript.Run(t, testscript.Params{Dir: dir, Cmds: commands(), Setup: func(env *testscript.Env) error {
+			env.Setenv("SHARED", s.shared)
+			return setUp(env)
+		}})
+	})
 }

@@ -31,10 +31,11 @@ repository: {commands: {verify: ['! grep broken greeting.txt']}}
 ci: {poll_interval: 20ms}
 `
 
-// TestSequences plays seeded sequences of role results, GitHub faults and resumes, and audits what each left on GitHub.
-func TestSequences(t *testing.T) {
+func TestSequences(t *testing.T) { playSequences(t, 7) }
+
+// playSequences plays seeded sequences of role results, GitHub faults and resumes, and audits what each left on GitHub.
+func playSequences(t *testing.T, seeds int) {
 	t.Parallel()
-	const seeds = 7
 	dir := t.TempDir()
 	for seed := range seeds {
 		if err := appendFile(filepath.Join(dir, fmt.Sprint(seed, ".txtar")), fmt.Sprintf(sequenceScript, seed)); err != nil {

@@ -134,19 +134,13 @@ func addFindingFlags(cmd *cobra.Command) {
 
 // findingChange has only the flags that were given.
 func findingChange(cmd *cobra.Command) controller.FindingChange {
-	given := func(name string) *string {
-		if flag := cmd.Flags().Lookup(name); flag.Changed {
-			return new(flag.Value.String())
-		}
-		return nil
+	change := controller.FindingChange{
+		Message: given(cmd, "message"), Category: given(cmd, "category"), Evidence: given(cmd, "evidence"),
+		Confidence: given(cmd, "confidence"), Path: given(cmd, "path"), Blocking: givenBool(cmd, "blocking"),
 	}
-	change := controller.FindingChange{Message: given("message"), Category: given("category"), Evidence: given("evidence"), Confidence: given("confidence"), Path: given("path")}
-	if line := given("line"); line != nil {
+	if line := given(cmd, "line"); line != nil {
 		number, _ := strconv.Atoi(*line) // The flag has checked it.
 		change.Line = &number
-	}
-	if blocking := given("blocking"); blocking != nil {
-		change.Blocking = new(*blocking == "true")
 	}
 	return change
 }

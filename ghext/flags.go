@@ -14,14 +14,27 @@ import (
 
 const repoUsage = "`path` of the clone, or OWNER/REPO to clone into the cache (default: the current folder)"
 
+// given is nil for a flag that was left out.
+func given(cmd *cobra.Command, name string) *string {
+	if flag := cmd.Flags().Lookup(name); flag.Changed {
+		return new(flag.Value.String())
+	}
+	return nil
+}
+
+func givenBool(cmd *cobra.Command, name string) *bool {
+	if value := given(cmd, name); value != nil {
+		return new(*value == "true")
+	}
+	return nil
+}
+
 // withIssueAndPR adds the ISSUE argument and the --pr flag, for which silence differs from no.
 func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []string) controller.Request {
 	if len(args) > 0 {
 		request.Issue = args[0]
 	}
-	if flag := cmd.Flags().Lookup("pr"); flag.Changed {
-		request.Publish = new(flag.Value.String() == "true")
-	}
+	request.Publish = givenBool(cmd, "pr")
 	return request
 }
 

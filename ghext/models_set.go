@@ -33,13 +33,10 @@ A new model keeps only those options that it has.`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.FixedCompletions(config.RoleNames(), cobra.ShellCompDirectiveNoFileComp),
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		given := func(name string) *string {
-			if flag := cmd.Flags().Lookup(name); flag.Changed {
-				return setOrUnset(flag.Value.String())
-			}
-			return nil
-		}
-		return a.setModel(ctx, query, args[0], config.ModelChange{Model: given("model"), Reasoning: given("reasoning"), Context: given("context"), Family: given("family")})
+		return a.setModel(ctx, query, args[0], config.ModelChange{
+			Model: setOrUnset(given(cmd, "model")), Reasoning: setOrUnset(given(cmd, "reasoning")),
+			Context: setOrUnset(given(cmd, "context")), Family: setOrUnset(given(cmd, "family")),
+		})
 	})
 	cmd.Flags().String("model", "", "the model's `name`")
 	cmd.Flags().String("reasoning", "", "an `effort` that the model offers, or unset for its default")
@@ -48,11 +45,11 @@ A new model keeps only those options that it has.`,
 	return a.aboutModels(cmd, &query)
 }
 
-func setOrUnset(value string) *string {
-	if strings.EqualFold(value, unset) {
-		value = ""
+func setOrUnset(value *string) *string {
+	if value != nil && strings.EqualFold(*value, unset) {
+		return new("")
 	}
-	return &value
+	return value
 }
 
 func (a *app) setModel(ctx context.Context, query controller.ModelQuery, role string, change config.ModelChange) error {
@@ -104,7 +101,7 @@ func pickModel(present config.Model, offered []agent.Model) (change config.Model
 	}
 	offer := offered[pick("Model", present.Model, names)]
 	efforts, tiers := append([]string{unset}, offer.ReasoningEfforts...), append([]string{unset}, offer.ContextTiers...)
-	change.Model, change.Reasoning = &offer.Name, setOrUnset(efforts[pick("Reasoning", present.Reasoning, efforts)])
-	change.Context = setOrUnset(tiers[pick("Context", present.Context, tiers)])
+	change.Model, change.Reasoning = &offer.Name, setOrUnset(&efforts[pick("Reasoning", present.Reasoning, efforts)])
+	change.Context = setOrUnset(&tiers[pick("Context", present.Context, tiers)])
 	return change, err
 }

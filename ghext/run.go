@@ -55,7 +55,7 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
 // addTaskFlags sets a command up to take one task.
 func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string) {
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if given := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (given("title") || given("description") || given("file")) {
+		if has := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (has("title") || has("description") || has("file")) {
 			return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
 		}
 		return nil

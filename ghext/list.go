@@ -55,5 +55,3 @@ func (a *app) list(limit uint) error {
 	}
 	return a.printTable([]string{"RUN", "STATE", "TASK", "REPOSITORY", "RUNTIME", "STARTED"}, rows)
 }
-
-func (a *app) warn(warning string) { fmt.Fprintln(a.stderr, "! warning:", printable(warning)) }

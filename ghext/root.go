@@ -9,6 +9,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/cli/go-gh/v2/pkg/term"
 	"github.com/spf13/cobra"
@@ -49,6 +51,14 @@ type Build struct {
 	ActionRef string
 }
 
+// StopSignals are those that stop a command. Under nohup, a hangup is not one.
+func StopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 // Main runs a command line, and returns its exit status.
 func Main(ctx context.Context, build Build, args []string) int {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr, terminal: term.FromEnv()}
@@ -82,6 +92,8 @@ func (a *app) fail(err error) exitStatus {
 	return exitFailed
 }
 
+func (a *app) warn(warning string) { fmt.Fprintln(a.stderr, "! warning:", printable(warning)) }
+
 func (a *app) rootCommand(build Build) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "gh-factory",
@@ -111,8 +123,8 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 		a.statusCommand(), a.dashboardCommand(),
 		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
 		a.projectCommand(), a.startCommand(), a.serviceCommand(), a.completionCommand(),
+		a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand(),
 	)
-	root.AddCommand(a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand())
 	return root
 }
 

@@ -72,14 +72,6 @@ func checkBacklog(cmd *cobra.Command, backlog controller.Backlog) error {
 	return checkConcurrency(backlog.Concurrency)
 }
 
-// StopSignals are those that stop a command. Under nohup, a hangup is not one.
-func StopSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) {
-		return []os.Signal{os.Interrupt, syscall.SIGTERM}
-	}
-	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-}
-
 func (a *app) start(parent context.Context, backlog controller.Backlog) error {
 	ctx, stop := context.WithCancel(context.WithoutCancel(parent))
 	defer stop()

@@ -1,0 +1,66 @@
+package ghext
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"gh-factory/controller"
+	"gh-factory/controller/record"
+)
+
+// addTaskFlags sets a command up to take one task.
+func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string) {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if has := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (has("title") || has("description") || has("file")) {
+			return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	flags := cmd.Flags()
+	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
+	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
+	flags.StringVarP(file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
+	addWorkFlags(cmd, request)
+}
+
+func withTaskFile(ctx context.Context, request controller.Request, file string) (_ controller.Request, err error) {
+	if file == "" {
+		return request, nil
+	}
+	if request.Task.Title != "" || request.Task.Description != "" {
+		return request, usageErrorf("--file holds the whole task: leave out --title and --description")
+	}
+	request.Task, err = readTask(ctx, file)
+	return request, err
+}
+
+func readTask(ctx context.Context, file string) (task record.Task, err error) {
+	source := os.Stdin
+	if file != "-" {
+		if source, err = os.Open(file); err != nil {
+			return task, usageErrorf("%w: give --file the path of a task", err)
+		}
+		defer source.Close()
+	}
+	// A read from a terminal or a pipe cannot be interrupted, so Ctrl-C abandons it.
+	var read record.Task
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		read, err = controller.ReadTask(source)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return task, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return task, fmt.Errorf("%s: %w", source.Name(), err)
+		}
+		return read, nil
+	}
+}

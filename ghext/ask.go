@@ -38,7 +38,7 @@ gets the record, and may read the run's tree. The answer and its cost are record
 	cmd.Flags().StringVar(&inquiry.Script, "script", "", "`file` for the fake runtime to replay")
 	addRuntimeFlag(cmd, &inquiry.Runtime, "`name` of what runs the model (default: the run's own)")
 	addModelProfileFlag(cmd, &inquiry.ModelProfile)
-	addBudgetFlags(cmd, &inquiry.Budget)
+	addSpendingFlags(cmd, &inquiry.Budget, "this question's")
 	a.aboutRun(cmd).Args = func(_ *cobra.Command, args []string) error {
 		if len(args) != 2 {
 			return errors.New(`give a run and a question in quotes, such as: last "Why this file?"`)

@@ -21,7 +21,8 @@ func (a *app) configCommand() *cobra.Command {
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.config(ctx, target) }),
 	}
-	addTargetFlags(cmd, &target)
+	addCommitFlags(cmd, &target)
+	addModelProfileFlag(cmd, &target.ModelProfile)
 	return a.printsData(cmd)
 }
 

@@ -56,11 +56,16 @@ func checkConcurrency(number int) error {
 }
 
 func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
+	addSpendingFlags(cmd, budget, "the whole task's")
+	cmd.Flags().IntVar(&budget.MaxAttempts, "max-attempts", 0, "cap on the whole task's `attempts`")
+}
+
+// addSpendingFlags also checks --max-attempts, where the command has it.
+func addSpendingFlags(cmd *cobra.Command, budget *config.Budget, whose string) {
 	flags := cmd.Flags()
-	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on the whole task's cost, in `dollars`")
-	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "cap on the whole task's `tokens`")
-	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "cap on the whole task's `minutes`")
-	flags.IntVar(&budget.MaxAttempts, "max-attempts", 0, "cap on the whole task's `attempts`")
+	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on "+whose+" cost, in `dollars`")
+	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "cap on "+whose+" `tokens`")
+	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "cap on "+whose+" `minutes`")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for name, value := range map[string]float64{
 			"max-usd": budget.MaxUSD, "max-tokens": float64(budget.MaxTokens), "max-minutes": budget.MaxMinutes, "max-attempts": float64(budget.MaxAttempts),
@@ -73,10 +78,23 @@ func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
 	}
 }
 
+// addTargetFlags names the commit that a run would start from, and its models.
 func addTargetFlags(cmd *cobra.Command, target *controller.Target) {
 	cmd.Flags().StringVar(&target.Repo, "repo", "", repoUsage)
 	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to start from (default HEAD; with --pr, GitHub's default branch)")
 	addModelProfileFlag(cmd, &target.ModelProfile)
+}
+
+// addCommitFlags names a commit that is only read.
+func addCommitFlags(cmd *cobra.Command, target *controller.Target) {
+	cmd.Flags().StringVar(&target.Repo, "repo", "", repoUsage)
+	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to read (default HEAD)")
+}
+
+// addSameAgentsFlags lets a command that goes on with earlier work repeat the flags that began it.
+func addSameAgentsFlags(cmd *cobra.Command, runtime *record.Runtime, profile *string) {
+	addRuntimeFlag(cmd, runtime, "`name` of the runtime that the work began with; any other is refused")
+	addChoiceFlag(cmd, profile, "model-profile", "`name` of the table of models that it began with; any other is refused", config.ModelProfiles()...)
 }
 
 func addModelProfileFlag(cmd *cobra.Command, profile *string) {

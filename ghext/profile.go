@@ -26,8 +26,7 @@ Only committed files are read, and nothing of the repository's is run.`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.profile(ctx, target) }),
 	}
-	cmd.Flags().StringVar(&target.Repo, "repo", "", repoUsage)
-	cmd.Flags().StringVar(&target.Base, "base", "", "branch, tag or commit `ref` to describe (default HEAD)")
+	addCommitFlags(cmd, &target)
 	return a.printsData(cmd)
 }
 

@@ -26,8 +26,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	addBudgetFlags(cmd, &with.Budget)
 	flags.StringVar(&with.Script, "script", "", "`file` to replay from here on, in a fake run")
 	flags.StringVar(&with.Repo, "repo", "", "clone or OWNER/REPO `name` to fetch a run from GitHub Actions for (default: the current folder)")
-	addRuntimeFlag(cmd, &with.Runtime, "`name` of the run's own runtime; any other is refused")
-	addModelProfileFlag(cmd, &with.ModelProfile)
+	addSameAgentsFlags(cmd, &with.Runtime, &with.ModelProfile)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		if flags.Changed("answer") && with.Answer == "" {
 			return usageErrorf("the answer is empty: give --answer some words")

@@ -31,8 +31,7 @@ has used so far counts against its budget.`,
 	cmd.Flags().StringVar(&revision.Repo, "repo", "", repoUsage)
 	cmd.Flags().StringVar(&revision.Script, "script", "", "`file` of tool calls to replay, for a rehearsal's pull request")
 	addBudgetFlags(cmd, &revision.Budget)
-	addRuntimeFlag(cmd, &revision.Runtime, "`name` of the task's own runtime; any other is refused")
-	addModelProfileFlag(cmd, &revision.ModelProfile)
+	addSameAgentsFlags(cmd, &revision.Runtime, &revision.ModelProfile)
 	return a.printsData(cmd)
 }
 

@@ -2,7 +2,6 @@ package ghext
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,33 +11,31 @@ import (
 )
 
 func (a *app) skillCommand() *cobra.Command {
-	group := &cobra.Command{
-		Use:   "skill",
-		Short: "Find, validate or refresh the guidance for the polish pass",
-		Long: `A skill is researched once for each set of dependencies. Beside it you can keep
-house rules, in repository-skill-overlay.yaml.`,
-		Example: `  $EDITOR "$(gh factory skill path)/repository-skill-overlay.yaml"
-  gh factory skill validate
-  gh factory skill refresh --runtime copilot`,
-		Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return errors.New("name a command: path, validate or refresh") },
-	}
 	var request controller.SkillRequest
-	add := func(name, short, runtimeUsage string, act func(context.Context, controller.SkillRequest) error) *cobra.Command {
+	command := func(name, short, runtimeUsage string, act func(context.Context, controller.SkillRequest) error) *cobra.Command {
 		cmd := &cobra.Command{
 			Use: name, Short: short, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: a.action(func(ctx context.Context, _ []string) error { return act(ctx, request) }),
 		}
-		addTargetFlags(cmd, &request.Target)
+		addCommitFlags(cmd, &request.Target)
 		addRuntimeFlag(cmd, &request.Runtime, runtimeUsage)
-		group.AddCommand(a.printsData(cmd))
-		return cmd
+		return a.printsData(cmd)
 	}
+	refresh := command("refresh", "Research the skill again; a failure keeps the old one",
+		"`name` of what runs the researcher: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)", a.refreshSkill)
+	refresh.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	addModelProfileFlag(refresh, &request.ModelProfile)
+
 	const which = "`name` of the runtime; fake selects a rehearsal's skill"
-	add("path", "Print the folder of the repository's skills and overlay", which, a.skillPath)
-	add("validate", "Check the skill and the overlay", which, a.validateSkill)
-	add("refresh", "Research the skill again; a failure keeps the old one", "`name` of what runs the researcher: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)", a.refreshSkill).
-		Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
-	return group
+	cmd := group("skill {path | validate | refresh}", "Find, validate or refresh the guidance for the polish pass",
+		command("path", "Print the folder of the repository's skills and overlay", which, a.skillPath),
+		command("validate", "Check the skill and the overlay", which, a.validateSkill), refresh)
+	cmd.Long = `A skill is researched once for each set of dependencies. Beside it you can keep
+house rules, in repository-skill-overlay.yaml.`
+	cmd.Example = `  $EDITOR "$(gh factory skill path)/repository-skill-overlay.yaml"
+  gh factory skill validate
+  gh factory skill refresh --runtime copilot`
+	return cmd
 }
 
 func (a *app) skillPath(ctx context.Context, request controller.SkillRequest) error {

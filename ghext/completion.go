@@ -53,6 +53,14 @@ func (a *app) completion(root *cobra.Command, shell string) error {
 	return err
 }
 
+// completeRun is for a command that takes one run, before any other argument.
+func (a *app) completeRun(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completeRuns(cmd, args, typed)
+}
+
 func (a *app) completeRuns(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	c, err := controller.New(controller.Options{DataDir: a.dataDir, Environ: os.Environ()})
 	if err != nil {

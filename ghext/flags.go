@@ -120,6 +120,6 @@ func (a *app) aboutRun(cmd *cobra.Command) *cobra.Command {
 		}
 		return cobra.ExactArgs(1)(cmd, args)
 	}
-	cmd.ValidArgsFunction = a.completeRuns
+	cmd.ValidArgsFunction = a.completeRun
 	return a.printsData(cmd)
 }

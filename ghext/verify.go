@@ -24,7 +24,7 @@ or a feature, or when a check is weakened without a reviewer's justification.
 
 PR is 45, #45, OWNER/REPO#45 or a URL.`,
 		Example: "  gh factory verify last\n  gh factory verify 45\n  gh factory verify --base main --head my-branch",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRuns,
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRun,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			claim.Ref = strings.Join(args, "")
 			return a.verify(ctx, claim)

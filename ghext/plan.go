@@ -2,7 +2,6 @@ package ghext
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,13 +21,9 @@ folder, where you may edit it. Resume implements it as it then stands, without p
   gh factory resume last`,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
+		request, err := withTask(ctx, request, cmd, args, file)
 		if err != nil {
 			return err
-		}
-		// No issue's name has a space.
-		if strings.Contains(strings.TrimSpace(request.Issue), " ") {
-			request.Task.Title, request.Issue = request.Issue, ""
 		}
 		return a.reportEnding(a.controller.Run(ctx, request))
 	})

@@ -12,7 +12,7 @@ func (a *app) projectCommand() *cobra.Command {
 	request := controller.Request{Project: &controller.ProjectOptions{}}
 	var file string
 	cmd := &cobra.Command{
-		Use:   "project {ISSUE | --title T [--description D] | --file GOAL.md}",
+		Use:   "project {ISSUE | TITLE | --title T [--description D] | --file GOAL.md}",
 		Short: "Split a large goal into tasks, and deliver them as one change",
 		Long: `Split a large goal into at most 12 tasks. Those that do not depend on each other run
 side by side, each through the whole pipeline. Their changes are merged in order, and
@@ -27,7 +27,7 @@ The budget is for all of it.`,
 		if err := checkConcurrency(request.Project.Concurrency); err != nil {
 			return err
 		}
-		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
+		request, err := withTask(ctx, request, cmd, args, file)
 		if err != nil {
 			return err
 		}

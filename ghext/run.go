@@ -13,10 +13,10 @@ func (a *app) runCommand() *cobra.Command {
 	var file string
 	var remote, watch, dry bool
 	cmd := &cobra.Command{
-		Use:   "run {ISSUE | --title T [--description D] | --file TASK.md}",
+		Use:   "run {ISSUE | TITLE | --title T [--description D] | --file TASK.md}",
 		Short: "Turn an issue or a task into a checked, reviewed patch or pull request",
 		Long: `Turn an issue or a task into a checked, reviewed patch, in a workspace of its own.
-ISSUE is 123, #123, OWNER/REPO#123 or a URL.
+ISSUE is 123, #123, OWNER/REPO#123 or a URL. TITLE is several words, in quotes.
 
 The run starts from a commit: uncommitted changes are left out. With --pr it starts
 from the base branch on GitHub, opens a pull request, and repairs it while CI is red.
@@ -26,7 +26,7 @@ Without --runtime copilot it is a rehearsal, in which no model runs and nothing 
   gh factory run --runtime copilot --file task.md --base main --model-profile economy`,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request, err := withTaskFile(ctx, withIssueAndPR(request, cmd, args), file)
+		request, err := withTask(ctx, request, cmd, args, file)
 		switch {
 		case err != nil:
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,13 @@ func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string)
 	addWorkFlags(cmd, request)
 }
 
-func withTaskFile(ctx context.Context, request controller.Request, file string) (_ controller.Request, err error) {
+// withTask completes a request from what addTaskFlags took.
+func withTask(ctx context.Context, request controller.Request, cmd *cobra.Command, args []string, file string) (_ controller.Request, err error) {
+	request = withIssueAndPR(request, cmd, args)
+	// No issue's name has a space.
+	if strings.Contains(strings.TrimSpace(request.Issue), " ") {
+		request.Task.Title, request.Issue = request.Issue, ""
+	}
 	if file == "" {
 		return request, nil
 	}

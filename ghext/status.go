@@ -187,8 +187,9 @@ func (p statusPage) printFigures(r *stats.Report) {
 	printField(p.stdout, "Requests", "premium: "+r.Usage.PremiumRequests.Count()+unreported(r.Usage.PremiumRequests))
 }
 
+// unreported adds nothing to a figure that reads "unknown" already.
 func unreported(figure stats.Figure) string {
-	if figure.UnknownRuns == 0 {
+	if figure.UnknownRuns == 0 || figure.Known == 0 {
 		return ""
 	}
 	return " (not known for " + text.Pluralize(figure.UnknownRuns, "run") + ")"

@@ -56,11 +56,18 @@ func (a *app) printFinding(f record.Finding, history bool) {
 }
 
 func standing(f record.FindingState) string {
-	words := string(f.Status) + map[bool]string{true: ", blocking", false: ", advice"}[f.Blocking]
+	words := string(f.Status) + ", " + weight(f.Blocking)
 	if f.Confidence != "" {
 		words += ", " + oneLine(f.Confidence) + " confidence"
 	}
 	return words
+}
+
+func weight(blocking bool) string {
+	if blocking {
+		return "blocking"
+	}
+	return "advice"
 }
 
 func (a *app) addFindingCommand() *cobra.Command {

@@ -58,8 +58,10 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run)...)...)
 		printField(out, "Review", reviewLine(run, candidate.Review))
 	}
-	if pull := run.PullRequest; pull != nil {
-		printField(out, "PR", pull.URL+map[bool]string{true: " (draft)"}[pull.Draft])
+	if pull := run.PullRequest; pull != nil && pull.Draft {
+		printField(out, "PR", pull.URL+" (draft)")
+	} else if pull != nil {
+		printField(out, "PR", pull.URL)
 	}
 	printField(out, "Findings", findingLines(run.OpenFindings())...)
 	usage := record.DescribeUsage(run.TotalUsage())
@@ -138,11 +140,7 @@ func reviewLine(run *record.Run, verdict *record.Verdict) string {
 func findingLines(findings []record.Finding) []string {
 	var lines []string
 	for _, finding := range findings {
-		weight := "advice"
-		if finding.Blocking {
-			weight = "blocking"
-		}
-		lines = append(lines, oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight, finding.Place(), finding.Message)))
+		lines = append(lines, oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight(finding.Blocking), finding.Place(), finding.Message)))
 	}
 	return lines
 }

@@ -49,8 +49,12 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	if a.format.wanted() {
 		out, colours = a.stderr, a.progress.palette
 	}
+	verdict := colours.paint(red, "does not hold")
+	if verified.Holds {
+		verdict = colours.paint(green, "holds")
+	}
 	fmt.Fprintln(a.stderr)
-	fmt.Fprintln(out, map[bool]string{true: colours.paint(green, "holds"), false: colours.paint(red, "does not hold")}[verified.Holds])
+	fmt.Fprintln(out, verdict)
 	printProof(out, verified.Proof)
 	problems := make([]string, len(verified.Problems))
 	for i, problem := range verified.Problems {

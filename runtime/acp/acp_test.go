@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
 	"gh-factory/runtime/copilot"
+	"gh-factory/runtime/internal/agenttest"
 	"gh-factory/runtime/modeltest"
 )
 

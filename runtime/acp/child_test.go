@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
+	"gh-factory/runtime/internal/agenttest"
 )
 
 // prompted is an agent in shell, up to its first prompt. What it reads with note goes to the pipe beside it.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
+	"gh-factory/runtime/internal/agenttest"
 )
 
 func TestConversationOnTheWire(t *testing.T) {

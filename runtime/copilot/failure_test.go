@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
+	"gh-factory/runtime/internal/agenttest"
 	"gh-factory/runtime/modeltest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
+	"gh-factory/runtime/internal/agenttest"
 )
 
 func TestFind(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
+	"gh-factory/runtime/internal/agenttest"
 	"gh-factory/runtime/modeltest"
 )
 

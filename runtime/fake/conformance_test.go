@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"gh-factory/runtime/agent"
-	"gh-factory/runtime/agenttest"
 	"gh-factory/runtime/fake"
+	"gh-factory/runtime/internal/agenttest"
 )
 
 func TestConformance(t *testing.T) {

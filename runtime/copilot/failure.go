@@ -17,7 +17,7 @@ var (
 	signedOut    = regexp.MustCompile(`(?i)not authenticated|authentication failed`)
 	unknownModel = regexp.MustCompile(`(?i)model.{0,80}(not (available|supported|found)|does not exist)|model_not_`)
 	unreachable  = regexp.MustCompile(`(?i)connect|dns|timed out|certificate|error sending request`)
-	urlPassword  = regexp.MustCompile(`://[^/@\s]+@`)
+	urlPassword  = regexp.MustCompile(`://[^/\s]+@`)
 )
 
 // refusal is what the CLI says about a request that failed. Any part may be missing.

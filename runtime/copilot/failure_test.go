@@ -68,6 +68,13 @@ func TestTheKindOfASessionErrorComesBeforeItsStatus(t *testing.T) {
 	}
 }
 
+func TestAFailureShowsNoPasswordOfAnAddress(t *testing.T) {
+	for _, credential := range []string{"me:made-up", "me@corp.example:made-up", "me:made@up"} {
+		failure := Program{}.Refused("cannot connect to https://"+credential+"@proxy.example/a@b", "")
+		agenttest.WantFailure(t, failure, agent.FailureProvider, "(cannot connect to https://***@proxy.example/a@b)")
+	}
+}
+
 func TestRetries(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)

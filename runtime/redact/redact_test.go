@@ -74,6 +74,7 @@ func TestShapes(t *testing.T) {
 		{"", "sk_live_" + noise(24), "", "Stripe key"},
 		{"  ", "MIIEvQIBADAN" + noise(52), "\n", "private key"},
 		{"postgres://app:", noise(16), "@db.acme.io/app", "password in a URL"},
+		{"https://me@corp.example:", noise(16), "@git.acme.io/a", "password in a URL"},
 		{"http://app:", noise(16), "@127.0.0.1:80", ""},
 		{"> Authorization: Bearer ", noise(24), "\n", ""},
 		{`{"authorization": "Basic `, noise(24), `"}`, ""},

@@ -17,7 +17,7 @@ type packageID struct {
 }
 
 var (
-	urlCredentials = lazy.Regexp(`(https?://)[^/@\s"]+@`)
+	urlCredentials = lazy.Regexp(`(https?://)[^/\s"]+@`)
 	// plainVersion is one release, and no range, tag, path or address.
 	plainVersion = lazy.Regexp(`^v?\d[\w.!+-]*$`)
 	versionPart  = lazy.Regexp(`\d+`)

@@ -103,6 +103,13 @@ func TestMixedRepository(t *testing.T) {
 	same(t, stored, p)
 }
 
+func TestAnAddressLosesItsCredential(t *testing.T) {
+	for _, credential := range []string{"made-up", "me:made-up", "me@corp.example:made-up", "me:made@up"} {
+		p := tree{"requirements.txt": "-e git+https://" + credential + "@x.example/r@v1#egg=tool"}.scan(t)
+		same(t, p.Dependencies[0].Declared, "git+https://x.example/r@v1#egg=tool")
+	}
+}
+
 func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	want := mixedRepository().scan(t)
 	for name, save := range map[string]func(string) string{

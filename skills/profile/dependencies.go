@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gh-factory/runtime/lazy"
@@ -20,7 +19,6 @@ var (
 	urlCredentials = lazy.Regexp(`(https?://)[^/\s"]+@`)
 	// plainVersion is one release, and no range, tag, path or address.
 	plainVersion = lazy.Regexp(`^v?\d[\w.!+-]*$`)
-	versionPart  = lazy.Regexp(`\d+`)
 )
 
 func (s *scanner) depend(d Dependency) {
@@ -67,29 +65,6 @@ func (s *scanner) markOwnPackages() {
 		s.profile.Dependencies[i].Own = d.Own || isOwn(d.Ecosystem, d.Name) || isOwn(d.Ecosystem, d.Package)
 		s.dependsOn(d.Ecosystem, path.Dir(d.Manifest), s.own[packageID{d.Ecosystem, cmp.Or(d.Package, d.Name)}]...)
 	}
-}
-
-// newest orders by the numbers in a version, which is enough to choose among those of one lock file.
-func newest(versions []string) string {
-	numbers := func(version string) (parts []int) {
-		for _, part := range versionPart().FindAllString(version, -1) {
-			number, _ := strconv.Atoi(part)
-			parts = append(parts, number)
-		}
-		return parts
-	}
-	if len(versions) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(versions, func(a, b string) int { return cmp.Or(slices.Compare(numbers(a), numbers(b)), cmp.Compare(a, b)) })
-}
-
-// only gives the version if all are the same.
-func only(versions []string) string {
-	if distinct := sortedSet(versions); len(distinct) == 1 {
-		return distinct[0]
-	}
-	return ""
 }
 
 func firstGroup(pattern *regexp.Regexp, text string) string {

@@ -33,7 +33,7 @@ type Command struct {
 
 // Result is how a child ended.
 type Result struct {
-	// ExitCode is -1 when a signal ended the child.
+	// ExitCode is -1 when a signal ended the child, or it never started.
 	ExitCode int
 	TimedOut bool
 	Duration time.Duration
@@ -43,8 +43,8 @@ type Result struct {
 func (r Result) OK() bool { return r.ExitCode == 0 && !r.TimedOut }
 
 // Run runs the child in a session of its own and ends its process group
-// afterwards. The error is nil whenever the child ran and ctx is still live,
-// whatever its exit code.
+// afterwards. While ctx is live, the error is nil whenever the child ran,
+// whatever its exit code, and when the timeout came before it could start.
 func Run(ctx context.Context, c Command) (Result, error) {
 	limited := ctx
 	if c.Timeout > 0 {
@@ -76,6 +76,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	if ctx.Err() != nil {
 		return Result{ExitCode: -1}, context.Cause(ctx)
+	}
+	if cmd.Process == nil && errors.Is(err, context.DeadlineExceeded) {
+		return Result{ExitCode: -1, TimedOut: true, Duration: time.Since(started)}, nil
 	}
 	if cmd.ProcessState == nil {
 		return Result{ExitCode: -1}, fmt.Errorf("start %s: %w", c.Path, err)

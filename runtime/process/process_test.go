@@ -51,12 +51,13 @@ func TestRunNamesAProgramThatCannotStart(t *testing.T) {
 	}
 }
 
-func TestTimeoutEndsAChildThatIgnoresTheRequest(t *testing.T) {
-	t.Parallel()
-	c := shell("trap '' TERM; sleep 300")
-	c.Timeout = 200 * time.Millisecond
-	if result, err := Run(t.Context(), c); err != nil || !result.TimedOut || result.OK() {
-		t.Errorf("got %+v, %v", result, err)
+func TestATimeoutIsNoErrorEvenBeforeTheStart(t *testing.T) {
+	for _, timeout := range []time.Duration{time.Nanosecond, 100 * time.Millisecond} {
+		c := shell("exec sleep 300")
+		c.Timeout = timeout
+		if result, err := Run(t.Context(), c); err != nil || !result.TimedOut || result.ExitCode != -1 {
+			t.Errorf("%s gave %+v, %v", timeout, result, err)
+		}
 	}
 }
 
@@ -67,12 +68,20 @@ func (act onWrite) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func TestCancellingReturnsTheCause(t *testing.T) {
+func TestCancellingEndsAChildThatIgnoresTheRequest(t *testing.T) {
+	t.Parallel()
 	cause := errors.New("interrupted")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	c := shell("echo started; exec sleep 300")
-	c.Stdout = onWrite(func() { cancel(cause) })
+	// It ends by itself only once its input does.
+	input, held, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	defer held.Close()
+	c := shell("trap '' TERM; echo started; exec cat")
+	c.Stdin, c.Stdout = input, onWrite(func() { cancel(cause) })
 	if result, err := Run(ctx, c); !errors.Is(err, cause) || result.OK() {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -145,7 +145,9 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	}
 	var output strings.Builder
 	result, err := s.Run(ctx, Command{Script: ":", Timeout: probeTimeout, Output: &output})
-	if err == nil && !result.OK() {
+	if err == nil && result.TimedOut {
+		err = fmt.Errorf("an empty command did not end within %s", probeTimeout)
+	} else if err == nil && !result.OK() {
 		err = fmt.Errorf("an empty command failed with status %d: %s", result.ExitCode, strings.TrimSpace(output.String()))
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ package copilot
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"gh-factory/runtime/agent"
@@ -85,12 +87,12 @@ func waitForHang(t *testing.T, server *modeltest.Server) {
 }
 
 // hanging starts a conversation, and returns once the model keeps it waiting.
-func (r *rig) hanging(ctx context.Context, t *testing.T) <-chan error {
+func (r *rig) hanging(t *testing.T) <-chan error {
 	t.Helper()
 	r.SetScript(agenttest.Script(t, hangThenSubmit))
 	outcome := make(chan error, 1)
 	go func() {
-		_, err := r.Run(ctx, agenttest.TesterRequest())
+		_, err := r.Run(t.Context(), agenttest.TesterRequest())
 		outcome <- err
 	}()
 	waitForHang(t, r.Server)
@@ -101,7 +103,7 @@ func TestDeathAndRestart(t *testing.T) {
 	t.Parallel()
 	cli := track(t, false)
 	r := newRig(t, withProvider, withEnv(cli.variable()))
-	outcome := r.hanging(t.Context(), t)
+	outcome := r.hanging(t)
 	cli.signal(t, syscall.SIGKILL)
 	agenttest.WantFailure(t, <-outcome, agent.FailureCrash)
 	if _, err := r.Run(t.Context(), agenttest.TesterRequest()); err != nil {
@@ -119,12 +121,30 @@ func TestCtrlCIsNoCrash(t *testing.T) {
 	r := newRig(t, withProvider, withEnv(cli.variable()))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	outcome := r.hanging(ctx, t)
+	r.SetScript(agenttest.Script(t, hangThenSubmit))
+	req := agenttest.TesterRequest()
 	// The worst order: the runtime has seen the CLI die before its caller hears of the signal.
-	context.AfterFunc(r.cli.life, cancel)
-	cli.signal(t, syscall.SIGINT)
-	if err := <-outcome; !errors.Is(err, context.Canceled) {
+	req.Tools[0].Call = func(conversation context.Context, _ json.RawMessage) (string, error) {
+		cli.signal(t, syscall.SIGINT)
+		<-conversation.Done()
+		cancel()
+		return "", nil
+	}
+	if _, err := r.Run(ctx, req); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestACrashWaitsAMomentForCtrlC(t *testing.T) {
+	died := crash("stopped unexpectedly")
+	for delay, want := range map[time.Duration]error{100 * time.Millisecond: context.Canceled, time.Second: died} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(delay, cancel)
+			if err := preferCancel(ctx, died); !errors.Is(err, want) {
+				t.Errorf("with a signal after %s: %v", delay, err)
+			}
+		})
 	}
 }
 
@@ -133,7 +153,7 @@ func TestCloseLeavesNoProcess(t *testing.T) {
 	for _, behindLauncher := range []bool{false, true} {
 		cli := track(t, behindLauncher)
 		r := newRig(t, withProvider, withEnv(cli.variable()))
-		outcome := r.hanging(t.Context(), t)
+		outcome := r.hanging(t)
 		r.Runtime.Close()
 		cli.wantGone(t)
 		_, err := r.Run(t.Context(), agenttest.TesterRequest())

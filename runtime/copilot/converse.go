@@ -39,11 +39,7 @@ func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, 
 	if err := x.run(ctx, req); err != nil && ctx.Err() == nil {
 		conversation.Fail(c.explain(err, x.model))
 	}
-	x.drainUsage()
-	result, err := conversation.End(ctx)
-	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailureStall && x.retrying != nil {
-		err = c.options.failure(*x.retrying, x.model)
-	}
+	result, err := x.end(ctx)
 	if x.session == nil {
 		return result, err
 	}
@@ -70,7 +66,13 @@ func (x *exchange) run(ctx context.Context, req agent.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	err = x.send(ctx, req.Prompt)
+	if err := x.send(ctx, req.Prompt); err != nil {
+		return err
+	}
+	return x.relay(ctx)
+}
+
+func (x *exchange) relay(ctx context.Context) (err error) {
 	for finished := false; err == nil && !finished && ctx.Err() == nil; {
 		select {
 		case <-ctx.Done():
@@ -80,6 +82,16 @@ func (x *exchange) run(ctx context.Context, req agent.Request) (err error) {
 		}
 	}
 	return err
+}
+
+// end blames a stall on the refusal that the CLI was waiting out.
+func (x *exchange) end(ctx context.Context) (agent.Result, error) {
+	x.drainUsage()
+	result, err := x.conversation.End(ctx)
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailureStall && x.retrying != nil {
+		err = x.cli.options.failure(*x.retrying, x.model)
+	}
+	return result, err
 }
 
 func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished bool, err error) {

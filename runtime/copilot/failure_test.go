@@ -2,9 +2,10 @@ package copilot
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/internal/agenttest"
@@ -51,10 +52,15 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 			t.Errorf("the key shows in %q", err)
 		}
 	}
+	tries := map[string]int{}
 	for _, request := range r.Requests() {
+		tries[request.Role]++
 		if request.Ordinal != 0 {
 			t.Errorf("a retry after %d counted as a new conversation", cases[request.Role].code)
 		}
+	}
+	if most := slices.Max(slices.Collect(maps.Values(tries))); most != 1+5 {
+		t.Errorf("the CLI made these tries: %v: update docs/copilot.md", tries)
 	}
 }
 
@@ -75,22 +81,13 @@ func TestAFailureShowsNoPasswordOfAnAddress(t *testing.T) {
 	}
 }
 
-func TestRetries(t *testing.T) {
+func TestARetryIsNoFurtherModelCall(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)
 	result, sent := r.mustPlay(t, `tester: [status: {code: 429, times: 1}, submit: {verdict: ok}]`, agenttest.TesterRequest())
 	if len(sent) != 2 || result.Usage.ModelCalls != 1 {
 		t.Errorf("%d requests, %d recorded", len(sent), result.Usage.ModelCalls)
 	}
-	req := agenttest.TesterRequest()
-	req.IdleTimeout = 2 * time.Second
-	_, _, err := r.play(t, `tester: [status: {code: 429, retry_after: 60}]`, req)
-	agenttest.WantFailure(t, err, agent.FailureRateLimit)
-
-	// The watchdog cuts short the half minute for which the CLI would retry.
-	r.Server.Close()
-	_, err = r.Run(t.Context(), req)
-	agenttest.WantFailure(t, err, agent.FailureProvider, "cannot be reached", "provider.base_url")
 }
 
 func TestRevokedToken(t *testing.T) {

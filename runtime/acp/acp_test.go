@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -192,5 +194,27 @@ func TestToolServerWantsItsSecret(t *testing.T) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusForbidden {
 		t.Errorf("got %s", response.Status)
+	}
+}
+
+func TestTheAgentHasTwentySecondsToFetchItsTools(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		started := time.Now()
+		agenttest.WantFailure(t, new(toolServer).awaitAgent(t.Context()), agent.FailureSetup, "MCP")
+		if waited := time.Since(started); waited != 20*time.Second {
+			t.Errorf("it waited %s", waited)
+		}
+	})
+}
+
+func TestTheStartOfStderrIsKept(t *testing.T) {
+	var stderr head
+	for _, letter := range []string{"a", "b", "c"} {
+		if n, err := stderr.Write([]byte(strings.Repeat(letter, 3<<10))); n != 3<<10 || err != nil {
+			t.Errorf("wrote %d bytes, %v", n, err)
+		}
+	}
+	if string(stderr) != strings.Repeat("a", 3<<10)+strings.Repeat("b", 1<<10) {
+		t.Errorf("kept %d bytes", len(stderr))
 	}
 }

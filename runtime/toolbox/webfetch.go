@@ -34,6 +34,9 @@ type Web struct {
 	// Allow is asked of each address, and again after each redirect.
 	Allow func(*url.URL) error
 
+	// transport is the default one when nil.
+	transport http.RoundTripper
+
 	mu      sync.Mutex
 	fetches int
 	// pages are by the address that was asked for.
@@ -103,7 +106,7 @@ func (w *Web) fetch(ctx context.Context, address string) (webPage, error) {
 		return webPage{}, err
 	}
 	request.Header.Set("User-Agent", "gh-factory")
-	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := http.Client{Transport: w.transport, Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if len(earlier) > maxRedirects {
 			return errors.New("there are too many redirects")
 		}

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestWebFetchLimits(t *testing.T) {
@@ -17,8 +19,8 @@ func TestWebFetchLimits(t *testing.T) {
 			fmt.Fprint(w, strings.Repeat("a", maxPageBytes+1))
 		case "/image":
 			w.Header().Set("Content-Type", "image/png")
-		case "/loop":
-			http.Redirect(w, r, "/loop", http.StatusFound)
+		case "/6", "/5", "/4", "/3", "/2", "/1":
+			http.Redirect(w, r, fmt.Sprint("/", r.URL.Path[1]-'1'), http.StatusFound)
 		case "/missing":
 			http.NotFound(w, r)
 		default:
@@ -31,20 +33,36 @@ func TestWebFetchLimits(t *testing.T) {
 		text, err := web.Tool().Call(t.Context(), fmt.Appendf(nil, `{"url": %q}`, server.URL+path))
 		return fmt.Sprint(text, err)
 	}
-	for path, want := range map[string]string{"/": "café", "/large": "over the limit", "/image": "not text", "/loop": "too many redirects", "/missing": "404"} {
+	for path, want := range map[string]string{"/5": "café", "/large": "over the limit", "/image": "not text", "/6": "too many redirects", "/missing": "404"} {
 		if got := fetch(path); !strings.Contains(got, want) {
 			t.Errorf("%s gave %.100q, want %q", path, got, want)
 		}
 	}
-	if fetched := web.Fetched(); len(fetched) != 1 {
+	if fetched := web.Fetched(); len(fetched) != 2 || fetched[server.URL+"/5"] != server.URL+"/0" {
 		t.Errorf("these count as fetched: %v", fetched)
 	}
 	for i := range maxFetches {
-		fetch(fmt.Sprint("/", i))
+		fetch(fmt.Sprint("/page/", i))
 	}
 	if got := fetch("/more"); !strings.Contains(got, "fetches are used") {
 		t.Errorf("one fetch too many gave %q", got)
 	}
+}
+
+type silentServer struct{}
+
+func (silentServer) RoundTrip(r *http.Request) (*http.Response, error) {
+	<-r.Context().Done()
+	return nil, r.Context().Err()
+}
+
+func TestAFetchHasThirtySeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		web, started := &Web{Allow: func(*url.URL) error { return nil }, transport: silentServer{}}, time.Now()
+		if _, err := web.page(t.Context(), "http://127.0.0.1/"); err == nil || time.Since(started) != 30*time.Second {
+			t.Errorf("after %s: %v", time.Since(started), err)
+		}
+	})
 }
 
 func TestPagesKeepTheirTables(t *testing.T) {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -114,4 +115,14 @@ func TestACrateThatCargoRefusesGetsNoCommands(t *testing.T) {
 		"apart/Cargo.toml": "[package]", "own/Cargo.toml": "[package]\n[workspace]", "guide/stray/Cargo.toml": "[package]",
 	}.scan(t)
 	same(t, p.Commands.Install, []string{"cargo fetch", "cd apart && cargo fetch", "cd own && cargo fetch"})
+}
+
+func TestOnlyTheFirstEightTestFilesTellTheTool(t *testing.T) {
+	for before, want := range map[int]string{7: "pytest", 8: "unittest"} {
+		files := tree{"calc.py": "", "tests/test_z.py": pytestCase}
+		for i := range before {
+			files[fmt.Sprintf("tests/test_%d.py", i)] = unittestCase
+		}
+		same(t, files.scan(t).TestTools, []string{want})
+	}
 }

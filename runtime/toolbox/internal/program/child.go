@@ -35,7 +35,7 @@ func RunIfAsked() {
 	limitMemory()
 	debug.SetMemoryLimit(maxMemory / 2)
 	debug.SetMaxStack(maxMemory / 4)
-	go c.watch()
+	go func() { c.end(c.watch()) }()
 	var job Job
 	err := c.answers.Decode(&job)
 	if err == nil {
@@ -59,19 +59,19 @@ func (c *child) end(err error) {
 	c.send(request{Ended: true})
 }
 
-// watch also stops what no count of steps can: one long call of a built-in function.
-func (c *child) watch() {
+// watch returns the limit that was passed. It also sees what no count of steps can: one long call of a built-in function.
+func (c *child) watch() error {
 	const tick = 10 * time.Millisecond
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for computed := time.Duration(0); computed < maxCompute; time.Sleep(tick) {
 		if metrics.Read(heap); heap[0].Value.Uint64() > maxMemory {
-			c.end(errMemory)
+			return errMemory
 		}
 		if !c.inTool.Load() {
 			computed += tick
 		}
 	}
-	c.end(fmt.Errorf("the program computed for over %s", maxCompute))
+	return fmt.Errorf("the program computed for over %s", maxCompute)
 }
 
 // dialect allows all of Python that Starlark can have.

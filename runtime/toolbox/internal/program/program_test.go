@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestMain(m *testing.M) {
@@ -88,4 +90,18 @@ func TestEndlessCallsAndRecursionEnd(t *testing.T) {
 	if got := run(t, "def f():\n  f()\nf()"); !strings.Contains(got, "recursion") && !strings.Contains(got, "stack overflow") {
 		t.Errorf("endless recursion gave %.200q", got)
 	}
+}
+
+func TestAProgramHasTwentySecondsOutsideTools(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const inTool = time.Minute
+		var c child
+		c.inTool.Store(true)
+		time.AfterFunc(inTool, func() { c.inTool.Store(false) })
+		started := time.Now()
+		err := c.watch()
+		if outside := time.Since(started) - inTool; outside.Round(time.Second) != 20*time.Second || !strings.Contains(err.Error(), "computed for over 20s") {
+			t.Errorf("after %s: %v", outside, err)
+		}
+	})
 }

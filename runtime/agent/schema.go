@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -13,10 +14,16 @@ import (
 // unchecked, so the tool validates them before call sees them.
 func NewTool[A any](name, description string, call func(context.Context, A) (string, error)) Tool {
 	schema := SchemaFor[A]()
+	// Resolving costs more than most calls, and a program may make thousands.
+	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return schema.Resolve(nil) })
 	return Tool{
 		Name: name, Description: description, Schema: schema,
 		Call: func(ctx context.Context, raw json.RawMessage) (string, error) {
-			args, err := Decode[A](schema, raw)
+			resolved, err := resolve()
+			if err != nil {
+				return "", err
+			}
+			args, err := decode[A](resolved, raw)
 			if err != nil {
 				return "", fmt.Errorf("invalid arguments: %w", err)
 			}
@@ -67,17 +74,20 @@ func simplify(schema *jsonschema.Schema) {
 }
 
 // Decode validates raw against schema and unmarshals it. A null field counts as absent.
-func Decode[T any](schema *jsonschema.Schema, raw json.RawMessage) (T, error) {
-	var value T
+func Decode[T any](schema *jsonschema.Schema, raw json.RawMessage) (value T, err error) {
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return value, err
+	}
+	return decode[T](resolved, raw)
+}
+
+func decode[T any](resolved *jsonschema.Resolved, raw json.RawMessage) (value T, err error) {
 	var instance any
 	if err := json.Unmarshal(raw, &instance); err != nil {
 		return value, err
 	}
 	dropNulls(instance)
-	resolved, err := schema.Resolve(nil)
-	if err != nil {
-		return value, err
-	}
 	if err := resolved.Validate(instance); err != nil {
 		return value, err
 	}

@@ -15,9 +15,17 @@ import (
 	"gh-factory/runtime/internal/agenttest"
 )
 
-func TestConversationOnTheWire(t *testing.T) {
+// A CLI takes seconds of processor time to start, so these share one.
+func TestWithAProvider(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withProvider)
+	t.Run("on the wire", r.onTheWire)
+	t.Run("what the CLI changes", r.whatTheCLIChanges)
+	t.Run("a retry is no further model call", r.retry)
+	t.Run("stalls", r.stalls) // Last, as it closes the server.
+}
+
+func (r *rig) onTheWire(t *testing.T) {
 	if _, err := r.Models(t.Context()); !errors.Is(err, agent.ErrNoModelList) {
 		t.Errorf("Models: %v", err)
 	}
@@ -45,26 +53,23 @@ func TestConversationOnTheWire(t *testing.T) {
 	}
 }
 
-func TestConversations(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, withProvider)
-
-	t.Run("the CLI masks what looks like a credential, towards the model only", func(t *testing.T) {
-		for _, text := range []string{"password=password", "Bearer ${TOKEN}", "postgres://u:p@"} {
-			req := agenttest.TesterRequest()
-			req.Prompt = text
-			result, sent := r.mustPlay(t, fmt.Sprintf(`tester: [view: {text: %q}, submit: {verdict: %[1]q}]`, text), req)
-			if got := agenttest.LastText(sent[1]); got != "******" || !strings.HasSuffix(agenttest.LastText(sent[0]), text) || !strings.Contains(string(result.Artifact), text) {
-				t.Errorf("the model saw %q after the prompt %q, and submitted %s: update docs/copilot.md", got, agenttest.LastText(sent[0]), result.Artifact)
-			}
+// whatTheCLIChanges is the date before a prompt, and a mask over what looks like a credential in a tool's result.
+func (r *rig) whatTheCLIChanges(t *testing.T) {
+	texts := []string{"password=password", "Bearer ${TOKEN}", "postgres://u:p@"}
+	req, script := agenttest.TesterRequest(), "tester: ["
+	req.Prompt = strings.Join(texts, " and ")
+	for _, text := range texts {
+		script += fmt.Sprintf("view: {text: %q}, ", text)
+	}
+	result, sent := r.mustPlay(t, script+fmt.Sprintf("submit: {verdict: %q}]", req.Prompt), req)
+	if got := agenttest.LastText(sent[0]); !strings.HasPrefix(got, "<current_datetime>") || !strings.HasSuffix(got, req.Prompt) || !strings.Contains(string(result.Artifact), req.Prompt) {
+		t.Errorf("the model saw the prompt %q, and submitted %s: update docs/copilot.md", got, result.Artifact)
+	}
+	for i, text := range texts {
+		if got := agenttest.LastText(sent[i+1]); got != "******" {
+			t.Errorf("the model saw %q as %q: update docs/copilot.md", text, got)
 		}
-	})
-	t.Run("the CLI puts the date before the prompt", func(t *testing.T) {
-		_, sent := r.mustPlay(t, submitOK, agenttest.TesterRequest())
-		if got := agenttest.LastText(sent[0]); !strings.HasPrefix(got, "<current_datetime>") {
-			t.Errorf("the model saw %q: update docs/copilot.md", got)
-		}
-	})
+	}
 }
 
 func TestConformance(t *testing.T) {

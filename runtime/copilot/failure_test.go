@@ -81,9 +81,7 @@ func TestAFailureShowsNoPasswordOfAnAddress(t *testing.T) {
 	}
 }
 
-func TestARetryIsNoFurtherModelCall(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, withProvider)
+func (r *rig) retry(t *testing.T) {
 	result, sent := r.mustPlay(t, `tester: [status: {code: 429, times: 1}, submit: {verdict: ok}]`, agenttest.TesterRequest())
 	if len(sent) != 2 || result.Usage.ModelCalls != 1 {
 		t.Errorf("%d requests, %d recorded", len(sent), result.Usage.ModelCalls)

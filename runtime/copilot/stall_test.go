@@ -67,9 +67,7 @@ func (r *rig) stallAfter(t *testing.T, events []sdk.SessionEvent) (err error) {
 	return err
 }
 
-func TestStalls(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, withProvider)
+func (r *rig) stalls(t *testing.T) {
 	streaming := eventsUntil[*sdk.AssistantMessageDeltaData](t, r, `tester: [say: {text: one word at a time}]`)
 	agenttest.WantFailure(t, r.stallAfter(t, streaming), agent.FailureStall)
 

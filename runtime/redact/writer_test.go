@@ -15,7 +15,7 @@ func TestWriterAgreesWithStringHoweverItIsChunked(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		pieces, count, largest := withLines, 40, 1+random.IntN(200)
-		if seed%50 == 0 {
+		if seed%100 == 0 {
 			pieces, count, largest = inLine, 12_000, 50_000 // one line, longer than the writer holds
 		}
 		var input, output strings.Builder

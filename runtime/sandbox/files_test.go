@@ -59,10 +59,12 @@ func TestToolchainsAreReadableWithoutTheSecretsBesideThem(t *testing.T) {
 
 		s := f.open()
 		s.prints("own; crate; loose; snake; linked", "ran\nran\nran\nran\nran")
+		readAll := "grep -H ."
 		for _, path := range secrets {
-			s.findsNoSecret("cat " + quote(path))
-			s.install().findsNoSecret("cat " + quote(path))
+			readAll += " " + quote(path)
 		}
+		s.findsNoSecret(readAll)
+		s.install().findsNoSecret(readAll)
 		s.fails("test -r /etc/shadow && : </etc/shadow")
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"gh-factory/runtime/agent"
 	"gh-factory/runtime/process"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/testenv"
@@ -25,7 +26,7 @@ type object = map[string]any
 // workspace is a toolbox on a temporary folder, in which node_modules counts as ignored.
 type workspace struct {
 	*testing.T
-	box     *Toolbox
+	tools   []agent.Tool
 	root    string
 	listed  []string
 	log     strings.Builder
@@ -52,7 +53,7 @@ func newWorkspace(t *testing.T, files map[string]string) *workspace {
 	})
 	w.must(err)
 	t.Cleanup(func() { box.Close() })
-	w.box = box
+	w.tools = append(box.ReadTools(), box.WriteTools()...)
 	return w
 }
 
@@ -82,7 +83,7 @@ func (w *workspace) call(name string, args object) (text string, failed bool) {
 	w.Helper()
 	raw, err := json.Marshal(args)
 	w.must(err)
-	for _, tool := range append(w.box.ReadTools(), w.box.WriteTools()...) {
+	for _, tool := range w.tools {
 		if tool.Name == name {
 			text, err = tool.Call(w.Context(), raw)
 		}

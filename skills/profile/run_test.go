@@ -95,7 +95,8 @@ func TestDetectedCommandsPassThenCatchABug(t *testing.T) {
 			work.write(c.files)
 			before := work.mustRun("git init -q && git add . && git status --porcelain")
 			commands := c.files.scan(t).Commands
-			work.mustRun(slices.Concat(commands.Install, commands.Update, commands.Build, commands.Verify)...)
+			update := slices.DeleteFunc(commands.Update, func(command string) bool { return slices.Contains(commands.Install, command) })
+			work.mustRun(slices.Concat(commands.Install, update, commands.Build, commands.Verify)...)
 			same(t, work.mustRun("git status --porcelain"), before)
 
 			work.write(tree{c.subject: strings.Replace(c.files[c.subject], "= 2", "= 3", 1)})

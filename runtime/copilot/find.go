@@ -22,8 +22,8 @@ const installFix = "install it with `npm install -g @github/copilot@" + PinnedVe
 
 var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+(-[0-9A-Za-z]+)?`)
 
-// Find returns the absolute path of the CLI: COPILOT_CLI_PATH, or else copilot on PATH.
-func Find(environ []string) (string, error) {
+// find returns the absolute path of the CLI: COPILOT_CLI_PATH, or else copilot on PATH.
+func find(environ []string) (string, error) {
 	if named := process.Getenv(environ, "COPILOT_CLI_PATH"); named != "" {
 		path, err := filepath.Abs(named)
 		if err == nil {
@@ -48,7 +48,7 @@ func Find(environ []string) (string, error) {
 
 // Version asks the CLI for its version, such as "1.0.102". No model is called.
 func Version(ctx context.Context, environ []string) (string, error) {
-	path, err := Find(environ)
+	path, err := find(environ)
 	if err != nil {
 		return "", err
 	}

@@ -15,12 +15,12 @@ func TestFind(t *testing.T) {
 	onPath, named := agenttest.WriteFile(t, filepath.Join(dir, "copilot"), ""), agenttest.WriteFile(t, filepath.Join(dir, "my copilot"), "")
 	t.Chdir(dir)
 	for variable, want := range map[string]string{"COPILOT_CLI_PATH=": onPath, "COPILOT_CLI_PATH=my copilot": named} {
-		if got, err := Find([]string{"PATH=/missing:" + dir, variable}); got != want {
+		if got, err := find([]string{"PATH=/missing:" + dir, variable}); got != want {
 			t.Errorf("%s: got %q, %v", variable, got, err)
 		}
 	}
 	for _, variable := range []string{"PATH=", "PATH=.", "COPILOT_CLI_PATH=missing", "COPILOT_CLI_PATH=" + dir} {
-		_, err := Find([]string{variable})
+		_, err := find([]string{variable})
 		agenttest.WantFailure(t, err, agent.FailureSetup, "npm install -g @github/copilot@"+PinnedVersion)
 	}
 }

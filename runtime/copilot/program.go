@@ -19,7 +19,7 @@ type Program struct {
 
 // Locate finds the CLI, and refuses a credential that cannot work. It starts nothing.
 func Locate(o Options) (Program, error) {
-	path, err := Find(o.Environ)
+	path, err := find(o.Environ)
 	if err != nil {
 		return Program{}, err
 	}

@@ -21,7 +21,7 @@ func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
 		return "", errors.New("command is empty: give a shell command")
 	}
 	fmt.Fprintf(t.options.Log, "$ %s\n", t.options.Redactor.String(args.Command))
-	capture, log := NewCapture(roomFor(ctx)-(MaxOutput-maxBody)), &commandLog{out: t.options.Log}
+	capture, log := NewCapture(roomFor(ctx)-(maxOutput-maxBody)), &commandLog{out: t.options.Log}
 	redacted := t.options.Redactor.Writer(io.MultiWriter(capture, log))
 	// Escapes go first, as a colour code inside a secret would hide it from the redactor.
 	result, err := t.options.Shell(ctx, args.Command, WithoutEscapes(redacted))

@@ -44,7 +44,7 @@ func roomFor(ctx context.Context) int {
 	if inProgram(ctx) {
 		return maxProgramInput
 	}
-	return MaxOutput
+	return maxOutput
 }
 
 // Codeact returns the tool that runs a program over exactly these tools. called is told of each call that a program makes.

@@ -6,7 +6,7 @@ import (
 )
 
 // Page returns the lines of text in viewRange, which is empty or [first, last],
-// counted from 1, with -1 for the end. When they exceed MaxOutput it returns as
+// counted from 1, with -1 for the end. When they exceed one answer it returns as
 // many as fit and says which range to ask for next. Redact before paging.
 func Page(text string, viewRange []int) (string, error) { return page(text, viewRange, false) }
 

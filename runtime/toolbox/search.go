@@ -160,7 +160,7 @@ type results struct {
 }
 
 func newResults(ctx context.Context, maxLines int) results {
-	return results{maxLines: maxLines, maxBytes: roomFor(ctx) - (MaxOutput - maxBody)}
+	return results{maxLines: maxLines, maxBytes: roomFor(ctx) - (maxOutput - maxBody)}
 }
 
 func (r *results) add(line string) {

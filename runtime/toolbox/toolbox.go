@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// MaxOutput is the most that one call returns to a model, in bytes.
-	MaxOutput = 32 << 10
+	// maxOutput is the most that one call returns to a model, in bytes.
+	maxOutput = 32 << 10
 	// MaxLog is the most that is logged of one command's output, in bytes.
 	MaxLog = 16 << 20
 
-	// maxBody leaves room in MaxOutput for a note on what was left out.
-	maxBody = MaxOutput - 512
+	// maxBody leaves room in maxOutput for a note on what was left out.
+	maxBody = maxOutput - 512
 )
 
 // Options connect a Toolbox to a workspace.
@@ -97,7 +97,7 @@ func (t *Toolbox) guarded(tools ...agent.Tool) []agent.Tool {
 		tools[i].Call = func(ctx context.Context, args json.RawMessage) (string, error) {
 			text, err := tool.Call(ctx, args)
 			if err != nil {
-				return "", errors.New(Clip(t.options.Redactor.String(err.Error()), MaxOutput))
+				return "", errors.New(Clip(t.options.Redactor.String(err.Error()), maxOutput))
 			}
 			return Clip(t.options.Redactor.String(text), roomFor(ctx)), nil
 		}

@@ -91,7 +91,7 @@ func (w *workspace) call(name string, args object) (text string, failed bool) {
 	if err != nil {
 		text = err.Error()
 	}
-	if text == "" || len(text) > MaxOutput || !utf8.ValidString(text) || strings.Contains(text, madeUpSecret[:12]) {
+	if text == "" || len(text) > maxOutput || !utf8.ValidString(text) || strings.Contains(text, madeUpSecret[:12]) {
 		w.Errorf("%s %.200s gave %d bytes unfit for a model: %.200q", name, raw, len(text), text)
 	}
 	return text, err != nil

@@ -30,7 +30,7 @@ func TestPagesAddUpToTheText(t *testing.T) {
 	var whole string
 	for viewRange := []int{1, -1}; ; {
 		got, err := Page(text, viewRange)
-		if err != nil || len(got) > MaxOutput {
+		if err != nil || len(got) > maxOutput {
 			t.Fatalf("got %d bytes, %v", len(got), err)
 		}
 		lines, note, more := strings.Cut(got, "[Lines")
@@ -48,8 +48,8 @@ func TestPagesAddUpToTheText(t *testing.T) {
 }
 
 func TestPageSaysWhenALineIsTooLong(t *testing.T) {
-	got, err := Page(strings.Repeat("é", MaxOutput)+"\n"+strings.Repeat("next", 100), nil)
-	if err != nil || len(got) > MaxOutput || !strings.Contains(got, "bytes left out") || !strings.Contains(got, "view_range [2, 2]") {
+	got, err := Page(strings.Repeat("é", maxOutput)+"\n"+strings.Repeat("next", 100), nil)
+	if err != nil || len(got) > maxOutput || !strings.Contains(got, "bytes left out") || !strings.Contains(got, "view_range [2, 2]") {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }

@@ -30,9 +30,9 @@ const agentFormat = `<?xml version="1.0" encoding="UTF-8"?>
 `
 
 // wrapper stands in for what launchd lacks: an environment file, and no restart after exit status 2.
-// A signal cuts wait short, so it is repeated.
-const wrapper = `if [ -f "$0" ]; then set -a; . "$0"; fi; "$@" & trap 'kill $!' TERM; ` +
-	`while wait $!; ended=$?; kill -0 $! 2>/dev/null; do :; done; [ $ended = 0 ] || [ $ended = 2 ]`
+// The trap is set first, so that no worker is left without it. A signal cuts wait short, so it is repeated for the worker's own status.
+const wrapper = `if [ -f "$0" ]; then set -a; . "$0"; fi; trap '[ "$!" ] || exit 0; cut=1; kill $!' TERM; "$@" & ` +
+	`while cut=; wait $!; ended=$?; [ "$cut" ] && [ $ended -gt 128 ]; do :; done; [ $ended = 0 ] || [ $ended = 2 ]`
 
 func launchd(name, home string) Service {
 	path, log := filepath.Join(home, "Library", "LaunchAgents", name+".plist"), filepath.Join(home, "Library", "Logs", name+".log")

@@ -7,12 +7,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 )
 
 func TestAgentIsStartedAgainOnlyAfterAFailure(t *testing.T) {
+	// The worker has the wrapper signalled, and gives the signal a minute to reach it.
+	const stopped = "kill $PPID; for _ in $(seq 6000); do sleep 0.01; done"
 	for worker, again := range map[string]bool{
 		"exit 0": false, "exit 1": true, "exit 2": false, "kill -9 $$": true,
-		"trap 'sleep 0.1; exit 0' TERM; sleep 0.2; kill $PPID; for _ in $(seq 50); do sleep 0.1; done; exit 1": false,
+		"trap 'exit 0' TERM; " + stopped + "; exit 1": false,
+		"trap 'exit 1' TERM; " + stopped + "; exit 0": true,
 	} {
 		if err := exec.Command("/bin/sh", "-c", wrapper, "none", "sh", "-c", worker).Run(); (err != nil) != again {
 			t.Errorf("after %q, launchd sees %v", worker, err)
@@ -61,11 +65,13 @@ func TestAgentHasEndedBeforeItIsLoadedAgainOrCalledStopped(t *testing.T) {
 	if err != nil || os.WriteFile(filepath.Join(home, "launchctl"), []byte(slowLaunchctl), 0o700) != nil {
 		t.Fatal(err)
 	}
-	for i, step := range []func(context.Context) error{agent.Stop, agent.Start, agent.Start, agent.Stop} {
-		if err := step(t.Context()); err != nil {
-			t.Fatalf("step %d: %v", i, err)
+	synctest.Test(t, func(t *testing.T) {
+		for i, step := range []func(context.Context) error{agent.Stop, agent.Start, agent.Start, agent.Stop} {
+			if err := step(t.Context()); err != nil {
+				t.Fatalf("step %d: %v", i, err)
+			}
 		}
-	}
+	})
 	if _, err := agent.State(t.Context()); err == nil {
 		t.Error("the agent is still loaded")
 	}

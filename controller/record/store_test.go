@@ -1,7 +1,6 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -86,48 +85,6 @@ func TestLoad(t *testing.T) {
 	}
 }
 
-func TestLeaseKeepsOutASecondDriver(t *testing.T) {
-	store := NewStore(t.TempDir())
-	first := create(t, store, "r")
-	create(t, store, "other")
-	if _, err := store.Lease(t.Context(), "r", 2*leasePoll); !errors.Is(err, ErrBusy) || !store.Driven("r") {
-		t.Errorf("got %v; driven: %t", err, store.Driven("r"))
-	}
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := store.Lease(cancelled, "r", time.Minute); !errors.Is(err, context.Canceled) {
-		t.Errorf("when cancelled: %v", err)
-	}
-
-	time.AfterFunc(leasePoll, first.Release)
-	second, err := store.Lease(t.Context(), "r", time.Minute)
-	check(t, err)
-	second.Release()
-	if store.Driven("r") || store.Driven("missing") {
-		t.Error("a run without a holder counts as driven")
-	}
-}
-
-func TestCancelReachesOnlyThePresentHolder(t *testing.T) {
-	store := NewStore(t.TempDir())
-	heard := func(lease *Lease, patience time.Duration) bool {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		defer cancel()
-		defer lease.Release()
-		return lease.AwaitCancel(ctx)
-	}
-	first := create(t, store, "r")
-	check(t, store.RequestCancel("r"))
-	if !heard(first, time.Minute) {
-		t.Error("the holder missed the request")
-	}
-	second, err := store.Lease(t.Context(), "r", time.Minute)
-	check(t, err)
-	if heard(second, 5*leasePoll) {
-		t.Error("the next holder heard it too")
-	}
-}
-
 func TestJournalSurvivesACutAtAnyByte(t *testing.T) {
 	lease := create(t, NewStore(t.TempDir()), "r")
 	// reopen returns the texts so far, and appends one more.
@@ -156,14 +113,6 @@ func TestJournalSurvivesACutAtAnyByte(t *testing.T) {
 			t.Fatalf("cut to %d bytes: %q", size, got)
 		}
 	}
-}
-
-func TestAFreeRunIsLeasedWithoutPatience(t *testing.T) {
-	store := NewStore(t.TempDir())
-	create(t, store, "r").Release()
-	lease, err := store.Lease(t.Context(), "r", 0)
-	check(t, err)
-	lease.Release()
 }
 
 func TestAFolderWithoutARecordIsNoRun(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"gopkg.in/yaml.v3"
 
 	"gh-factory/runtime/agent"
 )
@@ -31,11 +30,12 @@ func (m Models) CheckAvailable(account []agent.Model) error {
 	if err != nil {
 		return fmt.Errorf("%s%w", problems, err)
 	}
-	changes, err := m.changesAsYAML(mended)
+	changes, err := withModels(nil, m, mended)
 	if err != nil {
 		return err
 	}
-	return errors.New(problems + "Run gh factory models auto --write, or put these substitutes in your config.yaml, or in a file for --config:\n\n" + changes)
+	return errors.New(problems + "Run gh factory models auto --write, or put these substitutes in your config.yaml, or in a file for --config:\n\n" +
+		strings.TrimSpace(string(changes)))
 }
 
 func namesOf(account []agent.Model) []string {
@@ -101,9 +101,13 @@ func gap(scale []string, from, to string) int {
 // Mend finds the account's valid table that replaces the fewest models. The reviewer's
 // family limits every worker, so each possible reviewer is tried.
 func (m Models) Mend(account []agent.Model) (best Models, err error) {
+	ranked, prices := map[string][]Model{}, dearestFirst()
+	for _, r := range m.roles() {
+		ranked[r.key] = substitutes(*r.model, account, prices)
+	}
 	fewest := -1
-	for _, reviewer := range substitutes(m.Reviewer, account) {
-		if table, replaced, ok := m.around(reviewer, account); ok && (fewest < 0 || replaced < fewest) {
+	for _, reviewer := range ranked[reviewerKey] {
+		if table, replaced, ok := m.around(reviewer, ranked); ok && (fewest < 0 || replaced < fewest) {
 			best, fewest = table, replaced
 		}
 	}
@@ -114,15 +118,15 @@ func (m Models) Mend(account []agent.Model) (best Models, err error) {
 	return best, err
 }
 
-// around fills the table for a given reviewer.
-func (m Models) around(reviewer Model, account []agent.Model) (table Models, replaced int, ok bool) {
+// around fills the table for a given reviewer, from each role's substitutes.
+func (m Models) around(reviewer Model, ranked map[string][]Model) (table Models, replaced int, ok bool) {
 	for _, r := range m.roles() {
-		options := substitutes(*r.model, account)
+		options := ranked[r.key]
 		switch {
 		case r.key == reviewerKey:
 			options = []Model{reviewer}
 		case strings.HasPrefix(r.key, workerPrefix):
-			options = slices.DeleteFunc(options, func(option Model) bool { return option.family() == reviewer.family() })
+			options = slices.DeleteFunc(slices.Clone(options), func(option Model) bool { return option.family() == reviewer.family() })
 		}
 		if len(options) == 0 {
 			return Models{}, 0, false
@@ -136,7 +140,7 @@ func (m Models) around(reviewer Model, account []agent.Model) (table Models, rep
 }
 
 // substitutes lists the account's models, the one most like wanted first.
-func substitutes(wanted Model, account []agent.Model) []Model {
+func substitutes(wanted Model, account []agent.Model, prices []string) []Model {
 	var options []Model
 	for _, offer := range account {
 		// Auto routes to any family, so it could review its own work.
@@ -144,7 +148,6 @@ func substitutes(wanted Model, account []agent.Model) []Model {
 			options = append(options, wanted.fit(offer))
 		}
 	}
-	prices := dearestFirst()
 	unlikeness := func(option Model) []int {
 		spelling := levenshtein.ComputeDistance(strings.ToLower(wanted.Model), strings.ToLower(option.Model))
 		otherFamily, price := 0, 0
@@ -160,31 +163,3 @@ func substitutes(wanted Model, account []agent.Model) []Model {
 	return options
 }
 
-// changesAsYAML writes the roles in which mended differs, one a line.
-func (m Models) changesAsYAML(mended Models) (string, error) {
-	var others, workers string
-	before := m.roles()
-	for i, r := range mended.roles() {
-		if *r.model == *before[i].model {
-			continue
-		}
-		var node yaml.Node
-		if err := node.Encode(r.model); err != nil {
-			return "", fmt.Errorf("writing %s: %w", r.key, err)
-		}
-		node.Style = yaml.FlowStyle
-		line, err := yaml.Marshal(&node)
-		if err != nil {
-			return "", fmt.Errorf("writing %s: %w", r.key, err)
-		}
-		if strings.HasPrefix(r.key, workerPrefix) {
-			workers += "    " + lastPart(r.key) + ": " + string(line)
-		} else {
-			others += "  " + lastPart(r.key) + ": " + string(line)
-		}
-	}
-	if workers != "" {
-		workers = "  workers:\n" + workers
-	}
-	return strings.TrimSuffix("models:\n"+others+workers, "\n"), nil
-}

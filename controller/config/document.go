@@ -34,7 +34,7 @@ func (l layer) parse() (*yaml.Node, error) {
 	if len(l.data) > MaxBytes {
 		return nil, fmt.Errorf("%s: a configuration file is limited to 1 MiB", l.name)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), l.data)
+	data, err := asUTF8(l.data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w: save it as UTF-8", l.name, err)
 	}
@@ -53,6 +53,12 @@ func (l layer) parse() (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// asUTF8 follows a byte order mark, and drops it.
+func asUTF8(file []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	return text, err
 }
 
 var (

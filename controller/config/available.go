@@ -162,4 +162,3 @@ func substitutes(wanted Model, account []agent.Model, prices []string) []Model {
 	slices.SortStableFunc(options, func(a, b Model) int { return slices.Compare(unlikeness(a), unlikeness(b)) })
 	return options
 }
-

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -43,7 +44,7 @@ func (l layer) parse() (*yaml.Node, error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root, l.refuseTags(root, splitLines(data))
+			return root, l.refuseMisread(root, splitLines(data))
 		case err != nil:
 			return nil, l.syntaxError(err, data)
 		case isNull(document.Content[0]):
@@ -63,8 +64,10 @@ func asUTF8(file []byte) ([]byte, error) {
 
 var (
 	// The line breaks that the YAML parser counts.
-	lineBreak   = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	tabIndent   = regexp.MustCompile(`^ *\t\s*\S`)
+	lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+	tabIndent = regexp.MustCompile(`^ *\t\s*\S`)
+	// oddSpace is every space but the plain one. Text that is copied from a page or a chat brings them along.
+	oddSpace    = regexp.MustCompile(`[^\P{Zs} ]`)
 	syntaxPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
@@ -91,21 +94,34 @@ func (l layer) syntaxError(err error, data []byte) error {
 		if tabIndent.MatchString(string(line)) {
 			return fmt.Errorf("%s: invalid YAML: %s (line %d is indented with a tab: use spaces)", place, cause, i+1)
 		}
+		if code, _, _ := strings.Cut(string(line), "#"); oddSpace.MatchString(code) {
+			return fmt.Errorf("%s: invalid YAML: %s (line %d has %s: type a plain space)", place, cause, i+1, nameOddSpace(code))
+		}
 	}
 	return fmt.Errorf("%s: invalid YAML: %s", place, cause)
 }
 
-// refuseTags looks at the source, because the parser drops a lone "!" without
-// trace, which would turn the check "! grep TODO" into its opposite.
-func (l layer) refuseTags(node *yaml.Node, lines [][]rune) error {
+func nameOddSpace(text string) string {
+	return fmt.Sprintf("a no-break or other special space, %U", []rune(oddSpace.FindString(text))[0])
+}
+
+// refuseMisread finds valid YAML that does not mean what it looks like.
+func (l layer) refuseMisread(node *yaml.Node, lines [][]rune) error {
 	if node == nil {
 		return nil
 	}
+	// The parser drops a lone "!" without trace, which would turn the check "! grep TODO" into its opposite.
 	if node.Line <= len(lines) && node.Column <= len(lines[node.Line-1]) && lines[node.Line-1][node.Column-1] == '!' {
 		return fmt.Errorf(`%s: YAML takes a leading "!" for a tag: put the value in quotes`, l.at(node))
 	}
+	// To YAML and to bash such a space is a letter, so after a "-" it would turn a list into one command.
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && oddSpace.MatchString(node.Value) {
+		// Unquoted text may go on over several lines.
+		further := slices.IndexFunc(lines[node.Line-1:], func(line []rune) bool { return oddSpace.MatchString(string(line)) })
+		return fmt.Errorf("%s:%d: the line has %s: type a plain space, or put the text in quotes", l.name, node.Line+further, nameOddSpace(node.Value))
+	}
 	for _, child := range node.Content {
-		if err := l.refuseTags(child, lines); err != nil {
+		if err := l.refuseMisread(child, lines); err != nil {
 			return err
 		}
 	}

@@ -196,6 +196,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceStaysInQuotesBlocksAndComments(t *testing.T) {
+	loaded := loadText(t, "# a\u00a0b\nrepository:\n  commands:\n    verify:\n    - 'grep \u00a0' # a\u00a0b\n    - |-\n      echo \u00a0")
+	same(t, loaded.Repository.Commands.Verify, []string{"grep \u00a0", "echo \u00a0"})
+}
+
 func TestAnchorsAndMergeKeys(t *testing.T) {
 	models := loadText(t, `models:
   triage: &quick {model: gpt-a, reasoning: low}
@@ -246,6 +251,12 @@ func TestBadFiles(t *testing.T) {
 		{"risk: {}\nrisk: {}", `c.yaml:2: "risk" is already set on line 1`},
 		{"risk: {}\n---\nci: {}", "c.yaml:2: a second YAML document"},
 		{"risk:\n\tauto_approve: R1", "line 2 is indented with a tab"},
+		{"risk:\u00a0{}\nci: {}", "line 1 has a no-break or other special space, U+00A0: type a plain space"},
+		{"# a\u00a0b\nci:\n  enabled: true\n\u00a0\u00a0timeout: 1m\n  poll_interval: 1m", "line 4 has a no-break"},
+		{"risk:\n\u00a0\u00a0auto_approve: R1", "c.yaml:2: the line has a no-break or other special space, U+00A0"},
+		{verify + "\n      -\u00a0make test", "c.yaml:4: the line has a no-break"},
+		{verify + "\n      - make lint\n        -\u202fmake test", "c.yaml:5: the line has a no-break or other special space, U+202F"},
+		{verify + " make\u3000test", "U+3000: type a plain space, or put the text in quotes"},
 		{"```yaml\nci: {}\n```", "c.yaml:1: remove the Markdown fence"},
 		{"# caf\xe9\nci: {}", "save it as UTF-8"},
 		{"<<: 3", "only a mapping"},
@@ -308,7 +319,7 @@ func TestUserFile(t *testing.T) {
 	same(t, UserFile(nil), "")
 }
 
-func TestTheManualIsCompleteAndItsExamplesLoad(t *testing.T) {
+func TestTheManualHasEveryKeyTrueDefaultsAndExamplesThatLoad(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	if err != nil {
 		t.Fatal(err)
@@ -317,6 +328,18 @@ func TestTheManualIsCompleteAndItsExamplesLoad(t *testing.T) {
 		if !strings.HasPrefix(k.name, "models.") && !strings.Contains(string(manual), "`"+k.name+"`") {
 			t.Errorf("the manual lacks %s", k.name)
 		}
+	}
+	packaged := mustLoad(t, Sources{}).Config
+	rows := regexp.MustCompile("(?m)^\\| `([\\w.]+)` \\| `([^`]+)` \\|").FindAllStringSubmatch(string(manual), -1)
+	for _, row := range rows {
+		// The provider's type cannot be set without an address.
+		if name, value := row[1], row[2]; name != "provider.type" {
+			nested := strings.ReplaceAll(name, ".", ": {") + ": " + value + strings.Repeat("}", strings.Count(name, "."))
+			same(t, loadText(t, nested).Config, packaged)
+		}
+	}
+	if len(rows) == 0 {
+		t.Error("the manual states no default")
 	}
 	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(manual, -1) {
 		loadText(t, string(example[1]))

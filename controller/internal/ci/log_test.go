@@ -21,7 +21,7 @@ func TestExcerptFindsAFailureInTheMiddleOfALongStep(t *testing.T) {
 }
 
 func TestExcerptIsBounded(t *testing.T) {
-	for _, log := range []string{strings.Repeat("error: again\n", 100000), strings.Repeat("x", 1<<20), strings.Repeat("fail\n"+strings.Repeat("\n", 10), 20000)} {
+	for _, log := range []string{strings.Repeat("error: again\n", maxExcerpt), strings.Repeat("x", 8*maxExcerpt), strings.Repeat("fail\n"+strings.Repeat("\n", 10), maxExcerpt/2)} {
 		if got := len(Excerpt(log)); got == 0 || got > 4*maxExcerpt {
 			t.Errorf("the excerpt of %.20q has %d bytes", log, got)
 		}

@@ -40,7 +40,7 @@ func manyFiles(count int) wt.Files {
 func TestAdmit(t *testing.T) {
 	t.Parallel()
 	old := "1\n2\n" + madeUpToken + "\n"
-	dir := wt.Repository(t, wt.Files{"old": old, "plain": "1\n2\n", "large": strings.Repeat("a line\n", maxBytes/6)})
+	dir := wt.Repository(t, wt.Files{"old": old, "plain": "1\n2\n"})
 	for name, c := range map[string]struct {
 		edit  wt.Files
 		gate  record.GateName
@@ -50,12 +50,11 @@ func TestAdmit(t *testing.T) {
 		"beside the base's secret":    {edit: wt.Files{"old": old + "3\n"}},
 		"the base's secret moved":     {edit: wt.Files{"old": wt.Gone, "moved": old}},
 		"the base's secret removed":   {edit: wt.Files{"old": "1\n"}},
-		"one line of a large file":    {edit: wt.Files{"large": strings.Repeat("a line\n", maxBytes/6+1)}},
 		"as many files as allowed":    {edit: manyFiles(maxFiles)},
 		"one file more":               {manyFiles(maxFiles + 1), record.GateSize, "201 files, and the limit is 200"},
 		"too much text":               {wt.Files{"a": strings.Repeat("x", maxBytes)}, record.GateSize, "8 MiB"},
 		"a binary that packs well":    {wt.Files{"a": strings.Repeat("\x00", maxBytes/2), "b": strings.Repeat("\x00", maxBytes/2+9)}, record.GateSize, "8 MiB"},
-		"a binary too large to read":  {wt.Files{"a": strings.Repeat("\x00", 5*maxBytes)}, record.GateSize, "8 MiB"},
+		"a binary too large to read":  {wt.Files{"a": strings.Repeat("\x00", 4*maxBytes+1)}, record.GateSize, "8 MiB"},
 		"a token in an edit":          {wt.Files{"plain": "1\n2\nx\r\n" + madeUpToken + "\r\n"}, record.GateSecret, "plain:4 adds a secret (GitHub token)"},
 		"a known value in a new file": {wt.Files{"a é": "\n" + knownSecret}, record.GateSecret, "a é:2"},
 		"a token in a binary":         {wt.Files{"plain": "\x00" + madeUpToken}, record.GateSecret, "plain:1"},
@@ -82,6 +81,18 @@ func TestAdmit(t *testing.T) {
 				t.Errorf("got %+v", v)
 			}
 		})
+	}
+}
+
+func TestAdmitWeighsTheEditAndNotItsFile(t *testing.T) {
+	t.Parallel()
+	line := strings.Repeat("x", 1023) + "\n"
+	large := strings.Repeat(line, maxBytes/len(line)+1)
+	_, w := wt.Open(t, wt.Repository(t, wt.Files{"large": large}))
+	ctx, tree := t.Context(), wt.Edit(t, w, wt.Files{"large": large + line})
+	patch, violations, err := Admit(ctx, w, redact.New(), tree, wt.Must(w.Changes(ctx, w.BaseTree, tree)))
+	if err != nil || violations != nil || w.Rebuild(ctx, patch, tree) != nil {
+		t.Errorf("refused, or a wrong patch: %v, %v", violations, err)
 	}
 }
 
@@ -182,15 +193,15 @@ func TestOutputFilter(t *testing.T) {
 		Workspace: root, BaseFiles: []string{"build.go", "build/old.sh", "dist.go"}, CheckOutput: []string{"report.txt"},
 		Scope: []string{".", "./testdata/app", "cmd/dist/", "pkg/target/arm"},
 	}
-	for want, files := range map[bool]string{
-		true: `app nested/ report.txt a/__pycache__/b.pyc .coverage x.egg-info/PKG-INFO a/b.o coverage.out dist/a.js
-			web/node_modules/x/i.js build/node_modules/x cmd/dist/a.pyc pkg/target/other/a`,
-		false: `a.go run.sh link short testdata/app build/new.sh cmd/dist/main.go pkg/target/arm/a.go distance/a.go docs/build`,
-	} {
-		for _, file := range strings.Fields(files) {
-			if filter.IsOutput(file) != want {
-				t.Errorf("IsOutput(%s) is not %t", file, want)
-			}
+	for _, file := range strings.Fields(`app nested/ report.txt a/__pycache__/b.pyc .coverage x.egg-info/PKG-INFO a/b.o coverage.out dist/a.js
+		web/node_modules/x/i.js build/node_modules/x cmd/dist/a.pyc pkg/target/other/a`) {
+		if !filter.IsOutput(file) {
+			t.Errorf("%s is kept", file)
+		}
+	}
+	for _, file := range strings.Fields(`a.go run.sh link short testdata/app build/new.sh cmd/dist/main.go pkg/target/arm/a.go distance/a.go docs/build`) {
+		if filter.IsOutput(file) {
+			t.Errorf("%s is taken for output", file)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"gh-factory/controller/internal/testrun"
@@ -129,9 +128,23 @@ func plus(sum, counts *record.TestCounts) *record.TestCounts {
 // maxListed bounds a list in a record. The whole results are in the run's folder.
 const maxListed = 100
 
-func capped(names []string) []string {
-	if len(names) <= maxListed {
-		return names
+// capped ends a long list in a count of the rest. It also takes lists that were capped and joined, and adds up their counts.
+func capped(names []string) (list []string) {
+	const rest = "and %d more"
+	more := 0
+	for _, name := range names {
+		var count int
+		switch _, err := fmt.Sscanf(name, rest+"\n", &count); {
+		case err == nil:
+			more += count
+		case len(list) < maxListed:
+			list = append(list, name)
+		default:
+			more++
+		}
 	}
-	return append(slices.Clone(names[:maxListed]), fmt.Sprintf("and %d more", len(names)-maxListed))
+	if more > 0 {
+		list = append(list, fmt.Sprintf(rest, more))
+	}
+	return list
 }

@@ -1,9 +1,6 @@
 package record
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // AttemptStatus is what became of an attempt.
 type AttemptStatus string
@@ -87,82 +84,6 @@ type Violation struct {
 	Subject string `json:"subject,omitempty"`
 }
 
-// Phase is the list that a command comes from.
-type Phase string
-
-// The phases, in the order in which they run.
-const (
-	PhaseInstall Phase = "install"
-	PhaseSetup   Phase = "setup"
-	PhaseBuild   Phase = "build"
-	PhaseVerify  Phase = "verify"
-)
-
-// CheckRun is the repository's commands, run on one tree.
-type CheckRun struct {
-	Tree    string  `json:"tree"`
-	Results []Check `json:"results"`
-	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
-	Altered []string `json:"altered,omitempty"`
-	Created []string `json:"created,omitempty"`
-	// Spared are the verify commands of unaffected projects, which did not run since another had failed.
-	Spared []string `json:"spared,omitempty"`
-	// Cached is set on a baseline that an earlier run measured.
-	Cached bool `json:"cached,omitempty"`
-}
-
-// Check is one command's result.
-type Check struct {
-	Phase    Phase   `json:"phase"`
-	Command  string  `json:"command"`
-	Passed   bool    `json:"passed"`
-	ExitCode int     `json:"exit_code"`
-	TimedOut bool    `json:"timed_out,omitempty"`
-	Seconds  float64 `json:"seconds"`
-	// AlreadyFailing marks a failure that the base has too. It does not block.
-	AlreadyFailing bool `json:"already_failing,omitempty"`
-	// Log is a file in the run's folder.
-	Log string `json:"log"`
-	// Output is a failure's log, cut down to what failed.
-	Output string `json:"output,omitempty"`
-	// Counts is nil when only the exit status is known. Otherwise each test's result is in TestsFile.
-	Counts *TestCounts `json:"tests,omitempty"`
-	// NewFailures are tests that do not fail on the base. Flaky ones failed, and passed when they were run again.
-	NewFailures []string `json:"new_failures,omitempty"`
-	Flaky       []string `json:"flaky,omitempty"`
-}
-
-// Blocks reports whether the check stands in a candidate's way.
-func (c Check) Blocks() bool { return !c.Passed && !c.AlreadyFailing || len(c.NewFailures) > 0 }
-
-// TestsFile is beside the log.
-func (c Check) TestsFile() string { return strings.TrimSuffix(c.Log, ".log") + ".tests.json" }
-
-// Find returns a command's result, or nil when it did not run.
-func (r *CheckRun) Find(phase Phase, command string) *Check {
-	if r == nil {
-		return nil
-	}
-	i := slices.IndexFunc(r.Results, func(c Check) bool { return c.Phase == phase && c.Command == command })
-	if i < 0 {
-		return nil
-	}
-	return &r.Results[i]
-}
-
-// Verification says how much the checks show about the run's tree.
-type Verification string
-
-// The degrees of Verification.
-const (
-	// Verified means that every command passed, and that at least one was a verify command.
-	Verified Verification = "verified"
-	// PartlyVerified means that a verify command or a test passed, and that others fail on the base too.
-	PartlyVerified Verification = "partly_verified"
-	// Unverified means that no verify command passed, or that a command newly fails.
-	Unverified Verification = "unverified"
-)
-
 // Verdict is the outcome of a review round.
 type Verdict struct {
 	Round int    `json:"round"`
@@ -171,4 +92,28 @@ type Verdict struct {
 	Approved bool   `json:"approved"`
 	Passed   bool   `json:"passed"`
 	Summary  string `json:"summary"`
+}
+
+// LastAttempt is nil before the first attempt.
+func (r *Run) LastAttempt() *Attempt {
+	if len(r.Attempts) == 0 {
+		return nil
+	}
+	return &r.Attempts[len(r.Attempts)-1]
+}
+
+// Candidate is the latest attempt whose patch is stored, or nil when the run holds no change.
+func (r *Run) Candidate() *Attempt {
+	for i, attempt := range slices.Backward(r.Attempts) {
+		if attempt.Patch != "" && attempt.Tree == r.Tree {
+			return &r.Attempts[i]
+		}
+	}
+	return nil
+}
+
+// Reviewed reports whether the run's change has passed its checks and its review, and no person has blocked it since.
+func (r *Run) Reviewed() bool {
+	candidate := r.Candidate()
+	return candidate != nil && candidate.Status == AttemptApproved && candidate.Review != nil && !slices.ContainsFunc(r.Findings, Finding.Blocks)
 }

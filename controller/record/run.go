@@ -4,7 +4,6 @@ package record
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"gh-factory/controller/config"
@@ -13,51 +12,6 @@ import (
 
 // Format is the version of run.json that this build writes.
 const Format = 1
-
-// State is a stage of the pipeline, or the way in which a run ended.
-type State string
-
-// The stages, in order. A project has Split, Tasks and Integrate in the place of those from Triage to Approve.
-const (
-	Prepare   State = "prepare"
-	Profile   State = "profile"
-	Baseline  State = "baseline"
-	Split     State = "split"
-	Tasks     State = "tasks"
-	Integrate State = "integrate"
-	Triage    State = "triage"
-	Refine    State = "refine"
-	Research  State = "research"
-	Plan      State = "plan"
-	Approve   State = "approve"
-	Implement State = "implement"
-	Gate      State = "gate"
-	Verify    State = "verify"
-	Prove     State = "prove"
-	Polish    State = "polish"
-	Test      State = "test"
-	Review    State = "review"
-	Publish   State = "publish"
-	CI        State = "ci"
-)
-
-// The endings. Every one but Done can be resumed.
-const (
-	Done       State = "done"
-	Waiting    State = "waiting"
-	NeedsHuman State = "needs_human"
-	Failed     State = "failed"
-	Cancelled  State = "cancelled"
-)
-
-// Ended reports whether s is an ending, not a stage.
-func (s State) Ended() bool {
-	return slices.Contains([]State{Done, Waiting, NeedsHuman, Failed, Cancelled}, s)
-}
-
-func (s State) isStage() bool {
-	return slices.Contains([]State{Prepare, Profile, Baseline, Split, Tasks, Integrate, Triage, Refine, Research, Plan, Approve, Implement, Gate, Verify, Prove, Polish, Test, Review, Publish, CI}, s)
-}
 
 // Runtime names what runs the agents.
 type Runtime string
@@ -197,120 +151,5 @@ type Sandbox struct {
 	Gaps []string `json:"gaps"`
 }
 
-// Cause is why a run needs a person.
-type Cause string
-
-// The causes of a Hold.
-const (
-	CauseQuestions    Cause = "questions"
-	CauseDeclined     Cause = "declined"
-	CauseRisk         Cause = "risk"
-	CauseBlocked      Cause = "blocked"
-	CauseGate         Cause = "gate"
-	CauseProof        Cause = "proof"
-	CauseAttempts     Cause = "attempts"
-	CauseReviewRounds Cause = "review_rounds"
-	CauseBudget       Cause = "budget"
-	CausePullRequest  Cause = "pull_request"
-	CauseCI           Cause = "ci"
-	CauseBreakdown    Cause = "breakdown"
-	CauseTasks        Cause = "tasks"
-)
-
-// Hold keeps a run from going on until a person settles it.
-type Hold struct {
-	Cause     Cause    `json:"cause"`
-	Reason    string   `json:"reason"`
-	Questions []string `json:"questions,omitempty"`
-	// Subjects are what resume --approve would approve. There are none when approval cannot settle the hold.
-	Subjects []string `json:"subjects,omitempty"`
-}
-
-// Approval is a person's yes to a plan or to something that a gate stopped.
-type Approval struct {
-	Subject string    `json:"subject"`
-	At      time.Time `json:"at"`
-}
-
-// InvocationStatus is how a conversation stands.
-type InvocationStatus string
-
-// The statuses of an Invocation.
-const (
-	InvocationRunning     InvocationStatus = "running"
-	InvocationFinished    InvocationStatus = "finished"
-	InvocationFailed      InvocationStatus = "failed"
-	InvocationInterrupted InvocationStatus = "interrupted"
-)
-
-// Invocation is one conversation with a model.
-type Invocation struct {
-	Number int    `json:"number"`
-	Role   string `json:"role"`
-	agent.Choice
-	Status InvocationStatus `json:"status"`
-	Error  string           `json:"error,omitempty"`
-	// Dir, within the run's folder, holds the prompt, transcript, artifact and logs.
-	Dir         string          `json:"dir"`
-	StartedAt   time.Time       `json:"started_at"`
-	Seconds     float64         `json:"seconds"`
-	Usage       agent.Usage     `json:"usage"`
-	Corrections []string        `json:"corrections"`
-	FilesRead   []string        `json:"files_read"`
-	Artifact    json.RawMessage `json:"artifact"`
-	// Proposal is what the model brought to exit_plan_mode.
-	Proposal string `json:"proposal,omitempty"`
-}
-
-// Approved reports whether a person approved the subject.
-func (r *Run) Approved(subject string) bool {
-	return slices.ContainsFunc(r.Approvals, func(a Approval) bool { return a.Subject == subject })
-}
-
-// Finished lists a role's finished invocations, oldest first.
-func (r *Run) Finished(role string) []Invocation {
-	return slices.DeleteFunc(slices.Clone(r.Invocations), func(i Invocation) bool {
-		return i.Role != role || i.Status != InvocationFinished
-	})
-}
-
 // TotalUsage also has that of a project's tasks.
 func (r *Run) TotalUsage() agent.Usage { return r.Usage.Plus(r.Project.Used().Usage) }
-
-// LastAttempt is nil before the first attempt.
-func (r *Run) LastAttempt() *Attempt {
-	if len(r.Attempts) == 0 {
-		return nil
-	}
-	return &r.Attempts[len(r.Attempts)-1]
-}
-
-// Candidate is the latest attempt whose patch is stored, or nil when the run holds no change.
-func (r *Run) Candidate() *Attempt {
-	for i, attempt := range slices.Backward(r.Attempts) {
-		if attempt.Patch != "" && attempt.Tree == r.Tree {
-			return &r.Attempts[i]
-		}
-	}
-	return nil
-}
-
-// Reviewed reports whether the run's change has passed its checks and its review, and no person has blocked it since.
-func (r *Run) Reviewed() bool {
-	candidate := r.Candidate()
-	return candidate != nil && candidate.Status == AttemptApproved && candidate.Review != nil && !slices.ContainsFunc(r.Findings, Finding.Blocks)
-}
-
-// Artifact is a role's latest, which a revision may have inherited, or nil.
-func (r *Run) Artifact(role string) json.RawMessage {
-	if role == "planner" && r.Planning != nil && r.Planning.Plan != nil {
-		return r.Planning.Plan
-	}
-	if finished := r.Finished(role); len(finished) > 0 {
-		return finished[len(finished)-1].Artifact
-	}
-	if implied := r.Implied[role]; implied != nil || r.Publishing == nil {
-		return implied
-	}
-	return r.Publishing.Inherited[role]
-}

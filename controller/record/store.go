@@ -137,9 +137,7 @@ func (s Store) Load(id string) (*Run, error) {
 	if run.Format > Format {
 		return nil, fmt.Errorf("run %s has format %d, and this gh-factory reads up to %d: upgrade it", id, run.Format, Format)
 	}
-	if err == nil && (run.Format < 1 || run.ID != id || !run.State.Ended() && !run.State.isStage() || !run.Stage.isStage() ||
-		run.Publishing == nil && (run.Stage == Publish || run.Stage == CI) || run.PullRequest == nil && run.Stage == CI ||
-		run.Project == nil && slices.Contains([]State{Split, Tasks, Integrate}, run.Stage)) {
+	if err == nil && (run.Format < 1 || run.ID != id || !run.hasValidState()) {
 		err = errors.New("its format, id or state is missing or wrong")
 	}
 	if err != nil {

@@ -72,6 +72,10 @@ func TestLoad(t *testing.T) {
 		`{"format": 1, "id": "r", "stage": "plan"}`:                                      "damaged",
 		`{"format": 1, "id": "other", "state": "done", "stage": "plan"}`:                 "damaged",
 		`{"format": 1, "id": "r", "state": "done", "stage": "plan", "attempts": 3}`:      "damaged",
+		`{"format": 1, "id": "r", "state": "done", "stage": "done"}`:                     "damaged",
+		`{"format": 1, "id": "r", "state": "done", "stage": "publish"}`:                  "damaged",
+		`{"format": 1, "id": "r", "state": "done", "stage": "ci", "publishing": {}}`:     "damaged",
+		`{"format": 1, "id": "r", "state": "done", "stage": "tasks"}`:                    "damaged",
 		`{"format": 2, "id": "r", "state": "done", "stage": "plan"}`:                     "upgrade",
 		`{"state": {"new": "shape"}, "created_at": "2026-01-01T00:00:00Z", "format": 2}`: "upgrade",
 	} {

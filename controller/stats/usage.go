@@ -92,12 +92,9 @@ type Share struct {
 
 // addShare searches a list, as there are few roles and models.
 func addShare(shares []Share, name string, w *Work, use record.Use) []Share {
-	i := 0
-	for i < len(shares) && shares[i].Name != name {
-		i++
-	}
-	if i == len(shares) {
-		shares = append(shares, Share{Name: name})
+	i := slices.IndexFunc(shares, func(share Share) bool { return share.Name == name })
+	if i < 0 {
+		i, shares = len(shares), append(shares, Share{Name: name})
 	}
 	shares[i].add(w, use)
 	return shares

@@ -5,6 +5,7 @@ package proof
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -147,4 +148,22 @@ func capped(names []string) (list []string) {
 		list = append(list, fmt.Sprintf(rest, more))
 	}
 	return list
+}
+
+// read and hunks take a file that is too large for an empty one: it is data, and holds no test or setting.
+func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {
+	const limit = 8 << 20
+	content, err := p.Workspace.ReadFile(ctx, tree, file, limit)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, nil
+	}
+	return content, err
+}
+
+func (p *prover) hunks(ctx context.Context, change workspace.Change) ([]workspace.Hunk, error) {
+	hunks, err := p.Workspace.Hunks(ctx, change)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, nil
+	}
+	return hunks, err
 }

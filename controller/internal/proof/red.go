@@ -149,25 +149,27 @@ func cutShort(result Result) bool {
 // inlineTests names a file of code in which the change adds or edits tests, or returns "".
 func (p *prover) inlineTests(ctx context.Context) (string, error) {
 	for _, change := range p.code {
-		marker := map[string]string{".rs": "#[cfg(test)]", ".py": ">>> ", ".ts": "import.meta.vitest", ".js": "import.meta.vitest"}[path.Ext(change.Path)]
+		marker := inlineMarker(change.Path)
+		if marker == "" {
+			continue
+		}
 		source, readErr := p.read(ctx, p.Tree, change.Path)
 		hunks, err := p.hunks(ctx, change)
 		if err := errors.Join(readErr, err); err != nil {
 			return "", err
 		}
 		before, _, marked := bytes.Cut(source, []byte(marker))
-		if marker == "" || !marked {
+		if !marked {
 			continue
 		}
 		// A doctest is one only if the checks run it. The others stand at the end of their file.
 		collected := slices.ContainsFunc(p.Change, func(r Result) bool { return slices.Contains(r.Tests.Suites(), change.Path) })
 		if slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
-			if added := strings.Join(h.Added, "\n"); path.Ext(change.Path) == ".py" {
+			added := strings.Join(h.Added, "\n")
+			if path.Ext(change.Path) == ".py" {
 				return collected && strings.Contains(added, marker)
-			} else if h.Line+len(h.Added) <= bytes.Count(before, []byte("\n"))+1 {
-				return false
 			}
-			return testWords().MatchString(strings.Join(h.Added, "\n"))
+			return h.Line+len(h.Added) > bytes.Count(before, []byte("\n"))+1 && testWords().MatchString(added)
 		}) {
 			return change.Path, nil
 		}
@@ -175,20 +177,15 @@ func (p *prover) inlineTests(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// read and hunks take a file that is too large for an empty one: it is data, and holds no test or setting.
-func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {
-	const limit = 8 << 20
-	content, err := p.Workspace.ReadFile(ctx, tree, file, limit)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, nil
+// inlineMarker is what opens the tests in a file of code, or "" for a language that has none there.
+func inlineMarker(file string) string {
+	switch path.Ext(file) {
+	case ".rs":
+		return "#[cfg(test)]"
+	case ".py":
+		return ">>> "
+	case ".ts", ".js":
+		return "import.meta.vitest"
 	}
-	return content, err
-}
-
-func (p *prover) hunks(ctx context.Context, change workspace.Change) ([]workspace.Hunk, error) {
-	hunks, err := p.Workspace.Hunks(ctx, change)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, nil
-	}
-	return hunks, err
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -70,8 +71,11 @@ var (
 
 // scriptFailure knows that a missing export is undefined, so that the test's own call of it fails.
 func scriptFailure(message, testFile string) Outcome {
-	if match := notCallable().FindStringSubmatch(message); match != nil && strings.Contains(match[1], testFile) {
-		return Broken
+	if match := notCallable().FindStringSubmatch(message); match != nil {
+		unescaped, _ := url.PathUnescape(match[1]) // An ES module's frame has a URL. What does not decode is none.
+		if strings.Contains(match[1], testFile) || strings.Contains(unescaped, testFile) {
+			return Broken
+		}
 	}
 	return failure(message)
 }

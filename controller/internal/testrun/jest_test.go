@@ -14,6 +14,13 @@ func TestScriptFailure(t *testing.T) {
 	}
 }
 
+func TestScriptFailureInModule(t *testing.T) {
+	const message = "TypeError: pager.size is not a function\n    at Context.<anonymous> (file:///my%20ws/caf%C3%A9.test.js:1:1)"
+	if got := scriptFailure(message, "/my ws/café.test.js"); got != Broken {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestBeforeStack(t *testing.T) {
 	const message = "Error: expect(received).toBe(expected)\n\nExpected: 3\nReceived: 2\n    at Object.toBe (a.test.js:1:1)"
 	if got, want := beforeStack(message), "Error: expect(received).toBe(expected) Expected: 3 Received: 2"; got != want {

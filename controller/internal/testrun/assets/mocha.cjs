@@ -1,6 +1,8 @@
 // Has Mocha write Jest's JSON. It takes one reporter only, so this listens beside the one that the command chose.
 const { writeFileSync } = require("fs");
+const { relative } = require("path");
 
+const folder = process.cwd();
 const report = process.env.GH_FACTORY_MOCHA_REPORT;
 // The copy that is running, wherever it is installed. A worker of --parallel reports to its parent.
 const running = Object.keys(require.cache).find((file) => /\/mocha\/lib\/mocha\.c?js$/.test(file));
@@ -31,7 +33,9 @@ function listen(runner) {
   const record = (status) => (test, error) => {
     if (!test.file) return;
     const suite = suiteOf(test.file);
-    const message = error ? String(error.stack || error) : "";
+    // Mocha shortens a stack's paths, and only a full one shows that the test itself threw.
+    const stack = error ? String(error.stack || error) : "";
+    const message = stack.split(`(${relative(folder, test.file)}:`).join(`(${test.file}:`);
     if (test.type === "hook") {
       Object.assign(suite, { status, message });
       return;

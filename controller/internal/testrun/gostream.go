@@ -44,6 +44,7 @@ var (
 	buildFailed = lazy.Regexp(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 	framing     = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |PASS\n)`)
 	loggedAt    = lazy.Regexp(`^(\S+\.go):(\d+):`)
+	traceLine   = lazy.Regexp(`^\s*(Error Trace:\s.*|/\S+\.go:\d+)\s*$`)
 	logCall     = lazy.Regexp(`\b([lL]og|Debug|Info|Warn|Print)\w*\(`)
 	goTestFunc  = lazy.Regexp(`(?m)^func ((?:Test|Example|Fuzz|Benchmark)\w*)\(`)
 )
@@ -114,7 +115,7 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 			hasFailedCase[id.Name] = true
 		}
 	}
-	for _, line := range pkg.lines {
+	for i, line := range pkg.lines {
 		if buildFailed().MatchString(line.Output) {
 			pkg.outcomes[""] = Broken
 		}
@@ -124,7 +125,7 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 		}
 		text := strings.TrimSpace(line.Output)
 		if red && messages[line.Test] == "" && !strings.HasPrefix(text, "--- ") && (!hasFailedCase[line.Test] || s.complains(suite, text)) {
-			messages[line.Test] = text
+			messages[line.Test] = goMessage(line, pkg.lines[i+1:])
 		}
 	}
 	if end.FailedBuild != "" {
@@ -136,6 +137,26 @@ func (s *goStream) finish(pkg *goPackage, end goEvent) (err error) {
 		err = errors.Join(err, encoder.Encode(Test{ID{suite, name}, files[top], outcome, firstLine(messages[name])}))
 	}
 	return err
+}
+
+// goMessage is a line of output. If that gives only a place, as testify's does, the message beneath it is joined on.
+func goMessage(first goEvent, later []goEvent) string {
+	text := strings.TrimSpace(first.Output)
+	if text == "" || loggedAt().FindString(text) != text {
+		return text
+	}
+	indent, _, _ := strings.Cut(first.Output, text)
+	words := []string{text}
+	for _, line := range later {
+		switch {
+		case line.Test != first.Test:
+		case !strings.HasPrefix(line.Output, indent+" "):
+			return strings.Join(words, " ")
+		case !traceLine().MatchString(line.Output):
+			words = append(words, strings.Fields(line.Output)...)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // complains tells a test's error from its log. Go prints both alike, so only the line of source can say.

@@ -111,7 +111,9 @@ func (c junitCase) test(places locator, around []string) Test {
 		c.Name = strings.Join(append(slices.Clone(around), places.relative(c.Name)), " > ")
 	}
 	file, class := places.class(c.Class)
-	if file == "" || c.Class == "test" {
+	if own := places.find(c.File); own != "" && c.Class == strings.ReplaceAll(c.File, "/", ".") {
+		file, class = own, "" // pytest, of a file that is no module, such as a page of doctests
+	} else if file == "" || c.Class == "test" {
 		file, class = places.find(c.File), ""
 		if file != "" && c.Class != "test" && !strings.HasPrefix(c.Name, c.Class) {
 			class = c.Class

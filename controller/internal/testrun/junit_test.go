@@ -10,7 +10,7 @@ import (
 
 func TestReadJUnit(t *testing.T) {
 	const java = "src/test/java/p/PagerTest.java"
-	places := newLocator("/ws", []string{java, "test/a.test.js", "tests/test_a.py"})
+	places := newLocator("/ws", []string{java, "test/a.test.js", "tests/test_a.py", "docs/use.rst", "docs/use.py"})
 	suite := func(cases string) string { return `<testsuite name="group">` + cases + `</testsuite>` }
 	pytest := func(message, raisedIn string) string {
 		return suite(fmt.Sprintf(`<testcase classname="tests.test_a" name="test_b" file="tests/test_a.py"><failure message=%q>E&#10;&#10;%s:3: SomeError</failure></testcase>`, message, raisedIn))
@@ -43,11 +43,12 @@ func TestReadJUnit(t *testing.T) {
 		"Node, to do":           {suite(`<testcase classname="test" name="a"><skipped type="todo"/><failure/></testcase>`), "test: group > a skipped"},
 		"Node, a failed file":   {`<testsuites><testcase classname="test" name="/ws/test/a.test.js"><failure/></testcase></testsuites>`, "test/a.test.js failed"},
 
-		"pytest, a new parameter":   {pytest("TypeError: f() got an unexpected keyword argument 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
-		"pytest, a new method":      {pytest("AttributeError: 'Pager' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
-		"pytest, --tb=short":        {strings.Replace(pytest("AttributeError: 'A' object has no attribute 'x'", "tests/test_a.py"), "SomeError", "in test_b&#10;E", 1), "tests/test_a.py: test_b broken"},
-		"pytest, a bug in the code": {pytest("AttributeError: 'Pager' object has no attribute 'x'", "pager.py"), "tests/test_a.py: test_b failed"},
-		"pytest, a wrong result":    {pytest("AttributeError: 'NoneType' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b failed"},
+		"pytest, a page of doctests": {suite(`<testcase classname="docs.use.rst" name="use.rst" file="docs/use.rst"/>`), "docs/use.rst: use.rst passed"},
+		"pytest, a new parameter":    {pytest("TypeError: f() got an unexpected keyword argument 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
+		"pytest, a new method":       {pytest("AttributeError: 'Pager' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b broken"},
+		"pytest, --tb=short":         {strings.Replace(pytest("AttributeError: 'A' object has no attribute 'x'", "tests/test_a.py"), "SomeError", "in test_b&#10;E", 1), "tests/test_a.py: test_b broken"},
+		"pytest, a bug in the code":  {pytest("AttributeError: 'Pager' object has no attribute 'x'", "pager.py"), "tests/test_a.py: test_b failed"},
+		"pytest, a wrong result":     {pytest("AttributeError: 'NoneType' object has no attribute 'x'", "tests/test_a.py"), "tests/test_a.py: test_b failed"},
 	} {
 		tests, err := readJUnit(strings.NewReader(c.report), places)
 		var lines []string

@@ -13,7 +13,7 @@ type ProofStatus string
 const (
 	// Proven means that a new or changed test fails on the base and passes on the change.
 	Proven ProofStatus = "proven"
-	// ProvenByBuild means that such a test merely does not compile or import on the base.
+	// ProvenByBuild means that such a test merely does not compile, import or find what it calls on the base.
 	ProvenByBuild ProofStatus = "proven_by_build"
 	Unproven      ProofStatus = "unproven"
 	NotApplicable ProofStatus = "not_applicable"

@@ -40,7 +40,7 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 	}
 	switch {
 	case proof.Status == record.ProvenByBuild:
-		proof.Reason = "the change's tests pass, and without it they merely do not compile or import"
+		proof.Reason = "the change's tests pass, and without it they merely do not compile, import or find what they call"
 	case len(found) > 0 && found[0].Suite == "":
 		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
 	case len(found) > 0:

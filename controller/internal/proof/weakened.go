@@ -185,7 +185,7 @@ func (p *prover) oldAssertions(ctx context.Context, known []loss) (losses []loss
 	for _, f := range found {
 		detail := f.Message
 		if f.Outcome == testrun.Broken {
-			detail = strings.TrimSuffix("it no longer compiles or imports: "+detail, ": ")
+			detail = strings.TrimSuffix("it no longer compiles, imports or finds what it calls: "+detail, ": ")
 		}
 		losses = append(losses, loss{record.Weakening{Kind: record.WeakenedAssertion, Subject: p.nameOf(f), Path: f.File, Detail: detail}, f.Suite})
 	}

@@ -4,7 +4,9 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Where init finds the action: this checkout's origin on github.com, at its tag or else its commit.
 ORIGIN_REPO := $(shell git remote get-url origin 2>/dev/null | sed -nE 's,\.git/?$$,,; s,^(https://([^/]*@)?|(ssh://)?git@)github\.com[:/]([A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+)/?$$,\4,p')
 ACTION_REF := $(if $(ORIGIN_REPO),$(ORIGIN_REPO)@$(shell git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD))
-LDFLAGS := -X main.version=$(VERSION) -X main.actionRef=$(ACTION_REF)
+# Every build is made as a release is: the tests then cover what ships, and all share Go's cache.
+GO := CGO_ENABLED=0 go
+LDFLAGS := -s -w -X main.version=$(VERSION) -X main.actionRef=$(ACTION_REF)
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64.exe windows-arm64.exe
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\(.*\)"/\1/p' runtime/copilot/find.go)
 # A script often waits for a child, so more run at once than there are cores.
@@ -16,17 +18,17 @@ EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 .PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners
 
 build:
-	go build -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
+	$(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
 
 demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
 test: copilot github-descriptions js-runners
-	go test -timeout 30m -parallel $(AT_ONCE) ./...
+	$(GO) test -trimpath -timeout 30m -parallel $(AT_ONCE) ./...
 
 # The tag builds in the points at which a run is killed.
 test-faults: copilot github-descriptions
-	go test -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
+	$(GO) test -trimpath -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
 
 # The end-to-end scripts drive a binary of their own, in which the detector would see nothing.
 test-race: copilot github-descriptions
@@ -54,14 +56,14 @@ docs:
 	go test ./ghext -run TestCommandsPageIsCurrent -update
 
 bench: build copilot
-	go run ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)
+	$(GO) run -trimpath ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)
 
 # gh picks the release asset whose name ends in <os>-<arch>, and unpacks nothing.
 dist:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$$(basename $${platform#*-} .exe) \
-			go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
+		GOOS=$${platform%-*} GOARCH=$$(basename $${platform#*-} .exe) \
+			$(GO) build -trimpath -ldflags '$(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) gh-factory-* > checksums.txt
 

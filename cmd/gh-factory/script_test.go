@@ -71,7 +71,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-tags", buildTags, "-ldflags", "-X main.version=v0.0.0-test", "-o", bin, ".")
+	build := exec.Command("go", "build", "-trimpath", "-tags", buildTags, "-ldflags", "-s -w -X main.version=v0.0.0-test", "-o", bin, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Panicf("go build: %v\n%s", err, output)
 	}

@@ -24,8 +24,7 @@ func Program(t testing.TB, name, installHint string) string {
 // Copilot returns the pinned Copilot CLI that make test installs, or the one in COPILOT_CLI_PATH.
 func Copilot(t testing.TB) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	pinned := filepath.Join(source, "../../../.tools/copilot/node_modules/.bin/copilot")
+	pinned := installed("copilot/node_modules/.bin/copilot")
 	return Program(t, cmp.Or(os.Getenv("COPILOT_CLI_PATH"), pinned), "make test installs it with npm")
 }
 
@@ -43,12 +42,25 @@ func GitHubEvents(t testing.TB) string {
 
 func githubFile(t testing.TB, name string) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	path := filepath.Join(source, "../../../.tools/github", name)
+	path := installed("github/" + name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, path, "make test installs it with npm")
 	}
 	return path
+}
+
+// packageDir is read at the start, as some tests leave it.
+var packageDir, _ = os.Getwd()
+
+// installed returns a path in the module's .tools folder.
+func installed(path string) string {
+	root := packageDir
+	for ; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(root, ".tools", path)
 }
 
 // Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -58,10 +59,7 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 		args, err = withOptions(args, nil, "--require", p.asset("mocha.cjs")), os.Setenv("GH_FACTORY_MOCHA_REPORT", report.Name())
 	case ownFile:
 	case runner == "jest":
-		for i, file := range only {
-			only[i] = regexp.QuoteMeta(file) + "$"
-		}
-		args = withOptions(args, only, "--json", "--outputFile="+report.Name())
+		args, err = p.forJest(args, report.Name(), only)
 	default:
 		args = withOptions(args, only, "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())
 	}
@@ -81,6 +79,19 @@ func withOptions(args, only []string, options ...string) []string {
 		options = append([]string{"--passWithNoTests"}, options...)
 	}
 	return slices.Concat(args[:end], options, args[end:], only)
+}
+
+// forJest adds the options for a report, and a script that hides them from the tests.
+func (p *Probe) forJest(args []string, report string, only []string) ([]string, error) {
+	given, err := json.Marshal(args)
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range only {
+		only[i] = regexp.QuoteMeta(file) + "$"
+	}
+	args = withOptions(args, only, "--json", "--outputFile="+report)
+	return append([]string{"--require", p.asset("jest.cjs")}, args...), os.Setenv("GH_FACTORY_JEST_ARGS", string(given))
 }
 
 // forNodeRunner adds a reporter. Node wants a destination for each as soon as there are two.

@@ -8,6 +8,9 @@ const report = process.env.GH_FACTORY_MOCHA_REPORT;
 const running = Object.keys(require.cache).find((file) => /\/mocha\/lib\/mocha\.c?js$/.test(file));
 if (report && running && !process.env.MOCHA_WORKER_ID) {
   delete process.env.GH_FACTORY_MOCHA_REPORT;
+  // The tests see Mocha's arguments, and may parse them.
+  const own = process.argv.findIndex((arg) => arg.endsWith("/assets/mocha.cjs"));
+  if (own > 0) process.argv.splice(own - 1, 2);
   const { prototype } = require(running);
   const { run } = prototype;
   prototype.run = function (...args) {

@@ -18,6 +18,8 @@ const ExitPlanTool = "exit_plan_mode"
 
 const maxCorrections = 2
 
+const noSubmit = "it stopped without calling " + SubmitTool
+
 var errEnded = errors.New("the conversation has ended")
 
 // Conversation is the half of Runtime.Run that every runtime shares: tool
@@ -122,12 +124,17 @@ func (c *Conversation) submit(_ context.Context, artifact json.RawMessage) (stri
 // correct counts one more chance for the model, or ends the conversation when it has had them all.
 func (c *Conversation) correct(problem string) bool {
 	c.mu.Lock()
-	allowed := len(c.result.Corrections) < maxCorrections
+	problems := append(slices.Clone(c.result.Corrections), problem)
+	allowed := len(problems) <= maxCorrections
 	if allowed {
-		c.result.Corrections = append(c.result.Corrections, problem)
+		c.result.Corrections = problems
 	}
 	c.mu.Unlock()
 	if !allowed {
+		// A model that gives up says nothing of why its last artifact was refused.
+		if refusals := slices.DeleteFunc(problems, func(p string) bool { return p == noSubmit }); len(refusals) > 0 {
+			problem = refusals[len(refusals)-1]
+		}
 		c.stop(&Failure{
 			Kind:  FailureArtifact,
 			Cause: fmt.Sprintf("%s gave no valid artifact after %d corrections (%s)", c.req.Choice.Model, maxCorrections, problem),
@@ -150,7 +157,7 @@ func (c *Conversation) TurnEnded() (reminder string, again bool) {
 	if told && c.req.Artifact != nil && !c.Submitted() {
 		return "The plan is kept. Now call the " + SubmitTool + " tool with it.", true
 	}
-	if c.req.Artifact == nil || c.Submitted() || !c.correct("it stopped without calling "+SubmitTool) {
+	if c.req.Artifact == nil || c.Submitted() || !c.correct(noSubmit) {
 		return "", false
 	}
 	return "You stopped without a result. Call the " + SubmitTool + " tool with it now.", true

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -33,6 +34,7 @@ func (*Runtime) Close() error { return nil }
 
 // Run replays the conversation that the request's role and ordinal select.
 func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, error) {
+	req.Choice.Model = "the script" // A failure must not blame a model that never ran.
 	ctx, conversation := agent.Begin(ctx, req)
 	steps := r.script.Conversation(req.Role, req.Ordinal)
 	if _, scripted := r.script.roles[req.Role]; !scripted && req.Role == "implementer" {
@@ -47,7 +49,11 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 			break
 		}
 	}
-	return conversation.End(ctx)
+	result, err := conversation.End(ctx)
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && (failure.Kind == agent.FailureArtifact || failure.Kind == agent.FailureLoop) {
+		failure.Fix = "correct the " + req.Role + "'s steps, and resume with --script"
+	}
+	return result, err
 }
 
 // playTurn returns the steps that are left for after a reminder.

@@ -3,6 +3,7 @@ package fake
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,17 @@ func TestReplayGoesOnAfterAFailureAndStopsAtSubmit(t *testing.T) {
 	want := []agent.EventKind{"tool_call", "tool_result", "message", "correction", "tool_call", "tool_result"}
 	if !slices.Equal(events, want) || failures != 1 {
 		t.Errorf("events %v with %d failures", events, failures)
+	}
+}
+
+func TestARefusedArtifactBlamesTheScriptAndSaysWhy(t *testing.T) {
+	req := request(t, "reviewer", t.TempDir())
+	req.Choice.Model = "gpt-5.5"
+	req.Artifact.Check = func(json.RawMessage) error { return errors.New("W1 is not justified") }
+	_, err := New(Script{}).Run(t.Context(), req)
+	const want = "the script gave no valid artifact after 2 corrections (W1 is not justified): correct the reviewer's steps, and resume with --script"
+	if err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
 	}
 }
 

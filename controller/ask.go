@@ -95,7 +95,7 @@ func (c *Controller) inquiryInto(ctx context.Context, run *record.Run, inquiry I
 	}
 	now := time.Now().UTC()
 	scratch = &record.Run{
-		Format: record.Format, ID: record.NewID(now), State: record.Research, Stage: record.Research, CreatedAt: now,
+		Format: record.Format, ID: record.NewID(now), State: record.Research, Stage: record.Research, CreatedAt: now, UpdatedAt: now,
 		Repository: run.Repository, Runtime: runtime, Script: inquiry.Script, OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy,
 	}
 	scratch.Settings.Budget = scratch.Settings.Budget.With(inquiry.Budget)

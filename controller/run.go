@@ -119,7 +119,7 @@ func (c *Controller) resolveRequest(ctx context.Context, request Request) (s sit
 func newRun(s site) *record.Run {
 	now := time.Now().UTC()
 	return &record.Run{
-		Format: record.Format, ID: record.NewID(now), Stage: record.Prepare, CreatedAt: now,
+		Format: record.Format, ID: record.NewID(now), Stage: record.Prepare, CreatedAt: now, UpdatedAt: now,
 		Repository: s.clone.Root, MirrorOf: s.mirrorOf, BaseSHA: s.baseSHA,
 		OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy, Verification: record.Unverified, Route: record.RouteFull,
 	}

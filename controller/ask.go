@@ -7,7 +7,6 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
@@ -93,11 +92,9 @@ func (c *Controller) inquiryInto(ctx context.Context, run *record.Run, inquiry I
 		s = site{}
 		err = c.configure(ctx, &s, target.ModelProfile)
 	}
-	now := time.Now().UTC()
-	scratch = &record.Run{
-		Format: record.Format, ID: record.NewID(now), State: record.Research, Stage: record.Research, CreatedAt: now, UpdatedAt: now,
-		Repository: run.Repository, Runtime: runtime, Script: inquiry.Script, OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy,
-	}
+	scratch = blankRun(s.settings)
+	scratch.State, scratch.Stage = record.Research, record.Research
+	scratch.Repository, scratch.Runtime, scratch.Script = run.Repository, runtime, inquiry.Script
 	scratch.Settings.Budget = scratch.Settings.Budget.With(inquiry.Budget)
 	return scratch, s, err
 }

@@ -45,7 +45,8 @@ func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Acc
 	defer cancel()
 	crew := &agents{}
 	defer crew.close()
-	run := &record.Run{ID: record.NewID(time.Now()), Runtime: runtime, OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy}
+	run := blankRun(s.settings)
+	run.Runtime = runtime
 	if err := c.startAgents(ctx, crew, run, s.settings.Operator); err != nil {
 		return account, err
 	}

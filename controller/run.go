@@ -116,13 +116,20 @@ func (c *Controller) resolveRequest(ctx context.Context, request Request) (s sit
 	return s, ref, nil
 }
 
-func newRun(s site) *record.Run {
+// blankRun has what every record starts with. It needs no clone.
+func blankRun(settings config.Loaded) *record.Run {
 	now := time.Now().UTC()
 	return &record.Run{
-		Format: record.Format, ID: record.NewID(now), Stage: record.Prepare, CreatedAt: now, UpdatedAt: now,
-		Repository: s.clone.Root, MirrorOf: s.mirrorOf, BaseSHA: s.baseSHA,
-		OwnProvider: s.settings.Provider != nil, Settings: s.settings.Policy, Verification: record.Unverified, Route: record.RouteFull,
+		Format: record.Format, ID: record.NewID(now), CreatedAt: now, UpdatedAt: now,
+		OwnProvider: settings.Provider != nil, Settings: settings.Policy,
 	}
+}
+
+func newRun(s site) *record.Run {
+	run := blankRun(s.settings)
+	run.Repository, run.MirrorOf, run.BaseSHA = s.clone.Root, s.mirrorOf, s.baseSHA
+	run.Stage, run.Verification, run.Route = record.Prepare, record.Unverified, record.RouteFull
+	return run
 }
 
 func (r Request) newRun(s site) *record.Run {

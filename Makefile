@@ -23,12 +23,13 @@ build:
 demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
+# The scripts build the binary that they drive, and Go's cache of results does not see it change.
 test: copilot github-descriptions js-runners
-	$(GO) test -trimpath -timeout 30m -parallel $(AT_ONCE) ./...
+	$(GO) test -count=1 -trimpath -timeout 30m -parallel $(AT_ONCE) ./...
 
 # The tag builds in the points at which a run is killed.
 test-faults: copilot github-descriptions
-	$(GO) test -trimpath -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
+	$(GO) test -count=1 -trimpath -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
 
 # The end-to-end scripts drive a binary of their own, in which the detector would see nothing.
 test-race: copilot github-descriptions

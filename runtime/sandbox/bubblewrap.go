@@ -36,13 +36,14 @@ func bubblewrapArgs(j job, executable string) []string {
 		case isFolder(path):
 			args = append(args, "--tmpfs", path)
 		case exists(path):
-			args = append(args, "--ro-bind", os.DevNull, path)
+			// The file reads as empty. With --ro-bind it could not be opened, which stops tools that find it.
+			args = append(args, "--dev-bind", os.DevNull, path)
 		}
 	}
-	for _, link := range links {
+	for _, link := range j.Policy.hiddenLinks() {
 		_, err := os.Lstat(filepath.Join(j.Temp, filepath.Base(link)))
 		madeEarlier := filepath.Dir(link) == "/tmp" && err == nil
-		if j.Policy.inherited(link) == hidden && !madeEarlier {
+		if !madeEarlier {
 			args = append(args, "--symlink", j.Policy.Links[link], link)
 		}
 	}

@@ -22,6 +22,11 @@ func confineAndExec(j job) error {
 			return err
 		}
 	}
+	if j.Method.OwnRoot {
+		if err := enterOwnRoot(j); err != nil {
+			return fmt.Errorf("leave hidden files out of the file system: %w", err)
+		}
+	}
 	if err := errors.Join(os.Chdir(j.Dir), emptyStdin()); err != nil {
 		return err
 	}

@@ -107,6 +107,9 @@ func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld [
 		variables[name] = strings.TrimSpace(variables[name] + " " + words)
 	}
 	maps.Copy(variables, map[string]string{"HOME": home, "TMPDIR": temp, "PWD": o.Workspace, "PATH": strings.Join(searchPath, ":")})
+	if s.method.Mode == ModeSeatbelt {
+		adaptToSeatbelt(variables, o.Cache, install || o.Network)
+	}
 
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		environ = append(environ, name+"="+variables[name])

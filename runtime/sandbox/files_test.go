@@ -13,7 +13,7 @@ import (
 )
 
 func TestOnlyTheWorkspaceCacheAndPrivateFoldersAreWritable(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMethod(t, func(t *testing.T, f *fixture) {
 		shared := f.write(f.home+"/datasets/rows.csv", "1,2")
 		f.ReadPaths = []string{"~/datasets"}
 		s := f.open()
@@ -35,7 +35,7 @@ func TestOnlyTheWorkspaceCacheAndPrivateFoldersAreWritable(t *testing.T) {
 }
 
 func TestToolchainsAreReadableWithoutTheSecretsBesideThem(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMethod(t, func(t *testing.T, f *fixture) {
 		var secrets []string
 		for _, name := range strings.Fields(`notes.txt .ssh/id_ed25519 .config/gh/hosts.yml .npmrc .cargo/credentials.toml
 			.local/share/app/token Downloads/tax.pdf checkout/.git/config checkout/bin/env data/other/run.json conda/project/.env`) {
@@ -70,7 +70,7 @@ func TestToolchainsAreReadableWithoutTheSecretsBesideThem(t *testing.T) {
 }
 
 func TestReadingTheHomeFolderLeavesCredentialsHidden(t *testing.T) {
-	eachLinuxMode(t, func(_ *testing.T, f *fixture) {
+	eachMethod(t, func(_ *testing.T, f *fixture) {
 		f.ReadPaths = []string{"~"}
 		notes, key, config := f.write(f.home+"/notes", "plain"), f.write(f.home+"/.ssh/id", secret), f.write(f.home+"/checkout/.env", secret)
 		s := f.open()
@@ -80,7 +80,7 @@ func TestReadingTheHomeFolderLeavesCredentialsHidden(t *testing.T) {
 }
 
 func TestFoldersBehindLinksKeepTheirPaths(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMethod(t, func(t *testing.T, f *fixture) {
 		check(t, os.Symlink("the user/data", f.root+"/link"))
 		f.Workspace, f.Cache, f.Scratch = f.root+"/link/run/workspace", f.root+"/link/cache", f.root+"/link/scratch"
 		f.open().prints(`pwd; cat README; mkdir "$GOCACHE" ~/new`, f.Workspace+"\nhello")
@@ -89,7 +89,7 @@ func TestFoldersBehindLinksKeepTheirPaths(t *testing.T) {
 
 func TestGitIsReadOnly(t *testing.T) {
 	git := testenv.Program(t, "git", "apt-get install git")
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMethod(t, func(t *testing.T, f *fixture) {
 		f.write(f.home+"/checkout/README", "hello\n")
 		setup := exec.Command("bash", "-ec", `cd checkout; git init -q; git add .; git -c user.name=a -c user.email=a@example.test commit -qm first
 			git tag v1; git config http.extraheader `+secret+`; cd ../data/run
@@ -107,14 +107,14 @@ func TestGitIsReadOnly(t *testing.T) {
 		s.fails("git config core.fsmonitor true")
 		s.fails("touch " + quote(f.GitPaths[1]+"/new"))
 		s.findsNoSecret("cat " + quote(f.home+"/checkout/.git/config"))
-		if f.Mode == ModeBubblewrap {
+		if s.method.OwnRoot || f.Mode == ModeSeatbelt {
 			s.fails("rm .git")
 		}
 	})
 }
 
 func TestInstallAloneSeesItsCredentials(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMethod(t, func(t *testing.T, f *fixture) {
 		f.write(f.home+"/.npmrc", secret)
 		f.write(f.home+"/.cargo/credentials.toml", secret)
 		outside := f.write(f.root+"/shared/registry.conf", secret)
@@ -130,6 +130,13 @@ func TestInstallAloneSeesItsCredentials(t *testing.T) {
 		if found, _ := exec.Command("grep", "-rl", secret, f.home+"/data").Output(); len(found) > 0 {
 			t.Errorf("the credential stayed in %s", found)
 		}
+	})
+}
+
+func TestMktempUsesThePrivateTempFolder(t *testing.T) {
+	eachMode(t, func(_ *testing.T, f *fixture) {
+		f.open().succeeds(`set -e; file=$(mktemp); folder=$(mktemp -d); named=$(mktemp -t name.XXXXXX)
+			for made in "$file" "$folder" "$named"; do test -w "$made"; test "${made%/*}" = "$TMPDIR" || exit 1; done`)
 	})
 }
 

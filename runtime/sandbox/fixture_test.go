@@ -44,6 +44,31 @@ func newFixture(t *testing.T, mode Mode) *fixture {
 
 const systemSearchPath = "/usr/local/bin:/usr/bin:/bin"
 
+// eachMode runs a test in every mode that confines commands on this system.
+func eachMode(t *testing.T, test func(*testing.T, *fixture)) {
+	if runtime.GOOS == "darwin" {
+		// Every Mac has sandbox-exec, so nothing here skips.
+		t.Run(string(ModeSeatbelt), func(t *testing.T) { test(t, newFixture(t, ModeSeatbelt)) })
+		return
+	}
+	eachLinuxMode(t, test)
+}
+
+// eachMethod adds Landlock as it is where user namespaces are forbidden.
+func eachMethod(t *testing.T, test func(*testing.T, *fixture)) {
+	eachMode(t, test)
+	if runtime.GOOS == "linux" {
+		t.Run("landlock without namespaces", func(t *testing.T) { test(t, withoutNamespaces(t)) })
+	}
+}
+
+func withoutNamespaces(t *testing.T) *fixture {
+	requireMode(t, ModeLandlock)
+	f := newFixture(t, ModeLandlock)
+	f.weaken = func(m *method) { m.OwnNetwork, m.OwnRoot = false, false }
+	return f
+}
+
 // eachLinuxMode runs a test under bubblewrap and under Landlock.
 func eachLinuxMode(t *testing.T, test func(*testing.T, *fixture)) {
 	for _, mode := range []Mode{ModeBubblewrap, ModeLandlock} {

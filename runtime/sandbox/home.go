@@ -39,6 +39,11 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 			return p, err
 		}
 	}
+	if s.method.Mode == ModeSeatbelt {
+		if err := placeMktemp(p.home); err != nil {
+			return p, err
+		}
+	}
 	// Unless told where, pnpm puts its store in a workspace that is a mount of its own.
 	pnpm := []byte("store-dir=" + filepath.Join(s.options.Cache, pnpmStore) + "\n")
 	return p, errors.Join(

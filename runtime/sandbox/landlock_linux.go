@@ -69,6 +69,12 @@ func applyLandlock(j job) error {
 	if err := r.allowPolicy(j.Policy); err != nil {
 		return err
 	}
+	// In a root of its own, the folders above the workspace have nothing to hide, and some tools list them.
+	if j.Method.OwnRoot {
+		if err := r.allow("/", landlock.AccessFSReadDir); err != nil {
+			return err
+		}
+	}
 	if filterPorts {
 		if err := r.allowPorts(j.Ports); err != nil {
 			return err

@@ -13,12 +13,13 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"gh-factory/runtime/process"
 )
 
 // launch runs the supervisor for a job, and serves it until it ends.
-func (s *Sandbox) launch(ctx context.Context, j job, c Command) (process.Result, error) {
+func (s *Sandbox) launch(ctx context.Context, j job, to io.Writer, timeout time.Duration) (process.Result, error) {
 	failed := process.Result{ExitCode: -1}
 	program, args := s.executable, []string(nil)
 	switch j.Method.Mode {
@@ -41,10 +42,10 @@ func (s *Sandbox) launch(ctx context.Context, j job, c Command) (process.Result,
 	if err != nil {
 		return failed, fmt.Errorf("open a channel to the sandbox: %w", err)
 	}
-	output := &headRecorder{to: c.Output}
+	output := &headRecorder{to: to}
 	result, err := process.Run(ctx, process.Command{
 		Path: program, Args: append(args, superviseFlag), Dir: "/", Stdin: &input,
-		Stdout: output, Stderr: output, ExtraFiles: []*os.File{control.supervisorEnd}, Timeout: c.Timeout,
+		Stdout: output, Stderr: output, ExtraFiles: []*os.File{control.supervisorEnd}, Timeout: timeout,
 	})
 	started := control.finish()
 	switch {

@@ -24,7 +24,13 @@ func methodsFor(mode Mode) ([]method, error) {
 	switch runtime.GOOS {
 	case "linux":
 		abi := landlockABI()
-		methods = []method{{ModeBubblewrap, abi, true}, {ModeLandlock, abi, true}, {ModeLandlock, abi, false}}
+		methods = []method{
+			{Mode: ModeBubblewrap, LandlockABI: abi, OwnNetwork: true, OwnRoot: true},
+			{Mode: ModeLandlock, LandlockABI: abi, OwnNetwork: true, OwnRoot: true},
+			// Some containers allow namespaces, but no mounts.
+			{Mode: ModeLandlock, LandlockABI: abi, OwnNetwork: true},
+			{Mode: ModeLandlock, LandlockABI: abi},
+		}
 	case "darwin":
 		methods = []method{{Mode: ModeSeatbelt}}
 	default:
@@ -74,10 +80,12 @@ func (s *Sandbox) Gaps() []string {
 		add(true, "A Unix socket in a readable folder, such as /opt or one of sandbox.read_paths, accepts connections.")
 		add(m.LandlockABI < abiScopes, "Commands that have the network can reach the host's abstract Unix sockets, such as an X server's.")
 	case ModeLandlock:
-		add(true, "Commands can see other processes' command lines, and the size of any file whose name they know.")
-		add(true, "Commands can change the permissions and times of your files, and replace the workspace's .git file.")
-		add(true, "Commands share /dev/shm and System V shared memory with your other programs.")
-		add(m.LandlockABI < abiTruncate, "Commands can truncate your files.")
+		add(m.OwnRoot, "Commands can see other processes' command lines, and share System V shared memory with them.")
+		add(!m.OwnRoot, "Commands can see other processes' command lines, and the size of any file whose name they know.")
+		add(!m.OwnRoot, "Commands can change the permissions and times of your files, and replace the workspace's .git file.")
+		add(!m.OwnRoot, "Commands share /dev/shm and System V shared memory with your other programs.")
+		add(!m.OwnRoot, "Commands can read tools' settings in the folders above the workspace, unless they seem to hold a credential.")
+		add(!m.OwnRoot && m.LandlockABI < abiTruncate, "Commands can truncate your files.")
 		add(m.LandlockABI < abiScopes, "Commands can signal your other processes, and outlive a run by killing their supervisor.")
 		add(offline && !m.OwnNetwork && m.LandlockABI < abiTCP, "Commands can open TCP connections to any host.")
 		add(offline && !m.OwnNetwork && m.LandlockABI >= abiTCP,
@@ -86,7 +94,8 @@ func (s *Sandbox) Gaps() []string {
 		add(true, "The macOS profile has never been run by its authors.")
 		add(true, "Commands can reach every port on localhost.")
 		add(true, "Commands can list other processes and may be able to read their arguments and environment.")
-		add(true, "Commands can see the size of any file whose name they know, and outlive a run by killing their supervisor.")
+		add(true, "Commands can outlive a run by killing their supervisor.")
+		add(true, "Commands that have the network can reach the keychain's service, which TLS needs. Only the keychains' files are hidden.")
 	default:
 		return []string{"Nothing is confined: commands can read and change all your files, read other processes' secrets and use the network."}
 	}

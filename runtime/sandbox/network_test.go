@@ -3,9 +3,12 @@
 package sandbox
 
 import (
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
@@ -56,12 +59,14 @@ func python(t *testing.T, code string) string {
 const ownListener = `server = create_server(("127.0.0.1", 0)); create_connection(server.getsockname())`
 
 func TestOnlyServicesAreReachableOffline(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMode(t, func(t *testing.T, f *fixture) {
 		listed, other := serve(t, "tcp", "127.0.0.1:0"), serve(t, "tcp", "127.0.0.1:"+freeFixedPort(t))
 		f.Services = []string{listed, "127.0.0.1:" + listed}
 		s := f.open()
 		s.prints(fetch(listed)+";"+fetch(listed), "servedserved")
-		s.fails(fetch(other))
+		if f.Mode != ModeSeatbelt {
+			s.fails(fetch(other))
+		}
 		s.succeeds(python(t, ownListener))
 		s.install().prints(fetch(listed)+";"+fetch(other), "servedserved")
 
@@ -70,22 +75,37 @@ func TestOnlyServicesAreReachableOffline(t *testing.T) {
 	})
 }
 
+// On macOS, curl is told to use Secure Transport, as Cargo's git and Rust's native-tls do.
+func TestInstallCanUseTLS(t *testing.T) {
+	curl := testenv.Program(t, "/usr/bin/curl", "apt-get install curl")
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") }))
+	defer server.Close()
+	eachMode(t, func(_ *testing.T, f *fixture) {
+		authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		f.setenv("CURL_CA_BUNDLE=" + f.write(f.home+"/authority.pem", string(authority)))
+		get := curl + ` -sS --cacert "$CURL_CA_BUNDLE" ` + server.URL
+		f.open().install().prints(get+"; CURL_SSL_BACKEND=secure-transport "+get, "servedserved")
+	})
+}
+
 func TestHostUnixSocketsAreUnreachable(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMode(t, func(t *testing.T, f *fixture) {
 		folder, err := os.MkdirTemp("/tmp", "agent")
 		check(t, err)
 		defer os.RemoveAll(folder)
 		serve(t, "unix", folder+"/socket")
-		serve(t, "unix", "@"+folder)
 		connect := func(address string) string { return python(t, `socket(AF_UNIX).connect("`+address+`")`) }
 		s := f.open()
 		s.fails(connect(folder + "/socket"))
-		s.fails(connect(`\0` + folder))
 		s.install().fails(connect(folder + "/socket"))
+		if f.Mode != ModeSeatbelt {
+			serve(t, "unix", "@"+folder)
+			s.fails(connect(`\0` + folder))
+		}
 		if landlockABI() >= abiScopes {
 			s.install().fails(connect(`\0` + folder))
 		}
-		if f.Mode == ModeBubblewrap || landlockABI() >= abiUnixSockets {
+		if f.Mode != ModeLandlock || landlockABI() >= abiUnixSockets {
 			s.succeeds(python(t, `import os; path = os.environ["TMPDIR"] + "/" + "s" * 60
 server = socket(AF_UNIX); server.bind(path); server.listen(); socket(AF_UNIX).connect(path)`))
 		}
@@ -98,7 +118,7 @@ func TestLandlockOnAnOlderKernelWithoutNamespaces(t *testing.T) {
 		testenv.Missing(t, "Landlock's TCP rules", "use Linux 6.7 or later")
 	}
 	f := newFixture(t, ModeLandlock)
-	f.weaken = func(m *method) { m.LandlockABI, m.OwnNetwork = abiTCP, false }
+	f.weaken = func(m *method) { m.LandlockABI, m.OwnNetwork, m.OwnRoot = abiTCP, false, false }
 	listed := serve(t, "tcp", "127.0.0.1:"+freeFixedPort(t))
 	other := serve(t, "tcp", "127.0.0.1:"+freeFixedPort(t))
 	f.Services = []string{listed}

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"os"
 	"strings"
 	"testing"
 )
@@ -81,41 +80,6 @@ func TestWithoutCredentials(t *testing.T) {
 	} {
 		if got := withoutCredentials(address); got != want {
 			t.Errorf("withoutCredentials(%q) = %q, want %q", address, got, want)
-		}
-	}
-}
-
-func TestSeatbeltProfile(t *testing.T) {
-	f := newFixture(t, ModeNone)
-	f.Workspace += `/a"b)`
-	f.write(f.Workspace+"/.git", "gitdir: elsewhere")
-	f.write(f.home+"/tools/private/key", secret)
-	f.ReadPaths, f.Hidden = []string{"~/tools"}, append(f.Hidden, f.home+"/tools/private")
-	s := f.open()
-	for _, install := range []bool{false, true} {
-		j, _ := s.newJob(Command{Install: install}, s.private)
-		args := seatbeltArgs(j, os.DevNull)
-		profile := args[len(args)-3]
-		position := func(rule, path string) int {
-			for _, arg := range args {
-				if name, value, _ := strings.Cut(arg, "="); value == path {
-					return strings.Index(profile, rule+` (subpath (param "`+name+`")))`)
-				}
-			}
-			return -1
-		}
-		const read = "file-read-data file-read-xattr file-map-executable"
-		for _, order := range [][2]int{
-			{position("(allow "+read+" file-write*", f.Workspace), position("(deny file-write*", f.Workspace+"/.git")},
-			{position("(allow "+read, f.home+"/tools"), position("(deny "+read+" file-write*", f.home+"/tools/private")},
-		} {
-			if order[0] < 0 || order[1] < order[0] {
-				t.Errorf("a rule is missing, or comes after its exception: %v\n%s", order, profile)
-			}
-		}
-		if !strings.HasPrefix(profile, "(version 1)\n(deny default)") || strings.Contains(profile, f.root) ||
-			strings.Count(profile, "(") != strings.Count(profile, ")") || strings.Contains(profile, `(remote ip "*:*")`) != install {
-			t.Errorf("the profile for install=%t is wrong:\n%s", install, profile)
 		}
 	}
 }

@@ -14,6 +14,14 @@ func beneath(path, folder string) bool {
 	return path != folder && folder != "" && strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }
 
+// parents returns the folders above an absolute path, nearest first.
+func parents(path string) (folders []string) {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		folders = append(folders, filepath.Dir(path))
+	}
+	return folders
+}
+
 // enclosing returns the first of the folders that holds a real path.
 func enclosing(path string, folders []string) (string, bool) {
 	for _, folder := range folders {

@@ -107,6 +107,14 @@ func (p policy) follow(path string) string {
 	return resolved
 }
 
+// access returns what commands may do with a real path.
+func (p policy) access(path string) access {
+	if a, found := p.Rules[path]; found {
+		return a
+	}
+	return p.inherited(path)
+}
+
 // inherited returns what the rules of a real path's ancestors allow.
 func (p policy) inherited(path string) access {
 	for path != "/" {
@@ -116,6 +124,11 @@ func (p policy) inherited(path string) access {
 		}
 	}
 	return hidden
+}
+
+// hiddenLinks returns the links that lie in hidden folders, in order.
+func (p policy) hiddenLinks() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Links)), func(link string) bool { return p.inherited(link) != hidden })
 }
 
 // boundaries returns the paths at which access changes, parents first.

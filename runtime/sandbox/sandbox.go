@@ -104,6 +104,8 @@ type method struct {
 	LandlockABI int
 	// OwnNetwork is whether an offline command gets a network namespace.
 	OwnNetwork bool
+	// OwnRoot is whether a command gets a mount namespace without the hidden paths.
+	OwnRoot bool
 }
 
 // New checks the options and proves, by running an empty command, that the
@@ -177,13 +179,18 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (result process.Result, er
 		}
 	}
 	j, withheld := s.newJob(c, private)
-	result, err = s.launch(ctx, j, c)
-	if err == nil && !result.OK() && c.Install {
+	output := &mentions{to: c.Output, files: s.openParentSettings(j.Policy)}
+	result, err = s.launch(ctx, j, output, c.Timeout)
+	if err != nil || result.OK() {
+		return result, err
+	}
+	output.explain()
+	if c.Install {
 		for _, name := range withheld {
 			fmt.Fprintf(c.Output, "sandbox: the credential in %s was left out; if install needs it, add %[1]s to sandbox.install_env\n", name)
 		}
 	}
-	return result, err
+	return result, nil
 }
 
 // Find returns the path at which commands find a program of this machine, or "".

@@ -57,10 +57,17 @@ func startConfiner(j job) (*os.Process, error) {
 	defer controlFile.Close()
 	attributes := &syscall.SysProcAttr{Setpgid: true}
 	if j.isolated() {
-		attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNET
+		attributes.Cloneflags |= unix.CLONE_NEWNET
+		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE)
+	}
+	if j.Method.OwnRoot {
+		attributes.Cloneflags |= unix.CLONE_NEWNS
+		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_SYS_ADMIN)
+	}
+	if attributes.Cloneflags != 0 {
+		attributes.Cloneflags |= unix.CLONE_NEWUSER
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
-		attributes.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE}
 	}
 	confiner := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{os.Args[0], confineFlag}, Stdin: input, Stdout: os.Stdout, Stderr: os.Stderr,

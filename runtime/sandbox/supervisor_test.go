@@ -20,7 +20,8 @@ import (
 )
 
 // daemon leaves behind a process in another session, which holds a lock for as long as it lives.
-const daemon = `exec 9>lock; flock 9; (setsid sh -c 'trap "" TERM; touch up; exec sleep 300' >/dev/null 2>&1 &)
+// It is in Perl, because macOS has neither flock nor setsid.
+const daemon = `(perl -MPOSIX -e 'setsid; $SIG{TERM} = "IGNORE"; open L, ">lock"; flock L, 2; open U, ">up"; sleep 300' >/dev/null 2>&1 &)
 until test -e up; do sleep 0.01; done; rm up; echo ready`
 
 func (f *fixture) awaitDaemonEnd() {
@@ -42,7 +43,7 @@ func (cancel cancelOnWrite) Write(p []byte) (int, error) {
 }
 
 func TestNoProcessOutlivesItsCommand(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMode(t, func(t *testing.T, f *fixture) {
 		s := f.open()
 		s.prints(daemon, "ready")
 		f.awaitDaemonEnd()
@@ -69,7 +70,7 @@ func TestNoProcessOutlivesAKilledController(t *testing.T) {
 		_, err = s.Run(t.Context(), Command{Script: daemon + ` "$TMPDIR"; sleep 300`, Output: os.Stdout})
 		t.Fatalf("the controller was not killed: %v", err)
 	}
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMode(t, func(t *testing.T, f *fixture) {
 		controller := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestNoProcessOutlivesAKilledController$", "-test.timeout=1m")
 		controller.Env = []string{"CONTROLLER=" + string(f.Mode) + ":" + f.Workspace}
 		output, err := controller.StdoutPipe()
@@ -80,7 +81,7 @@ func TestNoProcessOutlivesAKilledController(t *testing.T) {
 		if !ready {
 			t.Fatalf("the controller said %q", line)
 		}
-		if strings.HasPrefix(temp, "/tmp/gh-factory-") {
+		if strings.HasPrefix(temp, realPath("/tmp")+"/gh-factory-") {
 			defer os.RemoveAll(temp)
 		}
 		check(t, controller.Process.Kill())
@@ -128,12 +129,12 @@ func TestCommandsBehaveAsInAShell(t *testing.T) {
 		}
 		running.Wait()
 	}
-	eachLinuxMode(t, test)
+	eachMode(t, test)
 	t.Run("none", func(t *testing.T) { test(t, newFixture(t, ModeNone)) })
 }
 
 func TestAFailureOfTheSandboxIsAnError(t *testing.T) {
-	eachLinuxMode(t, func(t *testing.T, f *fixture) {
+	eachMode(t, func(t *testing.T, f *fixture) {
 		s := f.open()
 		check(t, os.RemoveAll(f.Workspace))
 		if _, err := s.Run(t.Context(), Command{Script: ":"}); err == nil || !strings.Contains(err.Error(), f.Workspace) {

@@ -49,8 +49,8 @@ func credentialPaths(h host) []string {
 }
 
 // settingsFiles lists the package managers' settings, which are readable if
-// they hold no credential. Cargo looks for its own in every folder above the
-// workspace, and stops at one that it sees but cannot read.
+// they hold no credential. Cargo finds the user's own as it looks in every
+// folder above the workspace.
 func settingsFiles(h host, prefixes []string) []string {
 	files := strings.Fields(`/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /etc/uv/uv.toml /etc/maven/settings.xml`)
 	files = append(files, h.inHome(".cargo/config .cargo/config.toml")...)

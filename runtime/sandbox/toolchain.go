@@ -40,6 +40,12 @@ func findToolchains(h host, offLimits []string) toolchains {
 	for _, name := range slices.Concat(installationVariables(), certificateVariables()) {
 		t.add(filepath.SplitList(h.variables[name])...)
 	}
+	// The tools of the selected Xcode load frameworks from all over its bundle, which may have any name.
+	for _, developer := range []string{h.variables["DEVELOPER_DIR"], "/var/db/xcode_select_link", "/var/select/developer_dir"} {
+		if bundle, found := strings.CutSuffix(realPath(developer), "/Contents/Developer"); found {
+			t.add(bundle)
+		}
+	}
 	t.add(h.inHome(".tool-versions .sdkman/candidates .local/share/uv/python .local/share/pnpm/global")...)
 	for _, folder := range h.searchPath {
 		if t.allowed(folder) && isFolder(folder) && !slices.Contains(t.searchPath, folder) {

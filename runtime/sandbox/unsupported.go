@@ -5,6 +5,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"io"
+	"time"
 
 	"gh-factory/runtime/process"
 )
@@ -14,6 +16,6 @@ func RunHelperIfAsked() {}
 
 func landlockABI() int { return 0 }
 
-func (*Sandbox) launch(context.Context, job, Command) (process.Result, error) {
+func (*Sandbox) launch(context.Context, job, io.Writer, time.Duration) (process.Result, error) {
 	return process.Result{ExitCode: -1}, errors.ErrUnsupported
 }

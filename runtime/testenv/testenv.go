@@ -11,7 +11,7 @@ import (
 )
 
 // Program returns the path of a program. When it is missing the test skips
-// with the install hint, or fails if CI is true on Linux.
+// with the install hint, or fails, as Missing decides.
 func Program(t testing.TB, name, installHint string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -26,6 +26,12 @@ func Copilot(t testing.TB) string {
 	t.Helper()
 	pinned := installed("copilot/node_modules/.bin/copilot")
 	return Program(t, cmp.Or(os.Getenv("COPILOT_CLI_PATH"), pinned), "make test installs it with npm")
+}
+
+// Yarn returns Yarn 1, which make test installs.
+func Yarn(t testing.TB) string {
+	t.Helper()
+	return Program(t, installed("js/node_modules/.bin/yarn"), "make test installs it with npm")
 }
 
 // GitHubDescriptions returns the paths of GitHub's OpenAPI description and GraphQL schema, which make test installs.
@@ -64,10 +70,10 @@ func installed(path string) string {
 }
 
 // Missing ends a test that lacks something: it skips on a laptop and fails when CI is true.
-// Only Linux can have every program, so elsewhere it always skips.
+// Only Linux can have every program, so elsewhere it fails only when REQUIRE_PROGRAMS is true.
 func Missing(t testing.TB, what, installHint string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" && runtime.GOOS == "linux" {
+	if os.Getenv("CI") == "true" && runtime.GOOS == "linux" || os.Getenv("REQUIRE_PROGRAMS") == "true" {
 		t.Fatalf("%s is missing: %s", what, installHint)
 	}
 	t.Skipf("%s is missing: %s", what, installHint)

@@ -41,6 +41,36 @@ jobs:
           go-version-file: go.mod
       - run: go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
 
+  # Nothing here can pass by skipping: the tests require their programs, and the demo needs a sandbox.
+  macos-sandbox:
+    runs-on: macos-15
+    timeout-minutes: 30
+    env:
+      CGO_ENABLED: "0"
+      REQUIRE_PROGRAMS: "true"
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version-file: go.mod
+      # The runner comes with Xcode, Java, Node.js, Python and Rust.
+      - name: Install the programs that tests drive
+        id: install
+        run: |
+          brew install pytest redis
+          make js-runners
+      - run: go test -count=1 -trimpath -v ./runtime/sandbox
+      - name: Run the demo, and check what it prints
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: |
+          make demo
+          go test -count=1 -trimpath ./cmd/gh-factory -run 'TestScripts/^demo$'
+      - name: Show what the sandbox refused
+        if: failure()
+        run: log show --last 30m --style compact --predicate 'sender == "Sandbox"' | tail -n 2000
+
   test:
     strategy:
       fail-fast: false

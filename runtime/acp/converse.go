@@ -13,6 +13,7 @@ import (
 
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/copilot"
+	"gh-factory/runtime/internal/mask"
 )
 
 // maxParallelCalls is more calls than a model makes in one reply.
@@ -23,6 +24,7 @@ type exchange struct {
 	program      copilot.Program
 	model        string
 	conversation *agent.Conversation
+	masks        *mask.Watcher
 	// ctx is the conversation's, for the handlers. finish ends the work once the artifact is in.
 	ctx    context.Context
 	finish context.CancelFunc
@@ -43,11 +45,12 @@ type exchange struct {
 }
 
 func (r *Runtime) converse(caller context.Context, req agent.Request) (agent.Result, error) {
+	req, masks := mask.Watch(req)
 	ctx, conversation := agent.Begin(caller, req)
 	working, finish := context.WithCancel(ctx)
 	defer finish()
 	x := &exchange{
-		program: r.program, model: req.Choice.Model, conversation: conversation, ctx: ctx, finish: finish,
+		program: r.program, model: req.Choice.Model, conversation: conversation, masks: masks, ctx: ctx, finish: finish,
 		announced: make(chan struct{}, maxParallelCalls), idle: make(chan struct{}, 1), over: make(chan struct{}),
 	}
 	if err := x.run(working, r, req); err != nil && working.Err() == nil {
@@ -58,12 +61,12 @@ func (r *Runtime) converse(caller context.Context, req agent.Request) (agent.Res
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Kind == agent.FailureStall && x.retrying.Load() != nil {
 		err = x.retrying.Load()
 	}
-	return result, err
+	return masks.Unescaped(result), err
 }
 
 // run returns when nothing is left of the agent.
 func (x *exchange) run(ctx context.Context, r *Runtime, req agent.Request) (err error) {
-	l := launch{choice: req.Choice, tools: x.conversation.Tools(), handler: x.handle}
+	l := launch{choice: req.Choice, tools: x.conversation.Tools(), handler: x.handleShown}
 	var server *toolServer
 	if len(l.tools) > 0 {
 		if server, err = serveTools(l.tools, x.callTool); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/github/copilot-sdk/go/rpc"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/internal/mask"
 )
 
 // eventBacklog is far more than a session sends while it waits for a tool.
@@ -22,6 +23,7 @@ type exchange struct {
 	cli          *cli
 	model        string
 	conversation *agent.Conversation
+	masks        *mask.Watcher
 	session      *sdk.Session
 	events       chan sdk.SessionEvent
 
@@ -32,14 +34,16 @@ type exchange struct {
 }
 
 func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, error) {
+	req, masks := mask.Watch(req)
 	ctx, conversation := agent.Begin(caller, req)
 	defer context.AfterFunc(c.life, func() { conversation.Fail(context.Cause(c.life)) })()
-	x := &exchange{cli: c, model: req.Choice.Model, planMode: req.PlanMode, conversation: conversation, events: make(chan sdk.SessionEvent, eventBacklog)}
+	x := &exchange{cli: c, model: req.Choice.Model, planMode: req.PlanMode, conversation: conversation, masks: masks, events: make(chan sdk.SessionEvent, eventBacklog)}
 
 	if err := x.run(ctx, req); err != nil && ctx.Err() == nil {
 		conversation.Fail(c.explain(err, x.model))
 	}
 	result, err := x.end(ctx)
+	result = masks.Unescaped(result)
 	if x.session == nil {
 		return result, err
 	}
@@ -113,6 +117,12 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 		}
 	case *sdk.ExternalToolRequestedData:
 		return x.callTool(ctx, data)
+	case *sdk.ToolExecutionCompleteData:
+		if data.Result != nil {
+			x.masks.Shown(data.Result.Content)
+		} else if data.Error != nil {
+			x.masks.Shown(data.Error.Message)
+		}
 	case *sdk.ModelCallFailureData:
 		x.retrying = new(refusalOfCall(data))
 	case *sdk.AssistantTurnRetryData:

@@ -13,6 +13,7 @@ import (
 
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/internal/agenttest"
+	"gh-factory/runtime/internal/mask"
 )
 
 // A CLI takes seconds of processor time to start, so these share one.
@@ -40,8 +41,9 @@ func (r *rig) onTheWire(t *testing.T) {
 			t.Fatalf("%s: artifact %s after %d requests", model, result.Artifact, len(sent))
 		}
 		first := sent[0]
+		watched, _ := mask.Watch(req)
 		got := []string{first.Model, first.ReasoningEffort, first.Authorization, strings.Join(first.Tools, " "), first.Messages[0].Text, strconv.Itoa(len(first.Messages))}
-		if diff := cmp.Diff([]string{model, "high", "Bearer " + providerKey, "view submit", req.System, "2"}, got); diff != "" {
+		if diff := cmp.Diff([]string{model, "high", "Bearer " + providerKey, "view submit", watched.System, "2"}, got); diff != "" {
 			t.Error(diff)
 		}
 		if got := fmt.Sprint(kinds); got != "[usage tool_call tool_result usage tool_call tool_result]" {
@@ -66,7 +68,7 @@ func (r *rig) whatTheCLIChanges(t *testing.T) {
 		t.Errorf("the model saw the prompt %q, and submitted %s: update docs/copilot.md", got, result.Artifact)
 	}
 	for i, text := range texts {
-		if got := agenttest.LastText(sent[i+1]); got != "******" {
+		if got := agenttest.LastText(sent[i+1]); got != "******" && !strings.HasSuffix(got, "]\n******") {
 			t.Errorf("the model saw %q as %q: update docs/copilot.md", text, got)
 		}
 	}

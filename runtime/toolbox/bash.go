@@ -20,11 +20,15 @@ func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return "", errors.New("command is empty: give a shell command")
 	}
-	fmt.Fprintf(t.options.Log, "$ %s\n", t.options.Redactor.String(args.Command))
-	capture, log := NewCapture(roomFor(ctx)-(maxOutput-maxBody)), &commandLog{out: t.options.Log}
+	if err := t.refuseMaskedCommand(ctx, args.Command); err != nil {
+		return "", fmt.Errorf("the command was not run: %w", err)
+	}
+	command, room := t.unescape(ctx, "", args.Command), roomFor(ctx)-(maxOutput-maxBody)
+	fmt.Fprintf(t.options.Log, "$ %s\n", t.options.Redactor.String(command))
+	capture, unredacted, log := NewCapture(room), NewCapture(room), &commandLog{out: t.options.Log}
 	redacted := t.options.Redactor.Writer(io.MultiWriter(capture, log))
 	// Escapes go first, as a colour code inside a secret would hide it from the redactor.
-	result, err := t.options.Shell(ctx, args.Command, WithoutEscapes(redacted))
+	result, err := t.options.Shell(ctx, command, WithoutEscapes(io.MultiWriter(redacted, unredacted)))
 	_ = redacted.Close() // neither writer behind it fails
 	if err != nil {
 		log.finish("[did not finish]")
@@ -32,6 +36,9 @@ func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
 	}
 	output, status := capture.String(), describeExit(result)
 	log.finish(status)
+	if t.secrets.In(output) {
+		t.redact(unredacted.String())
+	}
 	if output != "" && !strings.HasSuffix(output, "\n") {
 		output += "\n"
 	}

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"unicode/utf8"
-
-	"gh-factory/runtime/redact"
 )
 
 type createArgs struct {
@@ -16,7 +13,7 @@ type createArgs struct {
 	FileText string `json:"file_text"`
 }
 
-func (t *Toolbox) create(_ context.Context, args createArgs) (string, error) {
+func (t *Toolbox) create(ctx context.Context, args createArgs) (string, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return "", fmt.Errorf("%s names a folder: create a file in it, which also makes the folder", args.Path)
 	}
@@ -40,30 +37,12 @@ func (t *Toolbox) create(_ context.Context, args createArgs) (string, error) {
 		if hasBOM {
 			content = bom + strings.TrimPrefix(content, bom)
 		}
-		if err := t.refuseStandIns(name, old, content); err != nil {
-			return "", err
-		}
 	}
-	if err := t.write(name, content); err != nil {
+	if err := t.refuseStandIns(ctx, old, content); err != nil {
+		return "", fmt.Errorf("%s was not written: %w", name, err)
+	}
+	if err := t.write(name, t.unescape(ctx, old, content)); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("%s %s.", verb, name), nil
 }
-
-// refuseStandIns stops a model from writing back what it was shown in place of
-// a secret or of bytes that are not UTF-8, which would destroy the real ones.
-func (t *Toolbox) refuseStandIns(name, old, content string) error {
-	adds := func(standIn string) bool { return strings.Count(content, standIn) > strings.Count(old, standIn) }
-	if adds(redact.Marker) && t.options.Redactor.String(old) != old {
-		return fmt.Errorf("%s is unchanged: %s", name, hiddenValueHint)
-	}
-	if adds("\ufffd") && !utf8.ValidString(old) {
-		return fmt.Errorf("%s is unchanged: %s", name, foreignBytesHint)
-	}
-	return nil
-}
-
-const (
-	hiddenValueHint  = redact.Marker + " stands for a value that is hidden from you; use edit on the text around it"
-	foreignBytesHint = "\ufffd stands for bytes that are not UTF-8; use edit on the text around it"
-)

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"gh-factory/runtime/redact"
+	"gh-factory/runtime/internal/mask"
 )
 
 const (
@@ -25,7 +26,7 @@ type editArgs struct {
 	NewStr string `json:"new_str"`
 }
 
-func (t *Toolbox) edit(_ context.Context, args editArgs) (string, error) {
+func (t *Toolbox) edit(ctx context.Context, args editArgs) (string, error) {
 	name, err := t.resolve(args.Path)
 	if err != nil {
 		return "", err
@@ -34,26 +35,38 @@ func (t *Toolbox) edit(_ context.Context, args editArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, target := plain(old), plain(args.OldStr)
+	text, asked := plain(old), mask.Edit{Old: plain(args.OldStr), New: strings.TrimPrefix(args.NewStr, bom)}
+	meant, err := t.unmask(ctx, text, asked)
+	if err != nil {
+		return "", err
+	}
+	target := meant.Old
 	start := strings.Index(text, target)
 	switch {
 	case target == "":
 		return "", errors.New("old_str is empty: quote the text to replace, or use create for a whole file")
-	case target == withLF(args.NewStr):
+	case target == withLF(meant.New):
 		return "", errors.New("old_str and new_str are the same, so nothing would change")
 	case start < 0:
-		return "", fmt.Errorf("old_str is not in %s: %s", name, explainMiss(text, t.options.Redactor.String(text), target))
+		return "", fmt.Errorf("old_str is not in %s: %s", name, t.explainMiss(ctx, text, asked.Old))
 	case strings.Contains(text[start+1:], target):
 		return "", fmt.Errorf("old_str has %s: add surrounding lines to make it unique", describeMatches(text, target))
 	}
-	content := splice(old, start, start+len(target), strings.TrimPrefix(args.NewStr, bom))
-	if err := t.refuseStandIns(name, old, content); err != nil {
+	end := start + len(target)
+	if err := t.refuseStandIns(ctx, old, splice(old, start, end, meant.New)); err != nil {
+		return "", fmt.Errorf("%s is unchanged: %w", name, err)
+	}
+	if err := t.write(name, splice(old, start, end, t.unescape(ctx, old, meant.New))); err != nil {
 		return "", err
 	}
-	if err := t.write(name, content); err != nil {
-		return "", err
+	done := fmt.Sprintf("Edited %s at line %d.", name, lineAt(text, start))
+	switch {
+	case meant.New != asked.New:
+		done += " Each mask in new_str was written as the real text that it hides."
+	case meant.Old != t.unescape(ctx, old, asked.Old):
+		done += " The hidden text that old_str quoted is gone, as new_str does not keep its mask."
 	}
-	return fmt.Sprintf("Edited %s at line %d.", name, lineAt(text, start)), nil
+	return done, nil
 }
 
 // splice replaces plain(raw)[start:end] and keeps every other byte of raw.
@@ -87,20 +100,21 @@ func describeMatches(text, target string) string {
 	return fmt.Sprintf("%d matches, on lines %s", count, strings.Join(lines, ", "))
 }
 
-// explainMiss quotes only from shown, which is text with its secrets hidden.
-func explainMiss(text, shown, target string) string {
-	switch {
-	case strings.Contains(target, redact.Marker) && shown != text:
-		return hiddenValueHint
-	case strings.Contains(target, "\ufffd") && !utf8.ValidString(text):
+// explainMiss quotes only from the text with its secrets hidden.
+func (t *Toolbox) explainMiss(ctx context.Context, text, target string) string {
+	if strings.Contains(target, "\ufffd") && !utf8.ValidString(text) {
 		return foreignBytesHint
 	}
+	shown := t.options.Redactor.String(text)
 	if bare := viewLineNumber.ReplaceAllString(target, ""); bare != "" && strings.Contains(shown, bare) {
 		return "leave out the line numbers that view adds"
 	}
 	if first, last, found := findIgnoringSpace(shown, target); found {
 		lines := strings.Split(shown, "\n")[first-1 : last]
 		return fmt.Sprintf("lines %d-%d differ from it only in whitespace. They read:\n%s", first, last, Clip(strings.Join(lines, "\n"), maxHintBytes))
+	}
+	if slices.ContainsFunc(t.layers(ctx), func(l layer) bool { return l.In(target) }) {
+		return "it may quote a mask over text that is hidden from you; view the file and quote it exactly as shown, or edit the text around the mask"
 	}
 	opening, _, _ := strings.Cut(strings.TrimSpace(target), "\n")
 	if line, _, found := findIgnoringSpace(shown, opening); found {

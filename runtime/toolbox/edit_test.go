@@ -35,7 +35,7 @@ func TestEditErrorsHelp(t *testing.T) {
 		"func b() {\n    return 2": "lines 4-5 differ from it only in whitespace. They read:\nfunc b() {\n\treturn 2",
 		"func b() {\n\treturn 3":   "its first line is at line 4",
 		"4. func b() {":            "leave out the line numbers",
-		"key = [REDACTED]":         "hidden from you",
+		"token = [REDACTED]":       "hidden from you",
 		"caf\ufffd":                "not UTF-8",
 		"absent":                   "copy the text exactly",
 	} {

@@ -71,7 +71,7 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 			tooLarge = append(tooLarge, name)
 		case err == nil && search.pattern.matches(text):
 			// Matching again on the redacted text keeps a pattern from spelling out a secret.
-			search.file(t.options.Redactor.String(name), t.options.Redactor.String(text))
+			search.file(t.options.Redactor.String(name), t.redact(text))
 		}
 	}
 	if len(tooLarge) > 0 {

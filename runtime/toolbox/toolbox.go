@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/internal/mask"
 	"gh-factory/runtime/process"
 	"gh-factory/runtime/redact"
 )
@@ -46,6 +47,8 @@ type Toolbox struct {
 	root    *os.Root
 	// rootNames are the absolute paths of the root, as given and with symlinks resolved.
 	rootNames []string
+	// secrets knows what the redactor has hidden from the model.
+	secrets *mask.Guard
 }
 
 // Open returns the toolbox for options.Root.
@@ -66,7 +69,7 @@ func Open(options Options) (*Toolbox, error) {
 	if options.Log == nil {
 		options.Log = io.Discard
 	}
-	return &Toolbox{options: options, root: root, rootNames: []string{given, resolved}}, nil
+	return &Toolbox{options: options, root: root, rootNames: []string{given, resolved}, secrets: mask.New(redact.Marker)}, nil
 }
 
 // Close releases the workspace.
@@ -98,6 +101,9 @@ func (t *Toolbox) guarded(tools ...agent.Tool) []agent.Tool {
 			text, err := tool.Call(ctx, args)
 			if err != nil {
 				return "", errors.New(Clip(t.options.Redactor.String(err.Error()), maxOutput))
+			}
+			if guard := mask.From(ctx); guard != nil && inProgram(ctx) {
+				guard.Real(text) // No mask lies between a tool and a program.
 			}
 			return Clip(t.options.Redactor.String(text), roomFor(ctx)), nil
 		}

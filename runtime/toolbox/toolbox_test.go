@@ -26,6 +26,7 @@ type object = map[string]any
 // workspace is a toolbox on a temporary folder, in which node_modules counts as ignored.
 type workspace struct {
 	*testing.T
+	box     *Toolbox
 	tools   []agent.Tool
 	root    string
 	listed  []string
@@ -53,7 +54,7 @@ func newWorkspace(t *testing.T, files map[string]string) *workspace {
 	})
 	w.must(err)
 	t.Cleanup(func() { box.Close() })
-	w.tools = append(box.ReadTools(), box.WriteTools()...)
+	w.box, w.tools = box, append(box.ReadTools(), box.WriteTools()...)
 	return w
 }
 

@@ -25,7 +25,7 @@ func (t *Toolbox) view(ctx context.Context, args viewArgs) (string, error) {
 		return "", err
 	}
 	// The whole file is redacted, since a range could start in the middle of a key.
-	text := t.options.Redactor.String(plain(content))
+	text := t.redact(plain(content))
 	if inProgram(ctx) {
 		lines := slices.Collect(strings.Lines(text))
 		first, last, err := lineRange(args.ViewRange, len(lines))

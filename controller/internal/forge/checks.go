@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-github/v66/github"
 
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // Check is one piece of a commit's CI: a check run, a commit status, or a workflow run that has no job to show.
@@ -90,10 +91,30 @@ func stateOf(status, conclusion string) record.CheckState {
 		return record.CheckCancelled
 	case "action_required", "waiting":
 		return record.CheckAwaitingApproval
-	case "startup_failure", "error":
+	case "startup_failure":
 		return record.CheckInfrastructure
 	}
 	return record.CheckPending
+}
+
+var (
+	calledOff = lazy.Regexp(`(?i)\b(aborted|cancell?ed)\b`)
+	// notBuilt is Jenkins's wording for a build that has no result.
+	notBuilt = lazy.Regexp(`Something is wrong with the build`)
+)
+
+// stateOfStatus takes error for a failure, as Jenkins reports a failed build so. A status has
+// no state for a build that was stopped, so that is error too, and only the description tells.
+func stateOfStatus(status *github.RepoStatus) record.CheckState {
+	switch {
+	case status.GetState() != "error":
+		return stateOf(status.GetState(), "")
+	case calledOff().MatchString(status.GetDescription()):
+		return record.CheckCancelled
+	case notBuilt().MatchString(status.GetDescription()):
+		return record.CheckInfrastructure
+	}
+	return record.CheckFailed
 }
 
 func (c *Client) checkRuns(ctx context.Context, repo Repo, sha string) ([]Check, error) {
@@ -170,7 +191,7 @@ func (c *Client) statuses(ctx context.Context, repo Repo, sha string) ([]Check, 
 	return allPages(func(page github.ListOptions) (checks []Check, _ *github.Response, _ error) {
 		list, response, err := c.rest.Repositories.GetCombinedStatus(ctx, repo.Owner, repo.Name, sha, &page)
 		for _, status := range cmp.Or(list, &github.CombinedStatus{}).Statuses {
-			checks = append(checks, Check{Name: status.GetContext(), URL: status.GetTargetURL(), State: stateOf(status.GetState(), ""), Summary: status.GetDescription()})
+			checks = append(checks, Check{Name: status.GetContext(), URL: status.GetTargetURL(), State: stateOfStatus(status), Summary: status.GetDescription()})
 		}
 		return checks, response, err
 	})

@@ -34,3 +34,21 @@ func TestWorkflowsThatAreNotAboutTheCommitAreNoCI(t *testing.T) {
 		}
 	}
 }
+
+// The descriptions are those of Jenkins's GitHub Branch Source plugin, but for the last two.
+func TestAStatusOfErrorIsAFailureUnlessTheBuildWasStopped(t *testing.T) {
+	for status, want := range map[[2]string]record.CheckState{
+		{"success", "This commit looks good"}:                         record.CheckPassed,
+		{"pending", "This commit is being built"}:                     record.CheckPending,
+		{"failure", "This commit has test failures"}:                  record.CheckFailed,
+		{"error", "This commit cannot be built"}:                      record.CheckFailed,
+		{"error", "The build of this commit was aborted"}:             record.CheckCancelled,
+		{"error", "Something is wrong with the build of this commit"}: record.CheckInfrastructure,
+		{"error", "Build 7 was canceled"}:                             record.CheckCancelled,
+		{"error", ""}:                                                 record.CheckFailed,
+	} {
+		if got := stateOfStatus(&github.RepoStatus{State: &status[0], Description: &status[1]}); got != want {
+			t.Errorf("%q is %s, not %s", status, got, want)
+		}
+	}
+}

@@ -33,7 +33,11 @@ const (
 	redirect       faultKind = "redirect"
 	hang           faultKind = "hang"
 	drop           faultKind = "drop"
+	// workflowTimeout refuses a push's refs, in the words that users report.
+	workflowTimeout faultKind = "workflow-timeout"
 )
+
+const workflowTimeoutReason = "Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required."
 
 // AddFault takes a JSON object that says which requests fail, and how.
 func (s *Server) AddFault(object string) error {
@@ -41,7 +45,7 @@ func (s *Server) AddFault(object string) error {
 	if err := decodeStrictly([]byte(object), f); err != nil {
 		return fmt.Errorf("reading the fault: %w", err)
 	}
-	if !slices.Contains([]faultKind{"", primaryLimit, secondaryLimit, redirect, hang, drop}, f.Kind) {
+	if !slices.Contains([]faultKind{"", primaryLimit, secondaryLimit, redirect, hang, drop, workflowTimeout}, f.Kind) {
 		return fmt.Errorf("no fault is of the kind %q", f.Kind)
 	}
 	s.mu.Lock()

@@ -28,11 +28,27 @@ exists() { case $1 in *[!0]*) true ;; *) false ;; esac; }
 case $ref in refs/pull/*) refuse 'deny updating a hidden ref' ;; esac
 exists "$new" || exit 0
 if exists "$old" && ! git merge-base --is-ancestor "$old" "$new"; then refuse ` + forced + `; fi
-[ "$NO_WORKFLOW_SCOPE" = true ] || exit 0
+[ -z "$DECLINED" ] || refuse "$DECLINED"
+[ -n "$WORKFLOW_REFUSAL" ] || exit 0
 path=$(git log --format= --name-only "$new" --not --all --alternate-refs -- .github/workflows | head -n 1)
-[ -z "$path" ] || refuse "$(printf '` +
-	"refusing to allow a Personal Access Token to create or update workflow `%s` without `workflow` scope" + `' "$path")"
+# GitHub's docs do not say so, but users report that a new ref is compared with the default branch, whatever its commits touch.
+# One without any workflow passes, as a new gh-pages does.
+if [ -z "$path" ] && ! exists "$old" && git cat-file -e "$new:.github/workflows"; then
+	path=$(git diff --name-only HEAD "$new" -- .github/workflows | head -n 1)
+fi
+[ -z "$path" ] || refuse "$(printf "$WORKFLOW_REFUSAL" "$path")"
 `
+
+// workflowRefusal has a place for the file's path. It is empty for a token that may write workflows.
+func (s *Server) workflowRefusal() string {
+	switch {
+	case s.settings.ActionsToken:
+		return "refusing to allow a GitHub App to create or update workflow `%s` without `workflows` permission"
+	case s.settings.NoWorkflowScope:
+		return "refusing to allow a Personal Access Token to create or update workflow `%s` without `workflow` scope"
+	}
+	return ""
+}
 
 var gitEndpoint = regexp.MustCompile(`^(?:GET|POST) /([\w.-]+/[\w.-]+?)(?:\.git)?/(info/refs\?service=)?git-(upload|receive)-pack$`)
 
@@ -53,6 +69,9 @@ func (s *Server) routeGit(r *request) (func() answer, answer) {
 			return text(http.StatusForbidden, fmt.Sprintf("Permission to %s.git denied to %s.\n", r.repo, s.viewer()))
 		}
 		reply, err := s.runBackend(r)
+		if err == nil && pushes && r.Method == http.MethodPost {
+			reply, err = s.enforceRulesets(r, reply)
+		}
 		if err == nil && pushes {
 			err = s.followBranches()
 		}
@@ -72,7 +91,7 @@ func (s *Server) runBackend(r *request) (answer, error) {
 	backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Dir: s.folder, Stderr: io.Discard, Env: append(
 		gitEnv("core.hooksPath="+s.folder, "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true"),
 		"GIT_PROJECT_ROOT="+s.folder, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER="+developer,
-		"REFUSALS="+refusals, "NO_WORKFLOW_SCOPE="+strconv.FormatBool(s.settings.NoWorkflowScope),
+		"REFUSALS="+refusals, "WORKFLOW_REFUSAL="+s.workflowRefusal(), "DECLINED="+r.declined,
 	)}
 	recorder := httptest.NewRecorder()
 	backend.ServeHTTP(recorder, r.Request)

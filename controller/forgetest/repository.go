@@ -29,7 +29,7 @@ func (s *Server) getUser(*request) answer {
 	if s.settings.ActionsToken {
 		return failure(http.StatusForbidden, notForIntegration)
 	}
-	return encode(http.StatusOK, s.userFields(developer))
+	return encode(http.StatusOK, s.userFields(developer)).with("X-OAuth-Scopes", s.settings.Scopes)
 }
 
 func (s *Server) repositoryFields(repo string) fields {
@@ -94,7 +94,7 @@ func (s *Server) listRules(r *request) answer {
 	for _, rule := range rules {
 		rule["ruleset_id"], rule["ruleset_source_type"], rule["ruleset_source"] = 1, "Repository", r.repo
 	}
-	return list(r, rules)
+	return list(r, append(rules, s.listedRules(r.repo, r.PathValue("branch"))...))
 }
 
 func (s *Server) getPermission(r *request) answer {

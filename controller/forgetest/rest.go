@@ -32,6 +32,7 @@ func routes() []route {
 		{get, repoPath, (*Server).getRepository, ""},
 		{post, repoPath + "/forks", withBody((*Server).createFork), ""},
 		{get, repoPath + "/rules/branches/{branch}", (*Server).listRules, ""},
+		{get, repoPath + "/rulesets/{ruleset_id}", (*Server).getRuleset, ""},
 		{get, repoPath + "/collaborators/{username}/permission", (*Server).getPermission, ""},
 		{get, repoPath + "/issues", (*Server).listIssues, "labels direction"},
 		{get, repoPath + "/issues/{issue_number}", (*Server).getIssue, ""},

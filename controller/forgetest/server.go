@@ -4,6 +4,7 @@ package forgetest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,7 +16,7 @@ import (
 	"testing"
 )
 
-// Token is the only credential that the server admits.
+// Token is the only credential that the server admits, also after ghs_, by which the Copilot CLI knows a job's token.
 const Token = "made-up-github-token-7f3a9c51e2"
 
 const (
@@ -88,6 +89,8 @@ type request struct {
 	body []byte
 	// repo is the OWNER/NAME in the path, if there is one.
 	repo string
+	// declined is the reason with which a fault refuses each ref of a push.
+	declined string
 }
 
 // target is the path and query, without the REST prefix.
@@ -147,6 +150,10 @@ func (s *Server) respond(r *request) answer {
 	if fault == nil {
 		return carryOut()
 	}
+	if fault.Kind == workflowTimeout {
+		r.declined = cmp.Or(fault.Message, workflowTimeoutReason)
+		return carryOut()
+	}
 	if fault.After {
 		carryOut()
 	}
@@ -170,10 +177,10 @@ func isGit(r *request) bool { return !strings.HasPrefix(r.URL.Path, "/api/") }
 func authorized(r *request) bool {
 	if isGit(r) {
 		name, password, _ := r.BasicAuth()
-		return name == "x-access-token" && password == Token
+		return name == "x-access-token" && strings.TrimPrefix(password, "ghs_") == Token
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return token == Token && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token"))
+	return strings.TrimPrefix(token, "ghs_") == Token && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "token"))
 }
 
 func (s *Server) violation(r *request, status int, problem string) answer {

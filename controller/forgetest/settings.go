@@ -14,6 +14,8 @@ type settings struct {
 	SignedCommits  signing
 	RequiredChecks []string
 	DispatchEndsIn string
+	Scopes         string
+	Rulesets       rulesets
 }
 
 // signing says which of GitHub's two mechanisms demands signed commits.

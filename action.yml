@@ -38,7 +38,7 @@ inputs:
     description: The token for GitHub. In build it needs only to read.
     default: ${{ github.token }}
   copilot-token:
-    description: The Copilot CLI's one credential. It may not be the token that publishes.
+    description: The Copilot CLI's one credential, which may not be able to publish. In build, give the job's own token and the permission copilot-requests, or a personal token.
   kind:
     description: For verify, the kind of change. bug and feature need proof; refactor, docs and chore do not.
   allow-weakened:

@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gh-factory/action/internal/toolkit"
 	"gh-factory/controller"
 	"gh-factory/controller/record"
+	"gh-factory/internal/jobhint"
 	"gh-factory/runtime/redact"
 )
 
@@ -79,11 +78,7 @@ func (j *job) work(ctx context.Context) (*record.Run, error) {
 
 // dispatchNext is a step of its own, as the next workflow run needs this one's upload.
 func (j *job) dispatchNext(ctx context.Context) int {
-	workflow, _, _ := strings.Cut(j.runner.Getenv("GITHUB_WORKFLOW_REF"), "@")
-	if workflow != "" {
-		workflow = path.Base(workflow)
-	}
-	next, err := j.controller.Dispatch(ctx, controller.Dispatch{Waiting: j.runner.Input("task"), Repo: j.runner.Getenv("GITHUB_REPOSITORY"), Workflow: workflow})
+	next, err := j.controller.Dispatch(ctx, controller.Dispatch{Waiting: j.runner.Input("task"), Repo: j.runner.Getenv("GITHUB_REPOSITORY"), Workflow: j.inputs.job.Workflow})
 	if err != nil {
 		j.annotate(toolkit.Error, "gh-factory failed", errors.Join(err, errors.New("the run is saved: comment /factory retry")).Error())
 		return exitFailed
@@ -119,5 +114,5 @@ func (j *job) endGroup() {
 }
 
 func (j *job) annotate(level toolkit.Level, title, message string) {
-	j.runner.Annotate(toolkit.Annotation{Level: level, Title: title, Message: message})
+	j.runner.Annotate(toolkit.Annotation{Level: level, Title: title, Message: jobhint.Add(message)})
 }

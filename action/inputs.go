@@ -79,6 +79,9 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 	if in.job.Overlay = input("overlay"); in.job.Overlay != "" && !filepath.IsAbs(in.job.Overlay) {
 		in.job.Overlay = filepath.Join(r.Getenv("GITHUB_WORKSPACE"), in.job.Overlay)
 	}
+	if workflow, _, _ := strings.Cut(r.Getenv("GITHUB_WORKFLOW_REF"), "@"); workflow != "" {
+		in.job.Workflow = path.Base(workflow)
+	}
 	var err error
 	if in.job.WorkflowRun, err = strconv.ParseInt(r.Getenv("GITHUB_RUN_ID"), 10, 64); err != nil {
 		problems = append(problems, errors.New("GITHUB_RUN_ID is not set, as a runner sets it"))

@@ -12,6 +12,7 @@ import (
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/record"
+	"gh-factory/internal/jobhint"
 )
 
 // admission decides what one event comes to.
@@ -126,7 +127,7 @@ func (a *admission) authorize(ctx context.Context) (err error) {
 	return err
 }
 
-// findTask leaves Task empty for a new task that has only a title.
+// findTask leaves Task empty for a new task that has only a title, and for a branch, whose task the ledgers know.
 func (a *admission) findTask(ctx context.Context) (err error) {
 	s := &a.site
 	if a.Request.Runtime, err = a.chooseRuntime(a.Request.Runtime); err != nil {
@@ -146,10 +147,6 @@ func (a *admission) findTask(ctx context.Context) (err error) {
 	case a.Issue != 0:
 		issue := &record.Issue{Repository: s.repo.Qualified(), Number: a.Issue}
 		a.Task = taskKey(&record.Run{Runtime: a.Request.Runtime, Task: record.Task{Issue: issue}}, s.repo.Repo)
-	case a.Branch != "" || a.Command == CommandCI:
-		if a.Task = taskOfBranch(a.Branch); a.Task == "" {
-			return ignoredf("the branch is not one of gh-factory's")
-		}
 	case a.Task != "" && !isTaskKey(a.Task):
 		return fmt.Errorf("%.60q is not a task's name: copy that from the workflow run that stopped", a.Task)
 	}
@@ -163,11 +160,17 @@ func (a *admission) readBook(ctx context.Context, scratch string) error {
 		return err
 	}
 	local.github, local.repo = a.site.github, a.site.repo
-	if a.site = local; a.Task == "" {
+	byBranch := a.Issue == 0 && (a.Branch != "" || a.Command == CommandCI)
+	if a.site = local; a.Task == "" && !byBranch {
 		return nil
 	}
 	if err := a.openRelay(ctx, &a.site, scratch); err != nil {
 		return err
+	}
+	if byBranch {
+		if a.Task, err = a.site.findTask(ctx, a.site.repo.Repo, a.Branch); err != nil || a.Task == "" {
+			return cmp.Or(err, ignoredf("the branch is not one of gh-factory's"))
+		}
 	}
 	a.book, err = a.site.readLedger(ctx, &record.Publishing{PushRepository: a.site.repo.Qualified(), Task: a.Task})
 	return err
@@ -183,8 +186,12 @@ func (a *admission) tell(ctx context.Context, why error) {
 	// A worker's errors can name its machine's paths.
 	reason := withoutLocalFlags(a.redactorFor(s).String(why.Error()))
 	reason = string(a.withoutPaths([]byte(" "+reason), ""))[1:]
+	job := a.options.Job
+	if job != nil {
+		reason = jobhint.Add(reason)
+	}
 	text := "**gh-factory did not start.**\n\n" + markdown.Prose(fmt.Sprintf("%.2000s", reason))
-	if job := a.options.Job; job != nil {
+	if job != nil {
 		text += "\n\n" + s.github.WorkflowRunURL(s.repo.Repo, job.WorkflowRun)
 	}
 	if err := s.github.Notify(ctx, forge.Reference{Repo: s.repo.Repo, Number: number}, a.Delivery, text); err != nil {

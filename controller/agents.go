@@ -99,7 +99,7 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 	if err != nil {
 		return setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
 	}
-	options := copilot.Options{Environ: c.options.Environ, Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model}
+	options := copilot.Options{Environ: c.copilotEnviron(ctx, run), Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model}
 	var runtime agent.Runtime
 	if run.Runtime == record.RuntimeACP {
 		runtime, err = acp.New(options, operator.ACP.Args)

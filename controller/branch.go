@@ -4,21 +4,24 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/naming"
 	"gh-factory/controller/record"
 )
 
 const (
+	// branchPrefix is that of a local branch, which apply makes.
 	branchPrefix    = "factory/"
 	rehearsalPrefix = "rehearsal-"
-	// Even a task's first branch is numbered: git would read factory/TASK as the ledger, refs/factory/TASK.
-	branchNumber = "-v"
+	ledgersPrefix   = "refs/factory/"
 )
 
 func slug(words string) string {
@@ -48,13 +51,50 @@ func taskKey(run *record.Run, repo forge.Repo) string {
 	return strings.Replace("^"+key, "^"+rehearsalPrefix, "^task-"+rehearsalPrefix, 1)[1:]
 }
 
-// taskOfBranch is empty for a branch that is not gh-factory's.
-func taskOfBranch(branch string) string {
-	match := regexp.MustCompile(`^` + branchPrefix + `([a-z0-9-]+)` + branchNumber + `\d+$`).FindStringSubmatch(branch)
-	if match == nil {
-		return ""
+// taskOfBranch is empty for a branch that does not have the default name. findTask knows every name.
+func taskOfBranch(branch string) string { return naming.DefaultTask(branch) }
+
+// findTask is empty for a branch that is not gh-factory's. It asks the ledgers, not the settings,
+// as another machine or an earlier template may have named the branch.
+func (s *site) findTask(ctx context.Context, repo forge.Repo, branch string) (string, error) {
+	tasks, err := s.github.RefsUnder(ctx, s.relay, repo, ledgersPrefix)
+	if err != nil {
+		return "", err
 	}
-	return match[1]
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return !isTaskKey(task) || !strings.Contains(branch, task) })
+	slices.SortFunc(tasks, func(a, b string) int { return len(b) - len(a) }) // issue-12 before issue-1
+	for _, task := range tasks {
+		if book, err := s.readLedger(ctx, &record.Publishing{PushRepository: repo.Qualified(), Task: task}); err != nil || book.Branch == branch {
+			return task, err
+		}
+	}
+	return taskOfBranch(branch), nil
+}
+
+// template prefers what a file at hand sets to what the run began with, as the rule that demands it may be news.
+func (s *site) template(key, atHand, stored string) string {
+	if slices.ContainsFunc(s.settings.Settings, func(setting config.Setting) bool { return setting.Key == key && setting.Source != "packaged" }) {
+		return atHand
+	}
+	return stored
+}
+
+func (s *site) branchTemplate(run *record.Run) naming.Branch {
+	return naming.Branch(s.template("pull_request.branch", s.settings.PullRequest.Branch, run.Settings.PullRequest.Branch))
+}
+
+func (s *site) messageTemplate(run *record.Run) naming.Message {
+	return naming.Message(s.template("pull_request.commit_message", s.settings.PullRequest.CommitMessage, run.Settings.PullRequest.CommitMessage))
+}
+
+// branchNames are those that the task may have, in the order in which it uses them.
+func (s *site) branchNames(run *record.Run) []string {
+	const most = 100
+	template, names := s.branchTemplate(run), make([]string, most)
+	for i := range names {
+		names[i] = template.Name(run.Publishing.Task, i+1)
+	}
+	return names
 }
 
 func proposalOf(p *record.Publishing) forge.Proposal {
@@ -63,36 +103,53 @@ func proposalOf(p *record.Publishing) forge.Proposal {
 
 // chooseBranch takes the task's first branch that has never had a pull request, and holds no commit but the task's own.
 func (c *Controller) chooseBranch(ctx context.Context, s *site, run *record.Run, book *ledger) error {
-	const most = 100
-	p := run.Publishing
-	proposal := proposalOf(p)
-	blocker := strings.TrimSuffix(branchPrefix, "/")
-	if found, err := s.github.Fetch(ctx, s.relay, proposal.Source, "refs/heads/"+blocker); err != nil || found != "" {
-		return cmp.Or(err, fmt.Errorf("%s has a branch named %s, beside which git allows no %sTASK: rename it", proposal.Source, blocker, branchPrefix))
-	}
-	for n := 1; n <= most; n++ {
-		proposal.Branch = fmt.Sprint(branchPrefix, p.Task, branchNumber, n)
-		pulls, err := s.github.PullsOf(ctx, proposal)
-		if err != nil {
+	p, names := run.Publishing, s.branchNames(run)
+	// Another template may have named it.
+	if book.Branch != "" && !slices.Contains(names, book.Branch) {
+		if _, err := c.hadPull(ctx, s, p, book.Branch); err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Open }); i >= 0 {
-			return fmt.Errorf("the task has an open pull request, %s: close it to start afresh, or go on with %s",
-				pulls[i].URL, c.commandLine([]string{"revise", pulls[i].URL}))
-		}
-		if len(pulls) > 0 || proposal.Branch == p.BaseBranch {
+	}
+	for _, name := range names {
+		used, err := c.hadPull(ctx, s, p, name)
+		if err != nil {
+			return err
+		} else if used || name == p.BaseBranch {
 			continue
 		}
-		head, err := s.github.Fetch(ctx, s.relay, proposal.Source, "refs/heads/"+proposal.Branch)
+		repo := forge.RepoNamed(p.PushRepository)
+		head, err := s.github.Fetch(ctx, s.relay, repo, "refs/heads/"+name)
 		if err != nil {
 			return err
 		}
 		if head == "" || slices.Contains(book.Commits, head) {
-			p.Branch, p.Head = proposal.Branch, head
-			return nil
+			p.Branch, p.Head = name, head
+			return s.checkRoomFor(ctx, repo, name)
 		}
 	}
-	return fmt.Errorf("the task has used %d branches: open a new issue for it", most)
+	return fmt.Errorf("the task has used %d branches: open a new issue for it", len(names))
+}
+
+// hadPull fails for a branch whose pull request is still open.
+func (c *Controller) hadPull(ctx context.Context, s *site, p *record.Publishing, branch string) (bool, error) {
+	proposal := proposalOf(p)
+	proposal.Branch = branch
+	pulls, err := s.github.PullsOf(ctx, proposal)
+	if i := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Open }); i >= 0 {
+		err = fmt.Errorf("the task has an open pull request, %s: close it to start afresh, or go on with %s",
+			pulls[i].URL, c.commandLine([]string{"revise", pulls[i].URL}))
+	}
+	return len(pulls) > 0, err
+}
+
+// checkRoomFor looks for a branch that is named as one of the name's folders.
+func (s *site) checkRoomFor(ctx context.Context, repo forge.Repo, name string) error {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if found, err := s.github.Fetch(ctx, s.relay, repo, "refs/heads/"+folder); err != nil || found != "" {
+			return cmp.Or(err, fmt.Errorf("%s has a branch named %s, beside which git allows no %s: rename it, or set pull_request.branch", repo, folder, name))
+		}
+	}
+	return nil
 }
 
 // mergeBase fetches a shallow clone's history when that is what it lacks. branch is the base on GitHub.
@@ -124,6 +181,4 @@ func (s *site) fetchBase(ctx context.Context, branch string) (string, error) {
 	return tip, err
 }
 
-func isTaskKey(text string) bool {
-	return text != "" && taskOfBranch(branchPrefix+text+branchNumber+"1") == text
-}
+func isTaskKey(text string) bool { return naming.IsTask(text) }

@@ -83,7 +83,8 @@ func (d *driver) carryOntoHead(ctx context.Context, head, tip string) (result, e
 }
 
 // carryOntoBase leaves a change alone that merges cleanly into a base that has only moved forward.
-func (d *driver) carryOntoBase(ctx context.Context, tip string) (result, error) {
+// With forWorkflows, that base's workflows must also have stayed as they were.
+func (d *driver) carryOntoBase(ctx context.Context, tip string, forWorkflows bool) (result, error) {
 	s, p, candidate := &d.site, d.run.Publishing, d.run.Candidate()
 	if tip == d.run.BaseSHA {
 		return result{}, nil
@@ -106,8 +107,14 @@ func (d *driver) carryOntoBase(ctx context.Context, tip string) (result, error) 
 		}
 	}
 	c := carriage{onto: fmt.Sprintf("%s at %.7s", p.BaseBranch, tip), base: tip}
-	if c.tree, c.conflicts, err = s.relay.Merge(ctx, d.run.BaseSHA, candidate.Tree, tip); err != nil || forward && len(c.conflicts) == 0 {
+	if c.tree, c.conflicts, err = s.relay.Merge(ctx, d.run.BaseSHA, candidate.Tree, tip); err != nil {
 		return result{}, err
+	}
+	if forward && len(c.conflicts) == 0 {
+		if stale, err := s.relay.WorkflowsDiffer(ctx, tip, d.run.BaseSHA); err != nil || !stale || !forWorkflows {
+			return result{}, err
+		}
+		c.onto += ", whose workflows have changed"
 	}
 	return d.carry(ctx, c, candidate.Title, candidate.Summary)
 }

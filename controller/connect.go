@@ -9,6 +9,7 @@ import (
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
 )
 
 // connect makes repo the site's repository on GitHub.
@@ -36,6 +37,15 @@ func (c *Controller) connectByRemote(ctx context.Context, s *site) error {
 		return err
 	}
 	return c.connect(ctx, s, repos[0])
+}
+
+// copilotEnviron has Copilot sign in where the repository is, if that is on ghe.com and the user names no other host.
+func (c *Controller) copilotEnviron(ctx context.Context, run *record.Run) []string {
+	const variable = "COPILOT_GH_HOST"
+	if c.getenv(variable) != "" || run.OwnProvider {
+		return c.options.Environ
+	}
+	return append(slices.Clone(c.options.Environ), variable+"="+forge.TenantOf(ctx, c.options.Environ, cmp.Or(run.Repository, ".")))
 }
 
 // resolveReference finds the site for an issue or a pull request. One that names its repository is worked

@@ -64,7 +64,7 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 func (c *Controller) diagnose(ctx context.Context, request Request, asAsked bool) (s site, _ []Diagnosis, _ error) {
 	var ref forge.Reference
 	var all diagnoses
-	version, err := workspace.GitVersion(ctx, c.options.Environ)
+	version, err := workspace.GitVersion(ctx, c.options.Environ, workspace.ToRun())
 	if all.add("git", version, err) {
 		if s, ref, err = c.resolveRequest(ctx, request); err != nil {
 			s = site{}

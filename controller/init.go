@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/naming"
 	"gh-factory/controller/internal/scaffold"
 	"gh-factory/controller/record"
 )
@@ -39,6 +41,14 @@ type Initialized struct {
 	Steps        []string `json:"steps"`
 	Warnings     []string `json:"warnings"`
 }
+
+// The two ways in which a workflow signs in to Copilot.
+const (
+	personalTokenStep = "Make a fine-grained token with only the permission Copilot Requests, and store it: gh secret set COPILOT_GITHUB_TOKEN"
+	jobTokenStep      = `Copilot signs in with the job's own token, and bills the repository's owner. In an organization, check that the Copilot policy ` +
+		`"Allow use of Copilot CLI billed to the organization" is on. To bill your own plan instead, make a fine-grained token with only the ` +
+		"permission Copilot Requests: gh secret set COPILOT_GITHUB_TOKEN"
+)
 
 var actionRef = regexp.MustCompile(`^\w[\w.-]*/[\w./-]+@\w[\w./+-]*$`)
 
@@ -75,7 +85,11 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	if done.LabelCreated = err == nil; err != nil {
 		done.Warnings = append(done.Warnings, "the label was not created: "+err.Error())
 	}
-	done.Steps = done.stepsLeft(options.App)
+	signIn := personalTokenStep // A workflow that was kept may be an older one.
+	if workflow, _ := os.ReadFile(filepath.Join(s.clone.Root, c.workflowPath())); scaffold.ReadWorkflow(workflow).CallsCopilot() {
+		signIn = jobTokenStep
+	}
+	done.Steps = done.stepsLeft(options.App, signIn)
 	return done, ctx.Err()
 }
 
@@ -93,6 +107,7 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 	choices := scaffold.Choices{
 		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.profile, Files: base.paths,
 	}
+	done.keepTemplates(root.FS(), &choices)
 	var unreadable []string
 	choices.CI, unreadable = scaffold.CINames(root.FS())
 	for _, file := range unreadable {
@@ -104,7 +119,7 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 	for _, file := range []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile} {
 		if _, err := root.Lstat(file); err == nil && !options.Force {
 			if done.Kept = append(done.Kept, file); file != config.RepositoryFile {
-				done.noteKeptRuntime(root.FS(), file)
+				done.noteKeptWorkflow(root.FS(), file, choices.Branch)
 			}
 			continue
 		}
@@ -120,21 +135,41 @@ func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOpt
 	return nil
 }
 
-// noteKeptRuntime makes what init says true of the workflow that stays, not of the one that was asked for.
-func (done *Initialized) noteKeptRuntime(checkout fs.FS, file string) {
-	kept := record.Runtime(scaffold.RuntimeOf(checkout, file))
-	if kept != done.Runtime && kept.Known() {
-		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
+// keepTemplates takes them from the config in the checkout, committed or not: the workflow's conditions follow the branch's,
+// and a ruleset may demand both.
+func (done *Initialized) keepTemplates(checkout fs.FS, choices *scaffold.Choices) {
+	content, _ := fs.ReadFile(checkout, config.RepositoryFile) // There may be none.
+	loaded, err := config.LoadToMend(config.Sources{Repository: content})
+	if err != nil {
+		done.Warnings = append(done.Warnings, "the default names of branches are assumed, as the config is not valid: "+err.Error())
+	}
+	if branch := naming.Branch(loaded.PullRequest.Branch); branch != naming.DefaultBranch {
+		choices.Branch = branch
+	}
+	if message := naming.Message(loaded.PullRequest.CommitMessage); message != naming.DefaultMessage {
+		choices.Message = message
 	}
 }
 
-func (done *Initialized) stepsLeft(app bool) (steps []string) {
+// noteKeptWorkflow makes what init says true of the workflow that stays, not of the one that was asked for.
+func (done *Initialized) noteKeptWorkflow(checkout fs.FS, file string, branch naming.Branch) {
+	content, _ := fs.ReadFile(checkout, file) // One that cannot be read says nothing.
+	workflow := scaffold.ReadWorkflow(content)
+	if kept := record.Runtime(workflow.Runtime()); kept != done.Runtime && kept.Known() {
+		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
+	}
+	if !workflow.Hears(branch.Name("issue-1", 1)) {
+		done.Warnings = append(done.Warnings, deafWorkflow(file, branch))
+	}
+}
+
+func (done *Initialized) stepsLeft(app bool, signIn string) (steps []string) {
 	add := func(needed bool, step string) {
 		if needed {
 			steps = append(steps, step)
 		}
 	}
-	add(done.Runtime != record.RuntimeFake, "Make a fine-grained token with only the permission Copilot Requests, and store it: gh secret set COPILOT_GITHUB_TOKEN")
+	add(done.Runtime != record.RuntimeFake, signIn)
 	add(app, "Install a GitHub App that may write contents, issues and pull requests, and read actions, checks and commit statuses. "+
 		"Then: gh variable set FACTORY_APP_CLIENT_ID, and gh secret set FACTORY_APP_PRIVATE_KEY")
 	add(!app, `In Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests". `+

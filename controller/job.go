@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,6 +10,8 @@ import (
 	"time"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/scaffold"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/sandbox"
 )
@@ -34,6 +38,8 @@ type Job struct {
 	Phase Phase
 	// WorkflowRun is shared by the jobs that hold a task together.
 	WorkflowRun int64
+	// Workflow is the name of the workflow's file, when it is not factory.yml.
+	Workflow string
 	// Settings are the operator's, as YAML. Config replaces the path of the repository's.
 	Settings []byte
 	Config   string
@@ -81,6 +87,23 @@ func (c *Controller) repositoryConfig() string {
 	return config.RepositoryFile
 }
 
+func (c *Controller) workflowPath() string {
+	name := forge.WorkflowFile
+	if job := c.options.Job; job != nil {
+		name = cmp.Or(job.Workflow, name)
+	}
+	return ".github/workflows/" + name
+}
+
+// ownWorkflow is empty outside a job, and where the base commit does not show it.
+func (c *Controller) ownWorkflow(ctx context.Context, s *site) scaffold.Workflow {
+	var content []byte
+	if c.options.Job != nil {
+		content, _ = s.clone.ReadFile(ctx, s.baseSHA, c.workflowPath(), config.MaxBytes)
+	}
+	return scaffold.ReadWorkflow(content)
+}
+
 // requireBubblewrap holds a runner, where sudo and Docker are within reach, to the sandbox that hides them.
 func requireBubblewrap(settings *config.Sandbox) error {
 	if !slices.Contains([]sandbox.Mode{sandbox.ModeAuto, sandbox.ModeBubblewrap}, sandbox.Mode(settings.Mode)) {
@@ -96,9 +119,11 @@ func (c *Controller) checkCopilotToken(s site, run *record.Run, canPush func() b
 	switch {
 	case c.options.Job == nil:
 	case token != "" && s.github != nil && s.github.Uses(token) && (c.phase() != PhaseBuild || canPush()):
-		return setupErrorf("copilot-token is also the token that publishes: give Copilot a token of its own, which can do nothing else")
+		return setupErrorf("copilot-token is also the token that publishes, or one that could. Copilot may have a job's own token only in the build job, " +
+			"with contents: read. Otherwise give it a fine-grained token with only the permission Copilot Requests")
 	case token == "" && c.offers(needsAgents) && run.Runtime != record.RuntimeFake && s.settings.Provider == nil:
-		return setupErrorf("copilot-token is empty: add the secret that the workflow names, a fine-grained token with the permission Copilot Requests")
+		return setupErrorf("copilot-token is empty: add the secret that the workflow names, a fine-grained token with the permission Copilot Requests; " +
+			"or, in the build job, set copilot-token to ${{ github.token }} and add the permission copilot-requests: write")
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ type preflightStep struct {
 // steps each rely on those before.
 func (p *preflight) steps() []preflightStep {
 	return []preflightStep{
-		{"token", p.checkToken}, {"base", p.checkBase}, {"signing", p.checkSigning}, {"push", p.checkPush}, {"open PR", p.checkBranch},
+		{"merging", p.checkGit}, {"token", p.checkToken}, {"base", p.checkBase}, {"signing", p.checkSigning}, {"push", p.checkPush},
+		{"open PR", p.checkBranch}, {"rules", p.checkRules},
 	}
 }
 
@@ -44,6 +45,11 @@ func (p *preflight) check(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *preflight) checkGit(ctx context.Context) (string, error) {
+	_, err := workspace.GitVersion(ctx, p.options.Environ, workspace.ToPublish())
+	return "this git can carry a change onto a moved base", err
 }
 
 func (p *preflight) checkToken(ctx context.Context) (string, error) {
@@ -81,7 +87,7 @@ func (p *preflight) checkBase(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the run began at commit %.7s, which is not on %s of %s: push that commit first, or name its branch with --base", s.baseSHA, branch, s.repo)
 	case len(run.Attempts) > 0:
 		return branch, nil
-	case !onGitHub && p.base == "":
+	case !onGitHub && p.base == "" && p.options.Job == nil:
 		s.warnings = append(s.warnings, "your HEAD has commits that "+branch+" on GitHub lacks, and they are left out: to start from another branch, give --base")
 	}
 	s.baseSHA = tip
@@ -139,6 +145,9 @@ func (p *preflight) checkPush(ctx context.Context) (string, error) {
 		target, err = s.github.Fork(ctx, target)
 	}
 	p.run.Publishing.PushRepository = target.Qualified()
+	if err == nil {
+		err = p.warnOfWorkflows(ctx)
+	}
 	return "to " + target.String(), err
 }
 
@@ -152,6 +161,9 @@ func (p *preflight) checkBranch(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if !p.ownWorkflow(ctx, s).Hears(run.Publishing.Branch) {
+			s.warnings = append(s.warnings, deafWorkflow(p.workflowPath(), s.branchTemplate(run)))
+		}
 	}
 	if run.Task.Issue == nil {
 		return "none is open", nil
@@ -159,7 +171,7 @@ func (p *preflight) checkBranch(ctx context.Context) (string, error) {
 	linked, err := s.github.LinkedPulls(ctx, referenceOf(run.Task.Issue))
 	// Rehearsals and real work never stand in each other's way.
 	linked = slices.DeleteFunc(linked, func(pull forge.LinkedPull) bool {
-		return strings.HasPrefix(pull.Branch, branchPrefix+rehearsalPrefix) != (run.Runtime == record.RuntimeFake)
+		return strings.Contains(pull.Branch, fmt.Sprint(rehearsalPrefix, "issue-", run.Task.Issue.Number)) != (run.Runtime == record.RuntimeFake)
 	})
 	if err != nil || len(linked) == 0 {
 		return "none is open", err
@@ -168,7 +180,11 @@ func (p *preflight) checkBranch(ctx context.Context) (string, error) {
 		s.warnings = append(s.warnings, "the issue has another open pull request: "+linked[0].URL)
 		return "", nil
 	}
-	return "", fmt.Errorf("the issue has an open pull request, %s: close it, or run with --pr=false and then gh factory publish", linked[0].URL)
+	fix := "close it, or run with --pr=false and then gh factory publish"
+	if p.options.Job != nil {
+		fix = "close it, then comment /factory retry"
+	}
+	return "", fmt.Errorf("the issue has an open pull request, %s: %s", linked[0].URL, fix)
 }
 
 // checkStillWanted keeps a run that was left for a while from doing what another has done since.
@@ -183,5 +199,8 @@ func (p *preflight) checkStillWanted(ctx context.Context) error {
 		return nil // An open pull request may be its own.
 	}
 	_, err := p.checkBranch(ctx)
+	if err == nil {
+		_, err = p.checkRules(ctx)
+	}
 	return err
 }

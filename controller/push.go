@@ -10,6 +10,8 @@ import (
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
@@ -28,11 +30,25 @@ func (d *driver) pushBranch(ctx context.Context) (moved result, err error) {
 		}
 		if err = d.commitAndPush(ctx); errors.Is(err, errObjected) {
 			return result{amend, err.Error()}, nil
+		} else if forge.IsWorkflowRefusal(err) {
+			return d.outrunRefusal(ctx, err)
 		} else if !errors.Is(err, workspace.ErrBehind) {
 			break
 		}
 	}
 	return moved, err
+}
+
+// outrunRefusal serves a branch that exists, and a base that moved during the push. The refusal stands unless the base's workflows explain it.
+func (d *driver) outrunRefusal(ctx context.Context, refusal error) (result, error) {
+	tip, err := d.site.fetchBase(ctx, d.run.Publishing.BaseBranch)
+	if err != nil {
+		return result{}, err
+	}
+	if moved, err := d.carryOntoBase(ctx, tip, true); err != nil || moved.signal == carried {
+		return moved, err
+	}
+	return result{}, refusal
 }
 
 // catchUp takes in what has happened to the branch and to the base.
@@ -50,17 +66,21 @@ func (d *driver) catchUp(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	switch {
+	case head == "" && d.run.PullRequest == nil && !slices.Contains(s.branchNames(d.run), p.Branch): // The template was changed.
+		err = d.controller.chooseBranch(ctx, s, d.run, d.ledger)
 	case head == p.Head:
 	case head == "" || d.holdsCandidate(ctx, head):
 		p.Head = head
 	case d.run.PullRequest != nil || slices.Contains(p.Commits, p.Head):
 		return d.carryOntoHead(ctx, head, tip)
 	default: // The name was taken since the preflight.
-		if err := d.controller.chooseBranch(ctx, s, d.run, d.ledger); err != nil {
-			return result{}, err
-		}
+		err = d.controller.chooseBranch(ctx, s, d.run, d.ledger)
 	}
-	return d.carryOntoBase(ctx, tip)
+	if err != nil {
+		return result{}, err
+	}
+	// GitHub is reported to compare a new branch's workflows with the default branch's, whatever its commits touch.
+	return d.carryOntoBase(ctx, tip, p.Head == "")
 }
 
 // noticeOwnPush finds a push that arrived though the run never heard so.
@@ -85,7 +105,7 @@ func (d *driver) holdsCandidate(ctx context.Context, commit string) bool {
 
 func (d *driver) commitAndPush(ctx context.Context) error {
 	s, p := &d.site, d.run.Publishing
-	if taskOfBranch(p.Branch) == "" || p.Branch == p.BaseBranch {
+	if !isTaskKey(p.Task) || !strings.Contains(p.Branch, p.Task) || p.Branch == p.BaseBranch || p.Branch == s.repo.DefaultBranch {
 		return fmt.Errorf("%q is not a branch of gh-factory's, so nothing was pushed", p.Branch)
 	}
 	hasBase, err := s.contains(ctx, p.Head, d.run.BaseSHA, p.BaseBranch)
@@ -106,7 +126,8 @@ func (d *driver) commitAndPush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	commit, err := s.relay.Commit(ctx, d.run.Tree, pushedMessage(run, hasBase), d.run.Settings.PullRequest.SignCommits, parents...)
+	message := s.messageTemplate(d.run).Fill(commitOf(run, pushedMessage(run, hasBase)))
+	commit, err := s.relay.Commit(ctx, d.run.Tree, message, d.run.Settings.PullRequest.SignCommits, parents...)
 	if err != nil {
 		return err
 	}
@@ -140,6 +161,18 @@ func (d *driver) refuseLFS(ctx context.Context) error {
 	}
 	return pullHold("nothing was pushed, as gh-factory cannot upload to Git LFS, which tracks %s. "+
 		"Apply the change, run git add --renormalize on those files, amend, and push", strings.Join(files, ", "))
+}
+
+// commitOf is what the template of a message is filled with.
+func commitOf(run *record.Run, written string) naming.Commit {
+	commit := naming.Commit{Written: written, Kind: "bug"} // Before triage, the commonest kind stands in.
+	if assessment := latest[role.Assessment](run); assessment != nil {
+		commit.Kind = assessment.Kind
+	}
+	if issue := run.Task.Issue; issue != nil {
+		commit.Issue = issue.Number
+	}
+	return commit
 }
 
 // pushedMessage describes the whole change in the first commit, and what it answers in each later one.

@@ -71,19 +71,22 @@ func (c *Controller) takeOver(ctx context.Context, s *site, run *record.Run, ref
 	notOurs := fmt.Errorf("%s was not opened by gh-factory, or its ledger is gone: only its own pull requests can be revised", pull.URL)
 	p := &record.Publishing{
 		Repository: s.repo.Qualified(), PushRepository: pull.Source.Qualified(), BaseBranch: pull.Base,
-		Task: taskOfBranch(pull.Branch), Branch: pull.Branch, Revision: true,
+		Branch: pull.Branch, Revision: true,
 	}
 	run.Publishing, run.PullRequest = p, recordOf(pull)
 	switch {
 	case !pull.Open:
 		return fmt.Errorf("%s is closed or merged: reopen it, or start a new run", pull.URL)
-	case p.Task == "" || pull.Source.Name == "":
+	case pull.Source.Name == "":
 		return notOurs
 	}
-	if err := s.github.CheckPush(ctx, pull.Source); err != nil {
+	if err := c.openRelay(ctx, s, run.ID); err != nil {
 		return err
 	}
-	if err := c.openRelay(ctx, s, run.ID); err != nil {
+	if p.Task, err = s.findTask(ctx, pull.Source, pull.Branch); err != nil || p.Task == "" {
+		return cmp.Or(err, notOurs)
+	}
+	if err := s.github.CheckPush(ctx, pull.Source); err != nil {
 		return err
 	}
 	book, err := c.openLedger(ctx, s, run)
@@ -123,8 +126,13 @@ func (c *Controller) standOnBranch(ctx context.Context, s *site, run *record.Run
 	if run.BaseSHA, err = s.mergeBase(ctx, p.Head, s.baseSHA, p.BaseBranch); err != nil || run.BaseSHA == "" {
 		return cmp.Or(err, fmt.Errorf("%s has no history in common with %s: start a new run", p.Branch, p.BaseBranch))
 	}
-	_, err = (&preflight{Controller: c, site: s, run: run}).checkSigning(ctx)
-	return err
+	ahead := &preflight{Controller: c, site: s, run: run}
+	for _, check := range []func(context.Context) (string, error){ahead.checkGit, ahead.checkSigning, ahead.checkRules} {
+		if _, err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // gatherFeedback reports whether there is work to do. The site's commit is the base's tip until it returns.
@@ -175,7 +183,7 @@ func (d *driver) takeUpBranch(ctx context.Context) error {
 	if err != nil || len(d.run.LastAttempt().Conflicts) > 0 {
 		return err
 	}
-	moved, err := d.carryOntoBase(ctx, tip)
+	moved, err := d.carryOntoBase(ctx, tip, false)
 	if moved.signal == carried {
 		d.note("%s", moved.summary)
 	}

@@ -68,7 +68,11 @@ func (d *driver) actOnCI(ctx context.Context, pull forge.Pull, feedback []record
 		case recorded.Repaired == recorded.Head:
 			return stop("The implementer found nothing to change. If the check is flaky, run it again.")
 		case taskTally(d.run).CIRepairs >= maxCIRepairs:
-			return stop(fmt.Sprintf("All %d CI repairs are used. Push a fix, or ask for one more with gh factory revise.", maxCIRepairs))
+			how := "gh factory revise"
+			if d.controller.options.Job != nil {
+				how = "the comment /factory revise"
+			}
+			return stop(fmt.Sprintf("All %d CI repairs are used. Push a fix, or ask for one more with %s.", maxCIRepairs, how))
 		}
 		p.Feedback, recorded.Repaired = feedback, recorded.Head
 		p.CIRepairs++

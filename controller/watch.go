@@ -65,7 +65,7 @@ func (w *watch) poll(ctx context.Context) (_ result, err error) {
 		if err != nil {
 			return result{}, err
 		}
-		if moved, err := w.carryOntoBase(ctx, tip); err != nil || moved.signal == carried {
+		if moved, err := w.carryOntoBase(ctx, tip, false); err != nil || moved.signal == carried {
 			return moved, err
 		}
 	}

@@ -17,6 +17,7 @@ func (a *app) initCommand(builtFrom string) *cobra.Command {
 		Short: "Set a repository up for GitHub Actions",
 		Long: `Write .github/factory.yaml with the detected commands, and the workflow that turns a
 labelled issue into a pull request. Create the label, and list what is left to do.
+Copilot signs in with the job's own token, unless you store a personal one.
 
 Without --runtime copilot the workflow is a rehearsal, in which no model runs.`,
 		Example: "  gh factory init --runtime copilot\n  gh factory init --runtime copilot --app --force",

@@ -113,6 +113,9 @@ type PullRequest struct {
 	Reviewers      []string `yaml:"reviewers" json:"reviewers"`
 	SignCommits    bool     `yaml:"sign_commits" json:"sign_commits"`
 	ReadyWhenGreen bool     `yaml:"ready_when_green" json:"ready_when_green"`
+	// Branch and CommitMessage are templates. A run that was stored without them has the packaged ones.
+	Branch        string `yaml:"branch" json:"branch"`
+	CommitMessage string `yaml:"commit_message" json:"commit_message"`
 }
 
 // CI holds the ci keys.

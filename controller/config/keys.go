@@ -7,6 +7,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/controller/internal/naming"
 )
 
 // key is one leaf of a file, bound to the field that it sets.
@@ -98,6 +100,8 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("pull_request.enabled", &c.PullRequest.Enabled, boolean),
 		bind("pull_request.draft", &c.PullRequest.Draft, boolean),
 		bind("pull_request.labels", &c.PullRequest.Labels, listOf(text)),
+		bind("pull_request.branch", &c.PullRequest.Branch, template(naming.ParseBranch)),
+		bind("pull_request.commit_message", &c.PullRequest.CommitMessage, template(naming.ParseMessage)),
 		bind("pull_request.reviewers", &c.PullRequest.Reviewers, listOf(word)),
 		bind("pull_request.sign_commits", &c.PullRequest.SignCommits, boolean),
 		bind("pull_request.ready_when_green", &c.PullRequest.ReadyWhenGreen, boolean),

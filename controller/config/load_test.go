@@ -83,7 +83,8 @@ timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
 budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
 polish: {enabled: false, official_documentation_origins: ["https://go.dev"], practice_reference_urls: []}
 proof: {required: true, test_files: ["spec/**"], reports: ./out/*.xml}
-pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true}
+pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true,
+  branch: "bot/{Task}", commit_message: "{type}: {title}"}
 ci: {enabled: false, timeout: 2h, start_timeout: 5s, poll_interval: 1s}
 `
 
@@ -97,7 +98,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			Risk:        Risk{"R2"},
 			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute)},
 			Budget:      Budget{2.5, 1_000_000, 0.5, 9},
-			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true},
+			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true, "bot/{task}", "{type}: {title}"},
 			CI:          CI{false, Duration(2 * time.Hour), Duration(5 * time.Second), Duration(time.Second)},
 			Polish:      Polish{false, []string{"https://go.dev"}, []string{}},
 			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}},

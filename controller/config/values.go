@@ -61,6 +61,17 @@ func text(node *yaml.Node) (string, error) {
 	return node.Value, nil
 }
 
+func template[T ~string](parse func(string) (T, error)) parser[string] {
+	return func(node *yaml.Node) (string, error) {
+		written, err := text(node)
+		if err != nil {
+			return "", err
+		}
+		parsed, err := parse(written)
+		return string(parsed), err
+	}
+}
+
 func word(node *yaml.Node) (string, error) {
 	value := strings.TrimSpace(node.Value)
 	odd := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }

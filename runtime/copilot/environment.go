@@ -19,6 +19,7 @@ import (
 
 const (
 	tokenVariable = "COPILOT_GITHUB_TOKEN"
+	hostVariable  = "COPILOT_GH_HOST"
 	// standInVariable points a signed-in CLI at a stand-in for the Copilot API, on loopback only.
 	standInVariable = "FACTORY_TEST_COPILOT_API"
 )
@@ -81,7 +82,7 @@ func (o Options) place(dir, model string) (Place, error) {
 		env = append(env, pick(o.Environ, "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")...) // the way to the keychain
 	}
 	diverted, err := standIn(process.Getenv(o.Environ, standInVariable))
-	return Place{work, home, slices.Concat(env, pick(o.Environ, "COPILOT_GH_HOST"), diverted)}, err
+	return Place{work, home, slices.Concat(env, pick(o.Environ, hostVariable), diverted)}, err
 }
 
 func folderFailure(err error) *agent.Failure {

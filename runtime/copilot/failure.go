@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/process"
 )
 
 var (
@@ -91,14 +92,29 @@ func (o Options) signedOut() *agent.Failure {
 }
 
 func (o Options) signInFix() string {
-	switch o.signIn() {
-	case byProvider:
-		return "check the key in the variable that provider.api_key_env names"
-	case byToken:
-		return "set " + tokenVariable + ` to a fine-grained token with the "Copilot Requests" permission, or unset it and run ` + "`copilot login`"
-	default:
-		return "run `copilot login`, or set " + tokenVariable
+	const personal = `a fine-grained token with the "Copilot Requests" permission`
+	host, login := process.Getenv(o.Environ, hostVariable), "`copilot login`"
+	if host != "" {
+		login = "`copilot login --host https://" + strings.TrimPrefix(host, "https://") + "`"
 	}
+	var fix string
+	switch onRunner := process.Getenv(o.Environ, "GITHUB_ACTIONS") == "true"; {
+	case o.signIn() == byProvider:
+		return "check the key in the variable that provider.api_key_env names"
+	case onRunner && strings.HasPrefix(o.token(), "ghs_"):
+		fix = `give the job the permission copilot-requests: write, and in an organization turn on the policy "Allow use of Copilot CLI billed to the organization"; ` +
+			"or store " + personal + " as the secret " + tokenVariable
+	case onRunner:
+		fix = "store " + personal + " as the secret " + tokenVariable + ", or give Copilot the job's own token, with the permission copilot-requests: write"
+	case o.signIn() == byToken:
+		fix = "set " + tokenVariable + " to " + personal + ", or unset it and run " + login
+	default:
+		return "run " + login + ", or set " + tokenVariable
+	}
+	if host != "" {
+		fix += ". The token has to be one of " + host + ", unless you set " + hostVariable + " to another host"
+	}
+	return fix
 }
 
 // quote makes a server's words fit in a message. Some servers echo the key that they refuse.

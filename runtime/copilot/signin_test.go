@@ -138,3 +138,17 @@ func TestStandInMustBeOnLoopback(t *testing.T) {
 		agenttest.WantFailure(t, err, agent.FailureSetup, standInVariable)
 	}
 }
+
+func TestTheFixForASignInSuitsItsPlace(t *testing.T) {
+	for environ, want := range map[string]string{
+		hostVariable + "=acme.ghe.com":                                  "run `copilot login --host https://acme.ghe.com`",
+		hostVariable + "=acme.ghe.com " + tokenVariable + "=gho_madeUp": "has to be one of acme.ghe.com",
+		"GITHUB_ACTIONS=true":                                           "as the secret " + tokenVariable,
+		"GITHUB_ACTIONS=true " + tokenVariable + "=ghs_madeUp":          "give the job the permission copilot-requests: write",
+	} {
+		fix := Options{Environ: strings.Fields(environ)}.signInFix()
+		if !strings.Contains(fix, want) || strings.Contains(environ, "ACTIONS") && strings.Contains(fix, "login") {
+			t.Errorf("with %s: %s", environ, fix)
+		}
+	}
+}

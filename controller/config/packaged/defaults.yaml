@@ -19,7 +19,15 @@ polish:
   ]
   practice_reference_urls: []
 proof: {required: false, test_files: [], reports: []}
-pull_request: {enabled: false, draft: true, labels: [], reviewers: [], sign_commits: false, ready_when_green: false}
+pull_request:
+  enabled: false
+  draft: true
+  labels: []
+  branch: "factory/{task}-v{version}"
+  commit_message: "{title}\n\n{body}"
+  reviewers: []
+  sign_commits: false
+  ready_when_green: false
 ci: {enabled: true, timeout: 1h, start_timeout: 90s, poll_interval: 30s}
 sandbox:
   mode: auto

@@ -55,7 +55,7 @@ func (c *Client) Checks(ctx context.Context, repo Repo, sha string) ([]Check, er
 		statuses, err := c.statuses(ctx, repo, sha)
 		return withoutReplaced(slices.Concat(checks, withoutJobs(workflows, checks), statuses)), err
 	})
-	return checks, advise(err, "The token needs read access to checks, actions and commit statuses.", http.StatusForbidden)
+	return checks, advise(err, "The token needs read access to checks, actions and commit statuses (checks, actions and statuses: read in a workflow).", http.StatusForbidden)
 }
 
 // WorkflowFile is the name under which init writes gh-factory's own workflow.

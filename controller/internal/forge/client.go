@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
@@ -32,7 +34,9 @@ type Client struct {
 	rest     *github.Client
 	graphQL  *api.GraphQLClient
 	// viewer is nil until it is asked for.
-	viewer  *string
+	viewer *string
+	// scopes are those of a classic or an OAuth token, once the viewer is known.
+	scopes  []string
 	writers map[string]bool
 }
 
@@ -67,13 +71,22 @@ func (c *Client) Viewer(ctx context.Context) (string, error) {
 	if c.viewer != nil {
 		return *c.viewer, nil
 	}
-	user, err := call(ctx, c, "check the token", func() (*github.User, error) { return body(c.rest.Users.Get(ctx, "")) })
+	user, err := call(ctx, c, "check the token", func() (*github.User, error) {
+		user, response, err := c.rest.Users.Get(ctx, "")
+		if err == nil {
+			c.scopes = strings.Fields(strings.ReplaceAll(response.Header.Get("X-OAuth-Scopes"), ",", " "))
+		}
+		return user, err
+	})
 	if err != nil && statusOf(err) != http.StatusForbidden {
 		return "", err
 	}
 	c.viewer = new(user.GetLogin())
 	return *c.viewer, nil
 }
+
+// HasWorkflowScope is false before Viewer, and for a token that has permissions, which GitHub does not show.
+func (c *Client) HasWorkflowScope() bool { return slices.Contains(c.scopes, "workflow") }
 
 // webURL is a page of the repository.
 func (c *Client) webURL(repo Repo, path ...string) string {

@@ -43,17 +43,56 @@ func (c *Client) fetch(ctx context.Context, relay *workspace.Relay, repo Repo, r
 		sha, err := relay.Fetch(ctx, c.remote(repo), ref, deepen)
 		return sha, withStatus(err)
 	})
-	return sha, advise(err, "The token needs to read the repository's contents.", http.StatusForbidden, http.StatusNotFound)
+	return sha, advise(err, "The token needs to read the repository's contents (contents: read in a workflow).", http.StatusForbidden, http.StatusNotFound)
 }
+
+// RefsUnder lists the names of a repository's refs that start with prefix, without it.
+func (c *Client) RefsUnder(ctx context.Context, relay *workspace.Relay, repo Repo, prefix string) ([]string, error) {
+	return call(ctx, c, "list the refs of "+repo.String(), func() ([]string, error) {
+		names, err := relay.RefsUnder(ctx, c.remote(repo), prefix)
+		return names, withStatus(err)
+	})
+}
+
+// How GitHub words its refusals of a push. Only the last is in its docs.
+const (
+	workflowRefused  = "to create or update workflow"
+	workflowTimedOut = "Unable to determine if workflow can be created or updated"
+	ruleViolated     = "repository rule violations"
+)
 
 // Push moves a ref forward, or returns workspace.ErrBehind.
 func (c *Client) Push(ctx context.Context, relay *workspace.Relay, repo Repo, commit, ref string) error {
-	err := c.do(ctx, "push "+ref+" to "+repo.String(), func() error { return withStatus(relay.Push(ctx, c.remote(repo), commit, ref)) })
-	if failure, ok := errors.AsType[*Failure](err); ok && says(err, "to create or update workflow") {
-		failure.hint = "The change touches a workflow, which needs the workflow scope (gh auth refresh --scopes workflow), " +
-			"or the Workflows permission of an app or fine-grained token. GITHUB_TOKEN can never have it."
+	err := c.do(ctx, "push "+ref+" to "+repo.String(), func() error {
+		err := withStatus(relay.Push(ctx, c.remote(repo), commit, ref))
+		if says(err, workflowTimedOut) {
+			return notYet{err}
+		}
+		return err
+	})
+	switch failure, ok := errors.AsType[*Failure](err); {
+	case !ok:
+	case says(err, workflowTimedOut):
+		failure.hint = "GitHub's own check for changed workflows kept timing out, as is reported of repositories with very many branches. " +
+			"Try again later, or with a token that may write workflows, which is spared that check. " + c.WorkflowAdvice()
+	case IsWorkflowRefusal(err):
+		failure.hint = "The change touches a workflow, or its base has other workflows than the default branch. " + c.WorkflowAdvice()
+	case says(err, ruleViolated):
+		failure.hint = "Meet the rule that GitHub names, and try again. The settings pull_request.branch and pull_request.commit_message " +
+			"and git's identity are read afresh."
 	}
 	return advise(err, pushHint, http.StatusForbidden, http.StatusNotFound)
+}
+
+// IsWorkflowRefusal tells a push that needs the permission to write workflows.
+func IsWorkflowRefusal(err error) bool { return says(err, workflowRefused) }
+
+// WorkflowAdvice says how a token comes to write workflows.
+func (c *Client) WorkflowAdvice() string {
+	return fixFor(c.environ,
+		"That needs the workflow scope (gh auth refresh --scopes workflow), or the Workflows permission of an app or fine-grained token.",
+		"A job's own token never may: publish with an app that has the Workflows permission (gh factory init --app), "+
+			"and add permission-workflows: write to the step that makes its token.")
 }
 
 const pushHint = "The token needs write access to contents: the repo scope, or the Contents permission (contents: write in a workflow)."

@@ -4,6 +4,7 @@ package forge
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -11,10 +12,19 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/auth"
 
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/runtime/process"
 )
 
 const dotCom = "github.com"
+
+// fixFor picks the fix that can be followed where this process runs: nobody can sign in on a runner.
+func fixFor(environ []string, ownMachine, runner string) string {
+	if process.Getenv(environ, "GITHUB_ACTIONS") == "true" {
+		return runner
+	}
+	return ownMachine
+}
 
 // host is where one GitHub answers.
 type host struct {
@@ -46,10 +56,25 @@ func knownHost(environ []string, name string) (string, bool) {
 	return auth.NormalizeHostname(known[i]), true
 }
 
+// TenantOf returns the ghe.com host of the clone in dir, or else gh's default host if that is one. Otherwise it is empty.
+func TenantOf(ctx context.Context, environ []string, dir string) string {
+	name := defaultHost(environ)
+	if clone, err := workspace.OpenClone(ctx, dir, environ); err == nil {
+		if repos, err := ReposOf(ctx, environ, clone); err == nil {
+			name = repos[0].Host
+		}
+	}
+	if !auth.IsTenancy(name) {
+		return ""
+	}
+	return name
+}
+
 func resolveHost(environ []string, name string) (host, error) {
 	name, known := knownHost(environ, name)
 	if !known {
-		return host{}, fmt.Errorf("%s is not a GitHub that gh knows: run gh auth login --hostname %[1]s, or set GH_HOST", name)
+		return host{}, fmt.Errorf("%s is not a GitHub that gh knows: %s", name,
+			fixFor(environ, "run gh auth login --hostname "+name+", or set GH_HOST", "set GH_HOST in the step's env"))
 	}
 	var server, api string
 	if ghDefault, _ := auth.DefaultHost(); name == defaultHost(environ) || name == auth.NormalizeHostname(ghDefault) {
@@ -100,5 +125,6 @@ func (h host) token(environ []string) (string, error) {
 	if auth.IsEnterprise(h.name) {
 		variable = "GH_ENTERPRISE_TOKEN"
 	}
-	return "", fmt.Errorf("there is no token for %s: run gh auth login --hostname %[1]s, or set %s", h.name, variable)
+	return "", fmt.Errorf("there is no token for %s: %s", h.name, fixFor(environ, "run gh auth login --hostname "+h.name+", or set "+variable,
+		"add the secret that the input github-token names, or leave that input out to use the job's own token; in a run step, set "+variable))
 }

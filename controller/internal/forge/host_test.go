@@ -12,7 +12,7 @@ import (
 // environment is the process's too, as go-gh reads that.
 func environment(t *testing.T, pairs string) []string {
 	t.Helper()
-	for _, name := range strings.Fields("GH_HOST GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN GITHUB_SERVER_URL GITHUB_API_URL") {
+	for _, name := range strings.Fields("GH_HOST GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN GITHUB_SERVER_URL GITHUB_API_URL GITHUB_ACTIONS") {
 		t.Setenv(name, "")
 	}
 	t.Setenv("GH_CONFIG_DIR", t.TempDir())
@@ -39,6 +39,7 @@ func TestEachKindOfHostHasItsAddressesAndItsToken(t *testing.T) {
 			"https://git.example/ https://git.example/api/v3/ https://git.example/api/graphql job",
 		},
 		{"GH_HOST=git.example GH_TOKEN=cloud", "git.example", "there is no token for git.example"},
+		{"GITHUB_ACTIONS=true", "other.example", "other.example is not a GitHub that gh knows: set GH_HOST in the step's env"},
 		{tokens, "other.example", "other.example is not a GitHub that gh knows"},
 		{"GITHUB_API_URL=https://me:made-up@git.example" + tokens, "github.com", "GITHUB_API_URL must be an https:// address without"},
 	} {

@@ -104,7 +104,7 @@ func (c *Client) setComment(ctx context.Context, doing string, ref Reference, ma
 		_, _, err = c.rest.Issues.CreateComment(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, wanted)
 		return err
 	})
-	return advise(err, "The token needs write access to issues and pull requests.", http.StatusForbidden)
+	return advise(err, "The token needs write access to issues and pull requests (issues and pull-requests: write in a workflow).", http.StatusForbidden)
 }
 
 // LinkedPull is an open pull request that would close an issue.

@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -60,77 +57,6 @@ func (c *Client) Fork(ctx context.Context, repo Repo) (Repo, error) {
 		return err
 	})
 	return fork, advise(err, pushHint, http.StatusForbidden)
-}
-
-// Rules are what a branch demands of a pull request.
-type Rules struct {
-	SignedCommits  bool
-	RequiredChecks []string
-}
-
-// Rules joins rulesets and classic branch protection.
-func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, error) {
-	return call(ctx, c, "read the rules of "+branch, func() (Rules, error) {
-		rules, err := c.protection(ctx, repo, branch)
-		if err != nil {
-			return rules, err
-		}
-		listed, err := c.rulesets(ctx, repo, branch)
-		// Older servers have no rulesets, and neither have private repositories on the free plan.
-		if status := statusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
-			return rules, nil
-		}
-		for _, rule := range listed {
-			rules.SignedCommits = rules.SignedCommits || rule.Type == "required_signatures"
-			for _, check := range rule.Parameters.Checks {
-				rules.RequiredChecks = append(rules.RequiredChecks, check.Context)
-			}
-		}
-		rules.RequiredChecks = slices.Compact(slices.Sorted(slices.Values(rules.RequiredChecks)))
-		return rules, err
-	})
-}
-
-// protection asks GraphQL, as REST shows these rules to administrators only.
-func (c *Client) protection(ctx context.Context, repo Repo, branch string) (Rules, error) {
-	const query = `query($owner: String!, $name: String!, $ref: String!) { repository(owner: $owner, name: $name) {
-		ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures requiredStatusCheckContexts } } } }`
-	var answer struct {
-		Repository struct {
-			Ref struct {
-				RefUpdateRule struct {
-					RequiresSignatures          bool
-					RequiredStatusCheckContexts []string
-				}
-			}
-		}
-	}
-	err := c.graphQL.DoWithContext(ctx, query, variables{"owner": repo.Owner, "name": repo.Name, "ref": "refs/heads/" + branch}, &answer)
-	if says(err, "Resource not accessible") {
-		err = nil
-	}
-	rule := answer.Repository.Ref.RefUpdateRule
-	return Rules{rule.RequiresSignatures, rule.RequiredStatusCheckContexts}, err
-}
-
-type rule struct {
-	Type       string
-	Parameters struct {
-		Checks []struct{ Context string } `json:"required_status_checks"`
-	}
-}
-
-// rulesets does without go-github's own call, which reads one page and fails on a kind of rule that it does not know.
-func (c *Client) rulesets(ctx context.Context, repo Repo, branch string) ([]rule, error) {
-	return allPages(func(page github.ListOptions) (rules []rule, _ *github.Response, _ error) {
-		path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", repo, url.PathEscape(branch), page.PerPage, max(page.Page, 1))
-		request, err := c.rest.NewRequest(http.MethodGet, path, nil)
-		if err != nil {
-			return nil, nil, err
-		}
-		response, err := c.rest.Do(ctx, request, &rules)
-		return rules, response, err
-	})
 }
 
 // Commit is a commit as GitHub holds it.

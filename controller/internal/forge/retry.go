@@ -21,7 +21,7 @@ import (
 // maxUnreachable is low, as a wrong address or a missing network does not pass by waiting.
 const maxUnreachable = 4
 
-// notYet marks a refusal that passes once GitHub has caught up with an earlier write.
+// notYet marks a refusal that passes by waiting, as when GitHub has yet to catch up with an earlier write.
 type notYet struct{ error }
 
 func (n notYet) Unwrap() error { return n.error }
@@ -83,7 +83,10 @@ func call[T any](ctx context.Context, c *Client, doing string, operation func() 
 			failure.hint = "It did not pass within timeouts.github: try again later."
 			return value, err
 		case status == http.StatusUnauthorized:
-			failure.hint = "The token is wrong or has expired: run gh auth login, or supply a new one."
+			failure.hint = "The token is wrong or has expired: " + fixFor(c.environ, "run gh auth login, or supply a new one.",
+				"replace the secret that gives it to this step. An app's token lasts an hour, and the next workflow run makes a new one.")
+		case says(err, "Resource not accessible by integration"):
+			failure.hint = fixFor(c.environ, "Give the app that permission.", "Give the job, or the app whose token it uses, the permissions that gh factory init writes for it.")
 		case isUnreachable(err):
 			failure.hint = "Check your network and proxy."
 			if unreachable++; unreachable < maxUnreachable {

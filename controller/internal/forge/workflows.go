@@ -101,7 +101,7 @@ func (c *Client) Artifacts(ctx context.Context, repo Repo, name string) ([]int64
 			return ids, response, err
 		})
 	})
-	return ids, advise(err, "The token needs read access to actions.", http.StatusForbidden)
+	return ids, advise(err, "The token needs read access to actions (actions: read in a workflow).", http.StatusForbidden)
 }
 
 // Artifact returns an artifact's zip file, cut off at limit.

@@ -13,6 +13,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"gh-factory/controller/internal/naming"
 	"gh-factory/skills/profile"
 )
 
@@ -25,6 +26,9 @@ type Choices struct {
 	Action, Runtime, Label string
 	App                    bool
 	Profile                profile.Profile
+	// Branch and Message are the repository's templates, and empty when it has the packaged ones.
+	Branch  naming.Branch
+	Message naming.Message
 	// Files are the repository's, and CI the names of its workflows that check a pull request.
 	Files, CI []string
 }
@@ -80,16 +84,6 @@ func quote(text string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // A string always encodes.
 	return strings.TrimSpace(out.String())
-}
-
-// RuntimeOf is the runtime that a workflow of init's sets, or "" when the file does not say.
-func RuntimeOf(checkout fs.FS, file string) string {
-	var workflow struct{ Env map[string]string }
-	content, err := fs.ReadFile(checkout, file)
-	if err != nil || yaml.Unmarshal(content, &workflow) != nil {
-		return ""
-	}
-	return strings.ToLower(workflow.Env["FACTORY_RUNTIME"])
 }
 
 // CINames lists the workflows in a checkout that a push or a pull request starts, as workflow_run names them.

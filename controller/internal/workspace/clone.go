@@ -26,7 +26,7 @@ type Clone struct {
 func userGit(dir string, environ []string) (git, error) {
 	path, err := exec.LookPath("git")
 	if err != nil {
-		return git{}, errors.New("git is not on PATH: install git 2.31 or later")
+		return git{}, errors.New("git is not on PATH: install git 2.38 or later")
 	}
 	env := keepEnv(environ, "PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "SYSTEMROOT", "EMAIL", "SUDO_UID",
 		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES",
@@ -39,15 +39,6 @@ func userGit(dir string, environ []string) (git, error) {
 		// A split index would leave a part of any scratch index in the user's git directory.
 		flags: []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull},
 	}, nil
-}
-
-// GitVersion returns what git --version prints.
-func GitVersion(ctx context.Context, environ []string) (string, error) {
-	g, err := userGit("", environ)
-	if err != nil {
-		return "", err
-	}
-	return g.text(ctx, "--version")
 }
 
 // OpenClone finds the repository that holds dir.
@@ -72,7 +63,7 @@ func OpenClone(ctx context.Context, dir string, environ []string) (*Clone, error
 	}
 	lines := strings.Split(out, "\n")
 	if len(lines) != 3 {
-		return nil, fmt.Errorf("git described %s as %q: install git 2.31 or later", dir, out)
+		return nil, fmt.Errorf("git described %s as %q: install git 2.38 or later", dir, out)
 	}
 	g.dir = lines[0]
 	return &Clone{Root: lines[0], GitDir: lines[1], store: lines[1], objectFormat: lines[2], partial: isPartial(filepath.Join(lines[1], "objects")), git: g}, nil

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,26 @@ func (r *Relay) Commit(ctx context.Context, tree, message string, sign bool, par
 		args = append(args, "-p", parent)
 	}
 	return g.feed(ctx, message, args...)
+}
+
+// Emails returns the addresses that Commit would use.
+func (r *Relay) Emails(ctx context.Context) (author, committer string, err error) {
+	g := r.user.withIdentity(ctx)
+	address := func(variable string) string {
+		identity, failed := g.text(ctx, "var", variable)
+		err = cmp.Or(err, failed)
+		_, identity, _ = strings.Cut(identity, "<")
+		identity, _, _ = strings.Cut(identity, ">")
+		return identity
+	}
+	author, committer = address("GIT_AUTHOR_IDENT"), address("GIT_COMMITTER_IDENT")
+	return author, committer, err
+}
+
+// WorkflowsDiffer reports whether two commits differ in .github/workflows.
+func (r *Relay) WorkflowsDiffer(ctx context.Context, a, b string) (bool, error) {
+	files, err := r.git.fields(ctx, "diff-tree", "-r", "-z", "--name-only", a, b, "--", ".github/workflows")
+	return len(files) > 0, err
 }
 
 // Stack commits tree on top of parent. The same two always give the same commit, so it need not be kept.

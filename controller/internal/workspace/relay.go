@@ -73,6 +73,17 @@ func (r *Relay) Fetch(ctx context.Context, remote Remote, ref string, deepen boo
 	return sha, r.git.run(ctx, "update-ref", "refs/fetched/"+sha, sha)
 }
 
+// RefsUnder lists the names of a remote's refs that start with prefix, without it.
+func (r *Relay) RefsUnder(ctx context.Context, remote Remote, prefix string) (names []string, _ error) {
+	listed, err := r.git.online(ctx, r.user, r.environ, remote).text(ctx, "ls-remote", "--refs", "--", remote.URL, prefix+"*")
+	for field := range strings.FieldsSeq(listed) {
+		if name, ok := strings.CutPrefix(field, prefix); ok {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
 // Shallow reports whether history is missing.
 func (r *Relay) Shallow() bool {
 	_, err := os.Stat(filepath.Join(r.dir, "shallow"))

@@ -78,8 +78,8 @@ func (c *Client) Push(ctx context.Context, relay *workspace.Relay, repo Repo, co
 	case IsWorkflowRefusal(err):
 		failure.hint = "The change touches a workflow, or its base has other workflows than the default branch. " + c.WorkflowAdvice()
 	case says(err, ruleViolated):
-		failure.hint = "Meet the rule that GitHub names, and try again. The settings pull_request.branch and pull_request.commit_message " +
-			"and git's identity are read afresh."
+		failure.hint = "Meet the rule that GitHub names, and try again. git's identity is read afresh, and so are pull_request.branch " +
+			"and pull_request.commit_message in your own config.yaml."
 	}
 	return advise(err, pushHint, http.StatusForbidden, http.StatusNotFound)
 }

@@ -148,17 +148,3 @@ func readScript(path string) (fake.Script, error) {
 	return script, asSetupError(err)
 }
 
-// checkModels costs nothing, and fails when the account lacks a configured model.
-func (a *agents) checkModels(ctx context.Context, models config.Models) error {
-	account, err := a.Models(ctx)
-	if errors.Is(err, agent.ErrNoModelList) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := models.CheckAvailable(account); err != nil {
-		return startAgain{asSetupError(err)}
-	}
-	return nil
-}

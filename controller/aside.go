@@ -24,11 +24,14 @@ func (c *Controller) converseAside(ctx context.Context, scratch *record.Run, s s
 		return err
 	}
 	defer recorder.close()
-	d := &driver{checker: &checker{recorder: recorder, site: s}, agents: crew, modelsChecked: func() error { return crew.checkModels(ctx, scratch.Settings.Models) }}
+	d := &driver{checker: &checker{recorder: recorder, site: s}, agents: crew, models: newModelChoice(ctx, crew, scratch)}
 	limited, cancel := d.withTimeBudget(ctx)
 	defer cancel()
 	d.emit(record.Event{Kind: record.EventStage})
-	err = errors.Join(interruption(limited, work(limited, d)), d.save())
+	if err = d.chooseModels(); err == nil {
+		err = work(limited, d)
+	}
+	err = errors.Join(interruption(limited, err), d.save())
 	if err == nil {
 		d.emit(record.Event{Kind: record.EventResult, Text: "done"})
 		return nil

@@ -44,7 +44,7 @@ func (c *Controller) Ask(ctx context.Context, ref string, inquiry Inquiry) (reco
 		return record.Question{}, err
 	}
 	defer c.removeIfUnbegun(scratch.ID)
-	model := scratch.Settings.Models.Researcher
+	model := &scratch.Settings.Models.Researcher // It is chosen before the work begins.
 	err = c.converseAside(ctx, scratch, s, record.QuestionsOf(run), func(ctx context.Context, d *driver) error {
 		brief, err := d.briefAbout(ctx, run, inquiry.CleanRoom)
 		if err != nil {
@@ -55,7 +55,7 @@ func (c *Controller) Ask(ctx context.Context, ref string, inquiry Inquiry) (reco
 		if request.Choice = model.Choice(); inquiry.CleanRoom {
 			request.Tools = []agent.Tool{}
 		}
-		if err := cmp.Or(err, d.modelsChecked()); err != nil {
+		if err != nil {
 			return err
 		}
 		return d.invoke(ctx, request, brief)

@@ -23,9 +23,6 @@ func consult[A role.Artifact](ctx context.Context, d *driver, model config.Model
 
 // consultWith gives the role these tools in the place of the workspace's, if there are any.
 func consultWith[A role.Artifact](ctx context.Context, d *driver, model config.Model, prepare func() (role.Brief, error), tools ...agent.Tool) (artifact A, err error) {
-	if err := d.modelsChecked(); err != nil {
-		return artifact, err
-	}
 	for restarts := 0; ; restarts++ {
 		if err := d.checkBudget(); err != nil {
 			return artifact, err

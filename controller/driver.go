@@ -17,8 +17,7 @@ type driver struct {
 	agents *agents
 	// needAgents starts them, unless that is done.
 	needAgents func() error
-	// modelsChecked waits until the account is known to have the run's models.
-	modelsChecked func() error
+	models *modelChoice
 	spent         spending
 	// written are the files that models created or edited with a file tool.
 	written []string
@@ -56,14 +55,15 @@ func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *rec
 
 	ctx, stop := context.WithCancelCause(parent)
 	var background sync.WaitGroup
-	d.modelsChecked = sync.OnceValue(func() error { return crew.checkModels(ctx, run.Settings.Models) })
+	run.Settings.Models = run.Settings.Models.WithLines(run.ModelProfile, s.settings.Models)
+	d.models = newModelChoice(ctx, crew, run)
 	d.needAgents = sync.OnceValue(func() error {
 		if err := c.startAgents(parent, crew, run, s.settings.Operator); err != nil {
 			return err
 		}
 		background.Go(func() {
 			// There is no use in finishing a long baseline for a run that cannot go on.
-			if err := d.modelsChecked(); err != nil {
+			if err := d.models.await(); err != nil {
 				stop(err)
 			}
 		})
@@ -173,6 +173,12 @@ func (d *driver) perform(ctx context.Context, stage stage) (result, error) {
 		return result{}, interruption(ctx, err)
 	}
 	d.emit(record.Event{Kind: record.EventStage})
+	// The first three stages call no model, and run while the account is asked.
+	if !slices.Contains([]record.State{record.Prepare, record.Profile, record.Baseline}, d.run.Stage) {
+		if err := d.chooseModels(); err != nil {
+			return result{}, interruption(ctx, err)
+		}
+	}
 	result, err := stage.run(d, ctx)
 	return result, interruption(ctx, err)
 }

@@ -57,6 +57,8 @@ func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Acc
 		return account, setupErrorf("%s", c.redactorFor(s).String(interruption(ctx, err).Error()))
 	case account.Offered == nil:
 		account.Offered = []agent.Model{}
+	default:
+		account.Table, _ = account.Table.Resolve(account.Offered) // A table that is not valid is here to be mended.
 	}
 	return account, nil
 }
@@ -75,10 +77,11 @@ func (c *Controller) overrides(ctx context.Context, query ModelQuery, table conf
 	if err != nil {
 		return []string{"in this folder, the configuration is not valid: " + err.Error()}
 	}
+	table, here.Models = table.AsConfigured(), here.Models.AsConfigured()
 	for _, name := range config.RoleNames() {
 		saved, _ := table.Role(name) // These names are all known.
 		if used, _ := here.Models.Role(name); *used != *saved {
-			warnings = append(warnings, fmt.Sprintf("here, %s stays %s: the repository's settings or --config override yours", name, used.Model))
+			warnings = append(warnings, fmt.Sprintf("here, %s stays %s: the repository's settings or --config override yours", name, cmp.Or(used.Model, string(used.Lines))))
 		}
 	}
 	return warnings

@@ -116,7 +116,7 @@ func (d *driver) warnOfOtherSettings() {
 		}
 	}
 	kept, atHand := d.run.Settings, d.site.settings.Policy
-	compare("models", kept.Models, atHand.Models)
+	compare("models", kept.Models.AsConfigured(), atHand.Models.AsConfigured())
 	compare("repository", kept.Repository, atHand.Repository)
 	compare("risk", kept.Risk, atHand.Risk)
 	compare("timeouts", kept.Timeouts, atHand.Timeouts)

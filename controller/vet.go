@@ -23,6 +23,12 @@ func keepAdmitted(built, admitted *record.Run) error {
 	run.State, run.Reason, run.Next, run.Hold, run.UpdatedAt, run.Seconds = built.State, built.Reason, built.Next, built.Hold, built.UpdatedAt, built.Seconds
 	run.Tree, run.Sandbox, run.Baseline, run.Risk, run.Verification = built.Tree, built.Sandbox, built.Baseline, built.Risk, built.Verification
 	run.Attempts, run.Findings, run.Invocations, run.Usage, run.Warnings = built.Attempts, built.Findings, built.Invocations, built.Usage, built.Warnings
+	// The build job has the account's list, and so chooses the models that the user did not name.
+	if models, err := admitted.Settings.Models.Adopt(built.Settings.Models); err == nil {
+		run.Settings.Models = models
+	} else {
+		return fmt.Errorf("the upload was refused: %w", err)
+	}
 	if admitted.Settings.Route == "auto" {
 		run.Route, run.Implied = built.Route, built.Implied
 	}

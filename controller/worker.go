@@ -176,7 +176,8 @@ func (w *worker) rehearse(ctx context.Context) error {
 	if err := c.startAgents(ctx, w.agents, run, s.settings.Operator); err != nil {
 		return err
 	}
-	return w.agents.checkModels(ctx, run.Settings.Models)
+	_, _, err := w.agents.tableFor(ctx, run.Settings.Models, false)
+	return err
 }
 
 // recall finds the runs that earlier workers left here.

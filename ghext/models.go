@@ -89,7 +89,7 @@ func (a *app) autoModelsCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return usageErrorf("%w", err)
-		case table == account.Table:
+		case table.AsConfigured() == account.Table.AsConfigured():
 			fmt.Fprintln(a.stderr, "The account has all of your models.")
 		case write:
 			if err := a.saveModels(ctx, query, table); err != nil {

@@ -28,7 +28,7 @@ against the account's list and the family rule. On a terminal, leave the flags o
 ROLE is one of ` + strings.Join(config.RoleNames(), ", ") + `.
 A new model keeps only those options that it has.`,
 		Example: `  gh factory models set reviewer
-  gh factory models set L2 --model claude-sonnet-5 --reasoning high --context long_context
+  gh factory models set L2 --model claude-sonnet-5.5 --reasoning high --context long_context
   gh factory models set triage --reasoning unset`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.FixedCompletions(config.RoleNames(), cobra.ShellCompDirectiveNoFileComp),
 	}
@@ -77,6 +77,9 @@ func (a *app) setModel(ctx context.Context, query controller.ModelQuery, role st
 	}
 	if *entry, err = entry.With(change, account.Offered); err != nil {
 		return usageErrorf("%w", err)
+	}
+	if account.Offered != nil {
+		table, _ = table.Resolve(account.Offered) // The other roles make way for it. Saving refuses a table that breaks the family rule.
 	}
 	if err := a.saveModels(ctx, query, table); err != nil {
 		return err

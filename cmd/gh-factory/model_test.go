@@ -36,11 +36,13 @@ func model(ts *testscript.TestScript, args []string) {
 		loadScript(ts, args)
 	case verb == "list" && len(args) == 1:
 		w.model.SetModels(decodeJSON[[]modeltest.Model](ts, ts.ReadFile(args[0])))
+	case verb == "plan" && len(args) == 1 && slices.Contains(modeltest.Plans(), args[0]):
+		w.model.SetModels(modeltest.Catalogue(args[0]))
 	case verb == "drop":
 		all := modeltest.DefaultModels()
 		kept := slices.DeleteFunc(slices.Clone(all), func(m modeltest.Model) bool { return slices.Contains(args, m.Name) })
 		if len(kept) != len(all)-len(args) {
-			ts.Fatalf("not all of %q are packaged models", args)
+			ts.Fatalf("not all of %q are in the catalogue", args)
 		}
 		w.model.SetModels(kept)
 	case verb == "quirks" && len(args) == 1:

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"gh-factory/runtime/agent"
 )
 
@@ -68,9 +66,10 @@ func unavailable(m Model, account []agent.Model) string {
 
 // fit carries over to offer as much of m as offer supports.
 func (m Model) fit(offer agent.Model) Model {
-	if m.Model != offer.Name {
-		m.Model, m.Family = offer.Name, ""
+	if m.Model != offer.Name && m.Lines == "" {
+		m.Family = "" // It was about the other name.
 	}
+	m.Model = offer.Name
 	if m.Context != "default" && !slices.Contains(offer.ContextTiers, m.Context) {
 		m.Context = ""
 	}
@@ -96,69 +95,4 @@ func gap(scale []string, from, to string) int {
 		return 2 * len(scale)
 	}
 	return max(i-j, j-i)
-}
-
-// Mend finds the account's valid table that replaces the fewest models. The reviewer's
-// family limits every worker, so each possible reviewer is tried.
-func (m Models) Mend(account []agent.Model) (best Models, err error) {
-	ranked, prices := map[string][]Model{}, dearestFirst()
-	for _, r := range m.roles() {
-		ranked[r.key] = substitutes(*r.model, account, prices)
-	}
-	fewest := -1
-	for _, reviewer := range ranked[reviewerKey] {
-		if table, replaced, ok := m.around(reviewer, ranked); ok && (fewest < 0 || replaced < fewest) {
-			best, fewest = table, replaced
-		}
-	}
-	if fewest < 0 {
-		err = errors.New("the account has no valid table, because the reviewer and the workers need different families and it offers " +
-			cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". Enable more models in your Copilot settings, or configure a provider")
-	}
-	return best, err
-}
-
-// around fills the table for a given reviewer, from each role's substitutes.
-func (m Models) around(reviewer Model, ranked map[string][]Model) (table Models, replaced int, ok bool) {
-	for _, r := range m.roles() {
-		options := ranked[r.key]
-		switch {
-		case r.key == reviewerKey:
-			options = []Model{reviewer}
-		case strings.HasPrefix(r.key, workerPrefix):
-			options = slices.DeleteFunc(slices.Clone(options), func(option Model) bool { return option.family() == reviewer.family() })
-		}
-		if len(options) == 0 {
-			return Models{}, 0, false
-		}
-		if options[0].Model != r.model.Model {
-			replaced++
-		}
-		*r.model = options[0]
-	}
-	return m, replaced, true
-}
-
-// substitutes lists the account's models, the one most like wanted first.
-func substitutes(wanted Model, account []agent.Model, prices []string) []Model {
-	var options []Model
-	for _, offer := range account {
-		// Auto routes to any family, so it could review its own work.
-		if offer.Name == wanted.Model || offer.Name != "auto" && familyOf(offer.Name) != "" {
-			options = append(options, wanted.fit(offer))
-		}
-	}
-	unlikeness := func(option Model) []int {
-		spelling := levenshtein.ComputeDistance(strings.ToLower(wanted.Model), strings.ToLower(option.Model))
-		otherFamily, price := 0, 0
-		if familyOf(option.Model) != familyOf(wanted.Model) {
-			otherFamily = 1
-		}
-		if slices.Contains(prices, wanted.Model) {
-			price = gap(prices, wanted.Model, option.Model)
-		}
-		return []int{min(spelling, 1), otherFamily, price, spelling}
-	}
-	slices.SortStableFunc(options, func(a, b Model) int { return slices.Compare(unlikeness(a), unlikeness(b)) })
-	return options
 }

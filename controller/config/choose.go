@@ -39,7 +39,8 @@ func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
 	if name == "" {
 		return m, errors.New("a role needs a model: give --model a name")
 	}
-	offer := agent.Model{Name: name, ReasoningEfforts: reasoningEfforts(), ContextTiers: []string{"long_context"}}
+	m.Lines = "" // The user has named it now.
+	offer := unlimited(name)
 	if account != nil {
 		i := slices.IndexFunc(account, func(offer agent.Model) bool { return strings.EqualFold(offer.Name, name) })
 		if i < 0 {
@@ -62,4 +63,9 @@ func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
 		return m, errors.New(problem)
 	}
 	return m, nil
+}
+
+// unlimited stands for a model of which only the name is known.
+func unlimited(name string) agent.Model {
+	return agent.Model{Name: name, ReasoningEfforts: reasoningEfforts(), ContextTiers: []string{"long_context"}}
 }

@@ -52,6 +52,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 	for _, r := range c.Models.roles() {
 		keys = append(keys,
 			bind(r.key+".model", &r.model.Model, word),
+			bind(r.key+".lines", &r.model.Lines, modelLines),
 			bind(r.key+".reasoning", &r.model.Reasoning, oneOf(reasoningEfforts()...)),
 			bind(r.key+".context", &r.model.Context, oneOf("default", "long_context")),
 			bind(r.key+".family", &r.model.Family, word),

@@ -96,19 +96,15 @@ func UserFile(environ []string) string {
 
 // Load merges and validates the layers. Its error has one line for each problem.
 func Load(sources Sources) (Loaded, error) {
-	layers, err := sources.layers()
+	m, err := sources.merged()
 	if err != nil {
 		return Loaded{}, err
 	}
-	m := newMerger()
-	for _, l := range layers {
-		m.add(l)
-	}
 	if m.problems == nil {
-		if !sources.anyFamily {
+		m.settleProvider()
+		if m.presumeModels(); !sources.anyFamily {
 			m.checkFamilies()
 		}
-		m.settleProvider()
 		m.checkTools()
 	}
 	if m.problems != nil {
@@ -130,6 +126,15 @@ func Load(sources Sources) (Loaded, error) {
 		loaded.Settings = append(loaded.Settings, Setting{k.name, value, source})
 	}
 	return loaded, nil
+}
+
+func (s Sources) merged() (*merger, error) {
+	layers, err := s.layers()
+	m := newMerger()
+	for _, l := range layers {
+		m.add(l)
+	}
+	return m, err
 }
 
 func (s Sources) layers() ([]layer, error) {

@@ -92,7 +92,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 	got := loadText(t, everySection)
 	want := Config{
 		Policy{
-			Models:      mustLoad(t, Sources{}).Models,
+			Models:      mustLoad(t, Sources{Inline: ownProvider}).Models,
 			Repository:  Repository{Commands: Commands{Install: []string{}, Verify: []string{"make lint\nmake test\n"}}},
 			Route:       "auto",
 			Risk:        Risk{"R2"},
@@ -112,7 +112,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			[]string{"TZ"},
 		},
 	}
-	want.Models.Reviewer = Model{"o4", "low", "long_context", "gpt"}
+	want.Models.Reviewer = Model{Model: "o4", Reasoning: "low", Context: "long_context", Family: "gpt"}
 	same(t, got.Config, want)
 	same(t, got.Warnings, nil)
 }
@@ -146,7 +146,7 @@ func TestTagsAgreeWithTheKeyTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, loadText(t, string(asJSON)).Policy, config.Policy)
+	same(t, mustLoad(t, Sources{File: write(t, "policy.json", string(asJSON)), Inline: ownProvider}).Policy, config.Policy)
 }
 
 func TestLayers(t *testing.T) {
@@ -161,7 +161,7 @@ func TestLayers(t *testing.T) {
 		"timeouts.agent":             `"1m" from user.yaml:1`,
 		"timeouts.idle":              `"2m" from factory.yaml:2`,
 		"timeouts.command":           `"3h" from given.yaml:1`,
-		"models.planner.model":       `"gpt-5.6-terra" from model profile economy`,
+		"models.planner.model":       `"gpt-6.1-terra" from model profile economy`,
 		"models.planner.reasoning":   `"low" from user.yaml:2`,
 		"models.tester.family":       `"g" from given.yaml:2`,
 		"models.tester.reasoning":    "unset",
@@ -228,7 +228,7 @@ func TestBadFiles(t *testing.T) {
 		{"repository: {verify: [x]}", "nearest known key is repository.commands.verify"},
 		{"budget.max_usd: 3", "nearest known key is budget.max_usd, written as nested keys"},
 		{"risk: {auto_approve: R4}", `c.yaml:1: risk.auto_approve must be one of R0, R1, R2, R3, not "R4"`},
-		{"models: {reviewer: gpt-5}", "models.reviewer must be a mapping (keys: model, reasoning, context, family)"},
+		{"models: {reviewer: gpt-5}", "models.reviewer must be a mapping (keys: model, lines, reasoning, context, family)"},
 		{"models: {reviewer: {model: GPT 5}}", "a name without spaces"},
 		{"- a", "the file must be a mapping"},
 		{"sandbox: {network: maybe}", "true or false"},

@@ -63,7 +63,7 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 		m.fail("%w", err)
 		return
 	}
-	if slices.ContainsFunc(entries, func(e entry) bool { return e.key.Value == "model" }) {
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.key.Value == "model" || e.key.Value == "lines" }) {
 		m.resetRole(section)
 	}
 	for _, e := range entries {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,8 @@ type Model struct {
 	Context   string `yaml:"context,omitempty" json:"context,omitempty"`
 	// Family is empty unless the user overrode the one that the name implies.
 	Family string `yaml:"family,omitempty" json:"family,omitempty"`
+	// Lines is empty for a model that the user named. Otherwise Model is chosen from them: see Models.Resolve.
+	Lines Lines `yaml:"lines,omitempty" json:"lines,omitempty"`
 }
 
 // Choice is the model as a runtime takes it.
@@ -93,4 +96,43 @@ func (m Models) Ladder(complexity string) []Model {
 		}
 	}
 	return ladder
+}
+
+// AsConfigured is the table without what was chosen from an account, so that two can be compared as their owners wrote them.
+func (m Models) AsConfigured() Models {
+	for _, r := range m.roles() {
+		if r.model.Lines != "" {
+			*r.model = Model{Lines: r.model.Lines}
+		}
+	}
+	return m
+}
+
+// WithLines gives the profile's lines to the table of a run that was stored before profiles had any.
+// A role was the profile's if it has the profile's fixed name, unless the configuration at hand names that very model.
+func (m Models) WithLines(modelProfile string, atHand Models) Models {
+	if m.AsConfigured() != m {
+		return m
+	}
+	packaged, _ := Sources{ModelProfile: modelProfile}.merged() // An unknown profile has no names.
+	for i, r := range m.roles() {
+		profile, own := packaged.config.Models.roles()[i].model, atHand.roles()[i].model
+		if r.model.Model == profile.Model && (own.Lines != "" || own.Model != profile.Model) {
+			r.model.Lines = profile.Lines
+		}
+	}
+	return m
+}
+
+// Adopt takes from chosen, which is not trusted, only the models of the roles that have lines.
+func (m Models) Adopt(chosen Models) (Models, error) {
+	for i, r := range m.roles() {
+		if theirs := chosen.roles()[i].model; r.model.Lines != "" {
+			r.model.Model, r.model.Reasoning, r.model.Context = theirs.Model, theirs.Reasoning, theirs.Context
+		}
+	}
+	if m != m.AsConfigured() && slices.ContainsFunc(m.workers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {
+		return m, errors.New("its reviewer is of the same family as a worker")
+	}
+	return m, nil
 }

@@ -11,10 +11,10 @@ import (
 
 func TestProfilesAndLadders(t *testing.T) {
 	for _, c := range []struct{ profile, complexity, want string }{
-		{"default", "L0", "mai-code-1.1-flash gemini-3.8-flash claude-sonnet-5 claude-opus-5"},
-		{"security", "L2", "claude-sonnet-5 claude-opus-5"},
-		{"default", "L3", "claude-opus-5"},
-		{"economy", "L0", "mai-code-1.1-flash gemini-3.8-flash"},
+		{"default", "L0", "mai-code-2-flash gemini-3.8-flash claude-sonnet-5.5 claude-opus-5.5"},
+		{"security", "L2", "claude-sonnet-5.5 claude-opus-5.5"},
+		{"default", "L3", "claude-opus-5.5"},
+		{"economy", "L0", "mai-code-2-flash gemini-3.8-flash"},
 		{"economy", "L1", "gemini-3.8-flash"},
 	} {
 		var names []string
@@ -23,10 +23,20 @@ func TestProfilesAndLadders(t *testing.T) {
 		}
 		same(t, strings.Join(names, " "), c.want)
 	}
-	want := mustLoad(t, Sources{}).Models
-	want.Tester.Model = "gpt-6-astra"
-	same(t, mustLoad(t, Sources{ModelProfile: "security"}).Models, want)
-	same(t, want.Triage.Choice(), agent.Choice{Model: "gpt-5.6-terra", Reasoning: "medium"})
+	same(t, mustLoad(t, Sources{ModelProfile: "security"}).Models.Tester.Model, "gpt-6.2-astra")
+	same(t, mustLoad(t, Sources{}).Models.Triage.Choice(), agent.Choice{Model: "gpt-6.1-terra", Reasoning: "medium"})
+}
+
+// ownProvider has no list to resolve against, so the profiles' fixed names stand.
+var ownProvider = []byte("provider: {base_url: 'http://localhost:1'}")
+
+// named is a profile's fixed names, as if the user had written them.
+func named(t *testing.T, profile string) Models {
+	models := mustLoad(t, Sources{ModelProfile: profile, Inline: ownProvider}).Models
+	for _, r := range models.roles() {
+		r.model.Lines = ""
+	}
+	return models
 }
 
 func TestFamilyRule(t *testing.T) {
@@ -36,9 +46,11 @@ func TestFamilyRule(t *testing.T) {
 		"{family: MAI}":                 "same family, mai, as models.workers.L0",
 		"{model: 4o}":                   "set models.reviewer.family",
 	} {
-		_, err := Load(Sources{Repository: []byte("models: {reviewer: " + reviewer + "}")})
+		_, err := Load(Sources{Repository: []byte("models: {reviewer: " + reviewer + "}"), Inline: ownProvider})
 		wantError(t, err, want)
 	}
+	_, err := Load(Sources{Repository: []byte("models: {reviewer: {lines: claude-opus}, workers: {L1: {model: claude-x}}}")})
+	wantError(t, err, "same family, claude, as models.workers.L1")
 	same(t, loadText(t, "models: {reviewer: {model: claude-x, family: other}}").Models.Reviewer.family(), "other")
 }
 
@@ -51,8 +63,8 @@ func accountOf(names ...string) []agent.Model {
 }
 
 func TestCheckAvailable(t *testing.T) {
-	models := mustLoad(t, Sources{}).Models
-	same(t, models.CheckAvailable(accountOf(dearestFirst()...)), nil)
+	models := named(t, "default")
+	same(t, models.CheckAvailable(catalogue()), nil)
 
 	account := accountOf("auto", "gpt-5.6-luna", "gpt-5.6-terra", "claude-haiku-4.5", "claude-sonnet-5", "gemini-3.8-flash")
 	account = append(account, agent.Model{Name: "mai-code-1.1-flash"})
@@ -83,7 +95,7 @@ models:
 
 func TestPastedSubstitutesWorkOnAnyAccountWithTwoFamilies(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pool := append(dearestFirst(), "x-ai/grok-4", "qwen3:8b", "gpt-4.1")
+	pool := append(namesOf(catalogue()), "x-ai/grok-4", "qwen3:8b", "gpt-4.1")
 	for range 200 {
 		var account []agent.Model
 		families := map[string]bool{}
@@ -92,7 +104,9 @@ func TestPastedSubstitutesWorkOnAnyAccountWithTwoFamilies(t *testing.T) {
 			account = append(account, agent.Model{Name: pool[i], ReasoningEfforts: efforts})
 			families[familyOf(pool[i])] = true
 		}
-		sources := Sources{ModelProfile: ModelProfiles()[random.IntN(3)]}
+		profile := ModelProfiles()[random.IntN(3)]
+		own, _ := withModels(nil, Models{}, named(t, profile))
+		sources := Sources{ModelProfile: profile, Repository: own}
 		err := mustLoad(t, sources).Models.CheckAvailable(account)
 		if len(families) == 1 {
 			wantError(t, err, "no valid table")

@@ -1,18 +1,20 @@
 package config
 
 import (
-	"cmp"
 	_ "embed"
 	"errors"
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/agent"
 )
 
 // PricesDate is when the packaged prices were true.
-const PricesDate = "2026-09-07"
+const PricesDate = "2026-12-29"
 
 //go:embed packaged/prices.yaml
 var packagedPrices []byte
@@ -27,25 +29,41 @@ type Price struct {
 // Prices are by model. They serve estimates alone, and no cap.
 type Prices map[string]Price
 
-// OverPackaged returns the packaged prices, with these in their place.
-func (p Prices) OverPackaged() Prices {
-	var all Prices
+var packagedTable = sync.OnceValue(func() (all Prices) {
 	if err := yaml.Unmarshal(packagedPrices, &all); err != nil {
 		panic(err)
 	}
+	return all
+})
+
+// OverPackaged returns the packaged prices, with these in their place.
+func (p Prices) OverPackaged() Prices {
+	all := maps.Clone(packagedTable())
 	maps.Copy(all, p)
 	return all
 }
 
-// dearestFirst lets a substitute be of a like class.
-func dearestFirst() []string {
-	all := Prices{}.OverPackaged()
-	return slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Or(cmp.Compare(all[b].Output, all[a].Output), cmp.Compare(a, b)) })
+// catalogue is every model that has a packaged price.
+var catalogue = sync.OnceValue(func() (models []agent.Model) {
+	for _, name := range slices.Sorted(maps.Keys(packagedTable())) {
+		models = append(models, unlimited(name))
+	}
+	return models
+})
+
+// usualPrice is what a model's output costs, or else that of the newest of its line. It tells a model's class, and is no estimate.
+func usualPrice(model string) (dollars float64, known bool) {
+	price, known := packagedTable()[model]
+	if !known {
+		newest, _ := newestOf(readName(model).line, catalogue())
+		price, known = packagedTable()[newest.Name]
+	}
+	return price.Output, known
 }
 
 func prices(node *yaml.Node) (Prices, error) {
 	var given map[string]map[string]float64
-	shape := errors.New("must give each model's dollars for a million tokens, as in gpt-5.5: {input: 5, cached: 0.5, output: 30}")
+	shape := errors.New("must give each model's dollars for a million tokens, as in claude-opus-5.5: {input: 4, cached: 0.2, output: 20}")
 	if isNull(node) || node.Decode(&given) != nil {
 		return nil, shape
 	}

@@ -29,7 +29,7 @@ func withModels(file []byte, before, after Models) ([]byte, error) {
 		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
 	for i, r := range after.roles() {
-		if *r.model != *before.roles()[i].model {
+		if r.model.Lines == "" && *r.model != *before.roles()[i].model {
 			setModel(document.Content[0], r)
 		}
 	}
@@ -63,7 +63,7 @@ func setModel(root *yaml.Node, r role) {
 	if len(entry.Content) == 0 {
 		entry.Style = yaml.FlowStyle
 	}
-	for _, field := range [][2]string{{"model", r.model.Model}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}} {
+	for _, field := range [][2]string{{"model", r.model.Model}, {"lines", ""}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}} {
 		value := child(entry, field[0], &yaml.Node{})
 		if value.SetString(field[1]); field[1] == "" {
 			i := slices.Index(entry.Content, value)

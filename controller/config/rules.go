@@ -6,6 +6,31 @@ import (
 	"strings"
 )
 
+// presumeModels resolves the lines against the packaged catalogue, which stands until a run has the account's list.
+// The user's own provider has no list, so there a role keeps the name that is written beside its lines.
+func (m *merger) presumeModels() {
+	known := catalogue()
+	table, err := m.config.Models.fill(known, func(wanted Model) [][]Model {
+		if wanted.Lines == "" || m.config.Provider != nil && wanted.Model != "" {
+			return [][]Model{{wanted}}
+		}
+		// An account may have lines that are newer than this build.
+		var unknown []Model
+		for _, line := range wanted.Lines.list() {
+			unknown = append(unknown, wanted.fit(unlimited(line)))
+		}
+		return [][]Model{newestOfEach(wanted, wanted.Lines.list(), known), unknown}
+	})
+	for i, r := range m.config.Models.roles() {
+		if err == nil {
+			*r.model = *table.roles()[i].model
+		} else if r.model.Model == "" {
+			r.model.Model = r.model.Lines.list()[0] // checkFamilies says what is wrong.
+		}
+		m.sources[r.key+".model"] = cmp.Or(m.sources[r.key+".model"], m.sources[r.key+".lines"])
+	}
+}
+
 // checkFamilies holds the rule that no model family reviews its own work.
 func (m *merger) checkFamilies() {
 	models := &m.config.Models

@@ -35,10 +35,10 @@ func SaveModels(userFile, modelProfile string, table Models) error {
 	if sources.user, err = withModels(old, before.Models, table); err != nil {
 		return byHand
 	}
-	if shared, err := LoadToMend(sources); err != nil || shared.Models != table {
+	if shared, err := LoadToMend(sources); err != nil || shared.Models.AsConfigured() != table.AsConfigured() {
 		return byHand
 	}
-	if _, err := Load(sources); err != nil || before.Models == table {
+	if _, err := Load(sources); err != nil || before.Models.AsConfigured() == table.AsConfigured() {
 		return err
 	}
 	// Dotfiles are often links.

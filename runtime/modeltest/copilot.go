@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 )
 
 // Made-up tokens for COPILOT_GITHUB_TOKEN. The server takes any token but RevokedToken.
@@ -22,16 +21,6 @@ type Model struct {
 	MaxPromptTokens int
 	// Disabled lists the model as forbidden by the organization's policy.
 	Disabled bool
-}
-
-// DefaultModels is the list that a Server starts with: every model of the packaged profiles.
-func DefaultModels() []Model {
-	var models []Model
-	for name := range strings.FieldsSeq(`claude-opus-5 claude-sonnet-5 gemini-3.8-flash gpt-5.5
-		gpt-5.6-luna gpt-5.6-sol gpt-5.6-terra gpt-6-astra mai-code-1.1-flash`) {
-		models = append(models, Model{Name: name, ReasoningEfforts: []string{"low", "medium", "high"}, LongContext: true})
-	}
-	return models
 }
 
 // SetModels replaces the account's list. A CLI that is running keeps the one it has read.

@@ -1,12 +1,13 @@
+# default.yaml says how to read this.
 models:
-  triage: {model: gpt-5.6-luna, reasoning: medium}
-  refiner: {model: gpt-5.6-terra, reasoning: high}
-  researcher: {model: gemini-3.8-flash, reasoning: medium}
-  planner: {model: gpt-5.6-terra, reasoning: high}
-  tester: {model: gemini-3.8-flash, reasoning: high}
-  reviewer: {model: gpt-5.6-sol, reasoning: high}
+  triage: {lines: [gpt-luna, claude-haiku, mai-code-flash, gemini-flash], reasoning: medium, model: gpt-5.6-luna}
+  refiner: {lines: [gpt-terra, gemini-flash, claude-sonnet], reasoning: high, model: gpt-5.6-terra}
+  researcher: {lines: [gemini-flash, gpt-terra, mai-code, claude-sonnet], reasoning: medium, model: gemini-3.8-flash}
+  planner: {lines: [gpt-terra, gemini-flash, claude-sonnet], reasoning: high, model: gpt-5.6-terra}
+  tester: {lines: [gemini-flash, gpt-terra, mai-code, claude-sonnet], reasoning: high, model: gemini-3.8-flash}
+  reviewer: {lines: [gpt-sol, gpt-terra, gpt-codex, claude-opus, claude-sonnet, gemini-carbon, gemini-hydrogen], reasoning: high, model: gpt-5.6-sol}
   workers:
-    L0: {model: mai-code-1.1-flash, reasoning: medium}
-    L1: {model: gemini-3.8-flash, reasoning: high}
-    L2: {model: gemini-3.8-flash, reasoning: high}
-    L3: {model: gemini-3.8-flash, reasoning: high}
+    L0: {lines: [mai-code-flash, claude-haiku, gpt-luna, gemini-flash], reasoning: medium, model: mai-code-1.1-flash}
+    L1: {lines: [gemini-flash, mai-code, claude-haiku, gpt-luna], reasoning: high, model: gemini-3.8-flash}
+    L2: {lines: [gemini-flash, mai-code, claude-haiku, gpt-luna], reasoning: high, model: gemini-3.8-flash}
+    L3: {lines: [gemini-flash, mai-code, claude-haiku, gpt-luna], reasoning: high, model: gemini-3.8-flash}

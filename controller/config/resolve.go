@@ -1,0 +1,143 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"gh-factory/runtime/agent"
+)
+
+// Resolve gives each role that has lines the account's newest model of its best line, or else the most like model.
+// It keeps the family rule, and gives workers different models where it can. A model that the user named stays.
+func (m Models) Resolve(account []agent.Model) (Models, error) {
+	return m.fill(account, func(wanted Model) [][]Model { return fromLines(wanted, account) })
+}
+
+// Renew is Resolve for a run that is under way: a model stays while the account has it, and then gives way to the newest of its own line.
+func (m Models) Renew(account []agent.Model) (Models, error) {
+	return m.fill(account, func(wanted Model) [][]Model {
+		if wanted.Lines == "" {
+			return fromLines(wanted, account)
+		}
+		same := slices.DeleteFunc(substitutes(wanted, account), func(option Model) bool { return option.Model != wanted.Model })
+		return append([][]Model{same, newestOfEach(wanted, []string{readName(wanted.Model).line}, account)}, fromLines(wanted, account)...)
+	})
+}
+
+// Mend is Resolve that also replaces named models, as few as it can, until the account can use the table.
+func (m Models) Mend(account []agent.Model) (Models, error) {
+	return m.fill(account, func(wanted Model) [][]Model {
+		if wanted.Lines != "" {
+			// A change here is free, as nobody has to write it down.
+			return [][]Model{slices.Concat(fromLines(wanted, account)...)}
+		}
+		like := substitutes(wanted, account)
+		if len(like) > 0 && like[0].Model == wanted.Model {
+			return [][]Model{like[:1], like[1:]}
+		}
+		return [][]Model{nil, like}
+	})
+}
+
+// fromLines returns a role's options in tiers: any of the first is better than any of the second.
+func fromLines(wanted Model, account []agent.Model) [][]Model {
+	if wanted.Lines == "" {
+		return [][]Model{{wanted}}
+	}
+	return [][]Model{newestOfEach(wanted, wanted.Lines.list(), account), substitutes(wanted, account)}
+}
+
+func newestOfEach(wanted Model, lines []string, account []agent.Model) (options []Model) {
+	for _, line := range lines {
+		if offer, found := newestOf(line, account); found {
+			options = append(options, wanted.fit(offer))
+		}
+	}
+	return options
+}
+
+// fill finds the valid table that strays least from the roles' first tiers. The reviewer's
+// family limits every worker, so each possible reviewer is tried.
+func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Models, error) {
+	options := map[string][][]Model{}
+	for _, r := range m.roles() {
+		options[r.key] = tiersOf(*r.model)
+	}
+	best, least := m, -1
+	for tier, reviewers := range options[reviewerKey] {
+		for _, reviewer := range reviewers {
+			if table, strayed, ok := m.around(reviewer, options); ok && (least < 0 || tier+strayed < least) {
+				best, least = table, tier+strayed
+			}
+		}
+	}
+	if least >= 0 {
+		return best, nil
+	}
+	fix := "Enable more models in your Copilot settings, or configure a provider"
+	if len(account) == 0 {
+		fix = "Copilot Free and Student offer only Auto, which could review its own work: use a plan from Pro up, or configure a provider"
+	}
+	return m, errors.New("the account has no valid table, because the reviewer and the workers need different families and it offers " +
+		cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". " + fix)
+}
+
+// around fills the table for a given reviewer. The highest worker chooses first, so that escalation leads upwards.
+func (m Models) around(reviewer Model, options map[string][][]Model) (table Models, strayed int, ok bool) {
+	m.Reviewer = reviewer
+	var higher []Model
+	for _, r := range slices.Backward(m.roles()) {
+		if r.key == reviewerKey {
+			continue
+		}
+		isWorker := strings.HasPrefix(r.key, workerPrefix)
+		var allowed []Model
+		tier := slices.IndexFunc(options[r.key], func(tier []Model) bool {
+			allowed = slices.DeleteFunc(slices.Clone(tier), func(option Model) bool { return isWorker && option.family() == reviewer.family() })
+			return len(allowed) > 0
+		})
+		if tier < 0 {
+			return Models{}, 0, false
+		}
+		// Workers with the same lines are meant to be one step.
+		fresh := slices.IndexFunc(allowed, func(option Model) bool {
+			return !isWorker || !slices.ContainsFunc(higher, func(taken Model) bool { return taken.Model == option.Model && taken.Lines != option.Lines })
+		})
+		if *r.model, strayed = allowed[max(fresh, 0)], strayed+tier; isWorker {
+			higher = append(higher, *r.model)
+		}
+	}
+	return m, strayed, true
+}
+
+// substitutes lists the account's models, the one most like wanted first.
+func substitutes(wanted Model, account []agent.Model) []Model {
+	var options []Model
+	unlikeness := map[string][]float64{}
+	successor, _ := newestOf(readName(wanted.Model).line, account)
+	price, priced := usualPrice(wanted.Model)
+	for _, offer := range account {
+		// Auto routes to any family, so it could review its own work.
+		if offer.Name != wanted.Model && (offer.Name == "auto" || familyOf(offer.Name) == "") {
+			continue
+		}
+		options = append(options, wanted.fit(offer))
+		var priceGap float64
+		if other, known := usualPrice(offer.Name); priced && known {
+			priceGap = math.Abs(math.Log(other / price))
+		} else if priced {
+			priceGap = math.Inf(1)
+		}
+		unlikeness[offer.Name] = []float64{
+			float64(rank(offer.Name != wanted.Model)), float64(rank(offer.Name != successor.Name)), float64(rank(familyOf(offer.Name) != familyOf(wanted.Model))),
+			priceGap, float64(levenshtein.ComputeDistance(strings.ToLower(wanted.Model), strings.ToLower(offer.Name))),
+		}
+	}
+	slices.SortStableFunc(options, func(a, b Model) int { return slices.Compare(unlikeness[a.Model], unlikeness[b.Model]) })
+	return options
+}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -15,13 +15,14 @@ import (
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/copilot"
 	"gh-factory/runtime/fake"
+	"gh-factory/runtime/tempdir"
 )
 
 // agents is a runtime, once it is started.
 type agents struct {
 	agent.Runtime
-	// stateDir lies outside the data folder, which may be inside a repository that the CLI would discover.
-	stateDir string
+	// state lies outside the data folder, which may be inside a repository that the CLI would discover.
+	state *tempdir.Dir
 }
 
 func (a *agents) close() {
@@ -29,7 +30,9 @@ func (a *agents) close() {
 		return
 	}
 	_ = a.Close() // The run has ended and been recorded by now.
-	_ = os.RemoveAll(a.stateDir)
+	if a.state != nil {
+		_ = a.state.Remove()
+	}
 }
 
 // crew returns a run's agents, which may not be started yet. A worker's runs share one CLI.
@@ -39,18 +42,6 @@ func (c *Controller) crew() (crew *agents, dismiss func()) {
 	}
 	crew = &agents{}
 	return crew, crew.close
-}
-
-func statePrefix(id string) string { return "gh-factory-copilot-" + id + "-" }
-
-// removeLeftState removes the CLI's folder, with its conversations, that a killed driver of the run left.
-func removeLeftState(id string) {
-	entries, _ := os.ReadDir(os.TempDir())
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), statePrefix(id)) {
-			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
-		}
-	}
 }
 
 func (c *Controller) chooseRuntime(given record.Runtime) (record.Runtime, error) {
@@ -94,12 +85,13 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 	if err != nil {
 		return err
 	}
-	removeLeftState(run.ID)
-	stateDir, err := os.MkdirTemp("", statePrefix(run.ID))
+	state, err := tempdir.New("copilot")
 	if err != nil {
 		return setupErrorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)
 	}
-	options := copilot.Options{Environ: c.copilotEnviron(ctx, run), Provider: own, StateDir: stateDir, AnyModel: run.Settings.Models.Triage.Model}
+	// What the CLI puts in its own temporary folder goes with its state.
+	environ := append(slices.Clone(c.copilotEnviron(ctx, run)), "TMPDIR="+state.Path)
+	options := copilot.Options{Environ: environ, Provider: own, StateDir: state.Path, AnyModel: run.Settings.Models.Triage.Model}
 	var runtime agent.Runtime
 	if run.Runtime == record.RuntimeACP {
 		runtime, err = acp.New(options, operator.ACP.Args)
@@ -107,9 +99,9 @@ func (c *Controller) startAgents(ctx context.Context, a *agents, run *record.Run
 		runtime, err = copilot.Start(ctx, options)
 	}
 	if err != nil {
-		return asSetupError(errors.Join(err, os.RemoveAll(stateDir)))
+		return asSetupError(errors.Join(err, state.Remove()))
 	}
-	*a = agents{runtime, stateDir}
+	*a = agents{runtime, state}
 	return nil
 }
 
@@ -147,4 +139,3 @@ func readScript(path string) (fake.Script, error) {
 	script, err := fake.ParseScript(path, data)
 	return script, asSetupError(err)
 }
-

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 
 	"gh-factory/controller/record"
@@ -36,7 +35,10 @@ func (c *Controller) amend(ctx context.Context, ref string, change func(*record.
 		return run, err
 	}
 	page, err := report(run)
-	return run, cmp.Or(err, edit.WriteFile(record.ReportFile, page))
+	if err != nil {
+		return run, err
+	}
+	return run, edit.WriteFile(record.ReportFile, page)
 }
 
 // takeEdits brings what people stored into the run that a driver holds. Their word replaces a reviewer's that crossed it.

@@ -43,9 +43,9 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 	if !run.Reviewed() && !options.Unreviewed {
 		return Applied{}, setupErrorf("the change of run %s has not passed its checks and review: resume the run, or add --unreviewed to take it as it is", run.ID)
 	}
-	patch, err := readPatch(run, candidate)
+	patch, err := intactPatch(run, candidate)
 	if err != nil {
-		return Applied{}, err
+		return Applied{}, asSetupError(err)
 	}
 	s, err := c.locate(ctx, Target{Repo: cmp.Or(options.Repo, run.Repository)})
 	if err != nil {

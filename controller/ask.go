@@ -31,6 +31,7 @@ type Inquiry struct {
 
 // Ask has the researcher's model answer in a fresh conversation. The run only gains the question, with its cost, even if that fails.
 func (c *Controller) Ask(ctx context.Context, ref string, inquiry Inquiry) (record.Question, error) {
+	defer c.useCaches()()
 	text := strings.TrimSpace(unixLines(inquiry.Question))
 	if text == "" || len(text) > maxTaskBytes {
 		return record.Question{}, setupErrorf("a question has some words, and at most 256 KiB")
@@ -133,7 +134,10 @@ func (d *driver) reachBaseOf(ctx context.Context, run *record.Run) error {
 	}
 	if run.Parent == "" {
 		repo := forge.RepoNamed(run.Publishing.Repository)
-		if err := cmp.Or(c.connect(ctx, s, repo), c.openRelay(ctx, s, d.run.ID)); err != nil {
+		if err := c.connect(ctx, s, repo); err != nil {
+			return err
+		}
+		if err := c.openRelay(ctx, s, d.run.ID); err != nil {
 			return err
 		}
 		_, err := s.github.Fetch(ctx, s.relay, repo, run.BaseSHA)

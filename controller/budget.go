@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"gh-factory/controller/config"
@@ -146,9 +145,8 @@ func (d *driver) withTimeBudget(ctx context.Context) (context.Context, context.C
 }
 
 func budgetHold(spent, unit string, limit, used float64) error {
-	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	return &hold{
-		Hold:  record.Hold{Cause: record.CauseBudget, Reason: fmt.Sprintf("the task has used %s, and budget.max_%s is %s", spent, unit, number(limit))},
-		raise: []string{"--max-" + unit, number(math.Ceil(max(limit, used) + limit))},
+		Hold:  record.Hold{Cause: record.CauseBudget, Reason: fmt.Sprintf("the task has used %s, and budget.max_%s is %s", spent, unit, decimal(limit))},
+		raise: []string{"--max-" + unit, decimal(math.Ceil(max(limit, used) + limit))},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gh-factory/controller/record"
+	"gh-factory/runtime/tempdir"
 )
 
 // Cancel stops a run, in whichever process drives it, and returns it once it has stopped. It can be resumed.
@@ -37,7 +38,7 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 		return nil, err
 	}
 	defer recorder.close()
-	removeLeftState(run.ID)
+	tempdir.Sweep()
 	recorder.recoverSpending(history)
 	if err := c.cancelTasks(ctx, run); err != nil {
 		return nil, err

@@ -79,7 +79,7 @@ func (d *driver) admit(ctx context.Context, w *workspace.Workspace, attempt *rec
 	if attempt.Violations = violations; err != nil || len(violations) > 0 {
 		return err
 	}
-	attempt.Patch = attemptDir(attempt) + "/" + record.PatchFile
+	attempt.Patch, attempt.PatchDigest = attemptDir(attempt)+"/"+record.PatchFile, digestOf(patch)
 	if err := errors.Join(d.lease.WriteFile(attempt.Patch, patch), d.lease.WriteFile(record.PatchFile, patch)); err != nil {
 		return err
 	}
@@ -128,17 +128,4 @@ func (s *site) restoreInRelay(ctx context.Context, run *record.Run, attempt *rec
 		return err
 	}
 	return s.relay.Rebuild(ctx, workspace.Commit{Parent: attempt.Parent, Patch: patch, Tree: attempt.Tree})
-}
-
-func readPatch(run *record.Run, attempt *record.Attempt) ([]byte, error) {
-	root, err := os.OpenRoot(run.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	patch, err := root.ReadFile(attempt.Patch)
-	if err != nil {
-		return nil, fmt.Errorf("read the patch of run %s: %w", run.ID, err)
-	}
-	return patch, nil
 }

@@ -46,7 +46,10 @@ func (k *checker) checkChange(ctx context.Context, tree, logDir string, forRepai
 			results, err := k.trial(logDir, before, after)(ctx, fmt.Sprint("rerun-", reruns), tree, proof.Plan{i: selection})
 			return results[i], err
 		})
-		if err := cmp.Or(err, k.storeTests(after[i])); err != nil {
+		if err == nil {
+			err = k.storeTests(after[i])
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 		checks.Results[len(checks.Results)-len(after)+i] = after[i].Check

@@ -9,6 +9,7 @@ import (
 
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/tempdir"
 )
 
 // CleanOptions say what to remove. By default that is only workspaces, which a resume rebuilds.
@@ -32,6 +33,9 @@ type Cleaned struct {
 
 // Clean frees disk space. It never touches a run that is going.
 func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, error) {
+	if !options.DryRun {
+		tempdir.Sweep()
+	}
 	cleaner := &cleaner{Controller: c, CleanOptions: options, Cleaned: Cleaned{Removed: []string{}, Kept: []string{}}}
 	all, err := c.store.IDs()
 	if err != nil {
@@ -56,10 +60,8 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 	if len(options.Runs) == 0 {
 		err = errors.Join(err, cleaner.cleanUnbegun())
 	}
-	if options.Caches && slices.ContainsFunc(all, c.store.Driven) {
-		cleaner.Kept = append(cleaner.Kept, "the caches: a run is using them")
-	} else if options.Caches {
-		err = errors.Join(err, cleaner.remove(c.cachesDir()))
+	if options.Caches {
+		err = errors.Join(err, cleaner.cleanCaches())
 	}
 	return cleaner.Cleaned, err
 }
@@ -68,6 +70,18 @@ type cleaner struct {
 	*Controller
 	CleanOptions
 	Cleaned
+}
+
+func (c *cleaner) cleanCaches() error {
+	lock := c.cachesLock()
+	defer lock.Close()
+	if free, err := lock.TryLock(); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	} else if err == nil && !free {
+		c.Kept = append(c.Kept, "the caches: a run, or a command such as verify, is using them")
+		return nil
+	}
+	return c.remove(c.cachesDir())
 }
 
 // cleanUnbegun removes the workspaces of processes that died before they had a record. A younger one may be in use.
@@ -101,6 +115,14 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	if run != nil && time.Since(run.UpdatedAt) < c.OlderThan {
 		return nil
 	}
+	if run != nil && (!c.Records || !named) && !hasSoundPatches(run) && exists(c.workDir(id)) {
+		c.Kept = append(c.Kept, id+": its stored patch is damaged, and only its workspace has the change; let it go on to mend that")
+		return nil
+	}
+	if run != nil && c.Records && isAskedAbout(run) {
+		c.Kept = append(c.Kept, id+": a question about it is being answered")
+		return nil
+	}
 	if err := c.remove(c.workDir(id)); err != nil || !c.Records {
 		return err
 	}
@@ -118,7 +140,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 }
 
 func (c *cleaner) remove(dir string) error {
-	if _, err := os.Lstat(dir); errors.Is(err, os.ErrNotExist) {
+	if !exists(dir) {
 		return nil
 	}
 	if !c.DryRun {
@@ -128,4 +150,15 @@ func (c *cleaner) remove(dir string) error {
 	}
 	c.Removed = append(c.Removed, dir)
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+func isAskedAbout(run *record.Run) bool {
+	questions := record.QuestionsOf(run)
+	ids, _ := questions.IDs() // Without them, none is known to be going.
+	return slices.ContainsFunc(ids, questions.Driven)
 }

@@ -119,8 +119,6 @@ func (c *Controller) getenv(name string) string { return process.Getenv(c.option
 
 func (c *Controller) workDir(id string) string { return filepath.Join(c.dataDir, "work", id) }
 
-func (c *Controller) cachesDir() string { return filepath.Join(c.dataDir, "cache") }
-
 // observedAs is a controller for one of several runs that go at once.
 func (c *Controller) observedAs(source string) *Controller {
 	twin := *c

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -62,6 +63,7 @@ func (c *Controller) Doctor(ctx context.Context, request Request) (_ []Diagnosis
 
 // diagnose returns the site as far as it was found, with the commands in force. asAsked leaves out what only another request would need.
 func (c *Controller) diagnose(ctx context.Context, request Request, asAsked bool) (s site, _ []Diagnosis, _ error) {
+	defer c.useCaches()()
 	var ref forge.Reference
 	var all diagnoses
 	version, err := workspace.GitVersion(ctx, c.options.Environ, workspace.ToRun())
@@ -85,6 +87,9 @@ func (c *Controller) diagnose(ctx context.Context, request Request, asAsked bool
 		}
 	}
 	c.examineCopilot(ctx, &all, s, request.Runtime)
+	if configured && !slices.ContainsFunc(all, func(d Diagnosis) bool { return d.Name == "copilot" && d.Status == HealthFailed }) {
+		c.examineModels(ctx, &all, &s, request.Runtime)
+	}
 
 	redactor := c.redactorFor(s)
 	for i := range all {

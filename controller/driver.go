@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,8 +16,8 @@ type driver struct {
 	agents *agents
 	// needAgents starts them, unless that is done.
 	needAgents func() error
-	models *modelChoice
-	spent         spending
+	models     *modelChoice
+	spent      spending
 	// written are the files that models created or edited with a file tool.
 	written []string
 	// editing is set once the workspace is in the hands of the present attempt.
@@ -95,6 +94,9 @@ func (d *driver) advance(ctx context.Context) error {
 	if err := d.takeUp(ctx); err != nil {
 		return err
 	}
+	if err := d.mendPatches(ctx); err != nil {
+		return err
+	}
 	if d.run.Hold != nil {
 		return &hold{Hold: *d.run.Hold}
 	}
@@ -103,7 +105,10 @@ func (d *driver) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.runStages(ctx)
+	if err := d.runStages(ctx); err != nil {
+		return err
+	}
+	return d.mendPatches(context.WithoutCancel(ctx)) // The workspace is about to go.
 }
 
 // runStages commits the record after each stage, until the run is done or one stops it.
@@ -190,7 +195,10 @@ func (d *driver) takeUp(ctx context.Context) error {
 		d.run.Ask = d.controller.delivery
 	}
 	d.emit(record.Event{Kind: record.EventRun, Text: d.run.ID})
-	if err := cmp.Or(d.save(), d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task)))))); err != nil {
+	if err := d.save(); err != nil {
+		return asSetupError(err)
+	}
+	if err := d.lease.WriteFile(record.TaskFile, []byte(d.redactor.String(string(taskFile(d.run.Task))))); err != nil {
 		return asSetupError(err)
 	}
 	c, p := d.controller, d.run.Publishing

@@ -159,7 +159,10 @@ func (d *driver) writeLedger(ctx context.Context, holder string) (err error) {
 	for range ledgerTries {
 		if book == nil {
 			if book, err = d.controller.openLedger(ctx, s, d.run); err != nil {
-				d.ledger = nil
+				// Any other fault may pass. The old ledger stays, and the next write finds it behind and reads again.
+				if errors.As(err, new(takenError)) {
+					d.ledger = nil
+				}
 				return err
 			}
 		}

@@ -96,3 +96,22 @@ func modelWarnings(before, after config.Models, fresh bool) (warnings []string) 
 	}
 	return warnings
 }
+
+// examineModels gives the site the table that a run on this account would get. Asking for the list costs nothing.
+func (c *Controller) examineModels(ctx context.Context, all *diagnoses, s *site, runtime record.Runtime) {
+	if runtime == record.RuntimeFake || s.settings.Provider != nil {
+		return
+	}
+	run, crew := blankRun(s.settings), &agents{}
+	defer crew.close()
+	run.Runtime = runtime
+	err := c.startAgents(ctx, crew, run, s.settings.Operator)
+	if err == nil {
+		s.settings.Models, _, err = crew.tableFor(ctx, run.Settings.Models, false)
+	}
+	if _, unfit := errors.AsType[startAgain](err); err != nil && !unfit {
+		all.warn("models", "the account's list could not be read: "+err.Error())
+	} else if all.add("models", describeModels(s.settings.Models), err) {
+		all.warn("models", modelWarnings(run.Settings.Models, s.settings.Models, true)...)
+	}
+}

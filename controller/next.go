@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,38 +43,50 @@ func (c *Controller) applyCommand(run *record.Run, flags ...string) string {
 	return c.commandLine(append([]string{"apply", run.ID}, flags...))
 }
 
+// startAgainCommand asks for what the run was asked for, with all its flags.
 func (c *Controller) startAgainCommand(run *record.Run) string {
 	if run.Parent != "" {
 		return ""
 	}
-	repo := []string{"--repo", cmp.Or(run.MirrorOf, run.Repository)}
-	if run.PullRequest != nil {
-		return c.commandLine(append([]string{"revise", run.PullRequest.URL}, repo...))
-	}
 	words := []string{"run", "--file", filepath.Join(run.Dir, record.TaskFile)}
-	if run.Task.Issue != nil {
+	switch {
+	case run.PullRequest != nil:
+		words = []string{"revise", run.PullRequest.URL}
+	case run.Task.Issue != nil:
 		words = []string{"run", run.Task.Issue.URL}
 	}
-	if run.Project != nil {
-		words[0] = "project"
-	} else if run.Planning != nil {
-		words[0] = "plan"
+	flag := func(needed bool, flag ...string) {
+		if needed {
+			words = append(words, flag...)
+		}
 	}
-	words = append(append(words, repo...), "--runtime", string(run.Runtime))
-	if run.Publishing != nil {
-		words = append(words, "--pr")
+	flag(true, "--repo", cmp.Or(run.MirrorOf, run.Repository))
+	if run.PullRequest == nil {
+		flag(true, "--runtime", string(run.Runtime))
+		flag(run.Publishing != nil, "--pr")
+		flag(run.Publishing == nil, "--pr=false") // The configuration may say otherwise by then.
+		flag(run.Base != "HEAD", "--base", run.Base)
+		flag(run.ModelProfile != "default", "--model-profile", run.ModelProfile)
+		if p := run.Project; p != nil {
+			words[0] = "project"
+			flag(true, "--concurrency", strconv.Itoa(p.Concurrency))
+			flag(p.Confirm, "--confirm")
+		} else if run.Planning != nil {
+			words[0] = "plan"
+		}
 	}
-	if run.Base != "HEAD" {
-		words = append(words, "--base", run.Base)
-	}
-	if run.ModelProfile != "default" {
-		words = append(words, "--model-profile", run.ModelProfile)
-	}
-	if run.Script != "" {
-		words = append(words, "--script", run.Script)
-	}
+	flag(run.Script != "", "--script", run.Script)
+	flag(run.Caps.MaxUSD > 0, "--max-usd", decimal(run.Caps.MaxUSD))
+	flag(run.Caps.MaxTokens > 0, "--max-tokens", strconv.FormatInt(run.Caps.MaxTokens, 10))
+	flag(run.Caps.MaxMinutes > 0, "--max-minutes", decimal(run.Caps.MaxMinutes))
+	flag(run.Caps.MaxAttempts > 0, "--max-attempts", strconv.Itoa(run.Caps.MaxAttempts))
 	return c.commandLine(words)
 }
+
+func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+
+// flagWithValue needs no quotes, though it has an equals sign.
+var flagWithValue = regexp.MustCompile(`^--[a-z-]+=\w+$`)
 
 // commandLine can be pasted into a shell in any folder.
 func (c *Controller) commandLine(words []string) string {
@@ -84,7 +97,9 @@ func (c *Controller) commandLine(words []string) string {
 		words = append(words, "--data-dir", c.options.DataDir)
 	}
 	for i, word := range words {
-		words[i] = shellWord(word)
+		if !flagWithValue.MatchString(word) {
+			words[i] = shellWord(word)
+		}
 	}
 	return "gh factory " + strings.Join(words, " ")
 }

@@ -10,6 +10,7 @@ import (
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/tempdir"
 )
 
 // leasePatience outlasts the moment for which another command looks at a lease.
@@ -36,6 +37,8 @@ type Resumption struct {
 // run that is done, or whose hold the resumption does not settle, is returned as it is.
 // For a project's task, it is the project that goes on and is returned.
 func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*record.Run, error) {
+	defer c.useCaches()()
+	tempdir.Sweep() // A run that was killed may have no more use for a CLI.
 	if _, missing := c.store.Find(ref); missing != nil && record.IsID(ref) {
 		if err := c.fetchRun(ctx, ref, with.Repo); err != nil {
 			return nil, setupErrorf("%w\nNor could it be fetched from GitHub Actions: %w", missing, err)
@@ -49,17 +52,28 @@ func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*
 		return nil, err
 	}
 	defer lease.Release()
-	return c.resumeLeased(ctx, run, lease, with)
+	return c.resumeLeased(ctx, run, lease, with, func() error { return nil })
 }
 
-func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *record.Lease, with Resumption) (*record.Run, error) {
-	if err := cmp.Or(checkSameAgents("run "+run.ID, run, with.Runtime, with.ModelProfile), settle(run, with)); err != nil {
+func settleAsBegun(run *record.Run, with Resumption) error {
+	if err := checkSameAgents("run "+run.ID, run, with.Runtime, with.ModelProfile); err != nil {
+		return err
+	}
+	return settle(run, with)
+}
+
+// resumeLeased calls accepted once nothing can refuse the command any more, so that a refused one stores nothing.
+func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *record.Lease, with Resumption, accepted func() error) (*record.Run, error) {
+	if err := settleAsBegun(run, with); err != nil {
 		return nil, err
 	}
 	followFindings(run)
 	if run.State == record.Done || run.State == record.NeedsHuman && run.Hold != nil && with.Budget == (config.Budget{}) {
 		if with.Note != "" {
 			return nil, setupErrorf("a note does not take run %s on%s", run.ID, instead(run))
+		}
+		if err := accepted(); err != nil {
+			return nil, err
 		}
 		return c.signOffAgain(ctx, run, lease)
 	}
@@ -74,10 +88,13 @@ func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *r
 		return nil, asSetupError(err)
 	}
 	run.Script = cmp.Or(with.Script, run.Script)
-	run.Settings.Budget = run.Settings.Budget.With(with.Budget)
+	run.SetCaps(with.Budget)
 	crew, dismiss := c.crew()
 	defer dismiss()
 	if err := c.startAgentsEarly(ctx, crew, run, s); err != nil {
+		return nil, err
+	}
+	if err := accepted(); err != nil {
 		return nil, err
 	}
 	return c.drive(ctx, run, lease, s, crew)

@@ -50,6 +50,7 @@ type ProjectOptions struct {
 // The record is nil when the run could not begin. A SetupError comes with
 // the record of a run that stopped on one.
 func (c *Controller) Run(ctx context.Context, request Request) (*record.Run, error) {
+	defer c.useCaches()()
 	if err := c.tidy(&request); err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (c *Controller) Run(ctx context.Context, request Request) (*record.Run, err
 			return nil, err
 		}
 	}
-	run.Settings.Budget = run.Settings.Budget.With(request.Budget)
+	run.SetCaps(request.Budget)
 	return c.begin(ctx, run, s)
 }
 

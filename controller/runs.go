@@ -43,5 +43,5 @@ func (c *Controller) Patch(run *record.Run) ([]byte, error) {
 	if candidate == nil {
 		return nil, nil
 	}
-	return readPatch(run, candidate)
+	return intactPatch(run, candidate)
 }

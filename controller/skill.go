@@ -96,6 +96,7 @@ func (s skillSite) state() SkillState {
 
 // RefreshSkill researches the skill again, within the configured budget. On a failure the old one stays.
 func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ SkillState, err error) {
+	defer c.useCaches()()
 	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
 		return SkillState{}, err
 	}

@@ -68,6 +68,7 @@ func (r *replay) dependenciesApproved() bool { return r.installsMore }
 
 // Verify measures a claim, with no model. It changes no run, and nothing on GitHub.
 func (c *Controller) Verify(ctx context.Context, claim Claim) (Verified, error) {
+	defer c.useCaches()()
 	if claim.Kind = strings.ToLower(claim.Kind); claim.Kind != "" && !slices.Contains(Kinds(), claim.Kind) {
 		return Verified{}, setupErrorf("the kind %q is not one of %s", claim.Kind, strings.Join(Kinds(), ", "))
 	}

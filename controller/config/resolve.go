@@ -33,8 +33,7 @@ func (m Models) Renew(account []agent.Model) (Models, error) {
 func (m Models) Mend(account []agent.Model) (Models, error) {
 	return m.fill(account, func(wanted Model) [][]Model {
 		if wanted.Lines != "" {
-			// A change here is free, as nobody has to write it down.
-			return [][]Model{slices.Concat(fromLines(wanted, account)...)}
+			return fromLines(wanted, account)
 		}
 		like := substitutes(wanted, account)
 		if len(like) > 0 && like[0].Model == wanted.Model {
@@ -104,15 +103,27 @@ func (m Models) around(reviewer Model, options map[string][][]Model) (table Mode
 		if tier < 0 {
 			return Models{}, 0, false
 		}
-		// Workers with the same lines are meant to be one step.
-		fresh := slices.IndexFunc(allowed, func(option Model) bool {
-			return !isWorker || !slices.ContainsFunc(higher, func(taken Model) bool { return taken.Model == option.Model && taken.Lines != option.Lines })
-		})
-		if *r.model, strayed = allowed[max(fresh, 0)], strayed+tier; isWorker {
-			higher = append(higher, *r.model)
+		chosen := allowed[0]
+		if isWorker {
+			chosen = nextStepDown(*r.model, allowed, higher)
+			higher = append(higher, chosen)
 		}
+		*r.model, strayed = chosen, strayed+tier
 	}
 	return m, strayed, true
+}
+
+// nextStepDown prefers a model that no higher worker has, unless their lines are the same: those are meant to be one step.
+// With none of its lines on offer, a worker shares the model above it, as nothing says that another would be weaker.
+func nextStepDown(wanted Model, options, higher []Model) Model {
+	strays := wanted.Lines != "" && options[0].Model != wanted.Model && !wanted.Lines.Has(options[0].Model)
+	i := slices.IndexFunc(options, func(option Model) bool {
+		if strays {
+			return len(higher) > 0 && option.Model == higher[len(higher)-1].Model
+		}
+		return !slices.ContainsFunc(higher, func(taken Model) bool { return taken.Model == option.Model && taken.Lines != option.Lines })
+	})
+	return options[max(i, 0)]
 }
 
 // substitutes lists the account's models, the one most like wanted first.

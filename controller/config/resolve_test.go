@@ -71,10 +71,14 @@ func TestResolve(t *testing.T) {
 			"gpt-6.1-terra gpt-6.2-sol claude-opus-5.5 claude-opus-5.5 gemini-3.8-flash claude-sonnet-5 mai-code-2-flash gemini-3.8-flash gemini-4-hydrogen gpt-6.2-sol"},
 		{"the reviewer makes way for a named worker", "models: {workers: {L3: {model: gpt-6-astra}}}", accountOn("business"),
 			"gpt-6.1-terra gpt-6.2-sol claude-opus-5.5 claude-opus-5.5 gemini-3.8-flash claude-opus-5.5 mai-code-2-flash gemini-3.8-flash gemini-4-hydrogen gpt-6-astra"},
+		{"no step leads to an unknown model", "", accountOf("claude-sonnet-5", "gpt-5.6-sol", "tiny-1"),
+			"claude-sonnet-5 gpt-5.6-sol gpt-5.6-sol gpt-5.6-sol claude-sonnet-5 gpt-5.6-sol claude-sonnet-5 claude-sonnet-5 claude-sonnet-5 claude-sonnet-5"},
 		{"the user's lines, one of them newer than this build", "models: {triage: {lines: [Nova-Max, grok]}, tester: {lines: nova-mini}}", append(accountOn("pro"), agent.Model{Name: "nova-mini-2"}),
 			"grok-4.7 claude-sonnet-5.5 claude-sonnet-5.5 claude-sonnet-5.5 nova-mini-2 gpt-6.1-terra mai-code-2-flash gemini-3.8-flash gemini-4-hydrogen claude-sonnet-5.5"},
 	} {
-		t.Run(c.name, func(t *testing.T) { same(t, names(mustResolve(t, loadText(t, c.config).Models.Resolve, c.account)), c.want) })
+		t.Run(c.name, func(t *testing.T) {
+			same(t, names(mustResolve(t, loadText(t, c.config).Models.Resolve, c.account)), c.want)
+		})
 	}
 }
 

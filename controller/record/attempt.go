@@ -47,8 +47,10 @@ type Attempt struct {
 	Tree   string `json:"tree"`
 	// Patch is a file in the run's folder. There is none for an empty change,
 	// for one past the size limit, or for one that holds a secret.
-	Patch string   `json:"patch"`
-	Files []string `json:"files"`
+	Patch string `json:"patch"`
+	// PatchDigest is that of the patch as it was made from Tree. Older records have none.
+	PatchDigest string   `json:"patch_digest,omitempty"`
+	Files       []string `json:"files"`
 	// LeftOut are new files that were kept out of the candidate as build output.
 	LeftOut []string `json:"left_out,omitempty"`
 

@@ -69,7 +69,9 @@ type Run struct {
 	ModelProfile string        `json:"model_profile"`
 	OwnProvider  bool          `json:"own_provider"`
 	Settings     config.Policy `json:"settings"`
-	Sandbox      Sandbox       `json:"sandbox"`
+	// Caps are those of Settings.Budget that flags gave. The others are zero.
+	Caps    config.Budget `json:"caps,omitzero"`
+	Sandbox Sandbox       `json:"sandbox"`
 	// Commands are those in force: configured, or else detected.
 	Commands config.Commands `json:"commands"`
 	Baseline *CheckRun       `json:"baseline"`
@@ -149,6 +151,11 @@ type Sandbox struct {
 	Mode string `json:"mode"`
 	// Gaps say what that mode does not stop.
 	Gaps []string `json:"gaps"`
+}
+
+// SetCaps replaces each of the run's caps for which given is above zero.
+func (r *Run) SetCaps(given config.Budget) {
+	r.Settings.Budget, r.Caps = r.Settings.Budget.With(given), r.Caps.With(given)
 }
 
 // TotalUsage also has that of a project's tasks.

@@ -7,13 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"gh-factory/runtime/tempdir"
 )
 
 // maxTempPath leaves a test room for a socket's name, whose whole path may have about 100 bytes.
 const maxTempPath = 40
 
 // privateFolders are a command's home and temp folders.
-type privateFolders struct{ home, temp string }
+type privateFolders struct {
+	home, temp string
+	// short holds temp when the scratch folder's path is too long for it.
+	short *tempdir.Dir
+}
 
 func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 	defer func() {
@@ -26,7 +32,13 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 	}
 	// Bubblewrap shows the folder as /tmp, whatever its length.
 	if s.method.Mode != ModeBubblewrap && len(p.home) > maxTempPath {
-		p.temp, err = os.MkdirTemp(realPath("/tmp"), "gh-factory-")
+		// Where /tmp cannot be written, the long path has to do.
+		if p.short, _ = tempdir.NewIn(realPath("/tmp"), "tmp"); p.short != nil {
+			p.temp = filepath.Join(p.short.Path, "t")
+			if err := os.Mkdir(p.temp, 0o700); err != nil {
+				return p, err
+			}
+		}
 	}
 	if p.temp == "" {
 		if p.temp, err = os.MkdirTemp(s.options.Scratch, "tmp-"); err != nil {
@@ -54,7 +66,11 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 }
 
 func (p privateFolders) remove() error {
-	return errors.Join(removeTree(p.home), removeTree(p.temp))
+	err := errors.Join(removeTree(p.home), removeTree(p.temp))
+	if p.short != nil {
+		err = errors.Join(err, p.short.Remove())
+	}
+	return err
 }
 
 // removeTree also removes folders that a command made read-only.

@@ -23,9 +23,12 @@ type Dir struct {
 }
 
 // New makes a folder whose name says what it is for, after a Sweep.
-func New(purpose string) (*Dir, error) {
-	Sweep()
-	path, err := os.MkdirTemp("", prefix+purpose+"-")
+func New(purpose string) (*Dir, error) { return NewIn(os.TempDir(), purpose) }
+
+// NewIn is New in another parent, which it sweeps instead.
+func NewIn(parent, purpose string) (*Dir, error) {
+	sweep(parent)
+	path, err := os.MkdirTemp(parent, prefix+purpose+"-")
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +47,15 @@ func New(purpose string) (*Dir, error) {
 func (d *Dir) Remove() error { return errors.Join(d.lock.Close(), os.RemoveAll(d.Path)) }
 
 // Sweep removes the folders whose processes have died. One that it cannot open is another user's.
-func Sweep() {
-	entries, _ := os.ReadDir(os.TempDir()) // New reports a temporary folder that is not there.
+func Sweep() { sweep(os.TempDir()) }
+
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent) // New reports a temporary folder that is not there.
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		dir := Dir{Path: filepath.Join(os.TempDir(), entry.Name())}
+		dir := Dir{Path: filepath.Join(parent, entry.Name())}
 		dir.lock = flock.New(filepath.Join(dir.Path, lockFile), flock.SetFlag(os.O_RDONLY))
 		if free, _ := dir.lock.TryLock(); free {
 			_ = dir.Remove() // The next sweep tries again.

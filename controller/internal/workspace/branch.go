@@ -3,9 +3,10 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"gh-factory/runtime/tempdir"
 )
 
 // Commit describes a commit to be made from a patch.
@@ -33,12 +34,12 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 	if err := c.requireFiles(ctx, commit.Parent); err != nil {
 		return "", err
 	}
-	scratch, err := os.MkdirTemp("", "gh-factory-index-")
+	scratch, err := tempdir.New("index")
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch)
-	if err := c.git.rebuild(ctx, filepath.Join(scratch, "index"), commit.Parent, commit.Patch, commit.Tree); err != nil {
+	defer scratch.Remove() //nolint:errcheck // The next sweep tries again.
+	if err := c.git.rebuild(ctx, filepath.Join(scratch.Path, "index"), commit.Parent, commit.Patch, commit.Tree); err != nil {
 		return "", fmt.Errorf("apply the patch to %.12s: %w", commit.Parent, err)
 	}
 	committer := c.git.withIdentity(ctx)

@@ -53,6 +53,7 @@ func (a *admission) explain(ctx context.Context, run *record.Run, err error) err
 }
 
 func (a *admission) admit(ctx context.Context, scratch string) (*record.Run, error) {
+	defer a.useCaches()()
 	defer a.removeIfUnbegun(scratch)
 	if err := a.open(ctx, scratch); err != nil {
 		return nil, asSetupError(err)

@@ -51,9 +51,6 @@ func taskKey(run *record.Run, repo forge.Repo) string {
 	return strings.Replace("^"+key, "^"+rehearsalPrefix, "^task-"+rehearsalPrefix, 1)[1:]
 }
 
-// taskOfBranch is empty for a branch that does not have the default name. findTask knows every name.
-func taskOfBranch(branch string) string { return naming.DefaultTask(branch) }
-
 // findTask is empty for a branch that is not gh-factory's. It asks the ledgers, not the settings,
 // as another machine or an earlier template may have named the branch.
 func (s *site) findTask(ctx context.Context, repo forge.Repo, branch string) (string, error) {
@@ -68,7 +65,7 @@ func (s *site) findTask(ctx context.Context, repo forge.Repo, branch string) (st
 			return task, err
 		}
 	}
-	return taskOfBranch(branch), nil
+	return naming.DefaultTask(branch), nil
 }
 
 // template prefers what a file at hand sets to what the run began with, as the rule that demands it may be news.

@@ -11,6 +11,7 @@ import (
 // Publish makes a pull request of a run's reviewed change, and returns as Run does. base is the
 // branch to merge into: when empty, the one that the run began on, or the default one. It can be repeated.
 func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run, error) {
+	defer c.useCaches()()
 	run, lease, err := c.leaseRun(ctx, ref)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ type Revision struct {
 // Revise answers a pull request's reviews and failing checks in a new run, and returns as Run does.
 // All that it needs of earlier runs is in the task's ledger.
 func (c *Controller) Revise(ctx context.Context, revision Revision) (*record.Run, error) {
+	defer c.useCaches()()
 	if err := makeAbsolute(&revision.Script); err != nil {
 		return nil, asSetupError(err)
 	}
@@ -122,7 +123,7 @@ func (c *Controller) standOnBranch(ctx context.Context, s *site, run *record.Run
 		return err
 	}
 	run.Base, run.Settings = p.BaseBranch, s.settings.Policy
-	run.Settings.Budget = run.Settings.Budget.With(budget)
+	run.SetCaps(budget)
 	if run.BaseSHA, err = s.mergeBase(ctx, p.Head, s.baseSHA, p.BaseBranch); err != nil || run.BaseSHA == "" {
 		return cmp.Or(err, fmt.Errorf("%s has no history in common with %s: start a new run", p.Branch, p.BaseBranch))
 	}

@@ -131,9 +131,12 @@ func (c *Controller) findPull(ctx context.Context, claim Claim, text, dir string
 
 // publishedProof believes only a ledger that the repository's writers keep, and only about the tree that it was made for.
 func (s *site) publishedProof(ctx context.Context, pull forge.Pull, tree string) (*record.Proof, error) {
-	task := taskOfBranch(pull.Branch)
-	if task == "" || !pull.Source.Is(s.repo.Repo) {
+	if !pull.Source.Is(s.repo.Repo) {
 		return nil, nil
+	}
+	task, err := s.findTask(ctx, s.repo.Repo, pull.Branch)
+	if err != nil || task == "" {
+		return nil, err
 	}
 	book, err := s.readLedger(ctx, &record.Publishing{PushRepository: s.repo.Qualified(), Task: task})
 	if err != nil || book.Proof == nil || book.Proof.Tree != tree {

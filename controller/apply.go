@@ -43,7 +43,7 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 	if !run.Reviewed() && !options.Unreviewed {
 		return Applied{}, setupErrorf("the change of run %s has not passed its checks and review: resume the run, or add --unreviewed to take it as it is", run.ID)
 	}
-	patch, err := intactPatch(run, candidate)
+	patch, err := c.intactPatch(ctx, run, candidate)
 	if err != nil {
 		return Applied{}, asSetupError(err)
 	}

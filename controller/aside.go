@@ -24,7 +24,7 @@ func (c *Controller) converseAside(ctx context.Context, scratch *record.Run, s s
 		return err
 	}
 	defer recorder.close()
-	d := &driver{checker: &checker{recorder: recorder, site: s}, agents: crew, models: newModelChoice(ctx, crew, scratch)}
+	d := &driver{checker: &checker{recorder: recorder, site: s}, agents: crew, models: crew.askForModels(ctx, scratch)}
 	limited, cancel := d.withTimeBudget(ctx)
 	defer cancel()
 	d.emit(record.Event{Kind: record.EventStage})

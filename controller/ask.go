@@ -53,7 +53,7 @@ func (c *Controller) Ask(ctx context.Context, ref string, inquiry Inquiry) (reco
 		}
 		brief.Question = text
 		request, err := role.Conversation(role.Explainer, brief)
-		if request.Choice = model.Choice(); inquiry.CleanRoom {
+		if request.Choice = model.ChoiceOn(d.account); inquiry.CleanRoom {
 			request.Tools = []agent.Tool{}
 		}
 		if err != nil {

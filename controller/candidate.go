@@ -119,7 +119,10 @@ func (p *workplace) restore(ctx context.Context, run *record.Run, attempt *recor
 	if err != nil {
 		return err
 	}
-	return p.Rebuild(ctx, patch, attempt.Tree)
+	if err = p.Rebuild(ctx, patch, attempt.Tree); err != nil && attempt.PatchDigest != "" && digestOf(patch) != attempt.PatchDigest {
+		return damagedPatch(run, attempt)
+	}
+	return err
 }
 
 func (s *site) restoreInRelay(ctx context.Context, run *record.Run, attempt *record.Attempt) error {

@@ -115,7 +115,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	if run != nil && time.Since(run.UpdatedAt) < c.OlderThan {
 		return nil
 	}
-	if run != nil && (!c.Records || !named) && !hasSoundPatches(run) && exists(c.workDir(id)) {
+	if run != nil && (!c.Records || !named) && exists(c.workDir(id)) && !c.hasSoundPatches(ctx, run) {
 		c.Kept = append(c.Kept, id+": its stored patch is damaged, and only its workspace has the change; let it go on to mend that")
 		return nil
 	}

@@ -35,7 +35,7 @@ func consultWith[A role.Artifact](ctx context.Context, d *driver, model config.M
 		if err != nil {
 			return artifact, err
 		}
-		request.Choice, request.Tools = model.Choice(), tools
+		request.Choice, request.Tools = model.ChoiceOn(d.account), tools
 		if err = d.invoke(ctx, request, brief); err == nil {
 			return *latest[A](d.run), nil
 		}

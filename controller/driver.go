@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
 )
 
 // driver takes one run through the pipeline. What must outlive it is in the record.
@@ -16,8 +17,10 @@ type driver struct {
 	agents *agents
 	// needAgents starts them, unless that is done.
 	needAgents func() error
-	models     *modelChoice
-	spent      spending
+	// models waits for the account's list, and account is that list once a stage has needed it.
+	models  func() (modelChoice, error)
+	account []agent.Model
+	spent   spending
 	// written are the files that models created or edited with a file tool.
 	written []string
 	// editing is set once the workspace is in the hands of the present attempt.
@@ -35,6 +38,7 @@ func (c *Controller) drive(parent context.Context, run *record.Run, lease *recor
 }
 
 func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *record.Lease, s site, crew *agents, advance func(*driver, context.Context) error) (*record.Run, error) {
+	upgrade(run, s.settings.Policy)
 	// A project's tasks are merged there.
 	if run.Project != nil && s.relay == nil {
 		if err := c.openRelay(parent, &s, run.ID); err != nil {
@@ -54,15 +58,14 @@ func (c *Controller) driveBy(parent context.Context, run *record.Run, lease *rec
 
 	ctx, stop := context.WithCancelCause(parent)
 	var background sync.WaitGroup
-	run.Settings.Models = run.Settings.Models.WithLines(run.ModelProfile, s.settings.Models)
-	d.models = newModelChoice(ctx, crew, run)
+	d.models = crew.askForModels(ctx, run)
 	d.needAgents = sync.OnceValue(func() error {
 		if err := c.startAgents(parent, crew, run, s.settings.Operator); err != nil {
 			return err
 		}
 		background.Go(func() {
 			// There is no use in finishing a long baseline for a run that cannot go on.
-			if err := d.models.await(); err != nil {
+			if _, err := d.models(); err != nil {
 				stop(err)
 			}
 		})

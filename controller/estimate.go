@@ -27,7 +27,7 @@ func (c *Controller) estimate(run *record.Run, own config.Prices) Estimate {
 	ids, _ := c.store.IDs() // Without them, the prices serve.
 	for _, id := range ids[:min(len(ids), searched)] {
 		past, err := c.store.Load(id)
-		if err != nil || past.State != record.Done || past.Runtime == record.RuntimeFake || past.Settings.Models != run.Settings.Models ||
+		if err != nil || past.State != record.Done || past.Runtime == record.RuntimeFake || !sameModels(past.Settings.Models, run.Settings.Models) ||
 			past.Settings.Route != run.Settings.Route || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
 			continue
 		}
@@ -51,6 +51,15 @@ func (c *Controller) estimate(run *record.Run, own config.Prices) Estimate {
 		basis += ", less the cheapest and the dearest tenth"
 	}
 	return Estimate{&costs[outliers], &costs[len(costs)-1-outliers], "past_runs", basis}
+}
+
+// sameModels does not ask how they were chosen.
+func sameModels(a, b config.Models) bool {
+	return !slices.ContainsFunc(config.RoleNames(), func(name string) bool {
+		ours, _ := a.Role(name) // These names are all known.
+		theirs, _ := b.Role(name)
+		return ours.Choice() != theirs.Choice()
+	})
 }
 
 // valueOf prices a run's tokens where no cost was reported. It is nil when that cannot be done for every call.

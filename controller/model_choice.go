@@ -1,9 +1,11 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,63 +14,59 @@ import (
 	"gh-factory/runtime/agent"
 )
 
-// tableFor costs nothing. It fails when the account lacks a model that the user named, or has no valid table.
-// A table that has been used keeps each model that is still on offer.
-func (a *agents) tableFor(ctx context.Context, models config.Models, used bool) (table config.Models, listed bool, err error) {
+// modelChoice is a table of models, and the account that it was resolved against.
+type modelChoice struct {
+	table config.Models
+	// account is nil when the runtime has no list.
+	account []agent.Model
+}
+
+// resolveModels costs nothing. It fails when the account lacks a model that the user named, or has no valid table.
+// A table that came from the account before keeps each model that is still on offer.
+func (a *agents) resolveModels(ctx context.Context, models config.Models, from record.ModelSource) (modelChoice, error) {
 	account, err := a.Models(ctx)
 	if errors.Is(err, agent.ErrNoModelList) {
-		return models, false, nil
+		return modelChoice{table: models}, nil
 	} else if err != nil {
-		return models, false, err
+		return modelChoice{}, err
 	}
 	resolve := models.Resolve
-	if used {
+	if from == record.ModelsAccount {
 		resolve = models.Renew
 	}
 	table, invalid := resolve(account)
 	if invalid != nil {
 		// If replacing a named model would help, the next check says so.
 		if _, err := models.Mend(account); err != nil {
-			return models, true, startAgain{asSetupError(err)}
+			return modelChoice{}, startAgain{asSetupError(err)}
 		}
 	}
-	if err := table.CheckAvailable(account); err != nil {
-		return models, true, startAgain{asSetupError(err)}
+	if err := cmp.Or(table.CheckAvailable(account), invalid); err != nil {
+		return modelChoice{}, startAgain{asSetupError(err)}
 	}
-	return table, true, invalid
+	return modelChoice{table, account}, nil
 }
 
-// modelChoice asks the account once. The answer is kept apart from the record, as it may be waited for in the background.
-type modelChoice struct {
-	await func() error
-	table config.Models
-	// fresh is set when the table was chosen from the account's list for a run that has yet to call a model.
-	fresh, taken bool
-}
-
-func newModelChoice(ctx context.Context, crew *agents, run *record.Run) *modelChoice {
-	choice, models, used := &modelChoice{}, run.Settings.Models, len(run.Invocations) > 0
-	choice.await = sync.OnceValue(func() (err error) {
-		var listed bool
-		choice.table, listed, err = crew.tableFor(ctx, models, used)
-		choice.fresh = listed && !used
-		return err
-	})
-	return choice
+// askForModels asks once. The answer is kept apart from the record, as it may be waited for in the background.
+func (a *agents) askForModels(ctx context.Context, run *record.Run) func() (modelChoice, error) {
+	models, from := run.Settings.Models, run.ModelsFrom
+	return sync.OnceValues(func() (modelChoice, error) { return a.resolveModels(ctx, models, from) })
 }
 
 // chooseModels makes the account's table the run's, and tells the user what was chosen or replaced.
 func (d *driver) chooseModels() error {
-	choice := d.models
-	if err := choice.await(); err != nil || choice.taken {
+	choice, err := d.models()
+	if err != nil || choice.account == nil {
 		return err
 	}
-	before := d.run.Settings.Models
-	d.run.Settings.Models, choice.taken = choice.table, true
-	if choice.fresh && d.run.Parent == "" {
+	if d.account = choice.account; d.run.ModelsFrom != record.ModelsAccount {
 		d.note("models: %s", describeModels(choice.table))
+		d.run.Settings.Models, d.run.ModelsFrom = choice.table, record.ModelsAccount
 	}
-	d.warn(modelWarnings(before, choice.table, choice.fresh)...)
+	d.warn(replacements(d.run.Settings.Models, choice.table)...)
+	if d.run.Settings.Models = choice.table; d.run.Parent == "" {
+		d.warn(choice.shortfalls(d.site.settings)...)
+	}
 	return nil
 }
 
@@ -81,17 +79,31 @@ func describeModels(table config.Models) string {
 	return strings.Join(parts, ", ")
 }
 
-func modelWarnings(before, after config.Models, fresh bool) (warnings []string) {
+func replacements(before, after config.Models) (warnings []string) {
 	for _, name := range config.RoleNames() {
 		was, _ := before.Role(name) // These names are all known.
-		now, _ := after.Role(name)
-		if !fresh && was.Model != now.Model {
+		if now, _ := after.Role(name); was.Model != now.Model {
 			warnings = append(warnings, fmt.Sprintf("this account no longer offers %s for %s, so the run goes on with %s", was.Model, name, now.Model))
-		} else if fresh && now.Lines != "" && !now.Lines.Has(now.Model) {
-			warnings = append(warnings, fmt.Sprintf("no model of the lines for %s (%s) can be used on this account, so it gets %s: choose another with gh factory models set %[1]s", name, now.Lines, now.Model))
 		}
-		if was.Context != now.Context {
-			warnings = append(warnings, fmt.Sprintf("%s lacks context %s, so %s uses its default one", now.Model, was.Context, name))
+	}
+	return warnings
+}
+
+// shortfalls say where the account cannot meet a role's lines, or an option that the user set for them.
+func (choice modelChoice) shortfalls(settings config.Loaded) (warnings []string) {
+	for _, name := range config.RoleNames() {
+		model, _ := choice.table.Role(name) // These names are all known.
+		if model.Lines != "" && !model.Lines.Has(model.Model) {
+			warnings = append(warnings, fmt.Sprintf("no model of the lines for %s (%s) can be used on this account, so it gets %s: choose another with gh factory models set %[1]s",
+				name, model.Lines, model.Model))
+		}
+		used := model.ChoiceOn(choice.account)
+		for _, option := range [][3]string{{"reasoning", model.Reasoning, used.Reasoning}, {"context", model.Context, used.Context}} {
+			if option[1] != option[2] && slices.ContainsFunc(settings.Settings, func(s config.Setting) bool {
+				return strings.HasSuffix(s.Key, "."+name+"."+option[0]) && !strings.HasPrefix(s.Source, "model profile ")
+			}) {
+				warnings = append(warnings, fmt.Sprintf("%s lacks %s %s, so %s uses %s", model.Model, option[0], option[1], name, cmp.Or(option[2], "its default")))
+			}
 		}
 	}
 	return warnings
@@ -106,12 +118,14 @@ func (c *Controller) examineModels(ctx context.Context, all *diagnoses, s *site,
 	defer crew.close()
 	run.Runtime = runtime
 	err := c.startAgents(ctx, crew, run, s.settings.Operator)
+	var choice modelChoice
 	if err == nil {
-		s.settings.Models, _, err = crew.tableFor(ctx, run.Settings.Models, false)
+		choice, err = crew.resolveModels(ctx, run.Settings.Models, run.ModelsFrom)
 	}
 	if _, unfit := errors.AsType[startAgain](err); err != nil && !unfit {
 		all.warn("models", "the account's list could not be read: "+err.Error())
-	} else if all.add("models", describeModels(s.settings.Models), err) {
-		all.warn("models", modelWarnings(run.Settings.Models, s.settings.Models, true)...)
+	} else if all.add("models", describeModels(choice.table), err) {
+		s.settings.Models = choice.table
+		all.warn("models", choice.shortfalls(s.settings)...)
 	}
 }

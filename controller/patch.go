@@ -11,6 +11,7 @@ import (
 
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/tempdir"
 )
 
 // readPatch is for a caller that goes on to check the patch against its tree.
@@ -31,25 +32,50 @@ func readRunFile(run *record.Run, name string) ([]byte, error) {
 	return content, nil
 }
 
-// intactPatch returns whichever of the patch's two copies is as it was made from the tree. A record that has no digest is taken on trust.
-func intactPatch(run *record.Run, attempt *record.Attempt) ([]byte, error) {
-	if attempt.PatchDigest == "" {
-		return readPatch(run, attempt)
+// intactPatch refuses a patch that is not as it was made from its tree.
+func (c *Controller) intactPatch(ctx context.Context, run *record.Run, attempt *record.Attempt) ([]byte, error) {
+	patch, err := readPatch(run, attempt)
+	if err != nil || attempt.PatchDigest != "" && digestOf(patch) != attempt.PatchDigest || attempt.PatchDigest == "" && c.givesAnotherTree(ctx, run, attempt, patch) {
+		return nil, damagedPatch(run, attempt)
 	}
-	for _, name := range []string{attempt.Patch, record.PatchFile} {
-		if patch, err := readRunFile(run, name); err == nil && digestOf(patch) == attempt.PatchDigest {
-			return patch, nil
-		}
+	return patch, nil
+}
+
+// givesAnotherTree serves a record that has no digest. It cannot tell when the clone, or the commit, is gone.
+func (c *Controller) givesAnotherTree(ctx context.Context, run *record.Run, attempt *record.Attempt, patch []byte) bool {
+	scratch, err := tempdir.New("patch")
+	if err != nil {
+		return false
 	}
-	return nil, fmt.Errorf("%s was edited after the run, or is damaged or missing: restore it, or let the run go on, which mends it from its workspace",
-		filepath.Join(run.Dir, attempt.Patch))
+	defer scratch.Remove() //nolint:errcheck // The next sweep tries again.
+	clone, err := workspace.OpenClone(ctx, run.Repository, c.options.Environ)
+	if err != nil {
+		return false
+	}
+	w, err := workspace.Open(ctx, clone, scratch.Path, attempt.Parent)
+	return err == nil && w.Rebuild(ctx, patch, attempt.Tree) != nil
+}
+
+// damagedPatch names a copy that is whole, and never takes it unasked: a person may have meant the edit.
+func damagedPatch(run *record.Run, attempt *record.Attempt) error {
+	fix := "Restore it, or start a new run"
+	if run.State != record.Done && run.State.Ended() {
+		fix += ". While the run's workspace is there, going on with the run mends it"
+	}
+	if other, err := readRunFile(run, record.PatchFile); err == nil && digestOf(other) == attempt.PatchDigest {
+		fix = "To restore it, copy " + filepath.Join(run.Dir, record.PatchFile) + " over it"
+	}
+	return fmt.Errorf("%s is not the run's change: it was edited after the run, or is damaged. %s", filepath.Join(run.Dir, attempt.Patch), fix)
 }
 
 // hasSoundPatches reports whether the run's folder holds all of its change, so that the workspace may go.
-func hasSoundPatches(run *record.Run) bool {
+func (c *Controller) hasSoundPatches(ctx context.Context, run *record.Run) bool {
 	return !slices.ContainsFunc(run.Attempts, func(attempt record.Attempt) bool {
-		_, err := intactPatch(run, &attempt)
-		return attempt.Patch != "" && err != nil
+		if attempt.Patch == "" {
+			return false
+		}
+		_, err := c.intactPatch(ctx, run, &attempt)
+		return err != nil
 	})
 }
 
@@ -61,8 +87,8 @@ func (d *driver) mendPatches(ctx context.Context) error {
 		if attempt.Patch == "" || attempt.Parent != d.run.BaseSHA {
 			continue
 		}
-		patch, err := intactPatch(d.run, attempt)
-		if err != nil || attempt.PatchDigest == "" {
+		patch, err := readPatch(d.run, attempt)
+		if err != nil || attempt.PatchDigest != digestOf(patch) {
 			if patch, err = d.remakePatch(ctx, attempt); err != nil && attempt == d.run.Candidate() {
 				return err
 			} else if err != nil {
@@ -87,20 +113,17 @@ func (d *driver) mendPatches(ctx context.Context) error {
 	return nil
 }
 
-// remakePatch takes the tree from the workspace, or else from a copy of the patch that still gives it.
+// remakePatch keeps a patch that still gives its tree, and otherwise needs a workspace that has that tree.
 func (d *driver) remakePatch(ctx context.Context, attempt *record.Attempt) ([]byte, error) {
 	w, err := workspace.Open(ctx, d.site.clone, d.dir, d.run.BaseSHA)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{attempt.Patch, record.PatchFile} {
-		if patch, err := readRunFile(d.run, name); err == nil && w.Rebuild(ctx, patch, attempt.Tree) == nil {
-			return patch, nil
-		}
+	if patch, err := readPatch(d.run, attempt); err == nil && w.Rebuild(ctx, patch, attempt.Tree) == nil {
+		return patch, nil
 	}
 	if ctx.Err() != nil || w.HasTree(ctx, attempt.Tree) {
 		return w.Patch(ctx, attempt.Tree, math.MaxInt32) // The size gate has passed it.
 	}
-	return nil, setupErrorf("%s no longer gives the change: it was edited after the run, or is damaged, and no other copy is left. Restore it and resume, or start again: %s",
-		filepath.Join(d.run.Dir, attempt.Patch), d.controller.startAgainCommand(d.run))
+	return nil, damagedPatch(d.run, attempt)
 }

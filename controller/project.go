@@ -137,7 +137,7 @@ func (d *driver) newTaskRun(s site, task *record.ProjectTask) (run *record.Run, 
 	}
 	run = newRun(s)
 	run.ID, run.Parent, run.Base, run.Settings = task.Run, project.ID, project.Base, project.Settings
-	run.Runtime, run.ModelProfile = project.Runtime, project.ModelProfile
+	run.Runtime, run.ModelProfile, run.ModelsFrom = project.Runtime, project.ModelProfile, project.ModelsFrom
 	run.Task, err = tidyTask(record.Task{Title: task.Title, Description: description})
 	return run, err
 }

@@ -88,6 +88,7 @@ func (c *Controller) resumeLeased(ctx context.Context, run *record.Run, lease *r
 		return nil, asSetupError(err)
 	}
 	run.Script = cmp.Or(with.Script, run.Script)
+	upgrade(run, s.settings.Policy)
 	run.SetCaps(with.Budget)
 	crew, dismiss := c.crew()
 	defer dismiss()

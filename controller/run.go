@@ -122,7 +122,7 @@ func blankRun(settings config.Loaded) *record.Run {
 	now := time.Now().UTC()
 	return &record.Run{
 		Format: record.Format, ID: record.NewID(now), CreatedAt: now, UpdatedAt: now,
-		OwnProvider: settings.Provider != nil, Settings: settings.Policy,
+		OwnProvider: settings.Provider != nil, Settings: settings.Policy, ModelsFrom: record.ModelsPackaged,
 	}
 }
 

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
@@ -43,5 +44,5 @@ func (c *Controller) Patch(run *record.Run) ([]byte, error) {
 	if candidate == nil {
 		return nil, nil
 	}
-	return intactPatch(run, candidate)
+	return c.intactPatch(context.Background(), run, candidate)
 }

@@ -126,7 +126,7 @@ func (d *driver) dropPolish() (result, error) {
 	passed := run.LastAttempt()
 	run.Tree, run.Verification = passed.Tree, gate.Verification(passed.Checks)
 	d.warn(fmt.Sprintf("polish was %s: %s", pass.Status, pass.Reason))
-	patch, err := intactPatch(run, passed)
+	patch, err := readPatch(run, passed)
 	if err == nil {
 		err = d.lease.WriteFile(record.PatchFile, patch)
 	}

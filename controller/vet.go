@@ -25,7 +25,7 @@ func keepAdmitted(built, admitted *record.Run) error {
 	run.Attempts, run.Findings, run.Invocations, run.Usage, run.Warnings = built.Attempts, built.Findings, built.Invocations, built.Usage, built.Warnings
 	// The build job has the account's list, and so chooses the models that the user did not name.
 	if models, err := admitted.Settings.Models.Adopt(built.Settings.Models); err == nil {
-		run.Settings.Models = models
+		run.Settings.Models, run.ModelsFrom = models, built.ModelsFrom
 	} else {
 		return fmt.Errorf("the upload was refused: %w", err)
 	}

@@ -102,12 +102,15 @@ func (c *Controller) Work(ctx context.Context, backlog Backlog) error {
 		if fault != nil || w.Once && w.busy == 0 {
 			break
 		}
+		w.restAgents()
 		select {
 		case <-ctx.Done():
 		case <-w.Drain:
 		case <-time.After(w.Interval):
 		case ended := <-w.ended:
-			fault = w.settle(ended)
+			if fault = w.settle(ended); w.failures > 0 {
+				w.restAgents()
+			}
 		}
 	}
 	if w.busy > 0 && ctx.Err() == nil {
@@ -117,6 +120,14 @@ func (c *Controller) Work(ctx context.Context, backlog Backlog) error {
 		fault = cmp.Or(fault, w.settle(<-w.ended))
 	}
 	return cmp.Or(ctx.Err(), fault)
+}
+
+// restAgents ends a CLI that no run uses. It keeps the account's list of models for life, and a worker outlives models.
+func (w *worker) restAgents() {
+	if w.busy == 0 {
+		w.agents.close()
+		*w.agents = agents{}
+	}
 }
 
 func (w *worker) draining() bool {
@@ -176,7 +187,7 @@ func (w *worker) rehearse(ctx context.Context) error {
 	if err := c.startAgents(ctx, w.agents, run, s.settings.Operator); err != nil {
 		return err
 	}
-	_, _, err := w.agents.tableFor(ctx, run.Settings.Models, false)
+	_, err := w.agents.resolveModels(ctx, run.Settings.Models, run.ModelsFrom)
 	return err
 }
 

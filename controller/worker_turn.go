@@ -30,6 +30,9 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 	ctx, stop := context.WithCancelCause(runs)
 	t, earlier := turn{number: number, ask: issue.ask, fresh: !issue.unfinished, counted: issue.mayStartRun()}, issue.run
 	issue.stop, issue.cancelled = stop, false
+	if w.busy == 0 && !w.Remote {
+		_ = c.startAgents(runs, w.agents, w.Request.newRun(w.site), w.site.settings.Operator) // The run tries for itself, and says what is wrong.
+	}
 	w.busy++
 	go func() {
 		defer stop(nil)

@@ -64,12 +64,24 @@ func unavailable(m Model, account []agent.Model) string {
 	return m.Model + " lacks " + strings.Join(lacks, " and ")
 }
 
-// fit carries over to offer as much of m as offer supports.
-func (m Model) fit(offer agent.Model) Model {
-	if m.Model != offer.Name && m.Lines == "" {
-		m.Family = "" // It was about the other name.
+// ChoiceOn is Choice, with the nearest effort and context tier that the account offers for the model. A nil account has no list.
+func (m Model) ChoiceOn(account []agent.Model) agent.Choice {
+	if i := slices.Index(namesOf(account), m.Model); i >= 0 {
+		m.Lines = ""
+		m = m.fit(account[i])
 	}
-	m.Model = offer.Name
+	return m.Choice()
+}
+
+// fit carries over to offer as much of m as offer supports. A role with lines keeps its wishes, as its next model may meet them.
+func (m Model) fit(offer agent.Model) Model {
+	if m.Lines != "" {
+		m.Model = offer.Name
+		return m
+	}
+	if m.Model != offer.Name {
+		m.Model, m.Family = offer.Name, ""
+	}
 	if m.Context != "default" && !slices.Contains(offer.ContextTiers, m.Context) {
 		m.Context = ""
 	}

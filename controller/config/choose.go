@@ -39,7 +39,17 @@ func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
 	if name == "" {
 		return m, errors.New("a role needs a model: give --model a name")
 	}
-	m.Lines = "" // The user has named it now.
+	// A role goes on following its lines unless a model is named, or there is no list to follow them in.
+	if m.Lines != "" && change.Model == nil && account != nil {
+		offered := m.ChoiceOn(account)
+		checked, err := Model{Model: name, Reasoning: offered.Reasoning, Context: offered.Context, Family: m.Family}.With(change, account)
+		if change.Reasoning != nil {
+			m.Reasoning = checked.Reasoning
+		}
+		m.Context, m.Family = checked.Context, checked.Family
+		return m, err
+	}
+	m.Lines = ""
 	offer := unlimited(name)
 	if account != nil {
 		i := slices.IndexFunc(account, func(offer agent.Model) bool { return strings.EqualFold(offer.Name, name) })

@@ -102,7 +102,7 @@ func (m Models) Ladder(complexity string) []Model {
 func (m Models) AsConfigured() Models {
 	for _, r := range m.roles() {
 		if r.model.Lines != "" {
-			*r.model = Model{Lines: r.model.Lines}
+			r.model.Model = ""
 		}
 	}
 	return m
@@ -111,9 +111,6 @@ func (m Models) AsConfigured() Models {
 // WithLines gives the profile's lines to the table of a run that was stored before profiles had any.
 // A role was the profile's if it has the profile's fixed name, unless the configuration at hand names that very model.
 func (m Models) WithLines(modelProfile string, atHand Models) Models {
-	if m.AsConfigured() != m {
-		return m
-	}
 	packaged, _ := Sources{ModelProfile: modelProfile}.merged() // An unknown profile has no names.
 	for i, r := range m.roles() {
 		profile, own := packaged.config.Models.roles()[i].model, atHand.roles()[i].model
@@ -127,8 +124,8 @@ func (m Models) WithLines(modelProfile string, atHand Models) Models {
 // Adopt takes from chosen, which is not trusted, only the models of the roles that have lines.
 func (m Models) Adopt(chosen Models) (Models, error) {
 	for i, r := range m.roles() {
-		if theirs := chosen.roles()[i].model; r.model.Lines != "" {
-			r.model.Model, r.model.Reasoning, r.model.Context = theirs.Model, theirs.Reasoning, theirs.Context
+		if r.model.Lines != "" {
+			r.model.Model = chosen.roles()[i].model.Model
 		}
 	}
 	if m != m.AsConfigured() && slices.ContainsFunc(m.workers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {

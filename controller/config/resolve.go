@@ -89,7 +89,14 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 // around fills the table for a given reviewer. The highest worker chooses first, so that escalation leads upwards.
 func (m Models) around(reviewer Model, options map[string][][]Model) (table Models, strayed int, ok bool) {
 	m.Reviewer = reviewer
-	var higher []Model
+	// taken has the workers that the user named, and then each that has chosen.
+	var taken []Model
+	for _, worker := range m.workers() {
+		if worker.model.Lines == "" {
+			taken = append(taken, *worker.model)
+		}
+	}
+	var above Model
 	for _, r := range slices.Backward(m.roles()) {
 		if r.key == reviewerKey {
 			continue
@@ -105,23 +112,23 @@ func (m Models) around(reviewer Model, options map[string][][]Model) (table Mode
 		}
 		chosen := allowed[0]
 		if isWorker {
-			chosen = nextStepDown(*r.model, allowed, higher)
-			higher = append(higher, chosen)
+			chosen = nextStepDown(*r.model, allowed, taken, above)
+			taken, above = append(taken, chosen), chosen
 		}
 		*r.model, strayed = chosen, strayed+tier
 	}
 	return m, strayed, true
 }
 
-// nextStepDown prefers a model that no higher worker has, unless their lines are the same: those are meant to be one step.
+// nextStepDown prefers a model that no other worker has, unless their lines are the same: those are meant to be one step.
 // With none of its lines on offer, a worker shares the model above it, as nothing says that another would be weaker.
-func nextStepDown(wanted Model, options, higher []Model) Model {
+func nextStepDown(wanted Model, options, taken []Model, above Model) Model {
 	strays := wanted.Lines != "" && options[0].Model != wanted.Model && !wanted.Lines.Has(options[0].Model)
 	i := slices.IndexFunc(options, func(option Model) bool {
 		if strays {
-			return len(higher) > 0 && option.Model == higher[len(higher)-1].Model
+			return option.Model == above.Model
 		}
-		return !slices.ContainsFunc(higher, func(taken Model) bool { return taken.Model == option.Model && taken.Lines != option.Lines })
+		return !slices.ContainsFunc(taken, func(other Model) bool { return other.Model == option.Model && other.Lines != option.Lines })
 	})
 	return options[max(i, 0)]
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +72,8 @@ func TestResolve(t *testing.T) {
 			"gpt-6.1-terra gpt-6.2-sol claude-opus-5.5 claude-opus-5.5 gemini-3.8-flash claude-sonnet-5 mai-code-2-flash gemini-3.8-flash gemini-4-hydrogen gpt-6.2-sol"},
 		{"the reviewer makes way for a named worker", "models: {workers: {L3: {model: gpt-6-astra}}}", accountOn("business"),
 			"gpt-6.1-terra gpt-6.2-sol claude-opus-5.5 claude-opus-5.5 gemini-3.8-flash claude-opus-5.5 mai-code-2-flash gemini-3.8-flash gemini-4-hydrogen gpt-6-astra"},
+		{"L3 is a step beyond a named L2", "models: {workers: {L2: {model: claude-opus-5.5}}}", accountOn("business"),
+			"gpt-6.1-terra gpt-6.2-sol claude-opus-5.5 claude-opus-5.5 gemini-3.8-flash gpt-6.2-sol mai-code-2-flash gemini-3.8-flash claude-opus-5.5 gemini-4-carbon"},
 		{"no step leads to an unknown model", "", accountOf("claude-sonnet-5", "gpt-5.6-sol", "tiny-1"),
 			"claude-sonnet-5 gpt-5.6-sol gpt-5.6-sol gpt-5.6-sol claude-sonnet-5 gpt-5.6-sol claude-sonnet-5 claude-sonnet-5 claude-sonnet-5 claude-sonnet-5"},
 		{"the user's lines, one of them newer than this build", "models: {triage: {lines: [Nova-Max, grok]}, tester: {lines: nova-mini}}", append(accountOn("pro"), agent.Model{Name: "nova-mini-2"}),
@@ -181,4 +184,23 @@ func FuzzReadName(f *testing.F) {
 			t.Errorf("%q has the line %q, which is not its own line", name, line)
 		}
 	})
+}
+
+func TestSettingAnEffortKeepsTheLines(t *testing.T) {
+	file, account := write(t, "config.yaml", ""), accountOn("pro")
+	set := func(change ModelChange) string {
+		t.Helper()
+		table := mustResolve(t, mustLoad(t, Sources{UserFile: file}).Models.Resolve, account)
+		var err error
+		if table.Triage, err = table.Triage.With(change, account); err != nil {
+			return err.Error()
+		}
+		same(t, SaveModels(file, "", table), nil)
+		saved, _ := os.ReadFile(file)
+		return string(saved)
+	}
+	same(t, set(ModelChange{Reasoning: new("max")}), "gpt-6.1-terra lacks reasoning max (it offers low, medium, high)")
+	same(t, set(ModelChange{Reasoning: new("low")}), "models:\n  triage: {lines: [gpt-terra, claude-sonnet, gemini-flash, gpt-sol], reasoning: low}\n")
+	same(t, set(ModelChange{Reasoning: new("")}), "models:\n  triage: {lines: [gpt-terra, claude-sonnet, gemini-flash, gpt-sol]}\n")
+	same(t, set(ModelChange{Model: new("kimi-k3")}), "models:\n  triage: {model: kimi-k3}\n")
 }

@@ -28,8 +28,9 @@ func withModels(file []byte, before, after Models) ([]byte, error) {
 	if len(document.Content) == 0 {
 		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
+	before, after = before.AsConfigured(), after.AsConfigured()
 	for i, r := range after.roles() {
-		if r.model.Lines == "" && *r.model != *before.roles()[i].model {
+		if *r.model != *before.roles()[i].model {
 			setModel(document.Content[0], r)
 		}
 	}
@@ -63,8 +64,13 @@ func setModel(root *yaml.Node, r role) {
 	if len(entry.Content) == 0 {
 		entry.Style = yaml.FlowStyle
 	}
-	for _, field := range [][2]string{{"model", r.model.Model}, {"lines", ""}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}} {
+	fields := [][2]string{{"model", r.model.Model}, {"lines", string(r.model.Lines)}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}}
+	if r.model.Lines != "" {
+		fields[0], fields[1] = fields[1], fields[0] // The first is never removed.
+	}
+	for _, field := range fields {
 		value := child(entry, field[0], &yaml.Node{})
+		value.Content = nil
 		if value.SetString(field[1]); field[1] == "" {
 			i := slices.Index(entry.Content, value)
 			// What was written about it stays.
@@ -72,6 +78,9 @@ func setModel(root *yaml.Node, r role) {
 			entry.Content = slices.Delete(entry.Content, i-1, i+1)
 			first := entry.Content[0]
 			first.HeadComment = strings.TrimSpace(strings.Join([]string{first.HeadComment, gone[0].HeadComment, gone[0].LineComment, gone[1].HeadComment, gone[1].LineComment, gone[0].FootComment}, "\n"))
+		} else if field[0] == "lines" {
+			_ = value.Encode(r.model.Lines) // A list of words always encodes.
+			value.Style = yaml.FlowStyle
 		}
 	}
 }

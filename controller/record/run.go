@@ -26,6 +26,15 @@ const (
 // Known reports whether this gh-factory has the runtime.
 func (r Runtime) Known() bool { return r == RuntimeFake || r == RuntimeCopilot || r == RuntimeACP }
 
+// ModelSource is the list that a run's model lines were resolved against.
+type ModelSource string
+
+// The packaged list stands in until the account's has been read.
+const (
+	ModelsPackaged ModelSource = "packaged"
+	ModelsAccount  ModelSource = "account"
+)
+
 // Route is a way through the stages.
 type Route string
 
@@ -69,6 +78,8 @@ type Run struct {
 	ModelProfile string        `json:"model_profile"`
 	OwnProvider  bool          `json:"own_provider"`
 	Settings     config.Policy `json:"settings"`
+	// ModelsFrom says how the roles that have lines got their models. It is empty in a record from before there were lines.
+	ModelsFrom ModelSource `json:"models_from,omitempty"`
 	// Caps are those of Settings.Budget that flags gave. The others are zero.
 	Caps    config.Budget `json:"caps,omitzero"`
 	Sandbox Sandbox       `json:"sandbox"`

@@ -107,10 +107,10 @@ func TestWhatAProviderIsSent(t *testing.T) {
 
 func TestSignedInByToken(t *testing.T) {
 	r := newRig(t)
-	r.SetModels([]modeltest.Model{{Name: "claude-opus-5", Disabled: true}, {Name: "gpt-5.5", ReasoningEfforts: []string{"low", "high"}}, {Name: "plain-1"}})
+	r.SetModels([]modeltest.Model{{Name: "claude-opus-5", Disabled: true}, {Name: "gpt-6-sol", ReasoningEfforts: []string{"low", "high"}}, {Name: "plain-1"}})
 	runtime, subject := r.withEnv(r.SignedInEnv()...).start(t)
 	models, err := runtime.Models(t.Context())
-	if diff := cmp.Diff([]agent.Model{{Name: "gpt-5.5", ReasoningEfforts: []string{"low", "high"}}, {Name: "plain-1"}}, models); diff != "" || err != nil || len(r.Requests()) > 0 {
+	if diff := cmp.Diff([]agent.Model{{Name: "gpt-6-sol", ReasoningEfforts: []string{"low", "high"}}, {Name: "plain-1"}}, models); diff != "" || err != nil || len(r.Requests()) > 0 {
 		t.Errorf("%v, %d prompts\n%s", err, len(r.Requests()), diff)
 	}
 	req := agenttest.TesterRequest()

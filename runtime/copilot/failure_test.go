@@ -24,7 +24,7 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 		"researcher":  {402, agent.FailureRateLimit, "quota"},
 		"planner":     {429, agent.FailureRateLimit, "rate limit"},
 		"implementer": {500, agent.FailureProvider, "server error"},
-		"tester":      {404, agent.FailureProvider, "does not offer the model gpt-5.5"},
+		"tester":      {404, agent.FailureProvider, "does not offer the model gpt-6-sol"},
 		"reviewer":    {400, agent.FailureProvider, "refused the request"},
 	}
 	var script strings.Builder
@@ -70,7 +70,7 @@ func TestTheKindOfASessionErrorComesBeforeItsStatus(t *testing.T) {
 		`{"errorType": "policy", "statusCode": 403}`:        "by policy",
 		`{"errorType": "context_limit", "statusCode": 400}`: "long_context",
 	} {
-		agenttest.WantFailure(t, Program{}.Read("session.error", []byte(event), "gpt-5.5").Failure, agent.FailureProvider, words)
+		agenttest.WantFailure(t, Program{}.Read("session.error", []byte(event), "gpt-6-sol").Failure, agent.FailureProvider, words)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/internal/agenttest"
+	"gh-factory/runtime/internal/mask"
 	"gh-factory/runtime/modeltest"
 )
 
@@ -19,7 +20,7 @@ func TestSignedInByToken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, withToken, func(r *rig, _ *Options) {
 		r.SetModels([]modeltest.Model{
-			{Name: "gpt-5.5", ReasoningEfforts: []string{"low", "high"}, LongContext: true},
+			{Name: "gpt-6-sol", ReasoningEfforts: []string{"low", "high"}, LongContext: true},
 			{Name: "claude-opus-5", Disabled: true},
 			{Name: "plain-1", MaxPromptTokens: 20_000},
 		})
@@ -29,7 +30,7 @@ func TestSignedInByToken(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff([]agent.Model{
-		{Name: "gpt-5.5", ReasoningEfforts: []string{"low", "high"}, ContextTiers: []string{"default", "long_context"}},
+		{Name: "gpt-6-sol", ReasoningEfforts: []string{"low", "high"}, ContextTiers: []string{"default", "long_context"}},
 		{Name: "plain-1"},
 	}, models); diff != "" {
 		t.Error(diff)
@@ -77,7 +78,8 @@ func TestSignedInByOwnLogin(t *testing.T) {
 func wantLockedDown(t *testing.T, r *rig, first modeltest.Request, token string) {
 	t.Helper()
 	got := []string{first.Authorization, strings.Join(first.Tools, " "), first.Messages[0].Text, first.ReasoningEffort}
-	if diff := cmp.Diff([]string{"Bearer " + token, "view submit", agenttest.TesterRequest().System, "high"}, got); diff != "" {
+	watched, _ := mask.Watch(agenttest.TesterRequest())
+	if diff := cmp.Diff([]string{"Bearer " + token, "view submit", watched.System, "high"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if strings.Contains(string(first.Body), "verse") {

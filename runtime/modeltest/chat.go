@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"gh-factory/runtime/fake"
@@ -44,6 +45,12 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	retried := r.Header.Get("X-Initiator") == "agent"
 
 	s.mu.Lock()
+	signedIn := r.URL.Path == "/chat/completions"
+	if signedIn && !slices.ContainsFunc(s.models, func(m Model) bool { return m.Name == request.Model && !m.Disabled }) {
+		s.mu.Unlock()
+		writeJSON(w, http.StatusBadRequest, object{"error": object{"message": "The requested model is not supported.", "code": "model_not_supported"}})
+		return
+	}
 	current, known := s.progress[request.Role]
 	if !known || request.replies() == 0 && !retried {
 		ordinal := 0
@@ -56,7 +63,7 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	request.Ordinal = current.ordinal
 	s.requests = append(s.requests, request)
 	step, fault := current.next(request)
-	answer := reply{id: len(s.requests), request: request, step: step, quirks: s.quirks, billed: r.URL.Path == "/chat/completions"}
+	answer := reply{id: len(s.requests), request: request, step: step, quirks: s.quirks, billed: signedIn}
 	s.mu.Unlock()
 
 	switch {

@@ -54,7 +54,7 @@ func TesterRequest() agent.Request {
 	schema := agent.SchemaFor[verdict]()
 	return agent.Request{
 		Role: "tester", System: "You are the tester in gh-factory.", Prompt: "Judge the change.",
-		Choice: agent.Choice{Model: "gpt-5.5", Reasoning: "high"},
+		Choice: agent.Choice{Model: "gpt-6-sol", Reasoning: "high"},
 		Tools: []agent.Tool{agent.NewTool("view", "Echo.", func(_ context.Context, args viewArgs) (string, error) {
 			if args.Fail {
 				return "", errors.New(args.Text)

@@ -40,7 +40,7 @@ func (k *checker) checkChange(ctx context.Context, tree, logDir string, forRepai
 	}
 	for i := range after {
 		reruns := 0
-		err := proof.Settle(ctx, before[i], &after[i], changes, func(ctx context.Context, selection testrun.Selection) (proof.Result, error) {
+		err := proof.RerunFailures(ctx, before[i], &after[i], changes, func(ctx context.Context, selection testrun.Selection) (proof.Result, error) {
 			reruns++
 			k.note("running what newly fails again")
 			results, err := k.trial(logDir, before, after)(ctx, fmt.Sprint("rerun-", reruns), tree, proof.Plan{i: selection})

@@ -35,7 +35,7 @@ func (k *checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	command, log := k.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
 	result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	if output, _ := os.ReadFile(filepath.Join(k.run.Dir, log)); err == nil && testrun.PytestRefused(output) {
-		runner.Probe.SparePytest = true
+		runner.Probe.PlainPytest = true
 		result.Check, err = k.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	}
 	// A command that was cut short has an arbitrary part of its results.

@@ -17,7 +17,7 @@ func TestAListHasAHundredNamesAndCountsTheRest(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("Test%03d failed", i))
 		}
 		after := Result{Tests: resultsOf("a", lines...)}
-		if err := Settle(t.Context(), Result{}, &after, nil, func(context.Context, testrun.Selection) (Result, error) { return after, nil }); err != nil {
+		if err := RerunFailures(t.Context(), Result{}, &after, nil, func(context.Context, testrun.Selection) (Result, error) { return after, nil }); err != nil {
 			t.Fatal(err)
 		}
 		return after

@@ -44,8 +44,8 @@ type Probe struct {
 	Dir       string
 	Workspace string
 	Selection
-	// SparePytest leaves pytest as it is, so that it gives only an exit status.
-	SparePytest bool
+	// PlainPytest leaves pytest as it is, so that it gives only an exit status.
+	PlainPytest bool
 }
 
 // NewProbe makes a probe's folder in scratch. has says whether a program is on the command's PATH.
@@ -79,7 +79,7 @@ func (p *Probe) Close() error { return workspace.Remove(p.Dir) }
 
 // Options are words to add to the command's variables.
 func (p *Probe) Options() map[string]string {
-	if p.SparePytest {
+	if p.PlainPytest {
 		return map[string]string{"NODE_OPTIONS": p.preload()}
 	}
 	// pytest expands the variable, which tells the folder that it ran in.

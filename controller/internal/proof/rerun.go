@@ -9,9 +9,9 @@ import (
 	"gh-factory/controller/internal/workspace"
 )
 
-// Settle compares a verify command's result on the change with the base's, test by test, and reruns
+// RerunFailures compares a verify command's result on the change with the base's, test by test, and reruns
 // what newly fails. It sets the result's NewFailures, Flaky and AlreadyFailing, which was by exit status alone.
-func Settle(ctx context.Context, before Result, after *Result, changes []workspace.Change, rerun func(context.Context, testrun.Selection) (Result, error)) error {
+func RerunFailures(ctx context.Context, before Result, after *Result, changes []workspace.Change, rerun func(context.Context, testrun.Selection) (Result, error)) error {
 	suspects := Suspects(before, *after, changes)
 	// Failing tests explain a red command on the base. If none explains it now, it is red for a new reason.
 	// So it is if it no longer reaches its tests.

@@ -21,7 +21,7 @@ func resultsOf(file string, lines ...string) testrun.Results {
 	return testrun.Merge(tests)
 }
 
-func TestSettleInRedCommand(t *testing.T) {
+func TestRerunFailuresInRedCommand(t *testing.T) {
 	for name, c := range map[string]struct {
 		file          string
 		edited        bool
@@ -44,7 +44,7 @@ func TestSettleInRedCommand(t *testing.T) {
 			changes = []workspace.Change{{Path: c.file}}
 		}
 		after := Result{Check: record.Check{AlreadyFailing: true}, Tests: resultsOf(c.file, c.after...)}
-		err := Settle(t.Context(), Result{Tests: resultsOf(c.file, c.before...)}, &after, changes,
+		err := RerunFailures(t.Context(), Result{Tests: resultsOf(c.file, c.before...)}, &after, changes,
 			func(context.Context, testrun.Selection) (Result, error) { return after, nil })
 		if err != nil || after.Blocks() != c.blocks {
 			t.Errorf("%s: blocks is %v, with %v", name, after.Blocks(), err)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gh-factory/internal/ecosystem/descriptor"
 	"gh-factory/runtime/tempdir"
 )
 
@@ -56,13 +57,10 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 			return p, err
 		}
 	}
-	// Unless told where, pnpm puts its store in a workspace that is a mount of its own.
-	pnpm := []byte("store-dir=" + filepath.Join(s.options.Cache, pnpmStore) + "\n")
-	return p, errors.Join(
-		writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n")),
-		writePrivate(filepath.Join(p.home, ".config/pnpm/rc"), pnpm),
-		writePrivate(filepath.Join(p.home, "Library/Preferences/pnpm/rc"), pnpm),
-	)
+	for name, text := range known().HomeFiles {
+		err = errors.Join(err, writePrivate(filepath.Join(p.home, name), []byte(s.expand(text, p.home, p.temp, ""))))
+	}
+	return p, errors.Join(err, writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n")))
 }
 
 func (p privateFolders) remove() error {
@@ -94,21 +92,12 @@ func writePrivate(path string, content []byte) error {
 	return os.WriteFile(path, content, 0o600)
 }
 
-// toolHome is a folder in which a tool keeps both credentials and packages.
-type toolHome struct {
-	variable, folder string
-	stores           []string
-}
-
 // privateToolHomes returns those that an install file belongs in. They move
 // from the cache to the private home, and link back to their stores.
-func (s *Sandbox) privateToolHomes() []toolHome {
-	return slices.DeleteFunc([]toolHome{
-		{"CARGO_HOME", ".cargo", []string{"registry", "git", "bin"}},
-		{"GRADLE_USER_HOME", ".gradle", []string{"caches", "wrapper", "jdks"}},
-	}, func(tool toolHome) bool {
+func (s *Sandbox) privateToolHomes() []descriptor.ToolHome {
+	return slices.DeleteFunc(slices.Clone(known().ToolHomes), func(tool descriptor.ToolHome) bool {
 		return !slices.ContainsFunc(s.options.InstallFiles, func(file string) bool {
-			return beneath(file, filepath.Join(s.host.home, tool.folder))
+			return beneath(file, filepath.Join(s.host.home, tool.Folder))
 		})
 	})
 }
@@ -132,12 +121,12 @@ func (s *Sandbox) placeInstallFiles(home string) error {
 	}
 	defer cache.Close()
 	for _, tool := range s.privateToolHomes() {
-		for _, name := range tool.stores {
-			store := filepath.Join(cacheFolders()[tool.variable], name)
+		for _, name := range tool.Stores {
+			store := filepath.Join(known().Caches[tool.Variable], name)
 			err := errors.Join(cache.MkdirAll(store, 0o700),
-				os.Symlink(filepath.Join(s.options.Cache, store), filepath.Join(home, tool.folder, name)))
+				os.Symlink(filepath.Join(s.options.Cache, store), filepath.Join(home, tool.Folder, name)))
 			if err != nil {
-				return fmt.Errorf("link the store in ~/%s to the cache: %w", tool.folder, err)
+				return fmt.Errorf("link the store in ~/%s to the cache: %w", tool.Folder, err)
 			}
 		}
 	}

@@ -35,23 +35,11 @@ func newHost(environ []string) host {
 	return h
 }
 
-// inHome returns the paths of space-separated names in the home folder.
-func (h host) inHome(names string) []string {
-	if h.home == "" {
-		return nil
-	}
-	var paths []string
-	for name := range strings.FieldsSeq(names) {
-		paths = append(paths, filepath.Join(h.home, name))
-	}
-	return paths
-}
-
 // spellOutHomeDefaults puts in variables what tools find through HOME, which
 // is another folder inside the sandbox.
 func (h host) spellOutHomeDefaults() {
 	setDefault := func(name, value string) { h.variables[name] = cmp.Or(h.variables[name], value) }
-	for name, folder := range managerRoots() {
+	for name, folder := range known().Managers {
 		if root := filepath.Join(h.home, folder); isFolder(root) {
 			setDefault(name, root)
 		}

@@ -11,20 +11,6 @@ import (
 	"strings"
 )
 
-// parentSettingsNames are files that tools look for in every folder above the one they run in.
-func parentSettingsNames() []string {
-	return strings.Fields(`.npmrc .yarnrc .yarnrc.yml .babelrc .browserslistrc .eslintrc .eslintrc.json .eslintrc.yml
-		.prettierrc .prettierrc.json .editorconfig .cargo/config .cargo/config.toml rust-toolchain rust-toolchain.toml
-		rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml uv.toml ruff.toml .ruff.toml .golangci.yml .golangci.yaml .rubocop.yml
-		.tool-versions .nvmrc .node-version .python-version .ruby-version .clang-format .clang-tidy .ignore .gitignore`)
-}
-
-// parentManifestNames are looked for too, but never opened: a tool would take
-// their folder for a project that holds the workspace, and go on to list it.
-func parentManifestNames() []string {
-	return strings.Fields("package.json pnpm-workspace.yaml tsconfig.json Cargo.toml go.work pyproject.toml setup.cfg tox.ini pytest.ini")
-}
-
 // openParentSettings serves Landlock without a root of its own, the one method that
 // cannot make a hidden file seem absent. It makes the settings above the workspace
 // readable if they hold no credential, and returns those that stay unreadable.
@@ -33,8 +19,8 @@ func (s *Sandbox) openParentSettings(p policy) (unreadable []string) {
 		return nil
 	}
 	offLimits := slices.Concat(s.options.Hidden, s.options.InstallFiles)
-	manifests := parentManifestNames()
-	names := append(parentSettingsNames(), manifests...)
+	manifests := known().ParentManifests
+	names := slices.Concat(known().ParentSettings, manifests)
 	for _, folder := range parents(realPath(s.options.Workspace)) {
 		for _, name := range names {
 			file := filepath.Join(folder, name)
@@ -51,17 +37,13 @@ func (s *Sandbox) openParentSettings(p policy) (unreadable []string) {
 	return unreadable
 }
 
-// harmless asks more of the files in which npm and Yarn keep tokens, which may go by any name or
-// stand in an address: each line must be a plain remark, a switch, a number, or a known setting.
+// harmless asks more of the files in which a token may go by any name: each line must be a plain one.
 func harmless(file string) bool {
 	if mayHoldCredential(file) {
 		return false
 	}
-	if !slices.Contains([]string{".npmrc", ".yarnrc", ".yarnrc.yml"}, filepath.Base(file)) {
-		return true
-	}
-	plain := regexp.MustCompile(`^(|[#;][A-Za-z .,]*(v1)?|[\w.-]+[ =:]+"?(true|false|\d+)"?|prefix[ =].*|` +
-		`registry[ =]+"?https://registry\.(npmjs\.org|yarnpkg\.com)/?"?)$`)
+	// For any other file the expression is empty, and matches every line.
+	plain := regexp.MustCompile(known().PlainLines[filepath.Base(file)])
 	text, err := os.ReadFile(file)
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 		if !plain.MatchString(strings.TrimSpace(line)) {

@@ -14,6 +14,16 @@ func beneath(path, folder string) bool {
 	return path != folder && folder != "" && strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }
 
+// under returns the paths of the names in a folder, and none when the folder is "".
+func under(folder string, names []string) (paths []string) {
+	for _, name := range names {
+		if folder != "" {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
 // parents returns the folders above an absolute path, nearest first.
 func parents(path string) (folders []string) {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -25,11 +26,10 @@ func systemPaths() []string {
 		passwd group nsswitch.conf hosts host.conf resolv.conf gai.conf services protocols
 		localtime timezone locale.alias os-release debian_version mime.types fonts gitattributes
 		ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies
-		pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf
-		maven/m2.conf maven/logging maven/toolchains.xml perl php R`) {
+		pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf`) {
 		paths = append(paths, "/etc/"+name)
 	}
-	for _, pattern := range []string{"/etc/java*", "/etc/python*", "/etc/ld-musl-*"} {
+	for _, pattern := range append([]string{"/etc/ld-musl-*"}, known().SystemFiles...) {
 		matches, _ := filepath.Glob(pattern) // The patterns are well formed.
 		paths = append(paths, matches...)
 	}
@@ -42,22 +42,15 @@ func credentialPaths(h host) []string {
 	paths := strings.Fields(`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/gitconfig
 		/usr/local/etc/gitconfig /opt/homebrew/etc/gitconfig
 		/usr/local/var /opt/homebrew/var /home/linuxbrew/.linuxbrew/var`)
-	return append(paths, h.inHome(`.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .gitconfig .copilot
-		.config/gh .config/git .config/gcloud .config/github-copilot .local/share/keyrings Library/Keychains
-		.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pypirc .config/pip .config/pypoetry .condarc
-		.cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .gem/credentials`)...)
+	return slices.Concat(paths, under(h.home, known().Credentials), under(h.home, strings.Fields(`.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .gitconfig .copilot
+		.config/gh .config/git .config/gcloud .config/github-copilot .local/share/keyrings Library/Keychains`)))
 }
 
-// settingsFiles lists the package managers' settings, which are readable if
-// they hold no credential. Cargo finds the user's own as it looks in every
-// folder above the workspace.
+// settingsFiles lists the package managers' settings, which are readable if they hold no credential.
 func settingsFiles(h host, prefixes []string) []string {
-	files := strings.Fields(`/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /etc/uv/uv.toml /etc/maven/settings.xml`)
-	files = append(files, h.inHome(".cargo/config .cargo/config.toml")...)
+	files := append(under("/etc", known().EtcSettings), under(h.home, known().HomeSettings)...)
 	for _, prefix := range append([]string{"/usr", "/usr/local", "/opt/homebrew"}, prefixes...) {
-		for _, name := range strings.Fields("etc/npmrc .npmrc pip.conf .condarc conf/settings.xml") {
-			files = append(files, filepath.Join(prefix, name))
-		}
+		files = append(files, under(prefix, known().PrefixSettings)...)
 	}
 	return files
 }

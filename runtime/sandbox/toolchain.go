@@ -20,24 +20,15 @@ type toolchains struct {
 	searchPath []string
 }
 
-// managerRoots gives the variable by which each version manager finds its
-// toolchains, and their usual place in the home folder.
-func managerRoots() map[string]string {
-	return map[string]string{
-		"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "RBENV_ROOT": ".rbenv", "NVM_DIR": ".nvm",
-		"VOLTA_HOME": ".volta", "ASDF_DATA_DIR": ".asdf", "MISE_DATA_DIR": ".local/share/mise",
-	}
-}
-
 func findToolchains(h host, offLimits []string) toolchains {
 	t := toolchains{home: realPath(h.home)}
 	for _, path := range offLimits {
 		t.offLimits = append(t.offLimits, realPath(path))
 	}
-	for name := range managerRoots() {
+	for name := range known().Managers {
 		t.add(h.variables[name])
 	}
-	for _, name := range slices.Concat(installationVariables(), certificateVariables()) {
+	for _, name := range pathVariables() {
 		t.add(filepath.SplitList(h.variables[name])...)
 	}
 	// The tools of the selected Xcode load frameworks from all over its bundle, which may have any name.
@@ -46,7 +37,7 @@ func findToolchains(h host, offLimits []string) toolchains {
 			t.add(bundle)
 		}
 	}
-	t.add(h.inHome(".tool-versions .sdkman/candidates .local/share/uv/python .local/share/pnpm/global")...)
+	t.add(under(h.home, known().Installations)...)
 	for _, folder := range h.searchPath {
 		if t.allowed(folder) && isFolder(folder) && !slices.Contains(t.searchPath, folder) {
 			t.searchPath = append(t.searchPath, folder)
@@ -112,8 +103,8 @@ func (t *toolchains) addInstallation(programs string) {
 		return
 	}
 	t.prefixes = append(t.prefixes, prefix)
-	// These mark a folder that holds one toolchain alone: conda, a virtual environment, Go, a JDK, Maven, Homebrew.
-	for _, marker := range strings.Fields("conda-meta pyvenv.cfg pkg/tool lib/modules bin/m2.conf Cellar") {
+	// These mark a folder that holds one toolchain alone: conda, a virtual environment, Homebrew, or an ecosystem's own.
+	for _, marker := range append(strings.Fields("conda-meta pyvenv.cfg Cellar"), known().Markers...) {
 		if exists(filepath.Join(prefix, marker)) {
 			t.add(prefix)
 			if marker == "pyvenv.cfg" {

@@ -3,6 +3,8 @@ package profile
 import (
 	"path"
 	"slices"
+
+	"gh-factory/internal/ecosystem/scan"
 )
 
 // Unaffected gives the detected verify commands, in their order, whose result the changed paths
@@ -18,24 +20,24 @@ func (p Profile) Unaffected(changed []string) []string {
 		file = path.Clean(file)
 		home, isCode := p.homeOf(file)
 		// Packages are installed together, so one manifest can change what another project gets.
-		if home == "" || IsManifest(file) || versionFileTool(path.Base(file)) != "" {
+		if home == "" || IsManifest(file) || rules().VersionFiles[path.Base(file)].Tool != "" {
 			return nil
 		}
 		for i, project := range p.Projects {
 			// A project's files are shared with those inside it, as settings are, unless they are code in another language.
 			shares := !isCode || languageOf(file) == project.Ecosystem
 			affected[i] = affected[i] || slices.ContainsFunc(reaches[i], func(used string) bool {
-				return within(used, file) || shares && within(home, used)
+				return scan.Within(used, file) || shares && scan.Within(home, used)
 			})
 		}
 	}
-	var spared []string
+	var unaffected []string
 	for i, project := range p.Projects {
 		if !affected[i] {
-			spared = append(spared, project.Commands.Verify...)
+			unaffected = append(unaffected, project.Commands.Verify...)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Commands.Verify), func(command string) bool { return !slices.Contains(spared, command) })
+	return slices.DeleteFunc(slices.Clone(p.Commands.Verify), func(command string) bool { return !slices.Contains(unaffected, command) })
 }
 
 // reach lists the paths that a project uses, directly or through other projects.
@@ -45,7 +47,7 @@ func (p Profile) reach(project Project) []string {
 	for next := 0; next < len(used); next++ {
 		home, _ := p.homeOf(used[next])
 		for i, other := range p.Projects {
-			if !taken[i] && (within(used[next], other.Folder) || other.Folder == home) {
+			if !taken[i] && (scan.Within(used[next], other.Folder) || other.Folder == home) {
 				taken[i], used = true, append(used, other.DependsOn...)
 			}
 		}
@@ -57,24 +59,11 @@ func (p Profile) reach(project Project) []string {
 func (p Profile) homeOf(file string) (home string, isCode bool) {
 	// Parents come first.
 	for _, project := range p.Projects {
-		if within(project.Folder, file) {
+		if scan.Within(project.Folder, file) {
 			home, isCode = project.Folder, isCode && home == project.Folder || languageOf(file) == project.Ecosystem
 		}
 	}
 	return home, isCode
 }
 
-// languageOf is empty for scripts in JavaScript, which as often configure or generate other projects.
-func languageOf(file string) Ecosystem {
-	switch path.Ext(file) {
-	case ".go":
-		return Go
-	case ".rs":
-		return Cargo
-	case ".java", ".kt":
-		return Maven
-	case ".py":
-		return PyPI
-	}
-	return ""
-}
+func languageOf(file string) Ecosystem { return rules().Code[path.Ext(file)] }

@@ -1,6 +1,10 @@
 package profile
 
-import "slices"
+import (
+	"slices"
+
+	"gh-factory/internal/ecosystem/scan"
+)
 
 // InstallChanges names the dependencies that were added, removed or changed,
 // then whatever else changes what install runs or where it fetches from, such as
@@ -17,15 +21,15 @@ func InstallChanges(before, after Profile) []string {
 			others = append(others, input.Name)
 		}
 	}
-	return slices.Concat(sortedSet(dependencies), sortedSet(others))
+	return slices.Concat(scan.SortedSet(dependencies), scan.SortedSet(others))
 }
 
 // declarations leaves out what a lock file says, or an edit to one would account for itself.
-// It also leaves out Maven's and Gradle's, whose files are programs and are watched whole.
+// It also leaves out those of manifests that are watched whole.
 func (p Profile) declarations() []Dependency {
 	var declared []Dependency
 	for _, d := range p.Dependencies {
-		if d.Ecosystem != Maven {
+		if !rules().Registries[d.Ecosystem].WatchedWhole {
 			declared = append(declared, Dependency{Ecosystem: d.Ecosystem, Name: d.Name, Declared: d.Declared, Manifest: d.Manifest})
 		}
 	}

@@ -11,6 +11,11 @@ const (
 	pytestCase   = "import calc\ndef test_it():\n    assert calc.two == 2\n"
 )
 
+const (
+	pipInstall = ".venv/bin/python -m pip install --disable-pip-version-check"
+	ignoreVenv = "echo '*' >.venv/.gitignore"
+)
+
 func lines(commands []string) string { return strings.Join(commands, "\n") }
 
 func TestGoCommands(t *testing.T) {

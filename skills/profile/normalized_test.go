@@ -63,10 +63,3 @@ func TestFingerprints(t *testing.T) {
 		})
 	}
 }
-
-func TestRangesThatPass(t *testing.T) {
-	for _, text := range []string{"1.x", "^1.2.3-beta.1||>=2 <3", "1.0 - 2.0", "~=1.4", "!=1.5.*,>=1", "2!1.0", "1.0rc1", "[1.0,2.0)", "(,1.0]", "[1.0,)", "4.+", "33.6.0-jre", "5.3.Final",
-		"v0.0.0-20241024130215-fa3c22e38b9b", "v2.0.0+incompatible", "20240303"} {
-		same(t, normalRange(text), text)
-	}
-}

@@ -33,12 +33,12 @@ func TestUnaffected(t *testing.T) {
 		"js/app/package.json":     "",
 		"py/.python-version":      "",
 	} {
-		var spared []string
+		var unaffected []string
 		for _, command := range p.Unaffected(strings.Fields(changed)) {
-			spared = append(spared, strings.Fields(command)[1])
+			unaffected = append(unaffected, strings.Fields(command)[1])
 		}
-		slices.Sort(spared)
-		t.Run(changed, func(t *testing.T) { same(t, strings.Join(spared, " "), want) })
+		slices.Sort(unaffected)
+		t.Run(changed, func(t *testing.T) { same(t, strings.Join(unaffected, " "), want) })
 	}
 	same(t, p.Unaffected(nil), p.Commands.Verify)
 

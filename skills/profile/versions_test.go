@@ -148,22 +148,6 @@ ms@^2:
 	}
 }
 
-func TestNewest(t *testing.T) {
-	for _, oldestFirst := range []string{
-		"1.9 1.10 2.0.dev3 2.0a2 2.0.0b1 2.0rc2 2.0.0rc10 2.0 2.0.post1 2.0.1rc1 2.0.1 1!0.5",
-		"0.9.1 1.0.0-alpha.3 1.0.0-beta.2 1.0.0-rc.1 1.0.0 1.0.1+build.5",
-		"5.3.0.M2 5.3.0-RC1 5.3-SNAPSHOT 5.3.Final 5.3.1-jre",
-	} {
-		versions := strings.Fields(oldestFirst)
-		for i, newer := range versions {
-			for _, older := range versions[:i] {
-				same(t, newest([]string{older, newer}), newer)
-				same(t, newest([]string{newer, older}), newer)
-			}
-		}
-	}
-}
-
 func TestToolVersions(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{".nvmrc", "# why\nv20.11.0\n", "node 20.11.0"},

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"gh-factory/internal/ecosystem"
 )
 
 // OutputFilter tells the files that belong in a change from those that a build or a test left behind.
@@ -35,9 +37,7 @@ func (f OutputFilter) IsOutput(file string) bool {
 	if f.planned(file) || slices.Contains(f.Written, file) {
 		return false
 	}
-	is := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }
-	return slices.Contains(f.CheckOutput, file) || IsCache(file) ||
-		is("**/{*.o,*.class,*.orig,*.rej,*.tsbuildinfo,cover.out,coverage.out,coverage.xml,npm-debug.log}") ||
+	return slices.Contains(f.CheckOutput, file) || IsCache(file) || matchesAny(ecosystem.All().Output.Files, file) ||
 		!f.moved(file) && (f.inNewOutputFolder(file) || f.isCompiled(file))
 }
 
@@ -46,23 +46,23 @@ func (f OutputFilter) moved(file string) bool {
 }
 
 // IsCache reports whether a file is one that tools leave as a matter of course, and that nobody would miss.
-func IsCache(file string) bool {
-	return doublestar.MatchUnvalidated("**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,.nyc_output,*.egg-info}/**", file) ||
-		doublestar.MatchUnvalidated("**/{*.pyc,.coverage,.eslintcache,.DS_Store}", file)
+func IsCache(file string) bool { return matchesAny(ecosystem.All().Output.Caches, file) }
+
+func matchesAny(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
 }
 
 func (f OutputFilter) planned(name string) bool {
 	return slices.ContainsFunc(f.Scope, func(prefix string) bool { return path.Clean(prefix) == name })
 }
 
-// inNewOutputFolder spares a folder that the base tracks or the plan points into, since build/ may hold source.
+// inNewOutputFolder passes over a folder that the base tracks or the plan points into, since build/ may hold source.
 func (f OutputFilter) inNewOutputFolder(file string) bool {
-	names := []string{"node_modules", ".venv", "venv", "dist", "build", "target", "coverage", "htmlcov", ".next"}
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		plannedInside := func(prefix string) bool {
 			return Within([]string{dir}, path.Clean(prefix)) && Within([]string{prefix}, file)
 		}
-		if !slices.Contains(names, path.Base(dir)) || slices.ContainsFunc(f.Scope, plannedInside) {
+		if !slices.Contains(ecosystem.All().Output.Folders, path.Base(dir)) || slices.ContainsFunc(f.Scope, plannedInside) {
 			continue
 		}
 		i, _ := slices.BinarySearch(f.BaseFiles, dir+"/")

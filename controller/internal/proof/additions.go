@@ -15,14 +15,17 @@ func (p *prover) onlyBringsChecks(change workspace.Change) bool {
 }
 
 // plainCheck is a command that only reads, and passes or fails.
-const plainCheck = `(?:(?:npx|uv run|python3? -m) )?(?:go (?:vet|test)|golangci-lint run|staticcheck|pytest|mypy|pyright|ruff check|flake8|eslint|tsc --noEmit|` +
-	`prettier --check|jest|vitest run|node --test|cargo (?:clippy|test)|(?:make|(?:npm|pnpm|yarn)(?: run)?) (?:test|lint|vet|typecheck))(?: (?:-race|-q|-v|--strict|[\w.][\w./*-]*))*`
+func plainCheck() string {
+	return `(?:(?:` + known().Launcher + `) )?(?:` + known().Harmless + `)(?: (?:-race|-q|-v|--strict|[\w.][\w./*-]*))*`
+}
 
 var (
-	checkLine    = lazy.Regexp(`^@?` + plainCheck + `$`)
-	chainedCheck = lazy.Regexp(`^(?: && ` + plainCheck + `)+$|^(?:` + plainCheck + ` && )+$`)
+	checkLine    = expression(func() string { return `^@?` + plainCheck() + `$` })
+	chainedCheck = expression(func() string { return `^(?: && ` + plainCheck() + `)+$|^(?:` + plainCheck() + ` && )+$` })
+	newStep      = expression(func() string {
+		return `^(?:- )?(?:name|uses): .*$|^[\w-]*(?:test|lint|vet):$|^(?:(?:- )?run: )?` + plainCheck() + `$`
+	})
 	stopsAtError = lazy.Regexp(`(?m)^set -\w*e`)
-	newStep      = lazy.Regexp(`^(?:- )?(?:(?:name|uses): .*|run: ` + plainCheck + `)$|^[\w-]*(?:test|lint|vet):$|^` + plainCheck + `$`)
 	settingName  = lazy.Regexp(`^["']?([\w-]+)["']?\s*[:=]`)
 	stricter     = lazy.Regexp(`^["']?(?:(?:xfail_)?strict\w*|disallow_\w+|warn_\w+|noImplicit\w+|noUnused\w+)["']?\s*[:=]\s*[tT]rue,?$`)
 	// growsSafely are the settings that check no less for having more in them.

@@ -108,9 +108,7 @@ func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (m
 
 func (f failure) key() failure { return failure{command: f.command, Test: testrun.Test{ID: f.ID}} }
 
-var buildError = lazy.Regexp(`(?m)\b(ImportError|ModuleNotFoundError|SyntaxError|COMPILATION ERROR|Compilation failed)\b|AttributeError: (<?module|type object) |` +
-	`Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+|^error\[E\d+\]|could not compile|` +
-	`\[(build|setup) failed\]|: undefined: |undefined reference to|: (fatal )?error: `)
+var buildError = expression(func() string { return `(?m)` + known().BuildError })
 
 var lowCoverage = lazy.Regexp(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met`)
 
@@ -158,8 +156,8 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 }
 
 var (
-	linter    = lazy.Regexp(`(?i)lint|\b(vet|tsc|type-?check|check-types|mypy|pyright|ruff|flake8|black|fmt|gofmt|prettier|clippy|staticcheck)\b`)
-	runsTests = lazy.Regexp(`(?i)\b(py|unit|vi|next)?test\b|\b(jest|mocha|ava|tox)\b`)
+	linter    = expression(func() string { return `(?i)lint|\b(` + known().Linter + `)\b` })
+	runsTests = expression(func() string { return `(?i)\b(` + known().Runner + `)\b` })
 )
 
 func onlyLints(command string) bool {
@@ -168,20 +166,20 @@ func onlyLints(command string) bool {
 
 // plan picks the suites that the change's test files affect, among those of the results.
 func (p *prover) plan(results []Result) Plan {
-	known := map[string]bool{}
+	located := map[string]bool{}
 	for _, result := range slices.Concat(p.Base, p.Change) {
 		for _, test := range result.Tests {
 			// Where a report leads to no file, any test file may be its source.
-			known[test.Suite] = known[test.Suite] || test.File != "" || test.Name == ""
+			located[test.Suite] = located[test.Suite] || test.File != "" || test.Name == ""
 		}
 	}
 	var suites, folders []string
 	unexplained := false
 	for _, change := range p.tests {
 		switch folder := path.Dir(change.Path); {
-		case known[change.Path]:
+		case located[change.Path]:
 			suites = append(suites, change.Path)
-		case strings.HasSuffix(change.Path, "_test.go") && known[folder]:
+		case strings.HasSuffix(change.Path, "_test.go") && located[folder]:
 			suites = append(suites, folder)
 		default:
 			folders, unexplained = append(folders, reach(change.Path)), true
@@ -191,7 +189,7 @@ func (p *prover) plan(results []Result) Plan {
 	for i, result := range results {
 		all := result.Tests.Suites()
 		only := slices.DeleteFunc(slices.Clone(all), func(suite string) bool {
-			return !slices.Contains(suites, suite) && !gate.Within(folders, suite) && (known[suite] || !unexplained)
+			return !slices.Contains(suites, suite) && !gate.Within(folders, suite) && (located[suite] || !unexplained)
 		})
 		reports := len(p.Base[i].Tests)+len(p.Change[i].Tests) > 0
 		switch {

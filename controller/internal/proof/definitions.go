@@ -3,7 +3,6 @@ package proof
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -11,18 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"gh-factory/controller/record"
 	"gh-factory/runtime/lazy"
 )
 
 // isCheckConfig tells the files that are wholly about how the checks run.
-func isCheckConfig(file string) bool {
-	return matches(file, "**/{jest,vitest,eslint,ava,karma,playwright,biome}.{config,conf,workspace,setup}.*", "**/.{eslintrc,mocharc,nycrc,c8rc,golangci,taprc}{,.*}",
-		"**/{.eslintignore,biome.json,biome.jsonc,staticcheck.conf,clippy.toml,.clippy.toml,.config/nextest.toml,mocha.opts,junit-platform.properties}",
-		"**/{,.}{pytest.ini,pytest.toml,tox.ini,noxfile.py,mypy.ini,ruff.toml,flake8,coveragerc,pylintrc,pyrightconfig.json}", ".github/factory.{yaml,yml}")
-}
+func isCheckConfig(file string) bool { return matches(file, known().Config...) }
 
 const workflows = ".github/workflows/*.{yml,yaml}"
 
@@ -76,57 +69,27 @@ func tidy(content []byte) string {
 	return strings.TrimSpace(idleLines().ReplaceAllString("\n"+text, "$1"))
 }
 
-var (
-	iniSection = lazy.Regexp(`(?m)^\[(tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
-	pytestHook = lazy.Regexp(`(?m)^(?:def (pytest_(?:collect|ignore|runtest|session|configure|pyfunc)\w*)|(collect_ignore\w*)).*(?:\n+[ \t\])].*)*`)
-	blocks     = map[string]*regexp.Regexp{
-		"**/pom.xml":             regexp.MustCompile(`(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`),
-		"**/build.gradle{,.kts}": regexp.MustCompile(`(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`),
-		"**/vite.config.*":       regexp.MustCompile(`(?s)\btest:\s*\{.*`),
-		workflows:                regexp.MustCompile(`(?im)^.*(\b(py)?test\b|lint|\bvet\b|continue-on-error|\bif:\W*false|-ignore:).*`),
-	}
-)
-
 func checkParts(file, content string, used usage, testFiles []string) parts {
 	found, name := parts{}, path.Base(file)
-	switch {
+	switch settings := known().ConfigParts[name]; {
 	case isCheckConfig(file):
 		found[""] = content
 	case isMakefile(file):
 		return used.makeParts(file, content)
-	case name == "package.json":
+	case settings != nil:
+		found = settings(content)
 		for script, text := range namedScripts(file, content) {
-			if used.words[script] {
+			if name == "package.json" && used.words[script] {
 				found[script] = text
 			}
-		}
-		var keys map[string]json.RawMessage
-		_ = json.Unmarshal([]byte(content), &keys) // A broken one fails the checks.
-		for _, key := range strings.Fields("jest mocha ava tap c8 nyc xo eslintConfig eslintIgnore") {
-			found[key+" settings"] = strings.Join(strings.Fields(string(keys[key])), "")
-		}
-	case name == "pyproject.toml":
-		// The tables are only compared, whatever they hold.
-		var project struct{ Tool map[string]any }
-		_ = toml.Unmarshal([]byte(content), &project) // A broken one fails the checks.
-		for _, tool := range strings.Fields("pytest tox coverage ruff mypy pyright pylint") {
-			if table := project.Tool[tool]; table != nil {
-				var text strings.Builder
-				_ = toml.NewEncoder(&text).SetArraysMultiline(true).Encode(table) // It came from TOML.
-				found["tool."+tool] = cmp.Or(strings.TrimSpace(text.String()), "{}")
-			}
-		}
-	case name == "setup.cfg" || name == "conftest.py":
-		for _, match := range slices.Concat(iniSection().FindAllStringSubmatch(content, -1), pytestHook().FindAllStringSubmatch(content, -1)) {
-			found[strings.Join(match[1:], "")] += strings.TrimSpace(match[0])
 		}
 	case matches(file, "**/tsconfig*.json") && used.words["tsc"],
 		used.drivesChecks(file, content) && !namesTests(file) && !matches(file, testFiles...):
 		found[""] = content
 	}
-	for pattern, block := range blocks {
+	for pattern, block := range known().ConfigBlocks {
 		if matches(file, pattern) {
-			found["test settings"] = strings.Join(block.FindAllString(content, -1), "\n")
+			found["test settings"] = strings.Join(regexp.MustCompile(block).FindAllString(content, -1), "\n")
 		}
 	}
 	return found

@@ -2,14 +2,26 @@ package proof
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/internal/ecosystem"
+	"gh-factory/internal/ecosystem/descriptor"
 	"gh-factory/skills/profile"
 )
+
+// known is what the ecosystems say of their tests and checks.
+func known() *descriptor.Tests { return &ecosystem.All().Tests }
+
+// expression is lazy.Regexp for one that is made from what is known.
+func expression(text func() string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text()) })
+}
 
 func matches(file string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
@@ -17,9 +29,7 @@ func matches(file string, patterns ...string) bool {
 
 // isTestFile goes by name. It takes in what only tests use: helpers, fixtures and snapshots.
 func isTestFile(file string, more []string) bool {
-	return matches(file, more...) || namesTests(file) || testrun.InTestData(path.Dir(file)) || inSpecs(file) || matches(strings.ToLower(file),
-		"**/{test,tests,__tests__,__snapshots__,__mocks__,testutil,testutils,testhelper,testhelpers}/**",
-		"**/src/integrationtest/**", "**/conftest.py", "**/*.{snap,golden}")
+	return matches(file, more...) || namesTests(file) || testrun.InTestData(path.Dir(file)) || inSpecs(file) || matches(strings.ToLower(file), known().Support...)
 }
 
 // inSpecs tells RSpec's and Jasmine's folder from a package of that name, and from an API's description.
@@ -34,10 +44,7 @@ func installsForTests(file string) bool {
 }
 
 // namesTests tells a file that holds tests from one that supports them.
-func namesTests(file string) bool {
-	return matches(file, "**/*_test.*", "**/*_spec.rb", "**/{test_*,tests}.py", "**/tests/*.rs", "**/tests.rs",
-		"**/{*.test,*.spec,*-test,*.test-d,test,tests,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}", "**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}")
-}
+func namesTests(file string) bool { return matches(file, known().Files...) }
 
 // isInert tells the files that no test could be expected to catch a change to.
 func isInert(file string) bool {

@@ -149,8 +149,8 @@ func cutShort(result Result) bool {
 // inlineTests names a file of code in which the change adds or edits tests, or returns "".
 func (p *prover) inlineTests(ctx context.Context) (string, error) {
 	for _, change := range p.code {
-		marker := inlineMarker(change.Path)
-		if marker == "" {
+		inline := known().Inline[path.Ext(change.Path)]
+		if inline.Marker == "" {
 			continue
 		}
 		source, readErr := p.read(ctx, p.Tree, change.Path)
@@ -158,7 +158,7 @@ func (p *prover) inlineTests(ctx context.Context) (string, error) {
 		if err := errors.Join(readErr, err); err != nil {
 			return "", err
 		}
-		before, _, marked := bytes.Cut(source, []byte(marker))
+		before, _, marked := bytes.Cut(source, []byte(inline.Marker))
 		if !marked {
 			continue
 		}
@@ -166,8 +166,8 @@ func (p *prover) inlineTests(ctx context.Context) (string, error) {
 		collected := slices.ContainsFunc(p.Change, func(r Result) bool { return slices.Contains(r.Tests.Suites(), change.Path) })
 		if slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
 			added := strings.Join(h.Added, "\n")
-			if path.Ext(change.Path) == ".py" {
-				return collected && strings.Contains(added, marker)
+			if inline.Doctest {
+				return collected && strings.Contains(added, inline.Marker)
 			}
 			return h.Line+len(h.Added) > bytes.Count(before, []byte("\n"))+1 && testWords().MatchString(added)
 		}) {
@@ -175,17 +175,4 @@ func (p *prover) inlineTests(ctx context.Context) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// inlineMarker is what opens the tests in a file of code, or "" for a language that has none there.
-func inlineMarker(file string) string {
-	switch path.Ext(file) {
-	case ".rs":
-		return "#[cfg(test)]"
-	case ".py":
-		return ">>> "
-	case ".ts", ".js":
-		return "import.meta.vitest"
-	}
-	return ""
 }

@@ -47,9 +47,9 @@ func Suspects(before, after Result, changes []workspace.Change) testrun.Results 
 }
 
 // Select narrows a command to the suites, among all that it is known to run.
-func Select(only []string, known ...testrun.Results) testrun.Selection {
+func Select(only []string, all ...testrun.Results) testrun.Selection {
 	selection := testrun.Selection{Only: only}
-	for _, results := range known {
+	for _, results := range all {
 		selection.Others = append(selection.Others, results.Suites()...)
 	}
 	slices.Sort(selection.Others)

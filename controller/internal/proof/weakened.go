@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -102,8 +103,8 @@ func countCases(tests testrun.Results) map[testrun.ID]int {
 
 var (
 	testWords   = lazy.Regexp(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
-	skipWords   = lazy.Regexp(`\.(skip|only)\b|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\b|\b(skipTest|expectedFailure|skipIf|skipUnless)\b`)
-	definesTest = lazy.Regexp("(?m)^\\s*(?:(?:async )?def (test\\w*)\\(|(?:it|test)(?:\\.\\w+)*\\(\\s*['\"`](.+?)['\"`]\\s*,|#\\[(?:\\w+::)?test\\]\\s+(?:#\\[.*\\s+)*(?:async )?fn (\\w+))")
+	skipWords   = expression(func() string { return known().Skip })
+	definesTest = expression(func() string { return `(?m)^\s*(?:` + known().Definition + `)` })
 )
 
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.
@@ -122,7 +123,7 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 		losses = append(losses, loss{record.Weakening{Kind: kind, Subject: subject, Path: file, Detail: "read from the file"}, file})
 	}
 	for _, change := range p.changes {
-		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !strings.HasSuffix(change.Path, ".rs") || testrun.InTestData(change.Path) {
+		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !known().Inline[path.Ext(change.Path)].Unreported || testrun.InTestData(change.Path) {
 			continue
 		}
 		old, oldErr := p.read(ctx, p.Workspace.BaseTree, cmp.Or(change.From, change.Path))
@@ -166,8 +167,8 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 	return losses, nil
 }
 
-// oldAssertions runs the base's version of the tests against the change. It leaves out the losses that are known.
-func (p *prover) oldAssertions(ctx context.Context, known []loss) (losses []loss, err error) {
+// oldAssertions runs the base's version of the tests against the change. It leaves out the losses that are listed.
+func (p *prover) oldAssertions(ctx context.Context, listed []loss) (losses []loss, err error) {
 	rest := slices.DeleteFunc(slices.Clone(p.changes), func(change workspace.Change) bool { return slices.Contains(p.tests, change) })
 	if len(p.tests) == 0 || len(rest) == 0 || len(p.Change) < len(p.Base) {
 		return nil, nil
@@ -180,7 +181,7 @@ func (p *prover) oldAssertions(ctx context.Context, known []loss) (losses []loss
 		// What fails on the change as it is has not been hidden.
 		after := p.Change[f.command]
 		return !after.Tests.Find(f.ID).Outcome.Red() && (f.Suite != "" || !after.Blocks()) && !slices.Contains(after.Flaky, p.nameOf(f)) &&
-			!slices.ContainsFunc(known, func(l loss) bool { return l.Subject == p.nameOf(f) })
+			!slices.ContainsFunc(listed, func(l loss) bool { return l.Subject == p.nameOf(f) })
 	}})
 	for _, f := range found {
 		detail := f.Message

@@ -14,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gh-factory/controller/internal/naming"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/skills/profile"
 )
 
@@ -46,13 +47,13 @@ func (c Choices) File(names ...string) string {
 	return ""
 }
 
-// GoModule is the go.mod nearest the top. A path that a workflow would read as an expression is passed over.
-func (c Choices) GoModule() string {
-	modules := slices.DeleteFunc(slices.Clone(c.Profile.Manifests), func(file string) bool { return path.Base(file) != "go.mod" || strings.Contains(file, "${{") })
-	if len(modules) == 0 {
+// Manifest is the one of that name nearest the top. A path that a workflow would read as an expression is passed over.
+func (c Choices) Manifest(name string) string {
+	files := slices.DeleteFunc(slices.Clone(c.Profile.Manifests), func(file string) bool { return path.Base(file) != name || strings.Contains(file, "${{") })
+	if len(files) == 0 {
 		return ""
 	}
-	return slices.MinFunc(modules, func(a, b string) int { return len(a) - len(b) })
+	return slices.MinFunc(files, func(a, b string) int { return len(a) - len(b) })
 }
 
 // Used picks the package managers that the repository uses.
@@ -70,6 +71,9 @@ func Render(name string, choices Choices) ([]byte, error) {
 		"pattern": func(name string) string { return quote(patternMark.ReplaceAllString(name, `\$0`)) },
 	}).ParseFS(templates, "*.tmpl")
 	if err != nil {
+		return nil, err
+	}
+	if _, err := parsed.New("setup").Parse(strings.TrimSpace(strings.Join(ecosystem.All().SetupSteps, ""))); err != nil {
 		return nil, err
 	}
 	var out strings.Builder

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 )
 
@@ -70,7 +71,7 @@ func (l locator) class(name string) (file, rest string) {
 	}
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '$' })
 	for end := len(parts); end > 0; end-- {
-		for _, extension := range []string{".py", ".java", ".kt", ".groovy", ".scala"} {
+		for _, extension := range ecosystem.All().Tests.Classes {
 			if file := l.find(strings.Join(parts[:end], "/") + extension); file != "" {
 				return file, strings.Join(parts[end:], ".")
 			}

@@ -1,0 +1,92 @@
+// Package descriptor is the form in which an ecosystem says all that gh-factory has to know of it.
+package descriptor
+
+import "gh-factory/internal/ecosystem/scan"
+
+// Ecosystem may leave any field empty. Each is a list, a map or a regular expression, so that all
+// ecosystems' add up to one: a new field needs no code but what reads it.
+type Ecosystem struct {
+	Profile scan.Rules
+	Sandbox Sandbox
+	Tests   Tests
+	Output  Output
+	// Toolchains gives a script that prints what a baseline depends on, by the extensions, between spaces, of the code that needs it.
+	Toolchains map[string]string
+	// VersionCommands are for the programs that do not take --version.
+	VersionCommands map[string]string
+	// InstallsPrograms are the technologies whose install puts programs on PATH.
+	InstallsPrograms []string
+	// SetupSteps are templates, over scaffold.Choices, of the steps with which init's workflow gets the toolchain.
+	SetupSteps []string
+}
+
+// Sandbox is what the tools need inside the sandbox, and what of theirs must stay outside.
+type Sandbox struct {
+	// Variables pass to every command, and NetworkVariables, in upper case, to those with the network.
+	// PathVariables pass too, and what they name is readable.
+	Variables, NetworkVariables, PathVariables []string
+	// Managers gives the variable by which a version manager finds its toolchains, and their usual place in the home folder.
+	Managers map[string]string
+	// Caches gives the variable that places a store, and its folder in the cache.
+	Caches map[string]string
+	// Set are variables, and HomeFiles files of the private home. Both may use $HOME, $TMPDIR and $CACHE, and a variable its own value.
+	Set, HomeFiles map[string]string
+	// WorkspacePrograms come first on PATH, and CachePrograms last.
+	WorkspacePrograms, CachePrograms []string
+	// Installations are readable folders of the home folder, and SystemFiles readable patterns of absolute paths.
+	Installations, SystemFiles []string
+	// Markers are paths that only a toolchain's own folder has. All of that folder is readable.
+	Markers []string
+	// Credentials lie in the home folder, and stay hidden.
+	Credentials []string
+	// These settings are readable if they hold no credential. They lie in /etc, in the home folder, and in an installation.
+	EtcSettings, HomeSettings, PrefixSettings []string
+	// ParentSettings are looked for in every folder above the workspace. So are ParentManifests, which are never
+	// opened: a tool would take their folder for a project that holds the workspace, and go on to list it.
+	ParentSettings, ParentManifests []string
+	// PlainLines gives, for parent settings in which a token may go by any name, the expression that each line has to match.
+	PlainLines map[string]string
+	ToolHomes  []ToolHome
+}
+
+// ToolHome is a folder of the home folder in which a tool keeps both credentials and packages. Its Variable is among the Caches.
+type ToolHome struct {
+	Variable, Folder string
+	Stores           []string
+}
+
+// Tests is how a proof tells tests and checks, and finds their results. Its lists are doublestar patterns, unless they say otherwise.
+type Tests struct {
+	// Files hold tests. Support, in lower case, is what only tests use. Config is wholly about how the checks run.
+	Files, Support, Config []string
+	// ConfigBlocks gives an expression for what configures the checks in other files. ConfigParts finds that by a file's name.
+	ConfigBlocks map[string]string
+	ConfigParts  map[string]func(content string) map[string]string
+	// Inline are by extension.
+	Inline map[string]InlineTests
+	// Reports gives, by a manifest's name, where JUnit reports land beside it.
+	Reports map[string]string
+	// Classes are the extensions of the files that a report's dotted class name may stand for.
+	Classes []string
+	// Expressions for source: a test's definition, with its name as the one group, and what skips a test.
+	Definition, Skip string
+	// Expressions for commands: those that only read, and pass or fail; what may start one; and the words for linters and test runners.
+	Harmless, Launcher, Linter, Runner string
+	// BuildError is an expression for the output of code that does not compile or import.
+	BuildError string
+}
+
+// InlineTests stand in a file of code, from the Marker to its end.
+type InlineTests struct {
+	Marker string
+	// Doctest is set where each has its own marker instead, and is a test only if the checks run it.
+	Doctest bool
+	// Unreported is set where no result names their file, so that a loss has to be read from the source.
+	Unreported bool
+}
+
+// Output is what tools leave in a workspace.
+type Output struct {
+	// Caches are patterns of what nobody would miss, and Files those of other output. Folders are names, which source may have too.
+	Caches, Files, Folders []string
+}

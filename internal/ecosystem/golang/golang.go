@@ -1,0 +1,51 @@
+// Package golang describes Go and its modules.
+package golang
+
+import (
+	_ "embed" // for the steps
+	"strings"
+
+	"gh-factory/internal/ecosystem/descriptor"
+	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/lazy"
+)
+
+const registry scan.Ecosystem = "go"
+
+//go:embed setup.yml.tmpl
+var setupSteps string
+
+type scanner struct{ *scan.Scanner }
+
+// Describe gives the descriptor.
+func Describe() descriptor.Ecosystem {
+	return descriptor.Ecosystem{
+		Profile: scan.Rules{
+			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanGo() }},
+			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^[a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*$`)}},
+			Code:       map[string]scan.Ecosystem{".go": registry},
+			Manifests:  []string{"go.mod", "go.work"}, ExactNames: []string{"go.mod"},
+			Locks:        map[string]scan.Lock{"go.sum": {Manifests: "go.mod", Follows: registry, Checksums: true}, "go.work.sum": {Manifests: "go.work go.mod", Follows: registry, Checksums: true}},
+			ToolAliases:  map[string]string{"go": "go toolchain", "golang": "go toolchain"},
+			VersionFiles: map[string]scan.VersionFile{".go-version": {Tool: "go toolchain"}},
+		},
+		Sandbox: descriptor.Sandbox{
+			Variables: strings.Fields("GOFLAGS GOTOOLCHAIN GOEXPERIMENT CGO_ENABLED"), PathVariables: []string{"GOROOT"},
+			NetworkVariables: strings.Fields("GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOINSECURE"),
+			Caches:           map[string]string{"GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod"},
+			// A read-only module cache could not be deleted with the rest of the cache.
+			Set:           map[string]string{"GOFLAGS": "$GOFLAGS -modcacherw"},
+			CachePrograms: []string{"go/bin"}, Markers: []string{"pkg/tool"},
+			ParentSettings: []string{".golangci.yml", ".golangci.yaml"}, ParentManifests: []string{"go.work"},
+		},
+		Tests: descriptor.Tests{
+			Config:   []string{"**/.golangci{,.*}", "**/staticcheck.conf"},
+			Harmless: `go (?:vet|test)|golangci-lint run|staticcheck`, Linter: `vet|gofmt|staticcheck`,
+			BuildError: `\[(build|setup) failed\]|: undefined: `,
+		},
+		Output:          descriptor.Output{Files: []string{"**/{cover,coverage}.out"}},
+		Toolchains:      map[string]string{".go": "go version"},
+		VersionCommands: map[string]string{"go": "go version"},
+		SetupSteps:      []string{setupSteps},
+	}
+}

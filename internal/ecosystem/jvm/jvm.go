@@ -1,0 +1,59 @@
+// Package jvm describes Java, Kotlin and their kin, with Maven and Gradle.
+package jvm
+
+import (
+	"strings"
+
+	"gh-factory/internal/ecosystem/descriptor"
+	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/lazy"
+)
+
+const registry scan.Ecosystem = "maven"
+
+type scanner struct{ *scan.Scanner }
+
+// Describe gives the descriptor.
+func Describe() descriptor.Ecosystem {
+	const gradleReports = "build/test-results/**/*.xml"
+	vendor := lazy.Regexp(`^[A-Za-z][\w-]*?-(\d)`)
+	return descriptor.Ecosystem{
+		Profile: scan.Rules{
+			Scans:            []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanMaven() }, func(s *scan.Scanner) { scanner{s}.scanGradle() }},
+			Registries:       map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w.-]*:\w[\w.-]*$`), WatchedWhole: true}},
+			Code:             map[string]scan.Ecosystem{".java": registry, ".kt": registry},
+			Manifests:        strings.Fields("pom.xml mvnw maven-wrapper.properties gradle.properties gradlew gradle-wrapper.properties gradle-wrapper.jar"),
+			ManifestSuffixes: []string{".gradle", ".gradle.kts", catalogSuffix}, Settings: []string{".mvn/"},
+			Locks: map[string]scan.Lock{"gradle.lockfile": {Manifests: "build.gradle build.gradle.kts"}},
+			Tools: strings.Fields("java kotlin maven gradle"), VersionFiles: map[string]scan.VersionFile{".java-version": {Tool: "java"}},
+			TidyVersion: map[string]func(string) string{"java": func(version string) string { return vendor().ReplaceAllString(version, "$1") }},
+		},
+		Sandbox: descriptor.Sandbox{
+			PathVariables: strings.Fields("JAVA_HOME MAVEN_HOME GRADLE_HOME"),
+			Caches:        map[string]string{"GRADLE_USER_HOME": "gradle", "MAVEN_USER_HOME": "maven"},
+			// Java takes no notice of HOME and TMPDIR.
+			Set:           map[string]string{"JAVA_TOOL_OPTIONS": `-Duser.home="$HOME" -Djava.io.tmpdir="$TMPDIR" -Dmaven.repo.local="$CACHE/maven/repository"`},
+			Installations: []string{".sdkman/candidates"}, Markers: []string{"lib/modules", "bin/m2.conf"},
+			SystemFiles: strings.Fields("/etc/java* /etc/maven/m2.conf /etc/maven/logging /etc/maven/toolchains.xml"),
+			Credentials: []string{".m2/settings.xml", ".gradle/gradle.properties"},
+			EtcSettings: []string{"maven/settings.xml"}, PrefixSettings: []string{"conf/settings.xml"},
+			ToolHomes: []descriptor.ToolHome{{Variable: "GRADLE_USER_HOME", Folder: ".gradle", Stores: []string{"caches", "wrapper", "jdks"}}},
+		},
+		Tests: descriptor.Tests{
+			Files:   []string{"**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}"},
+			Support: []string{"**/src/integrationtest/**"}, Config: []string{"**/junit-platform.properties"},
+			ConfigBlocks: map[string]string{
+				"**/pom.xml":             `(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`,
+				"**/build.gradle{,.kts}": `(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`,
+			},
+			Reports: map[string]string{
+				"pom.xml": "target/{surefire,failsafe}-reports/TEST-*.xml", "build.gradle": gradleReports, "build.gradle.kts": gradleReports,
+				"settings.gradle": "*/" + gradleReports, "settings.gradle.kts": "*/" + gradleReports,
+			},
+			Classes: strings.Fields(".java .kt .groovy .scala"),
+			Skip:    `@(Disabled|Ignore)\b`, BuildError: `\b(COMPILATION ERROR|Compilation failed)\b`,
+		},
+		Output:     descriptor.Output{Files: []string{"**/*.class"}, Folders: []string{"target"}},
+		Toolchains: map[string]string{".java .kt": "JAVA_TOOL_OPTIONS= java -version"},
+	}
+}

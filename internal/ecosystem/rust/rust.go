@@ -1,0 +1,50 @@
+// Package rust describes Rust and Cargo.
+package rust
+
+import (
+	"strings"
+
+	"gh-factory/internal/ecosystem/descriptor"
+	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/lazy"
+)
+
+const registry scan.Ecosystem = "cargo"
+
+type scanner struct{ *scan.Scanner }
+
+// Describe gives the descriptor.
+func Describe() descriptor.Ecosystem {
+	toolchain := scan.VersionFile{Tool: "rust", Key: []string{"toolchain", "channel"}}
+	return descriptor.Ecosystem{
+		Profile: scan.Rules{
+			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanRust() }},
+			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
+			Code:       map[string]scan.Ecosystem{".rs": registry},
+			Manifests:  strings.Fields("cargo.toml rust-toolchain rust-toolchain.toml"), Settings: []string{".cargo/config", ".cargo/config.toml"},
+			Locks: map[string]scan.Lock{"cargo.lock": {Manifests: "Cargo.toml", Follows: registry}},
+			Tools: []string{"rust"}, VersionFiles: map[string]scan.VersionFile{"rust-toolchain": toolchain, "rust-toolchain.toml": toolchain},
+		},
+		Sandbox: descriptor.Sandbox{
+			Variables: []string{"RUSTUP_TOOLCHAIN"}, NetworkVariables: []string{"RUSTUP_DIST_SERVER"}, PathVariables: []string{"CARGO_HTTP_CAINFO"},
+			Managers: map[string]string{"RUSTUP_HOME": ".rustup"},
+			Caches:   map[string]string{"CARGO_HOME": "cargo"}, CachePrograms: []string{"cargo/bin"},
+			Credentials: []string{".cargo/credentials", ".cargo/credentials.toml"},
+			// Cargo finds the user's own as it looks in every folder above the workspace.
+			HomeSettings:    []string{".cargo/config", ".cargo/config.toml"},
+			ParentSettings:  strings.Fields(".cargo/config .cargo/config.toml rust-toolchain rust-toolchain.toml rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml"),
+			ParentManifests: []string{"Cargo.toml"},
+			ToolHomes:       []descriptor.ToolHome{{Variable: "CARGO_HOME", Folder: ".cargo", Stores: []string{"registry", "git", "bin"}}},
+		},
+		Tests: descriptor.Tests{
+			Files: []string{"**/tests/*.rs", "**/tests.rs"}, Config: []string{"**/{clippy.toml,.clippy.toml,.config/nextest.toml}"},
+			Inline:     map[string]descriptor.InlineTests{".rs": {Marker: "#[cfg(test)]", Unreported: true}},
+			Reports:    map[string]string{"Cargo.toml": "target/nextest/*/*.xml"},
+			Definition: `#\[(?:\w+::)?test\]\s+(?:#\[.*\s+)*(?:async )?fn (\w+)`, Skip: `#\[ignore\b`,
+			Harmless: `cargo (?:clippy|test)`, Linter: `clippy`, Runner: `nextest`,
+			BuildError: `^error\[E\d+\]|could not compile`,
+		},
+		Output:     descriptor.Output{Folders: []string{"target"}},
+		Toolchains: map[string]string{".rs": "rustc --version"},
+	}
+}

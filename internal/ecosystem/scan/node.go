@@ -1,0 +1,96 @@
+package scan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Node is a value in a JSON, TOML or YAML manifest. Manifests allow several
+// shapes for one key, and a part of an unexpected shape must not hide the rest,
+// so every accessor gives its zero value for what is absent or of another type.
+type Node struct{ value any }
+
+// Document parses a manifest. A broken one is a warning and an empty node.
+func (s *Scanner) Document(file string, unmarshal func([]byte, any) error) Node {
+	text, ok := s.Manifest(file)
+	if !ok {
+		return Node{}
+	}
+	var table map[string]any
+	if err := unmarshal([]byte(text), &table); err != nil {
+		s.Skip(file, err)
+		return Node{}
+	}
+	return Node{table}
+}
+
+// Peek parses a file that is watched whole, or not at all. A broken one is an empty node.
+func (s *Scanner) Peek(file string, unmarshal func([]byte, any) error) Node {
+	var table map[string]any
+	if text, err := s.Text(file); err != nil || unmarshal([]byte(text), &table) != nil {
+		return Node{}
+	}
+	return Node{table}
+}
+
+// At follows the keys through tables.
+func (n Node) At(keys ...string) Node {
+	for _, key := range keys {
+		table, _ := n.value.(map[string]any)
+		n = Node{table[key]}
+	}
+	return n
+}
+
+// Exists is false for what is absent or null.
+func (n Node) Exists() bool { return n.value != nil }
+
+// Keys are a table's, sorted.
+func (n Node) Keys() []string {
+	table, _ := n.value.(map[string]any)
+	return slices.Sorted(maps.Keys(table))
+}
+
+// Items are a list's.
+func (n Node) Items() []Node {
+	list, _ := n.value.([]any)
+	var items []Node
+	for _, item := range list {
+		items = append(items, Node{item})
+	}
+	return items
+}
+
+// Text is a string's.
+func (n Node) Text() string {
+	text, _ := n.value.(string)
+	return text
+}
+
+// Texts gives the strings of a list.
+func (n Node) Texts() []string {
+	var texts []string
+	for _, item := range n.Items() {
+		if text := item.Text(); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// String does not depend on layout or on the order of keys.
+func (n Node) String() string {
+	if _, isText := n.value.(string); isText || !n.Exists() {
+		return n.Text()
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(n.value) != nil {
+		return fmt.Sprint(n.value) // TOML and YAML have values, such as nan, that JSON lacks
+	}
+	return strings.TrimSpace(text.String())
+}

@@ -24,7 +24,7 @@ func factsWith(failingChecks int, criterion string) Facts {
 	return Facts{Spec: spec, Run: &record.Run{
 		Tree: "t", Task: record.Task{Issue: &record.Issue{Repository: "github.com/acme/tracker", Number: 7}},
 		Publishing: &record.Publishing{Repository: "github.com/acme/widgets"},
-		Attempts:   []record.Attempt{{Tree: "t", Patch: "p", Summary: "Mend it.", Checks: checks, Review: &record.Verdict{Approved: true}}},
+		Attempts:   []record.Attempt{{Tree: "t", Patch: "p", Summary: "Fix it.", Checks: checks, Review: &record.Verdict{Approved: true}}},
 	}}
 }
 
@@ -38,7 +38,7 @@ func TestALongBodyLosesItsLogsFirst(t *testing.T) {
 		"all fits":       {factsWith(7, "Works."), template, "the log says", "more\n"},
 		"logs go":        {factsWith(9, "Works."), template, strings.Repeat("- Works.\n", 100), "the log says"},
 		"lists shorten":  {factsWith(1, strings.Repeat("*", 3000)), template, template, "the log says"},
-		"the frame goes": {factsWith(1, "Works."), template + strings.Repeat("\nline", 20000), "Mend it.", template},
+		"the frame goes": {factsWith(1, "Works."), template + strings.Repeat("\nline", 20000), "Fix it.", template},
 	} {
 		body, err := Body(test.facts, test.frame)
 		if err != nil || utf8.RuneCountInString(body) > maxCharacters || strings.Contains(body, test.hasNot) {

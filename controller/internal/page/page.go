@@ -4,7 +4,6 @@ package page
 import (
 	"embed"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -82,34 +81,6 @@ func Verified(proof *record.Proof, problems []string) (string, error) {
 		Proof    *record.Proof
 		Problems []string
 	}{proof, problems}, fullDetail())
-}
-
-// Status is the status comment.
-type Status struct {
-	*record.Run
-	// Command continues the run on one's own machine, and Comments do so in GitHub Actions, whose workflow run is at Log.
-	Command, Log string
-	Comments     []string
-}
-
-// Text writes the comment.
-func (s Status) Text() (string, error) {
-	return render("status.md.tmpl", s, detail{prose: 8000, line: 500, listLength: 20})
-}
-
-var (
-	questionList = regexp.MustCompile(`(?m)^(?:Q|Earlier q)uestions:\r?\n((?:- .*\n)+)`)
-	escape       = regexp.MustCompile(`\\([[:punct:]])`)
-)
-
-// Questions reads back those that a status comment holds, oldest first.
-func Questions(status string) (questions []string) {
-	for _, list := range slices.Backward(questionList.FindAllStringSubmatch(status, -1)) {
-		for line := range strings.Lines(list[1]) {
-			questions = append(questions, escape.ReplaceAllString(strings.TrimSpace(line[len("- "):]), "$1"))
-		}
-	}
-	return questions
 }
 
 // Reply answers a review. commit is empty when nothing was changed, and quoted is the address of a review that has no thread.

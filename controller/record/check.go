@@ -23,7 +23,7 @@ type CheckRun struct {
 	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
 	Altered []string `json:"altered,omitempty"`
 	Created []string `json:"created,omitempty"`
-	// Spared are the verify commands of unaffected projects, which did not run since another had failed.
+	// Spared (unaffected) are the verify commands of projects that the change cannot affect, which did not run since another had failed.
 	Spared []string `json:"spared,omitempty"`
 	// Cached is set on a baseline that an earlier run measured.
 	Cached bool `json:"cached,omitempty"`
@@ -48,6 +48,15 @@ type Check struct {
 	// NewFailures are tests that do not fail on the base. Flaky ones failed, and passed when they were run again.
 	NewFailures []string `json:"new_failures,omitempty"`
 	Flaky       []string `json:"flaky,omitempty"`
+	Omitted     Omitted  `json:"omitted,omitzero"`
+}
+
+// Omitted counts the names that were cut from the lists beside it. Such a list ends in a line "and N more", which is for reading.
+type Omitted struct {
+	NewFailures    int `json:"new_failures,omitempty"`
+	AlreadyFailing int `json:"already_failing,omitempty"`
+	Mended         int `json:"mended,omitempty"`
+	Flaky          int `json:"flaky,omitempty"`
 }
 
 // Blocks reports whether the check stands in a candidate's way.

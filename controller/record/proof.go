@@ -36,11 +36,12 @@ type Proof struct {
 	// Before and After count the tests of all commands. They are nil when none gave a result for each test.
 	Before *TestCounts `json:"before"`
 	After  *TestCounts `json:"after"`
-	// These name tests, or commands that gave only an exit status. Mended failed on the base, and now pass.
+	// These name tests, or commands that gave only an exit status. Mended (fixed) failed on the base, and now pass.
 	NewFailures    []string `json:"new_failures"`
 	AlreadyFailing []string `json:"already_failing"`
 	Mended         []string `json:"mended"`
 	Flaky          []string `json:"flaky"`
+	Omitted        Omitted  `json:"omitted,omitzero"`
 	// Seconds is the time of the red run and of the base's tests together.
 	Seconds float64 `json:"seconds"`
 }

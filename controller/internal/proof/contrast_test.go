@@ -41,3 +41,14 @@ func TestCutShort(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandThatAlsoTestsDoesNotOnlyLint(t *testing.T) {
+	for command, want := range map[string]bool{
+		"cargo clippy": true, "ruff check .": true, "npm run lint": true,
+		"cargo clippy && cargo nextest run": false, "go vet ./... && go test ./...": false, "mypy . && pytest": false, "./check": false,
+	} {
+		if onlyLints(command) != want {
+			t.Errorf("%s only lints: %t", command, !want)
+		}
+	}
+}

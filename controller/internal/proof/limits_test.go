@@ -22,20 +22,35 @@ func TestAListHasAHundredNamesAndCountsTheRest(t *testing.T) {
 		}
 		return after
 	}
+	// An older record has the count only as a line, and two of them among its flaky tests.
+	older, olderFlaky := failing(150), Result{Check: record.Check{Passed: true, Flaky: slices.Repeat(failing(110).NewFailures, 2)}}
+	older.Omitted = record.Omitted{}
 	for _, c := range []struct {
 		commands []Result
 		want     []string
+		omitted  record.Omitted
 	}{
-		{[]Result{failing(100)}, []string{"a: Test099"}},
-		{[]Result{failing(150)}, []string{"a: Test099", "and 50 more"}},
-		{[]Result{failing(60), failing(60)}, []string{"a: Test039", "and 20 more"}},
-		{[]Result{failing(150), failing(130)}, []string{"a: Test099", "and 180 more"}},
+		{[]Result{failing(100)}, []string{"a: Test099"}, record.Omitted{}},
+		{[]Result{failing(150)}, []string{"a: Test099", "and 50 more"}, record.Omitted{NewFailures: 50}},
+		{[]Result{failing(60), failing(60)}, []string{"a: Test039", "and 20 more"}, record.Omitted{NewFailures: 20}},
+		{[]Result{failing(150), failing(130)}, []string{"a: Test099", "and 180 more"}, record.Omitted{NewFailures: 180}},
+		{[]Result{older, failing(130)}, []string{"a: Test099", "and 180 more"}, record.Omitted{NewFailures: 180}},
+		{[]Result{olderFlaky}, []string{"a: Test099", "and 120 more"}, record.Omitted{Flaky: 120}},
 	} {
 		var proof record.Proof
 		p := prover{Subject: Subject{Base: make([]Result, len(c.commands)), Change: c.commands}}
-		p.tally(&proof)
-		if got := proof.NewFailures[99:]; !slices.Equal(got, c.want) {
-			t.Errorf("the list ends in %q, want %q", got, c.want)
+		err := p.tally(t.Context(), &proof)
+		if got := slices.Concat(proof.NewFailures, proof.Flaky)[99:]; err != nil || !slices.Equal(got, c.want) || proof.Omitted != c.omitted {
+			t.Errorf("the list ends in %q and omits %+v, with %v; want %q and %+v", got, proof.Omitted, err, c.want, c.omitted)
+		}
+	}
+}
+
+func TestANameIsNotTakenForACount(t *testing.T) {
+	names := slices.Repeat([]string{"and 7 more"}, maxListed)
+	for _, want := range []cutList{{names[:1], 0}, {names, 0}, {names, 3}} {
+		if got := readList(want.lines(), want.more); !slices.Equal(got.names, want.names) || got.more != want.more {
+			t.Errorf("%d names and %d more came back as %d and %d", len(want.names), want.more, len(got.names), got.more)
 		}
 	}
 }

@@ -3,7 +3,6 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +53,18 @@ type prover struct {
 	baseFolders map[string]bool
 }
 
+// Step adds what it measures to the proof, which holds what the steps before it found.
+type Step func(context.Context, *record.Proof) error
+
+// steps run in this order. Each has a file of its own.
+func (p *prover) steps() []Step {
+	return []Step{
+		p.tally,
+		p.weakened,
+		p.redThenGreen,
+	}
+}
+
 // Measure makes the proof. Its weakenings are not justified.
 func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 	started, w := time.Now(), subject.Workspace
@@ -83,72 +94,16 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 		}
 	}
 	proof := &record.Proof{BaseSHA: w.Base, Tree: p.Tree, Kind: p.Kind, Tests: []record.Witness{}}
-	p.tally(proof)
-	if proof.Weakened, err = p.weakened(ctx); err == nil {
-		err = p.redThenGreen(ctx, proof)
+	for _, step := range p.steps() {
+		if err = step(ctx, proof); err != nil {
+			break
+		}
 	}
 	proof.Seconds = time.Since(started).Seconds()
 	return proof, err
 }
 
-func (p *prover) tally(proof *record.Proof) {
-	lists := []*[]string{&proof.NewFailures, &proof.AlreadyFailing, &proof.Mended, &proof.Flaky}
-	for i, after := range p.Change {
-		before := p.Base[i]
-		proof.Before, proof.After = plus(proof.Before, before.Counts), plus(proof.After, after.Counts)
-		proof.NewFailures, proof.Flaky = append(proof.NewFailures, after.NewFailures...), append(proof.Flaky, after.Flaky...)
-		if after.Blocks() && len(after.NewFailures) == 0 {
-			proof.NewFailures = append(proof.NewFailures, after.Command)
-		}
-		successors, failed := successors(before.Tests, after.Tests, p.changes), before.Tests.Where(isRed).Leaves()
-		for _, test := range failed {
-			if now := after.Tests.Find(successors[test.ID]); now.Outcome.Red() {
-				proof.AlreadyFailing = append(proof.AlreadyFailing, now.String())
-			} else if now.Outcome == testrun.Passed {
-				proof.Mended = append(proof.Mended, now.String())
-			}
-		}
-		if len(failed) == 0 && after.AlreadyFailing {
-			proof.AlreadyFailing = append(proof.AlreadyFailing, after.Command)
-		}
-	}
-	for _, list := range lists {
-		*list = append([]string{}, capped(*list)...)
-	}
-}
-
 func isRed(test testrun.Test) bool { return test.Outcome.Red() }
-
-func plus(sum, counts *record.TestCounts) *record.TestCounts {
-	if sum == nil || counts == nil {
-		return cmp.Or(sum, counts)
-	}
-	return &record.TestCounts{Passed: sum.Passed + counts.Passed, Failed: sum.Failed + counts.Failed, Skipped: sum.Skipped + counts.Skipped}
-}
-
-// maxListed bounds a list in a record. The whole results are in the run's folder.
-const maxListed = 100
-
-// capped ends a long list in a count of the rest. It also takes lists that were capped and joined, and adds up their counts.
-func capped(names []string) (list []string) {
-	const rest = "and %d more"
-	more := 0
-	for _, name := range names {
-		var count int
-		switch _, err := fmt.Sscanf(name, rest+"\n", &count); {
-		case err == nil:
-			more += count
-		case len(list) < maxListed:
-			list = append(list, name)
-		default:
-			more++
-		}
-	}
-	if more > 0 {
-		list = append(list, fmt.Sprintf(rest, more))
-	}
-	return list
-}
 
 // read and hunks take a file that is too large for an empty one: it is data, and holds no test or setting.
 func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {

@@ -18,7 +18,7 @@ func RerunFailures(ctx context.Context, before Result, after *Result, changes []
 	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) || len(before.Tests) > 0 && len(after.Tests) == 0 {
 		after.AlreadyFailing = false
 	}
-	after.NewFailures = names(suspects)
+	after.setNewFailures(suspects)
 	certain := after.Unbuilt || after.TimedOut || gate.CannotRun(after.Check) ||
 		slices.ContainsFunc(suspects, func(test testrun.Test) bool { return test.Outcome == testrun.Broken })
 	if !after.Blocks() || certain {
@@ -49,16 +49,21 @@ func RerunFailures(ctx context.Context, before Result, after *Result, changes []
 	others := Suspects(before, again, changes)
 	unseen := others.Where(func(test testrun.Test) bool { return after.Tests.Find(test.ID).Outcome != testrun.Passed })
 	if len(unseen) > 0 || !again.Passed && !slices.ContainsFunc(again.Tests, isRed) {
-		after.NewFailures = names(unseen)
+		after.setNewFailures(unseen)
 		return nil
 	}
-	if after.Flaky = slices.Concat(after.NewFailures, names(others)); len(after.Flaky) == 0 {
-		after.Flaky = []string{after.Command}
+	// Each part keeps its names, as the later steps look a test up among them.
+	first, second := listOf(suspects), listOf(others)
+	flaky := cutList{slices.Concat(first.names, second.names), first.more + second.more}
+	if len(flaky.names) == 0 {
+		flaky.add(after.Command)
 	}
+	after.Flaky, after.Omitted.Flaky = flaky.lines(), flaky.more
+	after.setNewFailures(nil)
 	tests := slices.Concat(again.Tests.Where(func(test testrun.Test) bool { return !test.Outcome.Red() }), after.Tests.Where(func(test testrun.Test) bool {
 		return again.Tests.Find(test.ID).Outcome.Red()
 	}))
-	after.Tests, after.NewFailures = testrun.Merge(tests), nil
+	after.Tests = testrun.Merge(tests)
 	after.Counts, after.AlreadyFailing = Count(after.Tests), !before.Passed && slices.ContainsFunc(after.Tests, isRed)
 	if !after.AlreadyFailing {
 		after.Passed, after.ExitCode, after.Output = true, 0, ""
@@ -66,9 +71,7 @@ func RerunFailures(ctx context.Context, before Result, after *Result, changes []
 	return nil
 }
 
-func names(tests testrun.Results) (list []string) {
-	for _, test := range tests {
-		list = append(list, test.String())
-	}
-	return capped(list)
+func (r *Result) setNewFailures(tests testrun.Results) {
+	list := listOf(tests)
+	r.NewFailures, r.Omitted.NewFailures = list.lines(), list.more
 }

@@ -55,7 +55,7 @@ func TestRerunFailuresInRedCommand(t *testing.T) {
 func TestNamedAs(t *testing.T) {
 	first := resultsOf("a.py", "a[1-0x7f0000a1] passed", "a[2-0x7f0000a2] passed", "b[x] passed")
 	second := resultsOf("a.py", "a[1-0x7f0000b1] passed", "a[2-0x7f0000b2] failed", "b[y] failed", "c[z] failed")
-	if got, want := names(namedAs(first, second).Failures()), []string{"a.py: a[2-0x7f0000a2]", "a.py: b[x]", "a.py: c[z]"}; !slices.Equal(got, want) {
+	if got, want := listOf(namedAs(first, second).Failures()).names, []string{"a.py: a[2-0x7f0000a2]", "a.py: b[x]", "a.py: c[z]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -23,19 +23,20 @@ type loss struct {
 	suite string
 }
 
-func (p *prover) weakened(ctx context.Context) ([]record.Weakening, error) {
+// weakened lists the ways in which the change checks less than its base.
+func (p *prover) weakened(ctx context.Context, proof *record.Proof) error {
 	missing, missingErr := p.missingTests(ctx)
 	unreported, unreportedErr := p.unreportedFiles(ctx)
 	edits, editsErr := p.editedChecks(ctx)
 	if err := errors.Join(missingErr, unreportedErr, editsErr); err != nil {
-		return nil, err
+		return err
 	}
 	failing, err := p.oldAssertions(ctx, slices.Concat(missing, unreported))
-	all := append([]record.Weakening{}, slices.Concat(edits, grouped(slices.Concat(missing, unreported, failing)))...)
-	for i := range all {
-		all[i].ID = fmt.Sprintf("W%d", i+1)
+	proof.Weakened = append([]record.Weakening{}, slices.Concat(edits, grouped(slices.Concat(missing, unreported, failing)))...)
+	for i := range proof.Weakened {
+		proof.Weakened[i].ID = fmt.Sprintf("W%d", i+1)
 	}
-	return all, err
+	return err
 }
 
 // missingTests compares the lists of tests.

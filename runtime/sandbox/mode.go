@@ -50,7 +50,7 @@ func methodsFor(mode Mode) ([]method, error) {
 	return nil, fmt.Errorf("sandbox.mode %q is unknown: use auto, bubblewrap, landlock, sandbox-exec or none", mode)
 }
 
-// unavailable explains why each mode that was tried failed, and how to mend it.
+// unavailable explains why each mode that was tried failed, and how to fix it.
 func unavailable(failures map[Mode]error) error {
 	fixes := map[Mode]string{
 		ModeBubblewrap: "install bubblewrap and allow user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0)",

@@ -89,7 +89,7 @@ func TestTheSelectedXcodeIsReadableAsAWhole(t *testing.T) {
 	})
 }
 
-// borrowGoBuildCache spares the test a build of the standard library.
+// borrowGoBuildCache saves the test a build of the standard library.
 func (f *fixture) borrowGoBuildCache() {
 	folder, err := exec.Command("go", "env", "GOCACHE").Output()
 	check(f.t, err)

@@ -16,31 +16,31 @@ import (
 	"gh-factory/skills/profile"
 )
 
-// Shelf is one repository's folder of skills, which also holds its overlay.
+// Shelf is a skill cache: one repository's folder of skills, which also holds its overlay.
 type Shelf struct {
 	Dir string
 	// names are all that the repository goes by, as paths.
 	names []string
 }
 
-// FindShelf returns the shelf that one of the repository's names already has, or else the first name's. It writes nothing.
+// FindShelf returns the cache that one of the repository's names already has, or else the first name's. It writes nothing.
 func FindShelf(dir string, names ...string) Shelf {
-	var shelf Shelf
+	var cache Shelf
 	for _, name := range names {
-		shelf.names = append(shelf.names, filepath.Join(dir, name))
+		cache.names = append(cache.names, filepath.Join(dir, name))
 	}
-	shelf.Dir = shelf.names[0]
-	for _, name := range shelf.names {
+	cache.Dir = cache.names[0]
+	for _, name := range cache.names {
 		// A link still counts once its folder is deleted, as no folder could be made in its place.
 		if _, err := os.Lstat(name); err == nil {
-			shelf.Dir = name
+			cache.Dir = name
 			if target, err := os.Readlink(name); err == nil && filepath.IsLocal(target) {
-				shelf.Dir = filepath.Join(dir, target)
+				cache.Dir = filepath.Join(dir, target)
 			}
 			break
 		}
 	}
-	return shelf
+	return cache
 }
 
 // Create makes the folder, and links the repository's other names to it: a shallow clone, or one without a remote, knows only one.
@@ -68,10 +68,10 @@ func (s Shelf) Slot(p profile.Normalized, rehearsal bool) Slot {
 	return Slot{filepath.Join(s.Dir, name+p.Fingerprint()+".json"), s, p}
 }
 
-// Slot holds one skill, or none.
+// Slot is an entry of the cache. It holds one skill, or none.
 type Slot struct {
 	Path    string
-	shelf   Shelf
+	cache   Shelf
 	profile profile.Normalized
 }
 
@@ -98,7 +98,7 @@ func Decode(encoded []byte, p profile.Normalized, sources Sources) (skill Skill,
 
 // Lock waits until no other process is researching the skill.
 func (s Slot) Lock(ctx context.Context) (unlock func(), err error) {
-	if err := s.shelf.Create(); err != nil {
+	if err := s.cache.Create(); err != nil {
 		return nil, err
 	}
 	lock := flock.New(s.Path + ".lock")

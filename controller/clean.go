@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gh-factory/controller/internal/patches"
+	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/tempdir"
@@ -37,18 +39,18 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 		tempdir.Sweep()
 	}
 	cleaner := &cleaner{Controller: c, CleanOptions: options, Cleaned: Cleaned{Removed: []string{}, Kept: []string{}}}
-	all, err := c.store.IDs()
+	all, err := c.machine.Store.IDs()
 	if err != nil {
-		return cleaner.Cleaned, asSetupError(err)
+		return cleaner.Cleaned, stop.Setup(err)
 	}
 	chosen := all
 	if len(options.Runs) > 0 {
 		chosen = nil
 	}
 	for _, ref := range options.Runs {
-		id, err := c.store.Find(ref)
+		id, err := c.machine.Store.Find(ref)
 		if err != nil {
-			return cleaner.Cleaned, asSetupError(err)
+			return cleaner.Cleaned, stop.Setup(err)
 		}
 		if !slices.Contains(chosen, id) {
 			chosen = append(chosen, id)
@@ -73,7 +75,7 @@ type cleaner struct {
 }
 
 func (c *cleaner) cleanCaches() error {
-	lock := c.cachesLock()
+	lock := c.machine.CachesLock()
 	defer lock.Close()
 	if free, err := lock.TryLock(); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
@@ -81,24 +83,24 @@ func (c *cleaner) cleanCaches() error {
 		c.Kept = append(c.Kept, "the caches: a run, or a command such as verify, is using them")
 		return nil
 	}
-	return c.remove(c.cachesDir())
+	return c.remove(c.machine.CachesDir())
 }
 
 // cleanUnbegun removes the workspaces of processes that died before they had a record. A younger one may be in use.
 func (c *cleaner) cleanUnbegun() (err error) {
-	entries, _ := os.ReadDir(c.workDir("")) // There may be none.
+	entries, _ := os.ReadDir(c.machine.WorkDir("")) // There may be none.
 	for _, entry := range entries {
 		info, infoErr := entry.Info()
-		_, unrecorded := c.store.Load(entry.Name())
+		_, unrecorded := c.machine.Store.Load(entry.Name())
 		if infoErr == nil && errors.Is(unrecorded, os.ErrNotExist) && time.Since(info.ModTime()) > max(24*time.Hour, c.OlderThan) {
-			err = errors.Join(err, c.remove(c.workDir(entry.Name())))
+			err = errors.Join(err, c.remove(c.machine.WorkDir(entry.Name())))
 		}
 	}
 	return err
 }
 
 func (c *cleaner) cleanRun(ctx context.Context, id string) error {
-	lease, err := c.store.Lease(ctx, id, 0)
+	lease, err := c.machine.Store.Lease(ctx, id, 0)
 	if errors.Is(err, record.ErrBusy) {
 		c.Kept = append(c.Kept, id+": it is running")
 		return nil
@@ -107,7 +109,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	}
 	defer lease.Release()
 	named := len(c.CleanOptions.Runs) > 0
-	run, unreadable := c.store.Load(id)
+	run, unreadable := c.machine.Store.Load(id)
 	if unreadable != nil && !named {
 		c.Kept = append(c.Kept, id+": its record cannot be read; name it to remove it")
 		return nil
@@ -115,7 +117,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	if run != nil && time.Since(run.UpdatedAt) < c.OlderThan {
 		return nil
 	}
-	if run != nil && (!c.Records || !named) && exists(c.workDir(id)) && !c.hasSoundPatches(ctx, run) {
+	if run != nil && (!c.Records || !named) && exists(c.machine.WorkDir(id)) && !patches.AreSound(ctx, c.machine, run) {
 		c.Kept = append(c.Kept, id+": its stored patch is damaged, and only its workspace has the change; let it go on to mend that")
 		return nil
 	}
@@ -123,7 +125,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 		c.Kept = append(c.Kept, id+": a question about it is being answered")
 		return nil
 	}
-	if err := c.remove(c.workDir(id)); err != nil || !c.Records {
+	if err := c.remove(c.machine.WorkDir(id)); err != nil || !c.Records {
 		return err
 	}
 	if !named && run.State != record.Done && run.State != record.Failed {
@@ -131,7 +133,7 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 		return nil
 	}
 	if !named && run.Parent != "" {
-		if project, err := c.store.Load(run.Parent); err == nil && project.State != record.Done {
+		if project, err := c.machine.Store.Load(run.Parent); err == nil && project.State != record.Done {
 			c.Kept = append(c.Kept, id+": its project needs it; name it to remove it")
 			return nil
 		}

@@ -1,20 +1,28 @@
 // Package controller turns a task into a checked, reviewed patch. Models
 // propose; the controller decides, from facts that it measured itself.
 //
-// pipeline.go holds the transitions, each stage_*.go one stage, and ending.go
-// the one way in which a run ends.
+// This package is only the front. docs/architecture.md follows a run through the packages behind it.
 package controller
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"path/filepath"
 	"sync"
-	"time"
 
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/actionsjob"
+	"gh-factory/controller/internal/ask"
+	"gh-factory/controller/internal/backlog"
+	"gh-factory/controller/internal/doctor"
+	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/trigger"
+	"gh-factory/controller/internal/verify"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/process"
 	"gh-factory/runtime/sandbox"
@@ -38,31 +46,10 @@ type Options struct {
 
 // Controller runs tasks, and keeps the runs of one data folder.
 type Controller struct {
-	options Options
-	dataDir string
-	store   record.Store
-	// delivery is the event that a job is acting on, and uploaded what it leaves for the next.
-	delivery string
-	uploaded *Upload
-	// pool is set while it drives a project's task, and worker while it serves a backlog.
-	pool   *pool
-	worker *worker
-}
-
-// SetupError is a fault of usage, configuration or prerequisite, on which nothing was spent.
-type SetupError struct{ Err error }
-
-func (e *SetupError) Error() string { return e.Err.Error() }
-func (e *SetupError) Unwrap() error { return e.Err }
-
-func setupErrorf(format string, args ...any) error { return &SetupError{fmt.Errorf(format, args...)} }
-
-// asSetupError leaves nil as it is.
-func asSetupError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &SetupError{err}
+	machine *target.Machine
+	engine  *engine.Engine
+	// job is nil outside GitHub Actions.
+	job *actionsjob.Host
 }
 
 // RunHelperIfAsked must be the first call in main. It never returns in a process
@@ -76,33 +63,39 @@ func RunHelperIfAsked() {
 // New touches nothing on disk.
 func New(options Options) (*Controller, error) {
 	for _, path := range []*string{&options.DataDir, &options.ConfigFile} {
-		if err := makeAbsolute(path); err != nil {
-			return nil, asSetupError(err)
+		if err := target.MakeAbsolute(path); err != nil {
+			return nil, stop.Setup(err)
 		}
 	}
 	dataDir := cmp.Or(options.DataDir, defaultDataDir(options.Environ))
 	if dataDir == "" {
-		return nil, asSetupError(errors.New("there is no folder to keep runs in, as HOME is not set: give --data-dir"))
+		return nil, stop.Setup(errors.New("there is no folder to keep runs in, as HOME is not set: give --data-dir"))
 	}
 	var observing sync.Mutex
-	observe := options.Observe
-	options.Observe = func(event record.Event) {
-		observing.Lock()
-		defer observing.Unlock()
-		if observe != nil {
-			observe(event)
-		}
+	m := &target.Machine{
+		DataDir: dataDir, Store: record.NewStore(dataDir), Environ: options.Environ, Log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		Config: config.Sources{UserFile: config.UserFile(options.Environ), File: options.ConfigFile},
+		Observe: func(event record.Event) {
+			observing.Lock()
+			defer observing.Unlock()
+			if options.Observe != nil {
+				options.Observe(event)
+			}
+		},
 	}
-	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	return &Controller{options: options, dataDir: dataDir, store: record.NewStore(dataDir)}, nil
-}
-
-// makeAbsolute leaves an empty path empty.
-func makeAbsolute(path *string) (err error) {
-	if *path != "" {
-		*path, err = filepath.Abs(*path)
+	if options.ConfigFile != "" {
+		m.Flags = []string{"--config", options.ConfigFile}
 	}
-	return err
+	c := &Controller{machine: m, engine: &engine.Engine{Machine: m, Host: engine.Laptop{}}}
+	if job := options.Job; job != nil {
+		// A runner's home is no user's, and its data folder is gone with it.
+		m.Throwaway, m.Overlay, m.Config.UserFile, m.Config.Inline, m.Config.RepositoryName = true, job.Overlay, "", job.Settings, job.Config
+		c.job = &actionsjob.Host{Job: job}
+		c.engine.Host = c.job
+	} else if options.DataDir != "" {
+		m.Flags = append(m.Flags, "--data-dir", options.DataDir)
+	}
+	return c, nil
 }
 
 func defaultDataDir(environ []string) string {
@@ -115,21 +108,71 @@ func defaultDataDir(environ []string) string {
 	return ""
 }
 
-func (c *Controller) getenv(name string) string { return process.Getenv(c.options.Environ, name) }
-
-func (c *Controller) workDir(id string) string { return filepath.Join(c.dataDir, "work", id) }
-
-// observedAs is a controller for one of several runs that go at once.
-func (c *Controller) observedAs(source string) *Controller {
-	twin := *c
-	twin.options.Observe = func(event record.Event) {
-		event.Source = cmp.Or(event.Source, source)
-		c.options.Observe(event)
-	}
-	return &twin
+// Run drives a new run until it ends, and returns its record, whose state says how. The record is nil
+// when the run could not begin. A SetupError comes with the record of a run that stopped on one.
+func (c *Controller) Run(ctx context.Context, request Request) (*record.Run, error) {
+	return c.engine.Run(ctx, request, nil)
 }
 
-// announce tells of what happens before there is a run to note it in.
-func (c *Controller) announce(text string) {
-	c.options.Observe(record.Event{Time: time.Now().UTC(), Kind: record.EventNote, Text: text})
+// Resume drives a run on from where it stopped, and returns as Run does. For a project's task, it is the project that goes on.
+func (c *Controller) Resume(ctx context.Context, ref string, with Resumption) (*record.Run, error) {
+	return c.engine.Resume(ctx, ref, with)
 }
+
+// Publish makes a pull request of a run's reviewed change, into base unless that is empty, and returns as Run does.
+func (c *Controller) Publish(ctx context.Context, ref, base string) (*record.Run, error) {
+	return c.engine.Publish(ctx, ref, base)
+}
+
+// Revise answers a pull request's reviews and failing checks in a new run, and returns as Run does.
+func (c *Controller) Revise(ctx context.Context, r Revision) (*record.Run, error) {
+	return c.engine.Revise(ctx, r, false)
+}
+
+// Cancel stops a run, in whichever process drives it, and returns it once it has stopped. It can be resumed.
+func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error) {
+	return c.engine.Cancel(ctx, ref)
+}
+
+// Verify measures a claim, with no model. It changes no run, and nothing on GitHub.
+func (c *Controller) Verify(ctx context.Context, claim Claim) (Verified, error) {
+	return verify.Verify(ctx, c.engine, claim)
+}
+
+// Ask has a model answer a question about a run, which gains the question with its cost.
+func (c *Controller) Ask(ctx context.Context, ref string, q Inquiry) (record.Question, error) {
+	return ask.Ask(ctx, c.engine, ref, q)
+}
+
+// Doctor checks what the request would need; its task may be empty. Like Preview, it calls no model, runs none of the repository's code, and changes nothing on GitHub.
+func (c *Controller) Doctor(ctx context.Context, request Request) ([]Diagnosis, error) {
+	return doctor.Doctor(ctx, c.engine, request)
+}
+
+// Preview says what a run would do and cost.
+func (c *Controller) Preview(ctx context.Context, request Request) (Preview, error) {
+	return doctor.DryRun(ctx, c.engine, request)
+}
+
+// Dispatch hands work to GitHub Actions.
+func (c *Controller) Dispatch(ctx context.Context, work Dispatch) (Dispatched, error) {
+	return trigger.Send(ctx, c.machine, work)
+}
+
+// Work serves a backlog until it is drained or, with Once, empty. When ctx ends, its runs are left waiting for the next worker.
+func (c *Controller) Work(ctx context.Context, issues Backlog) error {
+	return backlog.Work(ctx, c.machine, issues)
+}
+
+// Admit is for a job. It starts or continues the run that an event asks for, and returns as Run does, or an IgnoredError.
+func (c *Controller) Admit(ctx context.Context, event Trigger) (*record.Run, error) {
+	return c.job.Admit(ctx, c.engine, event)
+}
+
+// Continue does the build or the publish job's part of an admitted run, and returns as Run does.
+func (c *Controller) Continue(ctx context.Context, from Handover) (*record.Run, error) {
+	return c.job.Continue(ctx, c.engine, from)
+}
+
+// Uploaded is what a job left in its folder for uploads. It is nil when no run was driven.
+func (c *Controller) Uploaded() *Upload { return cmp.Or(c.job, &actionsjob.Host{}).Uploaded }

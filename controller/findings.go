@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/runlog"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/taskfile"
 	"gh-factory/controller/record"
 )
 
@@ -29,29 +33,29 @@ type FindingChange struct {
 // ChangeFinding revises a run's finding, or adds one if id is empty, even while the run is going. It returns both as stored.
 func (c *Controller) ChangeFinding(ctx context.Context, ref, id string, change FindingChange) (*record.Run, record.Finding, error) {
 	id = strings.ToUpper(id)
-	run, err := c.amend(ctx, ref, func(run *record.Run) error {
+	run, err := runlog.Amend(ctx, c.machine, ref, func(run *record.Run) error {
 		if run.Parent != "" && run.State == record.Done {
-			return setupErrorf("run %s is a finished task: take the finding to its project, %s", run.ID, run.Parent)
+			return stop.Setupf("run %s is a finished task: take the finding to its project, %s", run.ID, run.Parent)
 		}
 		if id == "" {
 			if run.Candidate() == nil {
-				return setupErrorf("run %s holds no change to find fault with: give it guidance with resume --note", run.ID)
+				return stop.Setupf("run %s holds no change to find fault with: give it guidance with resume --note", run.ID)
 			}
-			id = nextFindingID(run.Findings, "P")
+			id = pipeline.NextFindingID(run.Findings, "P")
 			run.Findings = append(run.Findings, record.Finding{ID: id, FindingState: record.FindingState{Category: "correctness", Status: record.FindingOpen}})
 		}
 		finding := run.Finding(id)
 		switch {
 		case finding == nil:
-			return setupErrorf("run %s has no finding %q: see gh factory findings list %[1]s", run.ID, id)
+			return stop.Setupf("run %s has no finding %q: see gh factory findings list %[1]s", run.ID, id)
 		case change.BasedOn != 0 && change.BasedOn != finding.Revision:
 			return fmt.Errorf("%s is at revision %d, not %d, so nothing was changed: read it again with gh factory findings list %s", id, finding.Revision, change.BasedOn, run.ID)
 		}
 		if err := change.apply(&finding.FindingState); err != nil {
-			return asSetupError(err)
+			return stop.Setup(err)
 		}
 		finding.Revise(record.ByPerson, len(run.Attempts))
-		c.adviseAfterFindings(run)
+		runlog.Apply(c.machine, run, pipeline.FindingEdited{})
 		return nil
 	})
 	if err != nil {
@@ -66,7 +70,7 @@ func (change FindingChange) apply(f *record.FindingState) error {
 		&f.Confidence: change.Confidence, &f.Path: change.Path, &f.Note: change.Dismiss,
 	} {
 		if given != nil {
-			*field = strings.TrimSpace(unixLines(*given))
+			*field = strings.TrimSpace(taskfile.UnixLines(*given))
 		}
 	}
 	f.Line, f.Blocking, f.Confidence = *cmp.Or(change.Line, &f.Line), *cmp.Or(change.Blocking, &f.Blocking), strings.ToLower(f.Confidence)
@@ -90,25 +94,6 @@ func (change FindingChange) apply(f *record.FindingState) error {
 	case len(text) > maxFindingBytes:
 		return errors.New("the finding is over the limit of 16 KiB: shorten it")
 	default:
-		return checkText("finding", text)
-	}
-}
-
-// nextFindingID numbers people's findings apart from the reviewer's, as both may add one at once.
-func nextFindingID(findings []record.Finding, prefix string) string {
-	others := slices.DeleteFunc(slices.Clone(findings), func(f record.Finding) bool { return !strings.HasPrefix(f.ID, prefix) })
-	return fmt.Sprint(prefix, len(others)+1)
-}
-
-// adviseAfterFindings keeps the command that continues true of a run that has ended.
-func (c *Controller) adviseAfterFindings(run *record.Run) {
-	switch {
-	case !run.State.Ended():
-	case stageForFindings(run) != "":
-		run.Next = c.resumeCommand(run)
-	case run.State == record.Done && run.PullRequest != nil:
-		run.Next = c.commandLine([]string{"publish", run.ID}) // That brings its description up to date.
-	case run.State == record.Done:
-		run.Next = c.applyCommand(run)
+		return taskfile.CheckText("finding", text)
 	}
 }

@@ -13,7 +13,11 @@ import (
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/preflight"
+	"gh-factory/controller/internal/runtimes"
 	"gh-factory/controller/internal/scaffold"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/record"
 )
 
@@ -55,57 +59,57 @@ var actionRef = regexp.MustCompile(`^\w[\w.-]*/[\w./-]+@\w[\w./+-]*$`)
 // Init writes a repository's config and workflow, and creates the label.
 func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initialized, err error) {
 	done := Initialized{Written: []string{}, Kept: []string{}, Warnings: []string{}}
-	if done.Runtime, err = c.chooseRuntime(options.Runtime); err != nil {
+	if done.Runtime, err = runtimes.Choose(c.machine, options.Runtime); err != nil {
 		return done, err
 	}
 	switch {
 	case options.ActionRef == "":
-		return done, setupErrorf("this build does not know where on GitHub it came from: give --action-ref OWNER/REPO@REF, the place of gh-factory's action")
+		return done, stop.Setupf("this build does not know where on GitHub it came from: give --action-ref OWNER/REPO@REF, the place of gh-factory's action")
 	case !actionRef.MatchString(options.ActionRef):
-		return done, setupErrorf("--action-ref %q is not OWNER/REPO@REF, such as acme/gh-factory@v1.0.0", options.ActionRef)
-	case options.Repo != "" && namesRemote(options.Repo):
-		return done, setupErrorf("init writes into a clone of yours, and %s is not a folder: clone it first", options.Repo)
+		return done, stop.Setupf("--action-ref %q is not OWNER/REPO@REF, such as acme/gh-factory@v1.0.0", options.ActionRef)
+	case options.Repo != "" && target.NamesRemote(options.Repo):
+		return done, stop.Setupf("init writes into a clone of yours, and %s is not a folder: clone it first", options.Repo)
 	}
-	s, err := c.locate(ctx, Target{Repo: options.Repo})
+	t, err := c.machine.Locate(ctx, Target{Repo: options.Repo})
 	if err != nil {
 		return done, err
 	}
-	if err := done.writeFiles(ctx, s, options); err != nil {
-		return done, asSetupError(err)
+	if err := done.writeFiles(ctx, t, options); err != nil {
+		return done, stop.Setup(err)
 	}
 	// The defaults do: the repository's own config may be what is being replaced.
-	var online site
-	if err = c.configure(ctx, &online, ""); err == nil {
-		online.clone = s.clone
-		err = c.connectByRemote(ctx, &online)
+	online := c.machine.Unresolved()
+	if err = online.Configure(ctx, ""); err == nil {
+		online.Clone = t.Clone
+		err = online.ConnectByRemote(ctx)
 	}
 	if err == nil {
-		err = online.github.CreateLabel(ctx, online.repo.Repo, DefaultLabel, "Have gh-factory open a pull request for this")
+		err = online.GitHub.CreateLabel(ctx, online.Repo.Repo, DefaultLabel, "Have gh-factory open a pull request for this")
 	}
 	if done.LabelCreated = err == nil; err != nil {
 		done.Warnings = append(done.Warnings, "the label was not created: "+err.Error())
 	}
 	signIn := personalTokenStep // A workflow that was kept may be an older one.
-	if workflow, _ := os.ReadFile(filepath.Join(s.clone.Root, c.workflowPath())); scaffold.ReadWorkflow(workflow).CallsCopilot() {
+	if workflow, _ := os.ReadFile(filepath.Join(t.Clone.Root, ".github/workflows", forge.WorkflowFile)); scaffold.ReadWorkflow(workflow).CallsCopilot() {
 		signIn = jobTokenStep
 	}
 	done.Steps = done.stepsLeft(options.App, signIn)
 	return done, ctx.Err()
 }
 
-func (done *Initialized) writeFiles(ctx context.Context, s site, options InitOptions) error {
-	base, err := surveyBase(ctx, s)
+func (done *Initialized) writeFiles(ctx context.Context, t *target.Resolved, options InitOptions) error {
+	base, err := t.SurveyBase(ctx)
 	if err != nil {
 		return err
 	}
 	// A link in the checkout cannot lead the files elsewhere.
-	root, err := os.OpenRoot(s.clone.Root)
+	root, err := os.OpenRoot(t.Clone.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	choices := scaffold.Choices{
-		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.profile, Files: base.paths,
+		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.Profile, Files: base.Paths,
 	}
 	done.keepTemplates(root.FS(), &choices)
 	var unreadable []string
@@ -159,7 +163,7 @@ func (done *Initialized) noteKeptWorkflow(checkout fs.FS, file string, branch na
 		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
 	}
 	if !workflow.Hears(branch.Name("issue-1", 1)) {
-		done.Warnings = append(done.Warnings, deafWorkflow(file, branch))
+		done.Warnings = append(done.Warnings, preflight.DeafWorkflow(file, branch))
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/runtimes"
+	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -30,31 +32,24 @@ type Account struct {
 
 // Account sends no prompt, and costs nothing.
 func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Account, err error) {
-	runtime, err := c.chooseRuntime(cmp.Or(query.Runtime, record.Runtime(c.getenv("FACTORY_RUNTIME")), record.RuntimeCopilot))
+	runtime, err := runtimes.Choose(c.machine, cmp.Or(query.Runtime, record.Runtime(c.machine.Getenv("FACTORY_RUNTIME")), record.RuntimeCopilot))
 	if err != nil {
 		return account, err
 	}
-	sources := config.Sources{ModelProfile: query.ModelProfile, UserFile: config.UserFile(c.options.Environ)}
+	sources := config.Sources{ModelProfile: query.ModelProfile, UserFile: config.UserFile(c.machine.Environ)}
 	own, ownErr := config.LoadToMend(sources)
-	sources.File = c.options.ConfigFile
-	s := site{}
-	if s.settings, err = config.LoadToMend(sources); cmp.Or(ownErr, err) != nil {
-		return account, asSetupError(cmp.Or(ownErr, err))
+	sources.File = c.machine.Config.File
+	t := c.machine.Unresolved()
+	if t.Settings, err = config.LoadToMend(sources); cmp.Or(ownErr, err) != nil {
+		return account, stop.Setup(cmp.Or(ownErr, err))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, query.Timeout, fmt.Errorf("the list of models did not come within %s: try again, or raise --timeout", query.Timeout))
 	defer cancel()
-	crew := &agents{}
-	defer crew.close()
-	run := blankRun(s.settings)
-	run.Runtime = runtime
-	if err := c.startAgents(ctx, crew, run, s.settings.Operator); err != nil {
-		return account, err
-	}
 	account.Table = own.Models
-	switch account.Offered, err = crew.Models(ctx); {
+	switch account.Offered, err = runtimes.Ask(ctx, t, runtime, func(agents *runtimes.Agents) ([]agent.Model, error) { return agents.Models(ctx) }); {
 	case errors.Is(err, agent.ErrNoModelList):
 	case err != nil:
-		return account, setupErrorf("%s", c.redactorFor(s).String(interruption(ctx, err).Error()))
+		return account, stop.Setupf("%s", t.Redactor().String(stop.Interruption(ctx, err).Error()))
 	case account.Offered == nil:
 		account.Offered = []agent.Model{}
 	default:
@@ -65,9 +60,9 @@ func (c *Controller) Account(ctx context.Context, query ModelQuery) (account Acc
 
 // SaveModels makes the table the user's, and returns their file. It warns where another layer overrides that here.
 func (c *Controller) SaveModels(ctx context.Context, query ModelQuery, table config.Models) (file string, warnings []string, err error) {
-	file = config.UserFile(c.options.Environ)
+	file = config.UserFile(c.machine.Environ)
 	if err := config.SaveModels(file, query.ModelProfile, table); err != nil {
-		return file, nil, setupErrorf("%w\nNothing was changed", err)
+		return file, nil, stop.Setupf("%w\nNothing was changed", err)
 	}
 	return file, c.overrides(ctx, query, table), nil
 }

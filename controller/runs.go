@@ -1,41 +1,39 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 
+	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/patches"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
 // Runs returns the newest runs that can be read, or all for a limit of 0, and an error for each one among them that cannot.
 func (c *Controller) Runs(limit uint) (runs []*record.Run, unreadable []error, err error) {
-	runs, unreadable, err = c.store.Newest(limit)
-	return runs, unreadable, asSetupError(err)
+	runs, unreadable, err = c.machine.Store.Newest(limit)
+	return runs, unreadable, stop.Setup(err)
 }
 
 // History summarises every run that can be read, newest first, and gives an error for each one that cannot.
 func (c *Controller) History() (runs []*record.Summary, unreadable []error, err error) {
-	runs, unreadable, err = c.store.Summaries(filepath.Join(c.cachesDir(), "summaries"))
-	return runs, unreadable, asSetupError(err)
+	runs, unreadable, err = c.machine.Store.Summaries(filepath.Join(c.machine.CachesDir(), "summaries"))
+	return runs, unreadable, stop.Setup(err)
 }
 
 // Folder opens the run's files. No name or link leads out of it.
 func (c *Controller) Folder(run *record.Run) (*os.Root, error) { return os.OpenRoot(run.Dir) }
 
 // Load returns the run that ref names: its id, the start or end of its id, or "last".
-func (c *Controller) Load(ref string) (*record.Run, error) {
-	id, err := c.store.Find(ref)
-	if err != nil {
-		return nil, asSetupError(err)
-	}
-	run, err := c.store.Load(id)
-	return run, asSetupError(err)
-}
+func (c *Controller) Load(ref string) (*record.Run, error) { return c.machine.Load(ref) }
 
 // Interrupted reports whether the run's process died before it ended.
 func (c *Controller) Interrupted(run *record.Run) bool {
-	return !run.State.Ended() && !c.store.Driven(run.ID)
+	return !run.State.Ended() && !c.machine.Store.Driven(run.ID)
 }
 
 // Patch returns the run's change as git apply takes it, or nil when it holds none.
@@ -44,5 +42,55 @@ func (c *Controller) Patch(run *record.Run) ([]byte, error) {
 	if candidate == nil {
 		return nil, nil
 	}
-	return c.intactPatch(context.Background(), run, candidate)
+	return patches.Intact(context.Background(), c.machine, run, candidate)
+}
+
+// ApplyOptions say where a change goes.
+type ApplyOptions struct {
+	// Repo is the run's own repository when empty.
+	Repo string
+	// Branch is made from the change's title when empty.
+	Branch string
+	// Unreviewed allows the change of a run that is not done.
+	Unreviewed bool
+}
+
+// Applied is a change on its branch.
+type Applied struct {
+	ID         string `json:"id"`
+	Repository string `json:"repository"`
+	Branch     string `json:"branch"`
+	Commit     string `json:"commit"`
+	Tree       string `json:"tree"`
+}
+
+// Apply commits a run's change to a new local branch. The checkout, its index and HEAD stay as they are.
+func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions) (Applied, error) {
+	run, err := c.Load(ref)
+	if err != nil {
+		return Applied{}, err
+	}
+	candidate := run.Candidate()
+	if candidate == nil {
+		return Applied{}, stop.Setupf("run %s holds no change%s", run.ID, stop.Instead(run))
+	}
+	if !run.Reviewed() && !options.Unreviewed {
+		return Applied{}, stop.Setupf("the change of run %s has not passed its checks and review: resume the run, or add --unreviewed to take it as it is", run.ID)
+	}
+	patch, err := patches.Intact(ctx, c.machine, run, candidate)
+	if err != nil {
+		return Applied{}, stop.Setup(err)
+	}
+	t, err := c.machine.Locate(ctx, Target{Repo: cmp.Or(options.Repo, run.Repository)})
+	if err != nil {
+		return Applied{}, err
+	}
+	if _, err := t.Clone.Resolve(ctx, candidate.Parent); err != nil {
+		return Applied{}, stop.Setupf("%s lacks commit %.12s, which the change builds on: run git fetch there", t.Clone.Root, candidate.Parent)
+	}
+	applied := Applied{ID: run.ID, Repository: t.Clone.Root, Branch: cmp.Or(options.Branch, "factory/"+naming.RunSlug(run.ID, candidate.Title)), Tree: candidate.Tree}
+	applied.Commit, err = t.Clone.CreateBranch(ctx, applied.Branch, workspace.Commit{
+		Parent: candidate.Parent, Patch: patch, Tree: candidate.Tree, Message: patches.Message(run, candidate),
+	})
+	return applied, stop.Setup(err)
 }

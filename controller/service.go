@@ -11,7 +11,11 @@ import (
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/runtimes"
 	"gh-factory/controller/internal/service"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 )
 
 // Service is how a repository's background worker stands.
@@ -25,62 +29,63 @@ type Service struct {
 }
 
 // serviceFor asks nothing of GitHub. It also returns the repository as a command in any folder has to name it.
-func (c *Controller) serviceFor(ctx context.Context, target string) (_ service.Service, s site, repoFlag string, err error) {
+func (c *Controller) serviceFor(ctx context.Context, where string) (_ service.Service, t *target.Resolved, repoFlag string, err error) {
+	t = c.machine.Unresolved()
 	var repo forge.Repo
-	if namesRemote(cmp.Or(target, ".")) {
-		repo, err = forge.ParseRepo(c.options.Environ, target)
+	if target.NamesRemote(cmp.Or(where, ".")) {
+		repo, err = forge.ParseRepo(c.machine.Environ, where)
 		repoFlag = repo.Qualified()
-	} else if s, err = c.locate(ctx, Target{Repo: target}); err == nil {
+	} else if t, err = c.machine.Locate(ctx, Target{Repo: where}); err == nil {
 		var repos []forge.Repo
-		if repos, err = forge.ReposOf(ctx, c.options.Environ, s.clone); err == nil {
-			repo, repoFlag = repos[0], s.clone.Root
+		if repos, err = forge.ReposOf(ctx, c.machine.Environ, t.Clone); err == nil {
+			repo, repoFlag = repos[0], t.Clone.Root
 		}
 	}
 	if err != nil {
-		return service.Service{}, s, "", asSetupError(err)
+		return service.Service{}, t, "", stop.Setup(err)
 	}
-	found, err := service.For(runtime.GOOS, "gh-factory-"+nameOf(repo), c.options.Environ)
-	return found, s, repoFlag, asSetupError(err)
+	found, err := service.For(runtime.GOOS, "gh-factory-"+naming.Repository(repo.String(), repo.Qualified()), c.machine.Environ)
+	return found, t, repoFlag, stop.Setup(err)
 }
 
 // InstallService has the user's service manager run `gh factory start` with the flags, for the request's repository.
 // With start unset, it only writes the file.
 func (c *Controller) InstallService(ctx context.Context, request Request, flags []string, start bool) (Service, error) {
-	unit, s, repo, err := c.serviceFor(ctx, request.Repo)
+	unit, t, repo, err := c.serviceFor(ctx, request.Repo)
 	if err != nil {
 		return Service{}, err
 	}
 	self, selfErr := os.Executable()
-	_, runtimeErr := c.chooseRuntime(request.Runtime)
-	if err := cmp.Or(selfErr, runtimeErr, c.configure(ctx, &s, request.ModelProfile), makeAbsolute(&request.Script)); err != nil {
+	_, runtimeErr := runtimes.Choose(c.machine, request.Runtime)
+	if err := cmp.Or(selfErr, runtimeErr, t.Configure(ctx, request.ModelProfile), target.MakeAbsolute(&request.Script)); err != nil {
 		return Service{}, err
 	}
 	definition := service.Definition{
-		Command:     append([]string{self, "start", "--repo=" + repo, "--data-dir=" + c.dataDir}, flags...),
-		SecretsFile: filepath.Join(filepath.Dir(config.UserFile(c.options.Environ)), "service.env"),
+		Command:     append([]string{self, "start", "--repo=" + repo, "--data-dir=" + c.machine.DataDir}, flags...),
+		SecretsFile: filepath.Join(filepath.Dir(config.UserFile(c.machine.Environ)), "service.env"),
 	}
-	for _, flag := range [][2]string{{"--config=", c.options.ConfigFile}, {"--script=", request.Script}} {
+	for _, flag := range [][2]string{{"--config=", c.machine.Config.File}, {"--script=", request.Script}} {
 		if flag[1] != "" {
 			definition.Command = append(definition.Command, flag[0]+flag[1])
 		}
 	}
 	// These say where things are. A service gets none of the shell's variables by itself.
 	for name := range strings.FieldsSeq(`PATH XDG_CONFIG_HOME XDG_CACHE_HOME GH_CONFIG_DIR GH_HOST GITHUB_API_URL GITHUB_SERVER_URL
-		COPILOT_CLI_PATH COPILOT_HOME COPILOT_GH_HOST FACTORY_RUNTIME`) {
-		if value := c.getenv(name); value != "" {
+COPILOT_CLI_PATH COPILOT_HOME COPILOT_GH_HOST FACTORY_RUNTIME`) {
+		if value := c.machine.Getenv(name); value != "" {
 			definition.Environment = append(definition.Environment, name+"="+value)
 		}
 	}
-	if text := fmt.Sprint(definition); c.redactorFor(s, repo, self).String(text) != text {
-		return Service{}, setupErrorf("a flag or an address holds a secret, which a service's file may not: put that in %s", definition.SecretsFile)
+	if text := fmt.Sprint(definition); t.Redactor(repo, self).String(text) != text {
+		return Service{}, stop.Setupf("a flag or an address holds a secret, which a service's file may not: put that in %s", definition.SecretsFile)
 	}
 	if err := unit.Write(definition); err != nil {
-		return Service{}, asSetupError(err)
+		return Service{}, stop.Setup(err)
 	}
-	installed := Service{Path: unit.Path, Installed: true, Logs: unit.Logs, Warnings: c.leftOutOfService(s, definition.SecretsFile)}
+	installed := Service{Path: unit.Path, Installed: true, Logs: unit.Logs, Warnings: c.leftOutOfService(t, definition.SecretsFile)}
 	if start {
 		if err := unit.Start(ctx); err != nil {
-			return installed, setupErrorf("%s is written, and was not started: %w\nInstall it again from a login session", unit.Path, err)
+			return installed, stop.Setupf("%s is written, and was not started: %w\nInstall it again from a login session", unit.Path, err)
 		}
 		installed.State, _ = unit.State(ctx) // It stays unknown.
 	}
@@ -88,14 +93,14 @@ func (c *Controller) InstallService(ctx context.Context, request Request, flags 
 }
 
 // leftOutOfService names the credentials that work in this shell, and that the service will lack.
-func (c *Controller) leftOutOfService(s site, secretsFile string) []string {
+func (c *Controller) leftOutOfService(t *target.Resolved, secretsFile string) []string {
 	names := strings.Fields("GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN COPILOT_GITHUB_TOKEN HTTPS_PROXY https_proxy")
-	if provider := s.settings.Provider; provider != nil {
+	if provider := t.Settings.Provider; provider != nil {
 		names = append(names, provider.APIKeyEnv)
 	}
 	warnings := []string{}
-	for _, name := range append(names, s.settings.Sandbox.InstallEnv...) {
-		if c.getenv(name) != "" {
+	for _, name := range append(names, t.Settings.Sandbox.InstallEnv...) {
+		if c.machine.Getenv(name) != "" {
 			warnings = append(warnings, fmt.Sprintf("%s is not copied: if the worker needs it, set it in %s, with mode 600", name, secretsFile))
 		}
 	}
@@ -122,7 +127,7 @@ func (c *Controller) UninstallService(ctx context.Context, repo string) (Service
 	if err != nil || !unit.Installed() {
 		return status, err
 	}
-	c.announce("stopping the worker, which first finishes the runs under way")
+	c.machine.Announce("stopping the worker, which first finishes the runs under way")
 	if err := unit.Stop(ctx); ctx.Err() != nil {
 		return status, ctx.Err()
 	} else if err != nil {

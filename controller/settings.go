@@ -3,50 +3,46 @@ package controller
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"gh-factory/controller/config"
-	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/skills/profile"
 )
 
 // Settings returns the effective configuration. Outside a repository, unless
 // the target names one, it leaves that layer out and warns.
-func (c *Controller) Settings(ctx context.Context, target Target) (config.Loaded, error) {
-	s, absent := c.locate(ctx, target)
-	if absent != nil && (target.Repo != "" || target.Base != "") {
+func (c *Controller) Settings(ctx context.Context, where Target) (config.Loaded, error) {
+	t, absent := c.machine.Locate(ctx, where)
+	if absent != nil && (where.Repo != "" || where.Base != "") {
 		return config.Loaded{}, absent
 	}
-	if err := c.configure(ctx, &s, target.ModelProfile); err != nil {
+	if err := t.Configure(ctx, where.ModelProfile); err != nil {
 		return config.Loaded{}, err
 	}
 	if absent != nil {
-		s.settings.Warnings = append(s.settings.Warnings, "no repository's settings were read: "+absent.Error())
-	} else if err := detectCommands(ctx, &s); err != nil {
-		return config.Loaded{}, asSetupError(err)
+		t.Settings.Warnings = append(t.Settings.Warnings, "no repository's settings were read: "+absent.Error())
+	} else if err := detectCommands(ctx, t); err != nil {
+		return config.Loaded{}, stop.Setup(err)
 	}
-	return redacted(c.redactorFor(s), s.settings) // A command or an address may hold a credential.
-}
-
-// surveyBase checks nothing out.
-func surveyBase(ctx context.Context, s site) (survey, error) {
-	return surveyTree(ctx, s.clone.List, s.baseSHA)
+	return target.Redacted(t.Redactor(), t.Settings) // A command or an address may hold a credential.
 }
 
 // detectCommands fills in the command lists that a run would detect.
-func detectCommands(ctx context.Context, s *site) error {
-	base, err := surveyBase(ctx, *s)
+func detectCommands(ctx context.Context, t *target.Resolved) error {
+	base, err := t.SurveyBase(ctx)
 	if err != nil {
 		return err
 	}
-	commands := commandsInForce(s.settings.Repository.Commands, base.profile.Commands)
-	s.settings.Repository.Commands = commands
+	commands := target.CommandsInForce(t.Settings.Repository.Commands, base.Profile.Commands)
+	t.Settings.Repository.Commands = commands
 	lists := map[string][]string{"install": commands.Install, "update": commands.Update, "build": commands.Build, "verify": commands.Verify}
-	for i, setting := range s.settings.Settings {
+	for i, setting := range t.Settings.Settings {
 		if list, ok := lists[strings.TrimPrefix(setting.Key, "repository.commands.")]; ok {
-			if s.settings.Settings[i].Value, err = json.Marshal(append([]string{}, list...)); err != nil {
+			if t.Settings.Settings[i].Value, err = json.Marshal(append([]string{}, list...)); err != nil {
 				return err
 			}
 		}
@@ -54,33 +50,23 @@ func detectCommands(ctx context.Context, s *site) error {
 	return nil
 }
 
-// configure reads the repository's layer from the base commit, never from a tree that a model changed.
-func (c *Controller) configure(ctx context.Context, s *site, modelProfile string) (err error) {
-	sources := config.Sources{ModelProfile: modelProfile, UserFile: config.UserFile(c.options.Environ), File: c.options.ConfigFile}
-	job := c.options.Job
-	if job != nil {
-		// A runner's home is no user's.
-		sources.UserFile, sources.Inline, sources.RepositoryName = "", job.Settings, job.Config
+// Profile describes the target's commit, with secrets redacted. It runs nothing of the repository's.
+func (c *Controller) Profile(ctx context.Context, where Target) (profile.Profile, error) {
+	t, err := c.machine.Locate(ctx, where)
+	if err != nil {
+		return profile.Profile{}, err
 	}
-	if name := c.repositoryConfig(); s.clone != nil {
-		sources.Repository, err = s.clone.ReadFile(ctx, s.baseSHA, name, config.MaxBytes)
-		if errors.Is(err, workspace.ErrTooLarge) {
-			err = fmt.Errorf("%s is over the limit of 1 MiB: shorten it", name)
-		} else if err == nil && sources.Repository == nil && name != config.RepositoryFile {
-			err = fmt.Errorf("the config input names %s, which commit %.7s does not have: commit it, or correct the input", name, s.baseSHA)
-		}
+	// Only the operator's settings name secrets, so the repository's are not read, and cannot be in the way.
+	operator := &target.Resolved{Machine: c.machine, GitHub: t.GitHub}
+	var base target.Survey
+	var both errgroup.Group
+	both.Go(func() error { return operator.Configure(ctx, "") })
+	both.Go(func() (err error) {
+		base, err = t.SurveyBase(ctx)
+		return stop.Setup(err)
+	})
+	if err := both.Wait(); err != nil {
+		return profile.Profile{}, err
 	}
-	if err == nil {
-		s.settings, err = config.Load(sources)
-	}
-	if err == nil && s.settings.Tools.Allows("codeact") {
-		s.helpers, err = readHelpers(sources.UserFile)
-	}
-	if err == nil && job != nil {
-		err = requireBubblewrap(&s.settings.Sandbox)
-	}
-	if err == nil && s.github != nil {
-		s.github.Patience = time.Duration(s.settings.Timeouts.GitHub)
-	}
-	return asSetupError(err)
+	return target.Redacted(operator.Redactor(), base.Profile)
 }

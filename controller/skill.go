@@ -7,6 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/polish"
+	"gh-factory/controller/internal/runtimes"
+	"gh-factory/controller/internal/stage"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 	"gh-factory/skills"
@@ -40,32 +47,32 @@ type FileState struct {
 	Problem string `json:"problem"`
 }
 
-type skillSite struct {
-	site
-	shelf   skills.Shelf
-	slot    skills.Slot
+type foundSkill struct {
+	target  *target.Resolved
+	cache   skills.Shelf
+	entry   skills.Slot
 	profile profile.Normalized
 }
 
-func (c *Controller) findSkill(ctx context.Context, request SkillRequest) (found skillSite, err error) {
+func (c *Controller) findSkill(ctx context.Context, request SkillRequest) (found foundSkill, err error) {
 	if request.Runtime != "" {
-		if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
+		if request.Runtime, err = runtimes.Choose(c.machine, request.Runtime); err != nil {
 			return found, err
 		}
 	}
-	if found.site, err = c.resolve(ctx, request.Target); err != nil {
+	if found.target, err = c.machine.Resolve(ctx, request.Target); err != nil {
 		return found, err
 	}
-	base, err := surveyBase(ctx, found.site)
+	base, err := found.target.SurveyBase(ctx)
 	if err == nil {
-		found.shelf, err = c.shelfOf(ctx, found.site)
+		found.cache, err = polish.SkillCache(ctx, found.target)
 	}
 	if err == nil {
-		err = found.shelf.Create()
+		err = found.cache.Create()
 	}
-	found.profile = base.profile.Normalize()
-	found.slot = found.shelf.Slot(found.profile, request.Runtime == record.RuntimeFake)
-	return found, asSetupError(err)
+	found.profile = base.Profile.Normalize()
+	found.entry = found.cache.Slot(found.profile, request.Runtime == record.RuntimeFake)
+	return found, stop.Setup(err)
 }
 
 // Skill validates the skill and the overlay. It makes their folder, and nothing in it.
@@ -77,7 +84,7 @@ func (c *Controller) Skill(ctx context.Context, request SkillRequest) (SkillStat
 	return found.state(), nil
 }
 
-func (s skillSite) state() SkillState {
+func (f foundSkill) state() SkillState {
 	stateOf := func(path string, err error) FileState {
 		_, absent := os.Lstat(path)
 		state := FileState{Path: path, Exists: !errors.Is(absent, fs.ErrNotExist)}
@@ -86,18 +93,18 @@ func (s skillSite) state() SkillState {
 		}
 		return state
 	}
-	skill, skillErr := s.slot.Load(s.sources())
-	_, overlayErr := skills.ReadOverlay(s.shelf.OverlayPath())
+	skill, skillErr := f.entry.Load(polish.Sources(f.target))
+	_, overlayErr := skills.ReadOverlay(f.cache.OverlayPath())
 	return SkillState{
-		Dir: s.shelf.Dir, DependencyFingerprint: s.profile.Fingerprint(), Guidance: skill.Guidance,
-		Skill: stateOf(s.slot.Path, skillErr), Overlay: stateOf(s.shelf.OverlayPath(), overlayErr),
+		Dir: f.cache.Dir, DependencyFingerprint: f.profile.Fingerprint(), Guidance: skill.Guidance,
+		Skill: stateOf(f.entry.Path, skillErr), Overlay: stateOf(f.cache.OverlayPath(), overlayErr),
 	}
 }
 
 // RefreshSkill researches the skill again, within the configured budget. On a failure the old one stays.
 func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ SkillState, err error) {
-	defer c.useCaches()()
-	if request.Runtime, err = c.chooseRuntime(request.Runtime); err != nil {
+	defer c.machine.UseCaches()()
+	if request.Runtime, err = runtimes.Choose(c.machine, request.Runtime); err != nil {
 		return SkillState{}, err
 	}
 	found, err := c.findSkill(ctx, request)
@@ -105,18 +112,19 @@ func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ 
 		return SkillState{}, err
 	}
 	if len(found.profile.Technologies) == 0 {
-		return SkillState{}, setupErrorf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.shelf.OverlayPath())
+		return SkillState{}, stop.Setupf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.cache.OverlayPath())
 	}
-	run := Request{Target: request.Target, Runtime: request.Runtime, Script: request.Script}.newRun(found.site)
-	run.State, run.Stage = record.Polish, record.Polish
-	err = c.converseAside(ctx, run, found.site, record.NewStore(filepath.Join(c.cachesDir(), "skill")), func(ctx context.Context, d *driver) error {
-		unlock, err := found.slot.Lock(ctx)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		_, err = d.researchSkill(ctx, found.slot, found.profile)
-		return err
+	run := engine.NewRun(Request{Target: request.Target, Runtime: request.Runtime, Script: request.Script}, found.target)
+	run.Route, run.Stage = pipeline.Standalone, record.Polish
+	err = c.engine.Standalone(ctx, found.target, run, record.NewStore(filepath.Join(c.machine.CachesDir(), "skill")), "", func(s *engine.Session) engine.Stages {
+		return engine.Stages{run.Stage: stage.Summarized(func(ctx context.Context) (string, error) {
+			unlock, err := found.entry.Lock(ctx)
+			if err == nil {
+				defer unlock()
+				_, err = s.Polisher.ResearchSkill(ctx, found.entry, found.profile)
+			}
+			return "done", err
+		})}
 	})
 	state := found.state()
 	state.Usage = &run.Usage

@@ -102,7 +102,7 @@ func addModelProfileFlag(cmd *cobra.Command, profile *string) {
 }
 
 func addRuntimeFlag(cmd *cobra.Command, runtime *record.Runtime, usage string) {
-	addChoiceFlag(cmd, (*string)(runtime), "runtime", usage, string(record.RuntimeFake), string(record.RuntimeCopilot), string(record.RuntimeACP))
+	addChoiceFlag(cmd, (*string)(runtime), "runtime", usage, controller.Runtimes()...)
 }
 
 // addChoiceFlag offers the choices for completion. The controller checks the value.

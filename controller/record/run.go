@@ -54,8 +54,9 @@ type Run struct {
 	// Stage is where the run goes on from.
 	Stage  State  `json:"stage"`
 	Reason string `json:"reason"`
-	// Next is the one command that continues.
-	Next string `json:"next"`
+	// Next is the one command that continues, as it is shown. NextStep is what it does.
+	Next     string `json:"next"`
+	NextStep Step   `json:"next_step,omitzero"`
 	// Hold is what a person has yet to settle. It outlasts cancelling.
 	Hold      *Hold     `json:"hold"`
 	CreatedAt time.Time `json:"created_at"`
@@ -133,6 +134,8 @@ type Task struct {
 type Answer struct {
 	Question string `json:"question"`
 	Text     string `json:"text"`
+	// Cause is that of the hold which it settled.
+	Cause Cause `json:"cause,omitempty"`
 }
 
 // Planning is a plan that a person gets to edit.

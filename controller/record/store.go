@@ -144,5 +144,6 @@ func (s Store) Load(id string) (*Run, error) {
 		return nil, fmt.Errorf("%s is damaged (%w): it was left as it is; restore it, or start a new run", path, err)
 	}
 	run.Dir = filepath.Dir(path)
+	run.readOldText()
 	return &run, nil
 }

@@ -27,29 +27,29 @@ func (c *Client) Mirror(ctx context.Context, repository Repository, dir string) 
 	})
 }
 
-// Fetch brings a ref into the relay, and returns its commit, or "" when there is no such ref.
-func (c *Client) Fetch(ctx context.Context, relay *workspace.Relay, repo Repo, ref string) (string, error) {
-	return c.fetch(ctx, relay, repo, ref, false)
+// Fetch brings a ref into the staging repository, and returns its commit, or "" when there is no such ref.
+func (c *Client) Fetch(ctx context.Context, staging *workspace.Staging, repo Repo, ref string) (string, error) {
+	return c.fetch(ctx, staging, repo, ref, false)
 }
 
-// Deepen brings a ref's whole history into a shallow relay.
-func (c *Client) Deepen(ctx context.Context, relay *workspace.Relay, repo Repo, ref string) error {
-	_, err := c.fetch(ctx, relay, repo, ref, true)
+// Deepen brings a ref's whole history into a shallow staging repository.
+func (c *Client) Deepen(ctx context.Context, staging *workspace.Staging, repo Repo, ref string) error {
+	_, err := c.fetch(ctx, staging, repo, ref, true)
 	return err
 }
 
-func (c *Client) fetch(ctx context.Context, relay *workspace.Relay, repo Repo, ref string, deepen bool) (string, error) {
+func (c *Client) fetch(ctx context.Context, staging *workspace.Staging, repo Repo, ref string, deepen bool) (string, error) {
 	sha, err := call(ctx, c, "fetch "+ref+" from "+repo.String(), func() (string, error) {
-		sha, err := relay.Fetch(ctx, c.remote(repo), ref, deepen)
+		sha, err := staging.Fetch(ctx, c.remote(repo), ref, deepen)
 		return sha, withStatus(err)
 	})
 	return sha, advise(err, "The token needs to read the repository's contents (contents: read in a workflow).", http.StatusForbidden, http.StatusNotFound)
 }
 
 // RefsUnder lists the names of a repository's refs that start with prefix, without it.
-func (c *Client) RefsUnder(ctx context.Context, relay *workspace.Relay, repo Repo, prefix string) ([]string, error) {
+func (c *Client) RefsUnder(ctx context.Context, staging *workspace.Staging, repo Repo, prefix string) ([]string, error) {
 	return call(ctx, c, "list the refs of "+repo.String(), func() ([]string, error) {
-		names, err := relay.RefsUnder(ctx, c.remote(repo), prefix)
+		names, err := staging.RefsUnder(ctx, c.remote(repo), prefix)
 		return names, withStatus(err)
 	})
 }
@@ -62,9 +62,9 @@ const (
 )
 
 // Push moves a ref forward, or returns workspace.ErrBehind.
-func (c *Client) Push(ctx context.Context, relay *workspace.Relay, repo Repo, commit, ref string) error {
+func (c *Client) Push(ctx context.Context, staging *workspace.Staging, repo Repo, commit, ref string) error {
 	err := c.do(ctx, "push "+ref+" to "+repo.String(), func() error {
-		err := withStatus(relay.Push(ctx, c.remote(repo), commit, ref))
+		err := withStatus(staging.Push(ctx, c.remote(repo), commit, ref))
 		if says(err, workflowTimedOut) {
 			return notYet{err}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/repository"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
 	"gh-factory/runtime/process"
 )
 
@@ -153,4 +154,9 @@ func sshHostName(ctx context.Context, environ []string, alias string) string {
 		}
 	}
 	return alias
+}
+
+// ReferenceOf names a recorded issue.
+func ReferenceOf(issue *record.Issue) Reference {
+	return Reference{Repo: RepoNamed(issue.Repository), Number: issue.Number}
 }

@@ -19,8 +19,8 @@ const (
 	maxBytes = 8 << 20
 )
 
-// Admit returns a candidate's patch, or the violations that forbid storing it.
-func Admit(ctx context.Context, w *workspace.Workspace, redactor *redact.Redactor, tree string, changes []workspace.Change) ([]byte, []record.Violation, error) {
+// Patch returns a candidate's patch, or the violations that forbid storing it.
+func Patch(ctx context.Context, w *workspace.Workspace, redactor *redact.Redactor, tree string, changes []workspace.Change) ([]byte, []record.Violation, error) {
 	tooLarge := func(format string, args ...any) []record.Violation {
 		return []record.Violation{{Gate: record.GateSize, Message: fmt.Sprintf(format, args...)}}
 	}

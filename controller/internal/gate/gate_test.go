@@ -65,7 +65,7 @@ func TestAdmit(t *testing.T) {
 			t.Parallel()
 			_, w := wt.Open(t, dir)
 			ctx, tree := t.Context(), wt.Edit(t, w, c.edit)
-			patch, violations, err := Admit(ctx, w, redact.New(knownSecret), tree, wt.Must(w.Changes(ctx, w.BaseTree, tree)))
+			patch, violations, err := Patch(ctx, w, redact.New(knownSecret), tree, wt.Must(w.Changes(ctx, w.BaseTree, tree)))
 			wt.Check(t, err)
 			if c.gate == "" {
 				if violations != nil || w.Rebuild(ctx, patch, tree) != nil {
@@ -90,7 +90,7 @@ func TestAdmitWeighsTheEditAndNotItsFile(t *testing.T) {
 	large := strings.Repeat(line, maxBytes/len(line)+1)
 	_, w := wt.Open(t, wt.Repository(t, wt.Files{"large": large}))
 	ctx, tree := t.Context(), wt.Edit(t, w, wt.Files{"large": large + line})
-	patch, violations, err := Admit(ctx, w, redact.New(), tree, wt.Must(w.Changes(ctx, w.BaseTree, tree)))
+	patch, violations, err := Patch(ctx, w, redact.New(), tree, wt.Must(w.Changes(ctx, w.BaseTree, tree)))
 	if err != nil || violations != nil || w.Rebuild(ctx, patch, tree) != nil {
 		t.Errorf("refused, or a wrong patch: %v, %v", violations, err)
 	}

@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/record"
 )
 
 const maxTasks = 12
@@ -82,4 +85,15 @@ func (b Breakdown) Ordered() (ordered []Part) {
 
 func has(tasks []Part, id string) bool {
 	return slices.ContainsFunc(tasks, func(task Part) bool { return task.ID == id })
+}
+
+// Describe words a project's change as its commit does.
+func (b Breakdown) Describe(project *record.Project) (title, summary string) {
+	summary = b.Summary + "\n"
+	for _, task := range project.Tasks {
+		if mark, shown := map[record.TaskStatus]string{record.TaskIntegrated: "", record.TaskLeftOut: "Not done: "}[task.Status]; shown {
+			summary += "\n- " + mark + task.Title
+		}
+	}
+	return markdown.OneLine(b.Title), summary
 }

@@ -5,10 +5,14 @@ package role
 import (
 	"embed"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 	"text/template"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
 
@@ -27,6 +31,95 @@ const (
 	ProjectPlanner  = "project_planner"
 	Explainer       = "explainer"
 )
+
+// Artifacts are the latest that each role handed in, or what stands in for them. One is nil until there is any.
+type Artifacts struct {
+	Triage         *Assessment
+	Spec           *Specification
+	Research       *Research
+	Plan           *Plan
+	Implementation *Implementation
+	Polishing      *Polishing
+	TestReport     *TestReport
+	Review         *Review
+	Breakdown      *Breakdown
+	Guidance       *Guidance
+}
+
+// roles is the table of those that hand in an artifact, each with the key of its model. Those without one take the implementer's ladder.
+func (a *Artifacts) roles() []row {
+	return []row{
+		handsIn(&a.Triage, "triage"),
+		handsIn(&a.Spec, "refiner"),
+		handsIn(&a.Research, "researcher"),
+		handsIn(&a.Plan, "planner"),
+		handsIn(&a.Implementation, ""),
+		handsIn(&a.Polishing, ""),
+		handsIn(&a.TestReport, "tester"),
+		handsIn(&a.Review, "reviewer"),
+		handsIn(&a.Breakdown, "planner"),
+		handsIn(&a.Guidance, "researcher"),
+	}
+}
+
+type row struct {
+	name, model string
+	request     func(Brief) (agent.Request, error)
+	decode      func(json.RawMessage) error
+}
+
+func handsIn[A Artifact](field **A, model string) row {
+	var zero A
+	return row{zero.Role(), model, Request[A], func(raw json.RawMessage) error { return json.Unmarshal(raw, field) }}
+}
+
+// rowOf gives a role that is not in the table a conversation that ends in the model's words.
+func rowOf(name string) row {
+	for _, r := range new(Artifacts).roles() {
+		if r.name == name {
+			return r
+		}
+	}
+	return row{request: func(brief Brief) (agent.Request, error) { return conversation(name, brief) }}
+}
+
+// Read decodes a run's artifacts, and names each one that is damaged.
+func Read(run *record.Run) (all Artifacts, problems error) {
+	for _, r := range all.roles() {
+		if raw := run.Artifact(r.name); raw != nil {
+			if err := r.decode(raw); err != nil {
+				problems = errors.Join(problems, fmt.Errorf("the %s's result in run %s is damaged: %w", r.name, run.ID, err))
+			}
+		}
+	}
+	return all, problems
+}
+
+// Of is Read for a run that has been taken up, which a damaged artifact would have stopped.
+func Of(run *record.Run) Artifacts {
+	all, _ := Read(run)
+	return all
+}
+
+// StandIns encodes artifacts that no role wrote, by role.
+func StandIns(artifacts ...Artifact) map[string]json.RawMessage {
+	encoded := map[string]json.RawMessage{}
+	for _, artifact := range artifacts {
+		encoded[artifact.Role()], _ = json.Marshal(artifact) // They hold only text, numbers and lists.
+	}
+	return encoded
+}
+
+// ModelOf is zero for a role that has no model of its own.
+func ModelOf(name string, models config.Models) (model config.Model) {
+	if own, err := models.Role(rowOf(name).model); err == nil {
+		model = *own
+	}
+	return model
+}
+
+// RequestFor returns a role's conversation, without its model and tools.
+func RequestFor(name string, brief Brief) (agent.Request, error) { return rowOf(name).request(brief) }
 
 // Writes reports whether a role may write files and run commands.
 func Writes(role string) bool { return role == Implementer || role == Polisher }
@@ -53,7 +146,7 @@ func asJSON(study *Study) (string, error) {
 // Request returns the conversation that ends in an A, without its model and tools.
 func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
-	request, err := Conversation(zero.Role(), brief)
+	request, err := conversation(zero.Role(), brief)
 	schema := agent.SchemaFor[A]()
 	request.Artifact = &agent.Artifact{Schema: schema, Check: func(raw json.RawMessage) error {
 		artifact, err := agent.Decode[A](schema, raw)
@@ -65,8 +158,7 @@ func Request[A Artifact](brief Brief) (agent.Request, error) {
 	return request, err
 }
 
-// Conversation returns one that ends in the model's words.
-func Conversation(name string, brief Brief) (agent.Request, error) {
+func conversation(name string, brief Brief) (agent.Request, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "prompts/*")
 	if err != nil {
 		return agent.Request{}, err

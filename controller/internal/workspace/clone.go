@@ -17,7 +17,7 @@ type Clone struct {
 	// GitDir is shared by all of the clone's linked worktrees.
 	GitDir       string
 	objectFormat string
-	// store is the git directory whose objects and depth a workspace takes: GitDir, or a relay.
+	// store is the git directory whose objects and depth a workspace takes: GitDir, or a staging repository.
 	store   string
 	partial bool
 	git     git

@@ -94,3 +94,12 @@ func (w *Workspace) Hunks(ctx context.Context, change Change) ([]Hunk, error) {
 	}
 	return hunks, err
 }
+
+// PathsOf lists the files that the changes leave or remove.
+func PathsOf(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}

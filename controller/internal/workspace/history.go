@@ -11,22 +11,22 @@ import (
 )
 
 // Has reports whether the commit is here.
-func (r *Relay) Has(ctx context.Context, commit string) bool {
+func (r *Staging) Has(ctx context.Context, commit string) bool {
 	return commit != "" && r.git.run(ctx, "cat-file", "-e", "--end-of-options", commit+"^{commit}") == nil
 }
 
 // IsBranchName reports whether a branch could have the name.
-func (r *Relay) IsBranchName(ctx context.Context, name string) bool {
+func (r *Staging) IsBranchName(ctx context.Context, name string) bool {
 	return r.git.run(ctx, "check-ref-format", "refs/heads/"+name) == nil
 }
 
 // TreeOf returns a commit's tree.
-func (r *Relay) TreeOf(ctx context.Context, commit string) (string, error) {
+func (r *Staging) TreeOf(ctx context.Context, commit string) (string, error) {
 	return r.git.text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
 // MergeBase returns the newest commit that both descend from, or "" when none is here.
-func (r *Relay) MergeBase(ctx context.Context, a, b string) (string, error) {
+func (r *Staging) MergeBase(ctx context.Context, a, b string) (string, error) {
 	sha, err := r.git.text(ctx, "merge-base", "--end-of-options", a, b)
 	if failure, ok := errors.AsType[*gitError](err); ok && failure.stderr == "" {
 		return "", nil
@@ -35,14 +35,14 @@ func (r *Relay) MergeBase(ctx context.Context, a, b string) (string, error) {
 }
 
 // Rebuild stores the tree that the commit's patch makes, which must be the commit's Tree.
-func (r *Relay) Rebuild(ctx context.Context, commit Commit) error {
+func (r *Staging) Rebuild(ctx context.Context, commit Commit) error {
 	return r.git.rebuild(ctx, filepath.Join(r.dir, "scratch-index"), commit.Parent, commit.Patch, commit.Tree)
 }
 
 // Commit commits tree as the user, and signs it with the user's key if asked.
-func (r *Relay) Commit(ctx context.Context, tree, message string, sign bool, parents ...string) (string, error) {
+func (r *Staging) Commit(ctx context.Context, tree, message string, sign bool, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
-	// The user's git directory gives identity and key, and the relay takes the object.
+	// The user's git directory gives identity and key, and the staging repository takes the object.
 	g := r.user.withIdentity(ctx).with("GIT_OBJECT_DIRECTORY=" + filepath.Join(r.dir, "objects"))
 	if sign {
 		args[1] = "--gpg-sign"
@@ -55,7 +55,7 @@ func (r *Relay) Commit(ctx context.Context, tree, message string, sign bool, par
 }
 
 // Emails returns the addresses that Commit would use.
-func (r *Relay) Emails(ctx context.Context) (author, committer string, err error) {
+func (r *Staging) Emails(ctx context.Context) (author, committer string, err error) {
 	g := r.user.withIdentity(ctx)
 	address := func(variable string) string {
 		identity, failed := g.text(ctx, "var", variable)
@@ -69,19 +69,19 @@ func (r *Relay) Emails(ctx context.Context) (author, committer string, err error
 }
 
 // WorkflowsDiffer reports whether two commits differ in .github/workflows.
-func (r *Relay) WorkflowsDiffer(ctx context.Context, a, b string) (bool, error) {
+func (r *Staging) WorkflowsDiffer(ctx context.Context, a, b string) (bool, error) {
 	files, err := r.git.fields(ctx, "diff-tree", "-r", "-z", "--name-only", a, b, "--", ".github/workflows")
 	return len(files) > 0, err
 }
 
 // Stack commits tree on top of parent. The same two always give the same commit, so it need not be kept.
-func (r *Relay) Stack(ctx context.Context, parent, tree string) (string, error) {
+func (r *Staging) Stack(ctx context.Context, parent, tree string) (string, error) {
 	const date = "@1000000000 +0000"
 	return r.git.with("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).text(ctx, "commit-tree", "-m", "The project so far", "-p", parent, tree)
 }
 
 // CommitFile makes a commit that holds one file, on top of parent unless that is empty.
-func (r *Relay) CommitFile(ctx context.Context, parent, name string, content []byte, message string) (string, error) {
+func (r *Staging) CommitFile(ctx context.Context, parent, name string, content []byte, message string) (string, error) {
 	blob, err := r.git.feed(ctx, string(content), "hash-object", "-w", "--stdin")
 	if err != nil {
 		return "", err
@@ -103,7 +103,7 @@ var conflictMark = regexp.MustCompile(`(?m)^(<{7,} this-change|>{7,} upstream)\b
 func HasConflictMarks(content []byte) bool { return conflictMark.Match(content) }
 
 // Merge joins what two trees or commits changed since a third. The files in conflicts hold marks where they are text.
-func (r *Relay) Merge(ctx context.Context, since, ours, theirs string) (tree string, conflicts []string, err error) {
+func (r *Staging) Merge(ctx context.Context, since, ours, theirs string) (tree string, conflicts []string, err error) {
 	// Before 2.40, merge-tree takes no merge base, so the three get a history of their own.
 	root, err := r.git.text(ctx, "commit-tree", "-m", "since", since+"^{tree}")
 	if err != nil {
@@ -127,7 +127,7 @@ func (r *Relay) Merge(ctx context.Context, since, ours, theirs string) (tree str
 }
 
 // FilesIn names the files that lie directly in a commit's folders. "." is the top.
-func (r *Relay) FilesIn(ctx context.Context, commit string, folders ...string) ([]string, error) {
+func (r *Staging) FilesIn(ctx context.Context, commit string, folders ...string) ([]string, error) {
 	args := []string{"ls-tree", "-z", "--name-only", commit, "--"}
 	for _, folder := range folders {
 		args = append(args, folder+"/")
@@ -136,7 +136,7 @@ func (r *Relay) FilesIn(ctx context.Context, commit string, folders ...string) (
 }
 
 // LFSFiles lists the files that tree adds or changes and that its attributes give to Git LFS.
-func (r *Relay) LFSFiles(ctx context.Context, since, tree string) ([]string, error) {
+func (r *Staging) LFSFiles(ctx context.Context, since, tree string) ([]string, error) {
 	changed, err := r.git.text(ctx, "diff-tree", "-r", "-z", "--name-only", "--find-renames=100%", "--diff-filter=AMT", since, tree)
 	if err != nil {
 		return nil, err

@@ -36,12 +36,12 @@ func (c *Clone) requireFiles(ctx context.Context, hash string) error {
 		"  git diff --shortstat $(git hash-object -t tree /dev/null) %.12[2]s", c.Root, hash)
 }
 
-// upstream is the name under which a relay's git knows the remote that it fetches from.
+// upstream is the name under which a staging repository's git knows the remote that it fetches from.
 const upstream = "upstream"
 
 // fetcher is a git that reaches remote as upstream. The remote takes a partial clone's commits for whole ones, so
 // git must then accept gaps and fill them on demand. It does that only under a filter, and this one passes every file.
-func (r *Relay) fetcher(ctx context.Context, remote Remote) git {
+func (r *Staging) fetcher(ctx context.Context, remote Remote) git {
 	g := r.git.online(ctx, r.user, r.environ, remote)
 	const section = "remote." + upstream
 	g.flags = slices.Concat(g.flags, []string{"-c", section + ".url=" + remote.URL})
@@ -52,7 +52,7 @@ func (r *Relay) fetcher(ctx context.Context, remote Remote) git {
 }
 
 // complete fetches the files of a commit that the remote left out because a partial clone seemed to have them.
-func (r *Relay) complete(ctx context.Context, remote Remote, commit string) error {
+func (r *Staging) complete(ctx context.Context, remote Remote, commit string) error {
 	if !r.Clone.partial {
 		return nil
 	}

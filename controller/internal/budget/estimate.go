@@ -1,0 +1,132 @@
+package budget
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/record"
+)
+
+// Estimate is a range of usage value in US dollars. Both ends are nil when it is unknown.
+type Estimate struct {
+	LowUSD  *float64 `json:"low_usd"`
+	HighUSD *float64 `json:"high_usd"`
+	// Source is past_runs or prices, and Basis says how the range came about.
+	Source string `json:"source"`
+	Basis  string `json:"basis"`
+}
+
+// EstimateFor goes by past runs in the store, or else by prices.
+func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimate {
+	const enough, latest, searched = 3, 50, 1000
+	prices := own.OverPackaged()
+	var here, anywhere []float64
+	ids, _ := store.IDs() // Without them, the prices serve.
+	for _, id := range ids[:min(len(ids), searched)] {
+		past, err := store.Load(id)
+		if err != nil || past.State != record.Done || past.Runtime == record.RuntimeFake || !sameModels(past.Settings.Models, run.Settings.Models) ||
+			past.Settings.Route != run.Settings.Route || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
+			continue
+		}
+		if usd := valueOf(past, prices); usd != nil {
+			if anywhere = append(anywhere, *usd); past.Repository == run.Repository {
+				here = append(here, *usd)
+			}
+		}
+	}
+	costs, where := here, "in this repository"
+	if len(here) < enough {
+		costs, where = anywhere, "in any repository"
+	}
+	if len(costs) < enough {
+		return estimateByPrice(run, prices, len(own) > 0)
+	}
+	costs = slices.Sorted(slices.Values(costs[:min(len(costs), latest)]))
+	outliers := len(costs) / 10
+	basis := fmt.Sprintf("your last %s with these models, %s", text.Pluralize(len(costs), "finished run"), where)
+	if outliers > 0 {
+		basis += ", less the cheapest and the dearest tenth"
+	}
+	return Estimate{&costs[outliers], &costs[len(costs)-1-outliers], "past_runs", basis}
+}
+
+// sameModels does not ask how they were chosen.
+func sameModels(a, b config.Models) bool {
+	return !slices.ContainsFunc(config.RoleNames(), func(name string) bool {
+		ours, _ := a.Role(name) // These names are all known.
+		theirs, _ := b.Role(name)
+		return ours.Choice() != theirs.Choice()
+	})
+}
+
+// valueOf prices a run's tokens where no cost was reported. It is nil when that cannot be done for every call.
+func valueOf(run *record.Run, prices config.Prices) *float64 {
+	if usd := run.Usage.USD(); usd != nil {
+		return usd
+	}
+	var total float64
+	for _, invocation := range run.Invocations {
+		usage := invocation.Usage
+		price, priced := prices[invocation.Model]
+		if usage.ModelCalls == 0 {
+			continue
+		} else if !priced || usage.Tokens() == nil {
+			return nil
+		}
+		used := tokens{input: float64(*usage.InputTokens), output: float64(*usage.OutputTokens)}
+		if usage.CacheReadTokens != nil {
+			used.cached = float64(*usage.CacheReadTokens)
+		}
+		total += used.at(price)
+	}
+	return &total
+}
+
+// tokens has the cached ones among its input.
+type tokens struct{ input, cached, output float64 }
+
+func (t tokens) at(price config.Price) float64 {
+	return ((t.input-t.cached)*price.Input + t.cached*price.Cached + t.output*price.Output) / 1e6
+}
+
+// estimateByPrice spans from a small task that passes at once to a hard one with research and two repairs.
+func estimateByPrice(run *record.Run, prices config.Prices, hasOwn bool) Estimate {
+	models, settings := run.Settings.Models, run.Settings
+	reads, writes := tokens{40e3, 24e3, 2e3}, tokens{200e3, 160e3, 8e3}
+	var unpriced []string
+	cost := func(used tokens, scale float64, choices ...config.Model) (total float64) {
+		for _, model := range choices {
+			price, priced := prices[model.Model]
+			if !priced && !slices.Contains(unpriced, model.Model) {
+				unpriced = append(unpriced, model.Model)
+			}
+			total += scale * used.at(price)
+		}
+		return total
+	}
+	low := cost(reads, 1, models.Triage, models.Tester, models.Reviewer) + cost(writes, 1, models.Workers.L0)
+	if settings.Route != "auto" {
+		low += cost(reads, 1, models.Refiner, models.Planner)
+	}
+	high := cost(reads, 3, models.Triage, models.Refiner, models.Researcher, models.Planner, models.Tester, models.Reviewer, models.Tester, models.Reviewer) +
+		cost(writes, 3*3, models.Workers.L3)
+	if settings.Polish.Enabled {
+		low, high = low+cost(reads, 1, models.Workers.L0), high+cost(reads, 3, models.Researcher, models.Workers.L3)
+	}
+	if unpriced != nil {
+		return Estimate{Source: "prices", Basis: "there are too few past runs, and no price for " + strings.Join(unpriced, ", ") + ": add them under prices"}
+	}
+	basis := "the prices of " + config.PricesDate
+	if hasOwn {
+		basis += " and your own"
+	}
+	basis += ", with assumed token counts, as there are too few past runs"
+	if settings.Route == "auto" {
+		basis += "; the low end takes the direct route"
+	}
+	return Estimate{&low, &high, "prices", basis}
+}

@@ -1,0 +1,91 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/toolbox"
+)
+
+const baselineDir = "baseline"
+
+// Baseline runs the commands on the base, before anything is spent.
+func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
+	if c.cache, err = c.baselineCache(ctx); err == nil {
+		c.run.Baseline, err = c.recallBaseline(ctx, c.cache)
+	}
+	if err == nil && c.run.Baseline == nil {
+		err = c.measureBaseline(ctx, c.cache)
+	}
+	if err != nil {
+		return "", err
+	}
+	checks := c.run.Baseline
+	if checks.Cached {
+		summary = ", in an earlier run"
+	}
+	if len(checks.Altered) > 0 {
+		c.log.Warn("the checks alter tracked files on the base: " + strings.Join(checks.Altered, ", "))
+	}
+	if failing := pipeline.CommandsWhere(checks.Results, record.Check.Blocks); failing != "" {
+		c.log.Warn("already failing on the base: " + failing)
+		return "already failing" + summary + ": " + failing, nil
+	} else if len(checks.Results) == 0 {
+		return "no command to run", nil
+	}
+	return "passed" + summary, nil
+}
+
+func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) error {
+	checks, err := c.check(ctx, c.Workspace.BaseTree, baselineDir, nil)
+	if err != nil {
+		return err
+	}
+	if c.run.Baseline = checks; len(checks.Results) == 0 {
+		return nil
+	}
+	if err := c.checkRunnable(checks.Results); err != nil {
+		return err
+	}
+	if checks.Created, err = c.checkOutput(ctx); err == nil {
+		c.storeBaseline(cache)
+	}
+	return err
+}
+
+func (c *Checker) checkRunnable(results []record.Check) error {
+	for _, check := range results {
+		if !check.Passed && isGroundwork(check.Phase) || gate.CannotRun(check) {
+			return stop.Again(c.baselineFault(check))
+		}
+	}
+	return nil
+}
+
+func (c *Checker) baselineFault(check record.Check) error {
+	fix := fmt.Sprintf("Install what it needs, or correct repository.commands.%s.", check.Phase)
+	switch {
+	case check.TimedOut:
+		fix = "If it is only slow, raise timeouts.install or timeouts.command."
+	case check.Phase == record.PhaseInstall:
+		fix += " A private registry needs sandbox.install_env or sandbox.install_files."
+	}
+	const excerpt = 1 << 10
+	return stop.Setupf("the %s command cannot run on the base: %s %s\n%s\n%s gh factory doctor shows what the sandbox can start.\nLog: %s",
+		check.Phase, check.Command, check.Outcome(), strings.TrimSpace(toolbox.Clip(check.Output, excerpt)), fix, filepath.Join(c.run.Dir, check.Log))
+}
+
+// checkOutput lists what the commands left that git does not ignore, so that it is not swept into the change.
+func (c *Checker) checkOutput(ctx context.Context) ([]string, error) {
+	const most = 1000
+	files, err := c.Workspace.NewFiles(ctx)
+	files = slices.DeleteFunc(files, func(file string) bool { return gate.IsCache(file) || gate.Within(c.installed.paths, file) })
+	return files[:min(len(files), most)], err
+}

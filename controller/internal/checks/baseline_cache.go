@@ -1,0 +1,191 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/sandbox"
+)
+
+// baselineLasts bounds the drift of what no key covers: unlocked dependencies, system libraries and the date.
+const baselineLasts = 24 * time.Hour
+
+// baselineCache is the file for a baseline, which no command can reach. It is empty when the baseline may not be cached.
+type baselineCache string
+
+type cachedBaseline struct {
+	Checks  record.CheckRun
+	Rebuilt []string
+	// Files are the logs and the tests' results.
+	Files map[string][]byte
+}
+
+// baselineCache names the file after the base's tree, the commands and the toolchain.
+func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
+	operator := c.target.Settings.Sandbox
+	// What these hold can change unseen.
+	if len(operator.Copy)+len(operator.Services) > 0 || len(c.commands.Verify) == 0 {
+		return "", nil
+	}
+	key := sha256.New()
+	fmt.Fprintf(key, "%q %q %v %v %q\n", c.Workspace.BaseTree, c.commands, operator, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	programs := []string{self, c.Workspace.Sandbox.Find("cc")}
+	for _, command := range target.AllCommands(c.commands) {
+		names, _ := ProgramsOf(command) // One that is not valid fails the baseline.
+		for _, name := range names {
+			programs = append(programs, c.Workspace.Sandbox.Find(name))
+		}
+	}
+	for _, program := range programs {
+		if info, err := os.Stat(program); err == nil {
+			fmt.Fprintln(key, program, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, c.installed.paths); err != nil {
+		return "", err
+	}
+	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.toolchainScript(), Output: key, Timeout: time.Minute})
+	return baselineCache(filepath.Join(c.target.CachesDir(), "baselines", fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
+}
+
+// toolchainScript asks the toolchains themselves, since a version manager's shim stays the same file.
+func (c *Checker) toolchainScript() string {
+	script := []string{`env -u HOME -u TMPDIR -u PWD -u PATH -u JAVA_TOOL_OPTIONS -u npm_config_logs_dir | sort`}
+	for _, tool := range []struct{ extensions, script string }{
+		{".go", "go version"}, {".js .cjs .mjs .ts", "node --version"}, {".rs", "rustc --version"}, {".java .kt", "JAVA_TOOL_OPTIONS= java -version"},
+		{".py", `python3 -I -c 'import os, sys; print(sys.version, [sorted(os.listdir(d)) for d in sys.path if d.endswith("-packages")])'`},
+	} {
+		if slices.ContainsFunc(c.Workspace.Base.Paths, func(file string) bool { return slices.Contains(strings.Fields(tool.extensions), filepath.Ext(file)) }) {
+			script = append(script, tool.script)
+		}
+	}
+	return strings.Join(script, "\n")
+}
+
+// recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
+func (c *Checker) recallBaseline(ctx context.Context, cache baselineCache) (*record.CheckRun, error) {
+	var cached cachedBaseline
+	encoded, _ := os.ReadFile(string(cache)) // Whatever is wrong with it, the baseline is measured.
+	if info, err := os.Stat(string(cache)); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
+		return nil, nil //nolint:nilerr // As above.
+	}
+	installs, err := c.install(ctx, c.Workspace.BaseTree, baselineDir)
+	if err == nil {
+		err = c.checkRunnable(installs)
+	}
+	for name, content := range cached.Files {
+		err = errors.Join(err, c.log.Lease.WriteFile(name, content))
+	}
+	cached.Checks.Results, cached.Checks.Cached, c.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
+	if err != nil {
+		return nil, err
+	}
+	if holds, err := c.stillFails(ctx, &cached.Checks); !holds {
+		return nil, err
+	}
+	return &cached.Checks, nil
+}
+
+// stillFails runs what failed in a cached baseline again. A failure that came from
+// a flake or a missing tool would otherwise excuse a change that breaks the same test.
+func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bool, error) {
+	before, err := c.testResults(baseline)
+	if err != nil {
+		return false, err
+	}
+	plan, failed := proof.Plan{}, map[int]testrun.Results{}
+	for i, result := range before {
+		if failed[i] = result.Tests.Where(func(test testrun.Test) bool { return test.Outcome.Red() }); len(failed[i]) > 0 {
+			plan[i] = proof.Select(failed[i].Suites(), result.Tests)
+		} else if !result.Passed {
+			plan[i] = testrun.Selection{}
+		}
+	}
+	if len(plan) == 0 {
+		return true, nil
+	}
+	c.log.Note("running what failed in the cached baseline again")
+	results, err := c.trial(baselineDir, before)(ctx, "again", c.Workspace.BaseTree, plan)
+	for i, again := range results {
+		if again.Unbuilt || again.TimedOut || again.Passed != before[i].Passed ||
+			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {
+			return false, err
+		}
+	}
+	return err == nil, err
+}
+
+// storeBaseline only costs the next run time when it fails.
+func (c *Checker) storeBaseline(cache baselineCache) {
+	cached := cachedBaseline{*c.run.Baseline, c.installed.rebuilt, map[string][]byte{}}
+	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
+	// stillFails can confirm neither a timeout nor a failed build.
+	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
+		return check.TimedOut || !check.Passed && check.Phase != record.PhaseVerify
+	}) {
+		return
+	}
+	for _, check := range cached.Checks.Results {
+		for _, name := range []string{check.Log, check.TestsFile()} {
+			if content, err := os.ReadFile(filepath.Join(c.run.Dir, name)); err == nil {
+				cached.Files[name] = content
+			}
+		}
+	}
+	dir := filepath.Dir(string(cache))
+	others, _ := os.ReadDir(dir) // There may be none yet.
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > baselineLasts {
+			_ = os.Remove(filepath.Join(dir, other.Name())) // The next run tries again.
+		}
+	}
+	encoded, err := json.Marshal(cached)
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(string(cache), encoded, 0o600)); err != nil {
+		c.log.Warn("the baseline was not cached: " + err.Error())
+	}
+}
+
+// refreshBaseline measures a cached baseline again before a change is blamed for a failure or a skip that it lacks.
+func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) error {
+	if !c.run.Baseline.Cached {
+		return nil
+	}
+	before, beforeErr := c.testResults(c.run.Baseline)
+	after, err := c.testResults(checks)
+	if err := cmp.Or(beforeErr, err); err != nil {
+		return err
+	}
+	blamed := slices.ContainsFunc(checks.Results, func(check record.Check) bool {
+		before := c.run.Baseline.Find(check.Phase, check.Command)
+		return !check.Passed && before != nil && before.Passed
+	})
+	for i := range after {
+		blamed = blamed || len(proof.Suspects(before[i], after[i], nil)) > 0 || slices.ContainsFunc(before[i].Tests, func(test testrun.Test) bool {
+			return test.Outcome != testrun.Skipped && after[i].Tests.Fate(test.ID).Outcome == testrun.Skipped
+		})
+	}
+	if !blamed {
+		return nil
+	}
+	c.log.Note("measuring the cached baseline again")
+	return c.measureBaseline(ctx, c.cache)
+}

@@ -1,0 +1,106 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/patches"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/record"
+)
+
+// Restore rebuilds an attempt's tree in a workspace that lacks it.
+func (c *Checker) Restore(ctx context.Context, attempt *record.Attempt) error {
+	return patches.Restore(ctx, c.Workspace.Workspace, c.run, attempt)
+}
+
+// currentTree is the work so far: the base, or the latest attempt that can still be had.
+func (c *Checker) currentTree(ctx context.Context) (string, error) {
+	attempt := c.run.LastAttempt()
+	if attempt != nil && attempt.Patch == "" && !c.Workspace.HasTree(ctx, attempt.Tree) {
+		attempt = c.run.Candidate()
+	}
+	if attempt == nil {
+		return c.Workspace.BaseTree, nil
+	}
+	return attempt.Tree, c.Restore(ctx, attempt)
+}
+
+// ShowWork puts the work so far in the workspace, and returns its tree. One who is to write there also gets its dependencies.
+func (c *Checker) ShowWork(ctx context.Context, toWrite bool) (tree string, err error) {
+	if tree, err = c.currentTree(ctx); err == nil && toWrite {
+		// An install that fails here fails again in the checks, where it is reported.
+		_, err = c.install(ctx, tree, fmt.Sprintf("attempts/%d/before", len(c.run.Attempts)+1))
+	}
+	if err == nil {
+		err = c.Workspace.Show(ctx, tree, c.installed.paths)
+	}
+	if toWrite {
+		c.Workspace.shown = ""
+	}
+	return tree, err
+}
+
+// HasEdits reports whether the workspace differs from the work so far. It is false when that cannot be told.
+func (c *Checker) HasEdits(ctx context.Context) bool {
+	before, beforeErr := c.currentTree(ctx)
+	tree, _, err := c.snapshot(ctx)
+	return beforeErr == nil && err == nil && tree != before
+}
+
+// snapshot stores the workspace as a tree, and names the new files that it left out as build output.
+func (c *Checker) snapshot(ctx context.Context) (tree string, leftOut []string, err error) {
+	files, err := c.Workspace.NewFiles(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	deleted, err := c.Workspace.DeletedFiles(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	root, err := os.OpenRoot(c.Workspace.Dir)
+	if err != nil {
+		return "", nil, err
+	}
+	defer root.Close()
+	filter := gate.OutputFilter{
+		Workspace: root, BaseFiles: c.Workspace.Base.Paths,
+		CheckOutput: c.run.Baseline.Created, Scope: role.Of(c.run).Plan.Scope,
+		Written: c.Written, Deleted: deleted,
+	}
+	var wanted []string
+	for _, file := range files {
+		switch {
+		case gate.Within(c.installed.paths, file) && !slices.Contains(filter.Scope, file):
+		case !filter.IsOutput(file):
+			wanted = append(wanted, file)
+		case !gate.IsCache(file) && len(leftOut) < patches.MaxListed:
+			leftOut = append(leftOut, file)
+		}
+	}
+	tree, err = c.Workspace.Snapshot(ctx, wanted)
+	return tree, leftOut, err
+}
+
+// Capture makes the workspace an attempt's candidate, and the run's. A change
+// that is too large or holds a secret is not stored, and the run keeps its earlier one.
+func (c *Checker) Capture(ctx context.Context, attempt *record.Attempt) (err error) {
+	attempt.Parent = c.run.BaseSHA
+	if attempt.Tree, attempt.LeftOut, err = c.snapshot(ctx); err != nil {
+		return err
+	}
+	if attempt.Tree == c.Workspace.BaseTree {
+		c.run.Tree, c.run.Verification = "", record.Unverified
+		if err := os.Remove(filepath.Join(c.run.Dir, record.PatchFile)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	return patches.Store(ctx, c.log, c.Workspace.Workspace, attempt)
+}

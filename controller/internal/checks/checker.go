@@ -1,0 +1,142 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/runlog"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/redact"
+	"gh-factory/runtime/sandbox"
+)
+
+// Checker runs the commands of one run.
+type Checker struct {
+	// Workspace is nil while none is open.
+	Workspace *Workspace
+	// Given is set for a change that the run did not make, which no gate stands before.
+	Given *Given
+	// Written are the files that models created or edited with a file tool.
+	Written []string
+
+	target *target.Resolved
+	log    *runlog.Log
+	run    *record.Run
+	dir    string
+	// commands are the record's, with no secret redacted.
+	commands  config.Commands
+	installed installation
+	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
+	cache baselineCache
+}
+
+// Given says whether a change that verify measures alters what gets installed.
+type Given struct{ InstallsMore bool }
+
+// New opens nothing. The workspace will be in dir.
+func New(t *target.Resolved, log *runlog.Log, dir string) *Checker {
+	return &Checker{target: t, log: log, run: log.Run, dir: dir}
+}
+
+// Open makes the sandboxed workspace, or adopts the one that is there.
+func (c *Checker) Open(ctx context.Context) (err error) {
+	if c.Workspace, err = OpenSandboxed(ctx, c.target, c.dir); err != nil {
+		return err
+	}
+	mode := c.Workspace.Sandbox.Mode()
+	if earlier := c.run.Sandbox.Mode; earlier != "" && earlier != string(mode) {
+		c.log.Warn(fmt.Sprintf("the sandbox changed from %s to %s at the %s stage", earlier, mode, c.run.Stage))
+	}
+	if mode == sandbox.ModeNone {
+		c.log.Warn("sandbox.mode is none: commands can read and change all that you can")
+	}
+	c.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: c.Workspace.Sandbox.Gaps()}
+	c.target.Log.Debug("workspace opened", "dir", c.Workspace.Dir, "sandbox", mode)
+	return nil
+}
+
+// OpenToRead makes a workspace on any base, in which nothing can run.
+func (c *Checker) OpenToRead(ctx context.Context, base string) (err error) {
+	c.Workspace, err = OpenWorkspace(ctx, c.target, c.dir, base)
+	return err
+}
+
+// Close leaves the files, for a resume or for a person to look at.
+func (c *Checker) Close() {
+	if c.Workspace != nil && c.Workspace.Sandbox != nil {
+		_ = c.Workspace.Sandbox.Close() // What stays is for clean.
+	}
+	c.Workspace, c.installed = nil, installation{}
+}
+
+// Prepare opens a new run's workspace.
+func (c *Checker) Prepare(ctx context.Context) (summary string, _ error) {
+	// A project has said all this for its tasks.
+	if c.run.Parent == "" {
+		if err := c.warnOfStart(ctx); err != nil {
+			return "", err
+		}
+	}
+	if err := c.Open(ctx); err != nil {
+		return "", err
+	}
+	if c.Workspace.Base.HasSubmodules {
+		c.log.Warn("submodules are empty folders in the workspace: list those that the checks need in sandbox.copy")
+	}
+	return fmt.Sprintf("commit %.7s, sandbox %s", c.run.BaseSHA, c.run.Sandbox.Mode), nil
+}
+
+func (c *Checker) warnOfStart(ctx context.Context) error {
+	if c.run.Runtime == record.RuntimeFake {
+		c.log.Warn("this is a rehearsal on the fake runtime: no model ran; use --runtime copilot for real work")
+	}
+	c.log.Warn(c.target.Settings.Warnings...)
+	dirty, err := c.target.Clone.HasUncommittedChanges(ctx)
+	if dirty {
+		c.log.Warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", c.run.BaseSHA))
+	}
+	return stop.Setup(err)
+}
+
+// Profile settles the commands that the run keeps.
+func (c *Checker) Profile(context.Context) (summary string, _ error) {
+	found := c.Workspace.Base.Profile
+	c.log.Warn(found.Warnings...)
+	c.run.Commands = target.CommandsInForce(c.run.Settings.Repository.Commands, found.Commands)
+	if err := c.RestoreCommands(); err != nil {
+		return "", err
+	}
+	if len(c.commands.Verify) == 0 {
+		c.log.Warn("no check is configured or detected, so the change will be unverified: set repository.commands.verify")
+	}
+	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
+	return summary, c.log.WriteJSON(record.ProfileFile, found)
+}
+
+// RestoreCommands takes the recorded commands. One that was stored with a secret
+// redacted is looked up in the configuration at hand.
+func (c *Checker) RestoreCommands() error {
+	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.Workspace.Base.Profile.Commands))
+	c.commands = c.run.Commands
+	for _, list := range []*[]string{&c.commands.Install, &c.commands.Update, &c.commands.Setup, &c.commands.Build, &c.commands.Verify} {
+		*list = slices.Clone(*list)
+		for i, stored := range *list {
+			if !strings.Contains(stored, redact.Marker) {
+				continue
+			}
+			found := slices.IndexFunc(atHand, func(command string) bool { return c.log.Redactor.String(command) == stored })
+			if found < 0 {
+				return stop.Setupf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
+			}
+			// Commands that differ only in their secrets are stored alike, so each serves once.
+			(*list)[i], atHand[found] = atHand[found], ""
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/process"
+	"gh-factory/runtime/sandbox"
+)
+
+// check runs the repository's commands on exactly tree, plus its installed dependencies. The unaffected
+// verify commands come last. After a failure that looks new they are spared, and the base's results stand in for theirs.
+func (c *Checker) check(ctx context.Context, tree, logDir string, unaffected []string) (*record.CheckRun, error) {
+	results, ready, err := c.build(ctx, tree, logDir)
+	checks := &record.CheckRun{Tree: tree, Results: results}
+	if err != nil || !ready {
+		return checks, err
+	}
+	verified := make([]record.Check, len(c.commands.Verify))
+	red := c.unbuilt(results)
+	for _, last := range []bool{false, true} {
+		spare := last && red
+		for i, command := range c.commands.Verify {
+			if slices.Contains(unaffected, command) != last {
+				continue
+			}
+			before := c.run.Baseline.Find(record.PhaseVerify, command)
+			if spare && before != nil {
+				verified[i], checks.Spared = *before, append(checks.Spared, command)
+				continue
+			}
+			result, err := c.runTests(ctx, tree, logDir, i, testrun.Selection{}, time.Duration(c.run.Settings.Timeouts.Command))
+			if err != nil {
+				return nil, err
+			}
+			verified[i], red = result.Check, red || !result.Passed && before != nil && before.Passed
+		}
+	}
+	checks.Results = append(checks.Results, verified...)
+	// A build's own writes are no reason to install again, but those of a model's code are.
+	if tree == c.Workspace.BaseTree {
+		c.installed.rebuilt = c.installed.stamp.Changed()
+	}
+	c.installed.stamp.Accept(c.installed.rebuilt)
+	checks.Altered, err = c.altered(ctx, tree)
+	return checks, err
+}
+
+// build makes the workspace hold tree, built afresh. It is ready for the verify commands unless install or setup failed.
+func (c *Checker) build(ctx context.Context, tree, logDir string) (results []record.Check, ready bool, err error) {
+	results, err = c.install(ctx, tree, logDir)
+	if err != nil || !allPassed(results) || len(c.commands.Setup)+len(c.commands.Build)+len(c.commands.Verify) == 0 {
+		return results, false, err
+	}
+	if err := c.clearForChecks(ctx, tree); err != nil {
+		return nil, false, err
+	}
+	setup, err := c.runPhase(ctx, record.PhaseSetup, c.commands.Setup, logDir)
+	if results = append(results, setup...); err != nil || !allPassed(setup) {
+		return results, false, err
+	}
+	built, err := c.runPhase(ctx, record.PhaseBuild, c.commands.Build, logDir)
+	return append(results, built...), true, err
+}
+
+// clearForChecks removes what earlier commands left, which could make a check pass that would fail on a fresh clone.
+func (c *Checker) clearForChecks(ctx context.Context, tree string) error {
+	if err := errors.Join(c.installed.stamp.RemoveAdded(), c.Workspace.Sandbox.Reset()); err != nil {
+		return fmt.Errorf("clear the workspace for the checks: %w", err)
+	}
+	return c.Workspace.clearForCommands(ctx, tree, c.installed.paths)
+}
+
+// runPhase stops at a failed install or setup command, on which the next depends. All others run.
+func (c *Checker) runPhase(ctx context.Context, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
+	var results []record.Check
+	for i, command := range commands {
+		check, err := c.runLogged(ctx, c.runner(), phase, command, logName(logDir, phase, i))
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, check)
+		if !check.Passed && isGroundwork(phase) {
+			break
+		}
+	}
+	return results, nil
+}
+
+func logName(dir string, phase record.Phase, index int) string {
+	return fmt.Sprintf("%s/%s-%d.log", dir, phase, index+1)
+}
+
+func isGroundwork(phase record.Phase) bool {
+	return phase == record.PhaseInstall || phase == record.PhaseSetup
+}
+
+func (c *Checker) runner() gate.Runner {
+	timeouts := c.run.Settings.Timeouts
+	return gate.Runner{
+		Sandbox: c.Workspace.Sandbox, Redactor: c.log.Redactor,
+		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
+	}
+}
+
+func (c *Checker) runLogged(ctx context.Context, runner gate.Runner, phase record.Phase, command, name string) (record.Check, error) {
+	log, err := c.log.Lease.CreateLog(name)
+	if err != nil {
+		return record.Check{}, err
+	}
+	check, err := c.runCommand(ctx, runner, phase, command, log)
+	check.Log = name
+	return check, errors.Join(err, log.Close())
+}
+
+func (c *Checker) runCommand(ctx context.Context, runner gate.Runner, phase record.Phase, command string, log io.Writer) (record.Check, error) {
+	c.log.Emit(record.Event{Kind: record.EventCommand, Text: command})
+	check, err := runner.Run(ctx, phase, command, log)
+	// Results are matched with recorded ones by command.
+	check.Command = c.log.Redactor.String(command)
+	c.target.Log.Debug("command ended", "command", check.Command, "exit", check.ExitCode, "seconds", check.Seconds)
+	return check, err
+}
+
+func (c *Checker) altered(ctx context.Context, tree string) ([]string, error) {
+	after, err := c.Workspace.Snapshot(ctx, nil)
+	if err != nil || after == tree {
+		return nil, err
+	}
+	changes, err := c.Workspace.Changes(ctx, tree, after)
+	return workspace.PathsOf(changes), err
+}
+
+func allPassed(results []record.Check) bool {
+	return !slices.ContainsFunc(results, func(check record.Check) bool { return !check.Passed })
+}
+
+// Shell runs a model's command.
+func (c *Checker) Shell(ctx context.Context, script string, output io.Writer) (process.Result, error) {
+	return c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: script, Output: output, Timeout: time.Duration(c.run.Settings.Timeouts.Command)})
+}
+
+// ProgramsOf lists the names that a script calls outright. After a cd, a relative path can no longer be judged.
+func ProgramsOf(script string) ([]string, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil, err
+	}
+	var programs, functions []string
+	for node := range syntax.Preorder(file) {
+		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
+			functions = append(functions, function.Name.Value)
+		}
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			continue
+		}
+		name := call.Args[0].Lit()
+		moved := strings.Index(name, "/") > 0 && slices.Contains(programs, "cd")
+		if name != "" && !moved && !slices.Contains(functions, name) {
+			programs = append(programs, name)
+		}
+	}
+	return programs, nil
+}

@@ -1,0 +1,153 @@
+package checks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
+)
+
+// runTests runs a verify command on the workspace, which holds tree, and keeps a result for each test that it reports.
+func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration) (result proof.Result, err error) {
+	runner := c.runner()
+	runner.CommandTimeout = timeout
+	runner.Probe, err = testrun.NewProbe(c.Workspace.scratch, c.Workspace.Dir, selection, func(program string) bool { return c.Workspace.Sandbox.Find(program) != "" })
+	if err != nil {
+		return result, fmt.Errorf("prepare for the tests' results: %w", err)
+	}
+	defer runner.Probe.Close()
+	files, err := c.Workspace.Paths(ctx, tree)
+	if err != nil {
+		return result, err
+	}
+	earlier := c.junitReports(files)
+	command, log := c.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
+	result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
+	if output, _ := os.ReadFile(filepath.Join(c.run.Dir, log)); err == nil && testrun.PytestRefused(output) {
+		runner.Probe.PlainPytest = true
+		result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
+	}
+	// A command that was cut short has an arbitrary part of its results.
+	if err != nil || result.TimedOut {
+		return result, err
+	}
+	reports := c.junitReports(files)
+	maps.DeleteFunc(reports, func(name string, written time.Time) bool { return written.Equal(earlier[name]) })
+	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files)
+	if problems != nil {
+		c.log.Warn(fmt.Sprintf("only the exit status of %s is known: %v", result.Command, problems))
+		return result, nil
+	}
+	for i, test := range tests {
+		tests[i].Name, tests[i].Message = c.log.Redactor.String(test.Name), c.log.Redactor.String(test.Message)
+	}
+	result.Tests = testrun.Merge(tests)
+	result.Counts = proof.Count(result.Tests)
+	return result, c.storeTests(result)
+}
+
+// junitReports says when each report in the workspace was written. One that is committed is a fixture.
+func (c *Checker) junitReports(files []string) map[string]time.Time {
+	patterns := slices.Clone(c.run.Settings.Proof.Reports)
+	for _, file := range files {
+		if place, builds := map[string]string{
+			"pom.xml": "target/{surefire,failsafe}-reports/TEST-*.xml", "Cargo.toml": "target/nextest/*/*.xml",
+			"build.gradle": "build/test-results/**/*.xml", "build.gradle.kts": "build/test-results/**/*.xml",
+			"settings.gradle": "*/build/test-results/**/*.xml", "settings.gradle.kts": "*/build/test-results/**/*.xml",
+		}[filepath.Base(file)]; builds {
+			patterns = append(patterns, filepath.ToSlash(filepath.Join(filepath.Dir(file), place)))
+		}
+	}
+	reports := map[string]time.Time{}
+	for _, pattern := range patterns {
+		// What cannot be listed holds no report.
+		_ = doublestar.GlobWalk(os.DirFS(c.Workspace.Dir), pattern, func(name string, entry fs.DirEntry) error {
+			if info, err := entry.Info(); err == nil && !slices.Contains(files, name) {
+				reports[name] = info.ModTime()
+			}
+			return nil
+		}, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	}
+	return reports
+}
+
+func (c *Checker) storeTests(result proof.Result) error {
+	if result.Counts == nil {
+		return nil
+	}
+	return c.log.WriteJSON(result.TestsFile(), result.Tests)
+}
+
+// testResults has one result for each verify command that ran.
+func (c *Checker) testResults(checks *record.CheckRun) (results []proof.Result, err error) {
+	for _, check := range checks.Results {
+		if check.Phase != record.PhaseVerify {
+			continue
+		}
+		result := proof.Result{Check: check, Unbuilt: c.unbuilt(checks.Results)}
+		if check.Counts != nil {
+			encoded, err := fs.ReadFile(os.DirFS(c.run.Dir), check.TestsFile())
+			if err == nil {
+				err = json.Unmarshal(encoded, &result.Tests)
+			}
+			if err != nil {
+				return nil, stop.Again(fmt.Errorf("read the results of %s: %w", check.Command, err))
+			}
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// unbuilt reports whether a command before the verify commands fails that does not on the base.
+func (c *Checker) unbuilt(results []record.Check) bool {
+	return slices.ContainsFunc(results, func(check record.Check) bool {
+		before := c.run.Baseline.Find(check.Phase, check.Command)
+		return check.Phase != record.PhaseVerify && !check.Passed && (before == nil || before.Passed)
+	})
+}
+
+// trial returns a proof.Trial whose logs go beneath logDir. usual are the results that say how long a command takes.
+func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
+	return func(ctx context.Context, name, tree string, plan proof.Plan) (map[int]proof.Result, error) {
+		dir := logDir + "/" + name
+		built, ready, err := c.build(ctx, tree, dir)
+		if err != nil {
+			return nil, err
+		}
+		if !ready && built[len(built)-1].Phase == record.PhaseInstall {
+			failed := built[len(built)-1]
+			return nil, proof.InstallError{Check: failed, Dir: c.run.Dir}
+		}
+		results := map[int]proof.Result{}
+		for _, i := range slices.Sorted(maps.Keys(plan)) {
+			// A test for an endless loop never ends on the base.
+			patience := time.Minute
+			for _, results := range usual {
+				patience = max(patience, time.Duration(10*results[i].Seconds*float64(time.Second)))
+			}
+			var result proof.Result
+			if !ready {
+				result.Check = built[len(built)-1]
+			} else if result, err = c.runTests(ctx, tree, dir, i, plan[i], min(patience, time.Duration(c.run.Settings.Timeouts.Command))); err != nil {
+				return nil, err
+			}
+			result.Unbuilt = c.unbuilt(built)
+			results[i] = result
+		}
+		c.installed.stamp.Accept(c.installed.rebuilt)
+		return results, nil
+	}
+}

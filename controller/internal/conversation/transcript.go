@@ -1,0 +1,95 @@
+package conversation
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
+)
+
+// transcriber writes down one conversation, and may veto it.
+type transcriber struct {
+	roles      *Roles
+	invocation *record.Invocation
+	file       io.Writer
+	// overBudget is the hold that the last model call earned, if any.
+	overBudget error
+}
+
+func (t *transcriber) observe(event agent.Event) error {
+	var veto error
+	switch event.Kind {
+	case agent.EventUsage:
+		veto = cmp.Or(t.charge(*event.Usage), t.overBudget)
+		t.overBudget = t.roles.Meter.Check()
+	case agent.EventToolCall:
+		t.noteRead(event.Tool, t.toolCalled(event.Tool, event.Args))
+		// A result is paid for and leads to no further call, so it is kept.
+		if event.Tool != agent.SubmitTool {
+			veto = t.overBudget
+		}
+	case agent.EventCorrection:
+		veto = t.overBudget
+		t.roles.Log.Note("the %s's result was sent back: %s", t.invocation.Role, event.Text)
+	}
+	line, err := json.Marshal(struct {
+		Time time.Time `json:"time"`
+		agent.Event
+	}{time.Now().UTC(), event})
+	if err == nil {
+		_, err = t.file.Write(append(t.roles.Log.Redactor.JSON(line), '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("write the %s's transcript: %w", t.invocation.Role, err)
+	}
+	return veto
+}
+
+// charge journals one model call, before its tools run.
+func (t *transcriber) charge(usage agent.Usage) error {
+	log, err := t.roles.Log, t.roles.Meter.Charge(usage)
+	log.Emit(record.Event{Kind: record.EventUsage, Invocation: t.invocation.Number, Usage: &usage})
+	if usage.Tokens() == nil {
+		log.Warn("the model's server did not report usage, so only budget.max_minutes limits those calls")
+	} else if usage.USD() == nil {
+		log.Warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
+	}
+	return errors.Join(err, log.JournalFault())
+}
+
+// calledByProgram notes no read: a program may skim every file, and later roles would pay for the list.
+func (t *transcriber) calledByProgram(tool string, args json.RawMessage) { t.toolCalled(tool, args) }
+
+// toolCalled returns the file that the call names.
+func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
+	var args struct{ Path, Pattern, Command, URL string }
+	_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
+	const longest = 200
+	// Redaction comes before the cut, which could leave half a secret.
+	subject := markdown.OneLine(t.roles.Log.Redactor.String(cmp.Or(args.Command, args.Pattern, args.Path, args.URL)))
+	t.roles.Log.Emit(record.Event{
+		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", tool, longest, subject)),
+	})
+	if t.roles.Checker.Workspace == nil {
+		return ""
+	}
+	file := t.roles.Checker.Workspace.Relative(args.Path)
+	if tool == "create" || tool == "edit" {
+		t.roles.Checker.Written = append(t.roles.Checker.Written, file)
+	}
+	return file
+}
+
+func (t *transcriber) noteRead(tool, file string) {
+	if tool == "view" && file != "" && t.roles.Checker.Workspace.Base.Has(file) && !slices.Contains(t.invocation.FilesRead, file) {
+		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
+	}
+}

@@ -1,0 +1,187 @@
+// Package ledger keeps a task's counts and its holder at a ref on GitHub.
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/uploads"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+const (
+	ledgerFormat   = 1
+	ledgerFile     = "ledger.json"
+	maxLedgerBytes = 1 << 20
+	maxDeliveries  = 50
+	ledgerTries    = 3
+	refPrefix      = "refs/factory/"
+	// RehearsalPrefix starts the name of a rehearsal's task.
+	RehearsalPrefix = "rehearsal-"
+	// JobHolder starts the name under which a workflow run holds a task, and its id ends it.
+	JobHolder = "actions-"
+	// A claim outlasts any one stage, and is renewed between stages.
+	claimLasts  = 2 * time.Hour
+	renewsAfter = 5 * time.Minute
+)
+
+// Ledger is what a task keeps on the remote, so that it outlives its runs and their machines.
+type Ledger struct {
+	Format int `json:"format"`
+	// Holder is the run, or the workflow run, that has the task, until Until.
+	Holder string    `json:"holder"`
+	Until  time.Time `json:"until"`
+	// Cancelled asks the workflow run that has the task to stop.
+	Cancelled bool `json:"cancelled"`
+
+	Issue        *record.Issue  `json:"issue"`
+	Runtime      record.Runtime `json:"runtime"`
+	ModelProfile string         `json:"model_profile"`
+	OwnProvider  bool           `json:"own_provider"`
+	Branch       string         `json:"branch"`
+	PullRequest  int            `json:"pull_request"`
+	Commits      []string       `json:"commits"`
+	Mended       []string       `json:"mended"`
+	// Proof is the published change's, for verify to replay.
+	Proof *record.Proof `json:"proof"`
+	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
+	Runs      map[string]record.Tally    `json:"runs"`
+	Artifacts map[string]json.RawMessage `json:"artifacts"`
+	// Upload is where GitHub Actions left the task's latest run, and Deliveries are the events that it or a worker has acted on.
+	Upload     *uploads.Upload `json:"upload"`
+	Deliveries []string        `json:"deliveries"`
+
+	// repo and task say where it is. commit is its own, and empty while there is none.
+	repo         forge.Repo
+	task, commit string
+}
+
+// TaskKey is the same for every run of an issue. A rehearsal has its own, and so uses up no issue.
+func TaskKey(run *record.Run, repo forge.Repo) string {
+	key := naming.RunSlug(run.ID, run.Task.Title)
+	if issue := run.Task.Issue; issue != nil {
+		key = fmt.Sprint("issue-", issue.Number)
+		if elsewhere := forge.RepoNamed(issue.Repository); !elsewhere.Is(repo) {
+			key += "-" + naming.Slug(elsewhere.String())
+		}
+	}
+	if run.Runtime == record.RuntimeFake {
+		return RehearsalPrefix + key
+	}
+	// Only a rehearsal's name may start as one does.
+	return strings.Replace("^"+key, "^"+RehearsalPrefix, "^task-"+RehearsalPrefix, 1)[1:]
+}
+
+// Read returns an empty ledger for a task that has none.
+func Read(ctx context.Context, t *target.Resolved, repo forge.Repo, task string) (*Ledger, error) {
+	commit, err := t.GitHub.Fetch(ctx, t.Staging, repo, refPrefix+task)
+	book := &Ledger{Format: ledgerFormat, repo: repo, task: task, commit: commit}
+	if err == nil && commit != "" {
+		var content []byte
+		if content, err = t.Clone.ReadFile(ctx, commit, ledgerFile, maxLedgerBytes); err == nil {
+			err = json.Unmarshal(content, book)
+		}
+		if book.Format > ledgerFormat {
+			return nil, fmt.Errorf("the task's ledger has format %d, and this gh-factory reads up to %d: upgrade it", book.Format, ledgerFormat)
+		} else if err != nil {
+			return nil, fmt.Errorf("the task's ledger is damaged (%w): to start its counts afresh, run git push REMOTE --delete %s", err, refPrefix+task)
+		}
+	}
+	if book.Runs == nil {
+		book.Runs = map[string]record.Tally{}
+	}
+	return book, err
+}
+
+// FindTask is empty for a branch that is not gh-factory's. It asks the ledgers, not the settings,
+// as another machine or an earlier template may have named the branch.
+func FindTask(ctx context.Context, t *target.Resolved, repo forge.Repo, branch string) (string, error) {
+	tasks, err := t.GitHub.RefsUnder(ctx, t.Staging, repo, refPrefix)
+	if err != nil {
+		return "", err
+	}
+	tasks = slices.DeleteFunc(tasks, func(task string) bool { return !naming.IsTask(task) || !strings.Contains(branch, task) })
+	slices.SortFunc(tasks, func(a, b string) int { return len(b) - len(a) }) // issue-12 before issue-1
+	for _, task := range tasks {
+		if book, err := Read(ctx, t, repo, task); err != nil || book.Branch == branch {
+			return task, err
+		}
+	}
+	return naming.DefaultTask(branch), nil
+}
+
+// Amend stores the ledger as change leaves it, unless change declines. It pushes a fast-forward,
+// so of two that write at once, one has to read again, and change is called on what that finds.
+func (book *Ledger) Amend(ctx context.Context, t *target.Resolved, change func(*Ledger) (write bool, err error)) error {
+	for try, draft := 1, book; ; try++ {
+		if write, err := change(draft); err != nil || !write {
+			return err
+		}
+		content, err := json.MarshalIndent(draft, "", "  ")
+		var commit string
+		if err == nil {
+			commit, err = t.Staging.CommitFile(ctx, draft.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+book.task)
+		}
+		if err == nil {
+			err = t.GitHub.Push(ctx, t.Staging, book.repo, commit, refPrefix+book.task)
+		}
+		if err == nil {
+			*book, book.commit = *draft, commit
+		}
+		if !errors.Is(err, workspace.ErrBehind) || try == ledgerTries {
+			return err
+		}
+		if draft, err = Read(ctx, t, book.repo, book.task); err != nil {
+			return err
+		}
+	}
+}
+
+// NoteDelivery remembers an event as acted on.
+func (book *Ledger) NoteDelivery(delivery string) {
+	if delivery != "" && !slices.Contains(book.Deliveries, delivery) {
+		book.Deliveries = append(book.Deliveries[max(len(book.Deliveries)-maxDeliveries+1, 0):], delivery)
+	}
+}
+
+// ListsEveryDelivery is false when an event may have been acted on though Deliveries lacks it: by hand, or long ago.
+func (book *Ledger) ListsEveryDelivery() bool {
+	return len(book.Deliveries) > 0 && len(book.Deliveries) < maxDeliveries
+}
+
+// WorkflowRun is the holder's id, or 0 for a holder that is no workflow run.
+func (book *Ledger) WorkflowRun() int64 {
+	id, _ := strconv.ParseInt(strings.TrimPrefix(book.Holder, JobHolder), 10, 64)
+	return id
+}
+
+// CheckFree lets a claim lapse as soon as its holder is known to have ended.
+func (book *Ledger) CheckFree(ctx context.Context, t *target.Resolved, self string) error {
+	holder := book.Holder
+	if holder == "" || holder == self {
+		return nil
+	}
+	if id := book.WorkflowRun(); id != 0 {
+		other, err := t.GitHub.WorkflowRun(ctx, t.Repo.Repo, id)
+		if err == nil && other.Conclusion == "" {
+			err = stop.Taken(other.URL + " has this task: ask again once it has ended, or comment /factory cancel")
+		}
+		return err
+	}
+	ids, _ := t.Store.IDs() // Without them, the holder is taken to be elsewhere.
+	if here := slices.Contains(ids, holder) && !t.Throwaway; here && t.Store.Driven(holder) || !here && time.Now().Before(book.Until) {
+		return stop.Taken(fmt.Sprintf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, book.Until.Format(time.RFC3339)))
+	}
+	return nil
+}

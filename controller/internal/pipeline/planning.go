@@ -1,0 +1,163 @@
+package pipeline
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/text"
+
+	"gh-factory/controller/internal/budget"
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/record"
+)
+
+// baseline skips the preparation for a change that was carried onto this base.
+func (t *transition) baseline(o Outcome) verdict {
+	signal := recheck
+	switch {
+	case t.change == nil && t.run.Project != nil:
+		signal = large
+	case t.change == nil:
+		signal = Proceed
+	case len(t.change.Conflicts) > 0 || budget.Attempts(t.run) == 0 && len(t.run.Publishing.Feedback) > 0:
+		signal = Amend
+	}
+	return verdict{signal: signal, summary: o.Summary}
+}
+
+func asks(who, summary string, questions []string) verdict {
+	return verdict{stop: stop.ForPerson(record.Hold{Cause: record.CauseQuestions, Reason: who + " has questions: " + summary, Questions: questions})}
+}
+
+func (t *transition) split(Outcome) verdict {
+	if goal := t.Breakdown; len(goal.Questions) > 0 {
+		return asks("the planner", goal.Summary, goal.Questions)
+	}
+	return goes(Proceed, "%s: %s", text.Pluralize(len(t.run.Project.Tasks), "task"), t.Breakdown.Title)
+}
+
+// checkConfirmed holds a project whose owner asked to see its tasks first. Each new split needs its own approval.
+func (t *transition) checkConfirmed() error {
+	run := t.run
+	subject := fmt.Sprint("breakdown ", len(run.Finished(role.ProjectPlanner)))
+	if !run.Project.Confirm || run.Approved(subject) {
+		return nil
+	}
+	reason := "the tasks await your approval"
+	for _, task := range run.Project.Tasks {
+		reason += "\n" + Headline(task) + "\n  " + markdown.OneLine(task.Description)
+	}
+	return stop.ForPerson(record.Hold{Cause: record.CauseBreakdown, Reason: reason, Subjects: []string{subject}})
+}
+
+// Headline names a project's task, with those that it comes after.
+func Headline(task record.ProjectTask) string {
+	if len(task.DependsOn) == 0 {
+		return task.ID + ": " + task.Title
+	}
+	return fmt.Sprintf("%s, after %s: %s", task.ID, strings.Join(task.DependsOn, ", "), task.Title)
+}
+
+func (t *transition) triage(Outcome) verdict {
+	run, found := t.run, t.Triage
+	switch run.Risk = found.Risk; found.Decision {
+	case role.Ask:
+		return asks("triage", found.Summary, found.Questions)
+	case role.Decline:
+		return verdict{stop: stop.Holdf(record.CauseDeclined, "triage declined the task: %s", found.Summary)}
+	}
+	summary := fmt.Sprintf("%s, complexity %s, risk %s", found.Kind, found.Complexity, found.Risk)
+	// The direct route is for small work that nobody has to approve a plan for.
+	if run.Settings.Route != "auto" || run.Planning != nil || found.Complexity > "L1" || found.NeedsResearch || found.Risk > min("R1", run.Settings.Risk.AutoApprove) {
+		return goes(Proceed, "%s", summary)
+	}
+	// Triage's word stands in for a specification and a plan. That plan has no dependency, so the gate refuses any.
+	run.Route, run.Implied = record.RouteDirect, role.StandIns(role.Specification{Problem: found.Summary}, role.Plan{Summary: found.Summary, Scope: []string{"."}})
+	return goes(direct, "%s; straight to the implementer", summary)
+}
+
+// leaveDirectRoute takes a run to the full route at its first failure.
+func (t *transition) leaveDirectRoute(v verdict) verdict {
+	if stop.CauseOf(v.stop) == record.CauseBlocked {
+		v = goes(repair, "%s", v.stop)
+	}
+	if v.stop != nil || v.signal != repair && v.signal != replan {
+		return v
+	}
+	// Implied stays, as the run may stop with a change before it has a plan.
+	t.run.Route = record.RouteFull
+	// A plan is of no use without an attempt to follow it, unless it lets the change through a gate.
+	if err := t.checkLimits(); err != nil && t.change.Status != record.AttemptGateFailed {
+		t.run.Stage = record.Refine
+		return verdict{stop: err}
+	}
+	return goes(reroute, "%s; going on by the full route", v.summary)
+}
+
+func (t *transition) refine(Outcome) verdict {
+	if t.Triage.NeedsResearch {
+		return goes(research, "%s", t.Spec.Problem)
+	}
+	return goes(Proceed, "%s", t.Spec.Problem)
+}
+
+func (t *transition) research(Outcome) verdict {
+	return goes(Proceed, "%s", text.Pluralize(len(t.Research.Findings), "finding"))
+}
+
+func (t *transition) plan(Outcome) verdict {
+	t.weighRisk(*t.Plan)
+	return goes(Proceed, "%s", t.Plan.Summary)
+}
+
+// weighRisk lets a plan raise triage's risk, and never lower it. R0 to R3 sort as text.
+func (t *transition) weighRisk(plan role.Plan) {
+	if t.run.Risk = max(t.Triage.Risk, plan.Risk); len(plan.Dependencies) > 0 {
+		t.run.Risk = max(t.run.Risk, "R2")
+	}
+}
+
+// approve stops for a person when the plan is riskier than the operator allows. Each new plan needs its own approval.
+func (t *transition) approve(Outcome) verdict {
+	plans := t.run.Finished(role.Planner)
+	number, risk, allowed := plans[len(plans)-1].Number, t.run.Risk, t.run.Settings.Risk.AutoApprove
+	subject, v := fmt.Sprint("plan ", number), goes(Proceed, "risk %s needs no approval", risk)
+	where, unseen := "", false
+	if p := t.run.Planning; p != nil {
+		where = "; read or edit it in " + filepath.Join(t.run.Dir, record.PlanFile)
+		unseen, p.Shown = p.Shown != number, number
+	}
+	switch {
+	case risk <= allowed && unseen:
+		return verdict{stop: stop.Wait("the plan is ready" + where + "\n" + outline(t.Plan))}
+	case risk > allowed && !t.run.Approved(subject):
+		return verdict{stop: stop.ForPerson(record.Hold{
+			Cause: record.CauseRisk, Subjects: []string{subject},
+			Reason: fmt.Sprintf("the plan needs approval: its risk is %s, and risk.auto_approve is %s%s\n%s", risk, allowed, where, outline(t.Plan)),
+		})}
+	case risk > allowed:
+		v.summary = "risk " + risk + ", approved by a person"
+	}
+	if t.change != nil && t.change.Status == record.AttemptGateFailed {
+		v.signal = recheck
+	}
+	return v
+}
+
+// outline is all that an approval covers.
+func outline(plan *role.Plan) string {
+	lines := []string{plan.Summary}
+	for i, step := range plan.Steps {
+		lines = append(lines, fmt.Sprintf("%d. %s", i+1, step))
+	}
+	if lines = append(lines, "Scope: "+strings.Join(plan.Scope, ", ")); plan.TestStrategy != "" {
+		lines = append(lines, "Tests: "+plan.TestStrategy)
+	}
+	if len(plan.Dependencies) > 0 {
+		lines = append(lines, "Dependencies: "+strings.Join(plan.Dependencies, "; "))
+	}
+	return strings.Join(lines, "\n")
+}

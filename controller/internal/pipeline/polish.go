@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/record"
+)
+
+// wantsPolish holds once in a run: for its first green change to code, before anyone has reviewed that.
+func (t *transition) wantsPolish() bool {
+	run := t.run
+	if run.Settings.Proof.Required && t.change.Proof.Missing() {
+		return false // A person accepted exactly this tree.
+	}
+	return run.Settings.Polish.Enabled && run.Polish == nil && run.Project == nil && run.PullRequest == nil && t.Review == nil &&
+		run.Verification != record.Unverified && proof.TouchesCode(t.change.Files)
+}
+
+// beginPolish leaves half of what remains of the budget for the green change's own review.
+func (t *transition) beginPolish(used config.Budget) {
+	caps := t.run.Settings.Budget
+	t.run.Polish = &record.Polishing{Status: record.PolishPending, Green: t.change.Number, Cap: config.Budget{
+		MaxUSD: (used.MaxUSD + caps.MaxUSD) / 2, MaxTokens: used.MaxTokens + (caps.MaxTokens-used.MaxTokens)/2,
+		MaxMinutes: (used.MaxMinutes + caps.MaxMinutes) / 2, MaxAttempts: caps.MaxAttempts,
+	}}
+}
+
+// forgetUnfinishedPolish drops what a cancelled pass left.
+func (t *transition) forgetUnfinishedPolish() error {
+	t.run.Attempts = t.run.Attempts[:t.run.Polish.Green]
+	return nil
+}
+
+func (t *transition) polish(o Outcome) verdict {
+	switch pass := t.run.Polish; {
+	case o.Signal == Unpolished:
+		pass.Status, pass.Reason = record.PolishSkipped, o.Summary
+		return goes(Unpolished, "skipped: %s", pass.Reason)
+	case t.change.Number == pass.Green:
+		t.run.Verification, pass.Status, pass.Reason = gate.Verification(t.change.Checks), record.PolishUnchanged, t.Polishing.Summary
+		return goes(Unpolished, "nothing to simplify")
+	case t.Polishing.Outcome != role.Changed || len(t.change.Files) == 0:
+		return goes(repair, "it was not finished: %s", t.Polishing.Summary)
+	}
+	return goes(Proceed, "simplified; checking it again")
+}
+
+// guardPolish stands between each stage of a pending pass and the table: whatever goes wrong, the green change goes on.
+func (t *transition) guardPolish(v verdict) verdict {
+	run, pass := t.run, t.run.Polish
+	passed := run.Attempts[pass.Green-1]
+	switch relapsed := relapses(passed.Checks, t.change.Checks); {
+	case stop.StateOf(v.stop) == record.Waiting:
+		return v
+	case stop.CauseOf(v.stop) == record.CauseBudget:
+		pass.Reason = cmp.Or(v.summary, "it used its half of the remaining budget")
+	case v.stop != nil:
+		pass.Reason = v.stop.Error()
+	case v.signal == repair || v.signal == replan:
+		pass.Reason = v.summary
+	case relapsed != "":
+		pass.Reason = "it does worse at: " + relapsed
+	default:
+		if run.Stage == record.Review {
+			pass.Status = record.PolishKept
+		}
+		return v
+	}
+	if pass.Status = record.PolishSkipped; t.change.Polish {
+		pass.Status, pass.Dropped, pass.Findings = record.PolishDropped, new(*t.change), run.Findings
+		run.Attempts = run.Attempts[:pass.Green]
+		run.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return f.Round > 0 })
+	}
+	run.Tree, run.Verification = passed.Tree, gate.Verification(passed.Checks)
+	t.Warnings = append(t.Warnings, fmt.Sprintf("polish was %s: %s", pass.Status, pass.Reason))
+	return goes(Unpolished, "polish %s; attempt %d goes on", pass.Status, passed.Number)
+}
+
+// relapses names the commands that the green change mended and polish broke again. They do not block, as they fail on the base too.
+func relapses(passed, polished *record.CheckRun) string {
+	if polished == nil {
+		return ""
+	}
+	return CommandsWhere(polished.Results, func(now record.Check) bool {
+		was := passed.Find(now.Phase, now.Command)
+		return was != nil && !now.Passed && (was.Passed || was.Counts != nil && now.Counts != nil && now.Counts.Failed > was.Counts.Failed)
+	})
+}
+
+// judgePolishedProof accepts no less evidence than the green change had.
+func judgePolishedProof(passed, polished *record.Proof) verdict {
+	if polished.Status.Strength() < passed.Status.Strength() || polished.Missing() && !passed.Missing() {
+		return verdict{signal: repair, summary: fmt.Sprintf("it is %s, and was %s", polished.Verdict(), passed.Verdict())}
+	}
+	var more []string
+	for _, w := range polished.Weakened {
+		if !slices.ContainsFunc(passed.Weakened, func(old record.Weakening) bool { return old.Kind == w.Kind && old.Subject == w.Subject }) {
+			more = append(more, w.Subject)
+		}
+	}
+	if len(more) > 0 {
+		return verdict{signal: repair, summary: "it weakens " + strings.Join(more, ", ")}
+	}
+	// The base does not have the change's own tests, so their loss is no weakening.
+	if passed.After != nil && (polished.After == nil || polished.After.Passed < passed.After.Passed) {
+		return verdict{signal: repair, summary: "fewer tests pass than before it"}
+	}
+	return verdict{summary: DescribeProof(polished)}
+}

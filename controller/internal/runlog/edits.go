@@ -1,0 +1,60 @@
+package runlog
+
+import (
+	"context"
+
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/record"
+)
+
+// Amend changes a record that another process may be driving. That one keeps only what takeEdits does.
+func Amend(ctx context.Context, m *target.Machine, ref string, change func(*record.Run) error) (*record.Run, error) {
+	run, err := m.Load(ref)
+	if err != nil {
+		return nil, err
+	}
+	t, _ := m.Resolve(ctx, target.Target{Repo: run.Repository}) // Without its clone, the environment's secrets are still known.
+	edit, err := record.BeginEdit(ctx, run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer edit.End()
+	if run, err = edit.Load(); err != nil {
+		return nil, stop.Setup(err)
+	}
+	if err := change(run); err != nil {
+		return nil, err
+	}
+	encoded, err := target.EncodeRedacted(t.Redactor(run.Repository, run.Script), run)
+	if err == nil {
+		err = edit.WriteFile(record.RunFile, encoded)
+	}
+	if err == nil {
+		run, err = edit.Load()
+	}
+	if err != nil || !run.State.Ended() {
+		return run, err
+	}
+	page, err := report(run)
+	if err != nil {
+		return run, err
+	}
+	return run, edit.WriteFile(record.ReportFile, page)
+}
+
+// takeEdits brings what people stored into the run that an engine holds. Their word replaces a reviewer's that crossed it.
+func takeEdits(run, stored *record.Run) {
+	run.Questions = stored.Questions
+	for _, theirs := range stored.Findings {
+		said, ours := theirs.LastByPerson(), run.Finding(theirs.ID)
+		switch {
+		case said == nil:
+		case ours == nil && theirs.Round > 0: // It went with a polish that was dropped.
+		case ours == nil:
+			run.Findings = append(run.Findings, theirs)
+		case ours.LastByPerson() == nil || !ours.LastByPerson().At.Equal(said.At):
+			*ours = theirs
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package runlog
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"text/template"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/page"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/record"
+)
+
+// Conclude commits an ended run, writes its report, and returns it as stored, which is redacted.
+func (l *Log) Conclude() (*record.Run, error) {
+	l.Emit(record.Event{Kind: record.EventEnd, Text: l.Run.Reason, Failed: l.Run.State != record.Done && l.Run.State != record.Waiting})
+	if err := l.Save(); err != nil {
+		return nil, err
+	}
+	run, err := l.machine.Store.Load(l.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	page, err := report(run)
+	if err == nil {
+		err = l.Lease.WriteFile(record.ReportFile, page)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("write the report of run %s: %w", run.ID, err)
+	}
+	return run, nil
+}
+
+//go:embed report.md.tmpl
+var reportTemplate string
+
+// report is the page that a person reads before taking the patch.
+func report(run *record.Run) ([]byte, error) {
+	layout, err := template.New("report").Funcs(template.FuncMap{
+		"text": markdown.Text, "code": markdown.Code, "cell": markdown.CodeCell, "fence": markdown.Fence, "usage": record.DescribeUsage,
+		"proof": page.Proof,
+	}).Parse(reportTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = layout.Execute(&out, struct {
+		*record.Run
+		Spec    *role.Specification
+		Planned *role.Plan
+	}{run, role.Of(run).Spec, role.Of(run).Plan})
+	return out.Bytes(), err
+}

@@ -1,0 +1,205 @@
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/ledger"
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/naming"
+	"gh-factory/controller/internal/publish"
+	"gh-factory/controller/internal/runtimes"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/record"
+)
+
+// Handler decides what one event comes to.
+type Handler struct {
+	Trigger
+	Engine *engine.Engine
+	// Polled is set when a backlog worker found the event, which may be old. Earlier is then its latest run of the task, if any.
+	Polled  bool
+	Earlier string
+	// HandsOver gives the task to the repository's workflow, and waits for that until Drain is closed. Dispatched is then its run.
+	HandsOver  bool
+	Drain      <-chan struct{}
+	Dispatched *Dispatched
+	// Annotate, if set, adds to what a writer is told of an event that started nothing.
+	Annotate func(t *target.Resolved, reason string) (annotated, footer string)
+
+	target *target.Resolved
+	ledger *ledger.Ledger
+	// authorized is set once the actor is known to be allowed.
+	authorized bool
+}
+
+// Explain tells a writer why nothing was started.
+func (h *Handler) Explain(ctx context.Context, run *record.Run, err error) error {
+	if errors.Is(err, publish.ErrNothingToRevise) {
+		err = Declinedf("%s", err)
+	}
+	ignored, isIgnored := errors.AsType[*IgnoredError](err)
+	if run == nil && err != nil && (!isIgnored || ignored.tell) {
+		h.tell(ctx, err)
+	}
+	return err
+}
+
+// Handle starts or continues the run that the event asks for. scratch names a folder for what is fetched meanwhile.
+func (h *Handler) Handle(ctx context.Context, scratch string) (*record.Run, error) {
+	defer h.Engine.UseCaches()()
+	defer h.Engine.RemoveIfUnbegun(scratch)
+	if err := h.open(ctx, scratch); err != nil {
+		return nil, stop.Setup(err)
+	}
+	if h.served(h.ledger) {
+		return nil, ignoredf("this event was delivered before")
+	}
+	if h.Command == CommandCancel {
+		return nil, h.cancel(ctx)
+	}
+	if err := h.ledger.CheckFree(ctx, h.target, scratch); err != nil {
+		return nil, stop.Setup(err)
+	}
+	h.Engine = &engine.Engine{Machine: h.Engine.Machine, Host: h.Engine.Host, Delivery: h.Delivery}
+	return h.act(ctx)
+}
+
+// open finds who asks, for which task, and what that task's ledger says.
+func (h *Handler) open(ctx context.Context, scratch string) error {
+	h.target = h.Engine.Unresolved()
+	repo, err := forge.ParseRepo(h.Engine.Environ, h.Repository)
+	if err == nil {
+		err = h.target.Connect(ctx, repo)
+	}
+	// Those two are judged by the ledger.
+	if err == nil && h.Command != CommandCI && h.Command != CommandContinue {
+		err = h.authorize(ctx)
+	}
+	if err == nil {
+		err = h.findTask(ctx)
+	}
+	if err == nil && h.Labelled {
+		err = h.nameLabel(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return h.readLedger(ctx, scratch)
+}
+
+// nameLabel gives a label's event the name by which a worker knows it. A webhook has only the issue's time, which can be a moment later.
+func (h *Handler) nameLabel(ctx context.Context) error {
+	acts, err := h.target.GitHub.SinceLabel(ctx, forge.Reference{Repo: h.target.Repo.Repo, Number: h.Issue}, h.Label)
+	// An older one means that the timeline has yet to show this.
+	if len(acts) > 0 && h.Since.Sub(acts[0].At) < 5*time.Second {
+		h.Delivery = LabelDelivery(acts[0].At)
+	}
+	return err
+}
+
+// served reports whether a run has been had for this event. A worker also finds old ones, which a ledger
+// lists neither when a person ran the task by hand nor when many came after: then any later run counts.
+func (h *Handler) served(book *ledger.Ledger) bool {
+	if slices.Contains(book.Deliveries, h.Delivery) {
+		return true
+	}
+	unlisted := h.Polled && h.Command == CommandRetry && !book.ListsEveryDelivery()
+	return unlisted && slices.ContainsFunc(slices.Collect(maps.Keys(book.Runs)), func(id string) bool { return id > record.NewID(h.Since.Add(time.Second)) })
+}
+
+func (h *Handler) authorize(ctx context.Context) error {
+	err := Authorize(ctx, h.target, h.Trigger)
+	h.authorized = err == nil
+	return err
+}
+
+// Authorize returns an IgnoredError for an actor who may not trigger a run.
+func Authorize(ctx context.Context, t *target.Resolved, event Trigger) error {
+	if event.Bot && !event.Allowed {
+		return ignoredf("%s is a bot that allowed-bots does not list", event.Actor)
+	} else if event.Bot {
+		return nil
+	}
+	writes, err := t.GitHub.CanWrite(ctx, t.Repo.Repo, event.Actor)
+	if err == nil && !writes {
+		return ignoredf("%s has no write access to %s", event.Actor, t.Repo)
+	}
+	return err
+}
+
+// findTask leaves Task empty for a new task that has only a title, and for a branch, whose task the ledgers know.
+func (h *Handler) findTask(ctx context.Context) (err error) {
+	t := h.target
+	if h.Request.Runtime, err = runtimes.Choose(t.Machine, h.Request.Runtime); err != nil {
+		return err
+	}
+	if h.Pull != 0 {
+		pull, err := t.GitHub.Pull(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Pull})
+		if err != nil {
+			return err
+		}
+		if !pull.Source.Is(t.Repo.Repo) {
+			return ignoredf("the pull request comes from a fork")
+		}
+		h.Branch = pull.Branch
+	}
+	switch {
+	case h.Issue != 0:
+		issue := &record.Issue{Repository: t.Repo.Qualified(), Number: h.Issue}
+		h.Task = ledger.TaskKey(&record.Run{Runtime: h.Request.Runtime, Task: record.Task{Issue: issue}}, t.Repo.Repo)
+	case h.Task != "" && !naming.IsTask(h.Task):
+		return fmt.Errorf("%.60q is not a task's name: copy that from the workflow run that stopped", h.Task)
+	}
+	return nil
+}
+
+func (h *Handler) readLedger(ctx context.Context, scratch string) error {
+	h.ledger = &ledger.Ledger{}
+	local, err := h.Engine.Resolve(ctx, h.Request.Target)
+	if err != nil {
+		return err
+	}
+	local.GitHub, local.Repo = h.target.GitHub, h.target.Repo
+	byBranch := h.Issue == 0 && (h.Branch != "" || h.Command == CommandCI)
+	if h.target = local; h.Task == "" && !byBranch {
+		return nil
+	}
+	if err := local.OpenStaging(ctx, local.WorkDir(scratch)); err != nil {
+		return err
+	}
+	if byBranch {
+		if h.Task, err = ledger.FindTask(ctx, local, h.target.Repo.Repo, h.Branch); err != nil || h.Task == "" {
+			return cmp.Or(err, ignoredf("the branch is not one of gh-factory's"))
+		}
+	}
+	h.ledger, err = ledger.Read(ctx, local, local.Repo.Repo, h.Task)
+	return err
+}
+
+// tell answers only those who may trigger a run, so that a stranger cannot make the workflow post.
+func (h *Handler) tell(ctx context.Context, why error) {
+	number := cmp.Or(h.Pull, h.Issue)
+	if !h.authorized || number == 0 {
+		return
+	}
+	t := h.target
+	// A worker's errors can name its machine's paths.
+	reason, footer := strings.ReplaceAll(t.Redactor().String(why.Error()), strings.TrimPrefix(stop.Line(t.Flags...), stop.Line()), ""), ""
+	if reason = string(t.WithoutPaths([]byte(" "+reason), ""))[1:]; h.Annotate != nil {
+		reason, footer = h.Annotate(t, reason)
+	}
+	text := "**gh-factory did not start.**\n\n" + markdown.Prose(fmt.Sprintf("%.2000s", reason)) + footer
+	if err := t.GitHub.Notify(ctx, forge.Reference{Repo: t.Repo.Repo, Number: number}, h.Delivery, text); err != nil {
+		h.Engine.Announce(err.Error())
+	}
+}

@@ -1,0 +1,169 @@
+// Package verify measures anyone's change against its claim, with no model.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-factory/controller/internal/checks"
+	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/page"
+	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/stage"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/redact"
+	"gh-factory/skills/profile"
+)
+
+// Claim is a change that is said to pass its checks, to be caught by its tests, and to weaken no check without a reason.
+type Claim struct {
+	// Ref is a run or a pull request. Without it, the change is what Head has since it left Base.
+	Ref, Base, Head string
+	// Pull is a pull request that cannot be taken for a run. Head may then name one of its commits.
+	Pull string
+	// Repo is as in Target.
+	Repo string
+	// Kind is as triage's. It is the run's own by default, or else a bug fix.
+	Kind string
+	// AllowWeakened lists weakened checks without failing for them.
+	AllowWeakened bool
+	// TrustDependencies gives the registry's credentials to an install that the change alters.
+	TrustDependencies bool
+}
+
+// Verified is what became of a claim.
+type Verified struct {
+	Holds bool `json:"holds"`
+	// Problems say why it does not.
+	Problems []string      `json:"problems"`
+	Proof    *record.Proof `json:"proof"`
+	// Dir holds the logs.
+	Dir      string           `json:"dir"`
+	Baseline *record.CheckRun `json:"baseline"`
+	Checks   *record.CheckRun `json:"checks"`
+	Warnings []string         `json:"warnings"`
+}
+
+// Markdown is the page for a job's summary.
+func (v Verified) Markdown() (string, error) { return page.Verified(v.Proof, v.Problems) }
+
+// Kinds lists the kinds of change.
+func Kinds() []string { return []string{"bug", "feature", "refactor", "docs", "chore"} }
+
+// Verify changes no run, and nothing on GitHub.
+func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified, _ error) {
+	defer e.UseCaches()()
+	if claim.Kind = strings.ToLower(claim.Kind); claim.Kind != "" && !slices.Contains(Kinds(), claim.Kind) {
+		return shown, stop.Setupf("the kind %q is not one of %s", claim.Kind, strings.Join(Kinds(), ", "))
+	}
+	home, id := filepath.Join(e.CachesDir(), "verify"), record.NewID(time.Now())
+	dir := filepath.Join(home, "work", id)
+	defer workspace.Remove(dir) //nolint:errcheck // What stays is for gh factory clean.
+	found, err := findChange(ctx, e.Machine, claim, dir)
+	if err != nil {
+		return shown, stop.Setup(err)
+	}
+	run := found.scratch
+	run.ID, run.Route, run.Attempts = id, pipeline.Measure, []record.Attempt{{Number: 1, Parent: run.BaseSHA, Tree: found.tree}}
+	err = e.Standalone(ctx, found.target, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {
+		return engine.Stages{
+			record.Prepare: stage.Summarized(func(ctx context.Context) (string, error) {
+				err := prepare(ctx, s, found, claim.TrustDependencies)
+				return fmt.Sprintf("tree %.7s on commit %.7s, sandbox %s", found.tree, run.BaseSHA, run.Sandbox.Mode), err
+			}),
+			record.Prove: func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
+				outcome, err := stage.Prove(s.Checker, cmp.Or(claim.Kind, found.kind, "bug"))(ctx, run, change)
+				if err != nil {
+					return outcome, err
+				}
+				carryJustifications(change.Proof, found.claimed, s.Log.Redactor)
+				verified := Verified{Problems: problems(claim, found.claimed, change), Proof: change.Proof, Dir: run.Dir, Baseline: run.Baseline, Checks: change.Checks}
+				verified.Holds, verified.Warnings = len(verified.Problems) == 0, append([]string{}, run.Warnings...)
+				if shown, err = target.Redacted(s.Log.Redactor, verified); err == nil {
+					err = s.Log.WriteJSON("verified.json", verified)
+				}
+				return outcome, err
+			},
+		}
+	})
+	return shown, err
+}
+
+func prepare(ctx context.Context, s *engine.Session, found change, trusted bool) error {
+	checker, run := s.Checker, s.Run
+	if err := checker.Open(ctx); err != nil {
+		return err
+	}
+	if found.patch != nil {
+		if err := checker.Workspace.Rebuild(ctx, found.patch, found.tree); err != nil {
+			return err
+		}
+	}
+	if found.dirty {
+		s.Log.Warn("your uncommitted changes are left out: commit them to have them measured")
+	}
+	if found.tree == checker.Workspace.BaseTree {
+		return stop.Setupf("there is no change: the head has the same files as commit %.7s. Give the older commit as --base", run.BaseSHA)
+	}
+	if found.patch == nil {
+		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, checker.Workspace.Base.Profile.Commands)
+	}
+	if err := checker.RestoreCommands(); err != nil {
+		return err
+	}
+	if len(run.Commands.Verify) == 0 {
+		return stop.Setupf("the base has no check that is configured or detected: set repository.commands.verify")
+	}
+	after, err := checker.Workspace.Survey(ctx, found.tree)
+	altered, operator := profile.InstallChanges(checker.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
+	if checker.Given = (&checks.Given{InstallsMore: len(altered) > 0}); checker.Given.InstallsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !trusted && !found.gated {
+		return stop.Setupf("the change alters what is installed (%s), and install has your registry's credentials: read that part, then allow it with trust-dependencies",
+			strings.Join(altered, ", "))
+	}
+	return err
+}
+
+// carryJustifications keeps the reviewer's, which were given for this very tree.
+func carryJustifications(measured, claimed *record.Proof, redactor *redact.Redactor) {
+	if claimed == nil {
+		return
+	}
+	for i, w := range measured.Weakened {
+		if at := slices.IndexFunc(claimed.Weakened, func(old record.Weakening) bool {
+			return old.Kind == w.Kind && old.Subject == redactor.String(w.Subject)
+		}); at >= 0 {
+			measured.Weakened[i].Justification = claimed.Weakened[at].Justification
+		}
+	}
+}
+
+func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []string {
+	problems, proof := []string{}, change.Proof
+	for _, check := range change.Checks.Results {
+		if check.Blocks() {
+			problems = append(problems, fmt.Sprintf("%s %s", check.Command, check.Outcome()))
+		}
+	}
+	for _, violation := range change.Violations {
+		problems = append(problems, violation.Message)
+	}
+	if claimed != nil && claim.Kind == "" && proof.Status.Strength() < claimed.Status.Strength() {
+		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", claimed.Verdict(), proof.Verdict()))
+	} else if proof.Missing() {
+		problems = append(problems, "it is unproven: "+proof.Reason)
+	}
+	for _, w := range proof.Unjustified() {
+		if !claim.AllowWeakened {
+			problems = append(problems, strings.TrimSuffix(fmt.Sprintf("%s: %s; %s", w.Subject, w.What(), w.Detail), "; "))
+		}
+	}
+	return problems
+}

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-var update = flag.Bool("update", false, "write docs/commands.md")
+var update = flag.Bool("update", false, "write docs/reference/commands.md")
 
 func TestCommandsPageIsCurrent(t *testing.T) {
-	const name = "../docs/commands.md"
+	const name = "../docs/reference/commands.md"
 	root := new(app).rootCommand(Build{})
 	var index, sections strings.Builder
 	var describe func(*cobra.Command)
@@ -30,7 +30,7 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 		}
 	}
 	describe(root)
-	want := fmt.Sprintf("# Commands\n\n`make docs` writes this page from the code. [Getting started](getting-started.md) has the conventions that all commands share.\n\n"+
+	want := fmt.Sprintf("# Commands\n\n`make docs` writes this page from the code. [Getting started](../tutorial.md) has the conventions that all commands share.\n\n"+
 		"| Command | |\n|---|---|\n%s\nEvery command also takes:\n\n```text\n%s```\n%s", &index, root.PersistentFlags().FlagUsages(), &sections)
 	if *update {
 		if err := os.WriteFile(name, []byte(want), 0o644); err != nil {
@@ -44,6 +44,8 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
+	parts, _ := filepath.Glob("../docs/*/*.md")
+	pages = append(pages, parts...)
 	link, heading, unsaid := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`\]\([^)]*\)|[^\pL\pN _-]`)
 	for _, page := range append(pages, "../README.md", "../cmd/gh-factory/testdata/README.md") {
 		text, err := os.ReadFile(page)

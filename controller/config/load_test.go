@@ -321,7 +321,7 @@ func TestUserFile(t *testing.T) {
 }
 
 func TestTheManualHasEveryKeyTrueDefaultsAndExamplesThatLoad(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/configuration.md")
+	manual, err := os.ReadFile("../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-// Package stats adds runs up, for status and the dashboard. docs/dashboard.md defines each figure.
+// Package stats adds runs up, for status and the dashboard. docs/how-to/watch-runs.md defines each figure.
 package stats
 
 import (

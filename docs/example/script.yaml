@@ -1,4 +1,4 @@
-# The tool calls that `make demo` replays in place of a model's. The format is in ../scripts.md.
+# The tool calls that `make demo` replays in place of a model's. The format is in ../reference/scripts.md.
 triage:
   - grep: {pattern: func Count}
   - submit:

@@ -65,11 +65,11 @@ func (r *rig) whatTheCLIChanges(t *testing.T) {
 	}
 	result, sent := r.mustPlay(t, script+fmt.Sprintf("submit: {verdict: %q}]", req.Prompt), req)
 	if got := agenttest.LastText(sent[0]); !strings.HasPrefix(got, "<current_datetime>") || !strings.HasSuffix(got, req.Prompt) || !strings.Contains(string(result.Artifact), req.Prompt) {
-		t.Errorf("the model saw the prompt %q, and submitted %s: update docs/copilot.md", got, result.Artifact)
+		t.Errorf("the model saw the prompt %q, and submitted %s: update docs/reference/copilot.md", got, result.Artifact)
 	}
 	for i, text := range texts {
 		if got := agenttest.LastText(sent[i+1]); got != "******" && !strings.HasSuffix(got, "]\n******") {
-			t.Errorf("the model saw %q as %q: update docs/copilot.md", text, got)
+			t.Errorf("the model saw %q as %q: update docs/reference/copilot.md", text, got)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func TestRefusalsNameTheirCauseAndFix(t *testing.T) {
 		}
 	}
 	if most := slices.Max(slices.Collect(maps.Values(tries))); most != 1+5 {
-		t.Errorf("the CLI made these tries: %v: update docs/copilot.md", tries)
+		t.Errorf("the CLI made these tries: %v: update docs/reference/copilot.md", tries)
 	}
 }
 

@@ -66,7 +66,7 @@ func unavailable(failures map[Mode]error) error {
 }
 
 // Gaps says, in plain sentences, what the mode in use does not stop on this
-// machine. The limits that all modes share are in docs/sandbox.md.
+// machine. The limits that all modes share are in docs/reference/sandbox.md.
 func (s *Sandbox) Gaps() []string {
 	var gaps []string
 	add := func(applies bool, gap string) {

@@ -55,7 +55,9 @@ func takeWork(built, admitted *record.Run) error {
 		return fmt.Errorf("the upload was refused: %w", err)
 	}
 	if admitted.Settings.Route == "auto" {
-		run.Route, run.Implied = built.Route, built.Implied
+		if run.Route, run.Implied = built.Route, built.Implied; run.Route == pipeline.Measure || run.Route == pipeline.Standalone {
+			return errors.New("the upload was refused: it is on a route that no task takes")
+		}
 	}
 	if pipeline.OnGitHub(admitted) {
 		*built = *admitted // There was nothing to build.

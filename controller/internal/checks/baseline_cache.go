@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/renameio/v2/maybe"
@@ -19,6 +17,7 @@ import (
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -63,22 +62,8 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, c.installed.paths); err != nil {
 		return "", err
 	}
-	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.toolchainScript(), Output: key, Timeout: time.Minute})
+	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute})
 	return baselineCache(filepath.Join(c.target.CachesDir(), "baselines", fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
-}
-
-// toolchainScript asks the toolchains themselves, since a version manager's shim stays the same file.
-func (c *Checker) toolchainScript() string {
-	script := []string{`env -u HOME -u TMPDIR -u PWD -u PATH -u JAVA_TOOL_OPTIONS -u npm_config_logs_dir | sort`}
-	for _, tool := range []struct{ extensions, script string }{
-		{".go", "go version"}, {".js .cjs .mjs .ts", "node --version"}, {".rs", "rustc --version"}, {".java .kt", "JAVA_TOOL_OPTIONS= java -version"},
-		{".py", `python3 -I -c 'import os, sys; print(sys.version, [sorted(os.listdir(d)) for d in sys.path if d.endswith("-packages")])'`},
-	} {
-		if slices.ContainsFunc(c.Workspace.Base.Paths, func(file string) bool { return slices.Contains(strings.Fields(tool.extensions), filepath.Ext(file)) }) {
-			script = append(script, tool.script)
-		}
-	}
-	return strings.Join(script, "\n")
 }
 
 // recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
@@ -169,9 +154,8 @@ func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) 
 	if !c.run.Baseline.Cached {
 		return nil
 	}
-	before, beforeErr := c.testResults(c.run.Baseline)
-	after, err := c.testResults(checks)
-	if err := cmp.Or(beforeErr, err); err != nil {
+	before, after, err := c.beforeAndAfter(checks)
+	if err != nil {
 		return err
 	}
 	blamed := slices.ContainsFunc(checks.Results, func(check record.Check) bool {

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -48,9 +47,8 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string, forRepai
 		return nil, nil, err
 	}
 	violations := gate.Compare(c.run.Baseline, checks, workspace.PathsOf(changes))
-	before, beforeErr := c.testResults(c.run.Baseline)
-	after, err := c.testResults(checks)
-	if err := cmp.Or(beforeErr, err); err != nil {
+	before, after, err := c.beforeAndAfter(checks)
+	if err != nil {
 		return nil, nil, err
 	}
 	for i := range after {
@@ -97,9 +95,8 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 	if err := c.Restore(ctx, change); err != nil {
 		return nil, err
 	}
-	before, beforeErr := c.testResults(c.run.Baseline)
-	after, err := c.testResults(change.Checks)
-	if err := cmp.Or(beforeErr, err); err != nil {
+	before, after, err := c.beforeAndAfter(change.Checks)
+	if err != nil {
 		return nil, err
 	}
 	return proof.Measure(ctx, proof.Subject{

@@ -17,6 +17,7 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem"
 )
 
 // runTests runs a verify command on the workspace, which holds tree, and keeps a result for each test that it reports.
@@ -60,18 +61,8 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 
 // junitReports says when each report in the workspace was written. One that is committed is a fixture.
 func (c *Checker) junitReports(files []string) map[string]time.Time {
-	patterns := slices.Clone(c.run.Settings.Proof.Reports)
-	for _, file := range files {
-		if place, builds := map[string]string{
-			"pom.xml": "target/{surefire,failsafe}-reports/TEST-*.xml", "Cargo.toml": "target/nextest/*/*.xml",
-			"build.gradle": "build/test-results/**/*.xml", "build.gradle.kts": "build/test-results/**/*.xml",
-			"settings.gradle": "*/build/test-results/**/*.xml", "settings.gradle.kts": "*/build/test-results/**/*.xml",
-		}[filepath.Base(file)]; builds {
-			patterns = append(patterns, filepath.ToSlash(filepath.Join(filepath.Dir(file), place)))
-		}
-	}
 	reports := map[string]time.Time{}
-	for _, pattern := range patterns {
+	for _, pattern := range slices.Concat(c.run.Settings.Proof.Reports, ecosystem.ReportPatterns(files)) {
 		// What cannot be listed holds no report.
 		_ = doublestar.GlobWalk(os.DirFS(c.Workspace.Dir), pattern, func(name string, entry fs.DirEntry) error {
 			if info, err := entry.Info(); err == nil && !slices.Contains(files, name) {
@@ -109,6 +100,14 @@ func (c *Checker) testResults(checks *record.CheckRun) (results []proof.Result, 
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+// beforeAndAfter has the baseline's results beside those of checks.
+func (c *Checker) beforeAndAfter(checks *record.CheckRun) (before, after []proof.Result, err error) {
+	if before, err = c.testResults(c.run.Baseline); err == nil {
+		after, err = c.testResults(checks)
+	}
+	return before, after, err
 }
 
 // unbuilt reports whether a command before the verify commands fails that does not on the base.

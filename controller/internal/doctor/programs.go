@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
 )
@@ -45,7 +46,7 @@ func mayBeProvided(program string, w *checks.Workspace, commands config.Commands
 	if strings.Contains(program, "/") {
 		return !strings.HasPrefix(program, "/") && len(commands.Install)+len(commands.Setup)+len(commands.Build) > 0
 	}
-	return len(commands.Install) > 0 && slices.Contains(w.Base.Profile.Technologies, "Python")
+	return len(commands.Install) > 0 && ecosystem.InstallsPrograms(w.Base.Profile.Technologies)
 }
 
 // probe returns what the program says of itself, or nothing for a part of the shell.
@@ -54,8 +55,8 @@ func probe(ctx context.Context, box *sandbox.Sandbox, program string) (string, e
 	const notExecutable, notFound, builtIn = 126, 127, 200
 	name := stop.Quote(program)
 	script := fmt.Sprintf(`[[ $(type -t -- %[1]s) == builtin ]] && exit %[2]d; %[1]s --version`, name, builtIn)
-	if program == "go" {
-		script = "go version"
+	if own := ecosystem.All().VersionCommands[program]; own != "" {
+		script = own
 	} else if strings.Index(program, "/") > 0 {
 		script = fmt.Sprintf(`[[ -x %s ]] || { echo 'the base commit has no such executable file'; exit %d; }`, name, notFound)
 	}

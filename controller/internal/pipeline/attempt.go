@@ -9,6 +9,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/proof/compare"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
@@ -162,7 +163,10 @@ func CommandsWhere(results []record.Check, match func(record.Check) bool) string
 func (t *transition) prove(Outcome) verdict {
 	run, found := t.run, t.change.Proof
 	if run.Polishing() {
-		return judgePolishedProof(run.Attempts[run.Polish.Green-1].Proof, found)
+		if weaker := compare.Weaker(run.Attempts[run.Polish.Green-1].Proof, found); weaker != "" {
+			return goes(repair, "%s", weaker)
+		}
+		return goes(Proceed, "%s", DescribeProof(found))
 	}
 	v, subject := goes(Proceed, "%s", DescribeProof(found)), "unproven "+t.change.Tree
 	// A task gets one repair of its proof. A change that is already published has had it.

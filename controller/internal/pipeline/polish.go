@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/gate"
@@ -93,25 +92,4 @@ func relapses(passed, polished *record.CheckRun) string {
 		was := passed.Find(now.Phase, now.Command)
 		return was != nil && !now.Passed && (was.Passed || was.Counts != nil && now.Counts != nil && now.Counts.Failed > was.Counts.Failed)
 	})
-}
-
-// judgePolishedProof accepts no less evidence than the green change had.
-func judgePolishedProof(passed, polished *record.Proof) verdict {
-	if polished.Status.Strength() < passed.Status.Strength() || polished.Missing() && !passed.Missing() {
-		return verdict{signal: repair, summary: fmt.Sprintf("it is %s, and was %s", polished.Verdict(), passed.Verdict())}
-	}
-	var more []string
-	for _, w := range polished.Weakened {
-		if !slices.ContainsFunc(passed.Weakened, func(old record.Weakening) bool { return old.Kind == w.Kind && old.Subject == w.Subject }) {
-			more = append(more, w.Subject)
-		}
-	}
-	if len(more) > 0 {
-		return verdict{signal: repair, summary: "it weakens " + strings.Join(more, ", ")}
-	}
-	// The base does not have the change's own tests, so their loss is no weakening.
-	if passed.After != nil && (polished.After == nil || polished.After.Passed < passed.After.Passed) {
-		return verdict{signal: repair, summary: "fewer tests pass than before it"}
-	}
-	return verdict{summary: DescribeProof(polished)}
 }

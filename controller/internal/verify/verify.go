@@ -14,12 +14,12 @@ import (
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/page"
 	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/proof/compare"
 	"gh-factory/controller/internal/stage"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/redact"
 	"gh-factory/skills/profile"
 )
 
@@ -84,7 +84,7 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 				if err != nil {
 					return outcome, err
 				}
-				carryJustifications(change.Proof, found.claimed, s.Log.Redactor)
+				change.Proof.Weakened = compare.Justified(found.claimed, change.Proof, s.Log.Redactor.String)
 				verified := Verified{Problems: problems(claim, found.claimed, change), Proof: change.Proof, Dir: run.Dir, Baseline: run.Baseline, Checks: change.Checks}
 				verified.Holds, verified.Warnings = len(verified.Problems) == 0, append([]string{}, run.Warnings...)
 				if shown, err = target.Redacted(s.Log.Redactor, verified); err == nil {
@@ -131,20 +131,6 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 	return err
 }
 
-// carryJustifications keeps the reviewer's, which were given for this very tree.
-func carryJustifications(measured, claimed *record.Proof, redactor *redact.Redactor) {
-	if claimed == nil {
-		return
-	}
-	for i, w := range measured.Weakened {
-		if at := slices.IndexFunc(claimed.Weakened, func(old record.Weakening) bool {
-			return old.Kind == w.Kind && old.Subject == redactor.String(w.Subject)
-		}); at >= 0 {
-			measured.Weakened[i].Justification = claimed.Weakened[at].Justification
-		}
-	}
-}
-
 func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []string {
 	problems, proof := []string{}, change.Proof
 	for _, check := range change.Checks.Results {
@@ -155,7 +141,7 @@ func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []stri
 	for _, violation := range change.Violations {
 		problems = append(problems, violation.Message)
 	}
-	if claimed != nil && claim.Kind == "" && proof.Status.Strength() < claimed.Status.Strength() {
+	if claim.Kind == "" && compare.LowerStatus(claimed, proof) {
 		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", claimed.Verdict(), proof.Verdict()))
 	} else if proof.Missing() {
 		problems = append(problems, "it is unproven: "+proof.Reason)

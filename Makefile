@@ -31,9 +31,10 @@ test: copilot github-descriptions js-runners
 test-faults: copilot github-descriptions
 	$(GO) test -count=1 -trimpath -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
 
-# The end-to-end scripts drive a binary of their own, in which the detector would see nothing.
+# The detector slows the binary down, so it drives only the scripts in which runs go side by side.
 test-race: copilot github-descriptions
 	go test -timeout 30m -race $$(go list ./... | grep -v /cmd/gh-factory)
+	go test -count=1 -timeout 30m -race -tags faults -run '^Test(Fault)?Scripts$$/^(project|worker)' ./cmd/gh-factory
 
 # `gh extension install .` works only once, and only in a folder named gh-factory.
 # This replaces the link that it leaves, and a release with its manifest.
@@ -49,7 +50,7 @@ lint:
 	@command -v golangci-lint >/dev/null || { \
 		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
 	GOOS=linux go vet ./...
-	GOOS=linux go vet -tags faults ./controller ./cmd/gh-factory
+	GOOS=linux go vet -tags faults ./controller/... ./cmd/gh-factory
 	GOOS=darwin go vet ./...
 	golangci-lint run ./...
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(bin)
 	build := exec.Command("go", "build", "-trimpath", "-tags", buildTags, "-ldflags", "-s -w -X main.version=v0.0.0-test", "-o", bin, ".")
+	if raceDetector {
+		build.Args = slices.Insert(build.Args, 2, "-race")
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Panicf("go build: %v\n%s", err, output)
 	}
@@ -100,6 +104,19 @@ type world struct {
 type worldKey struct{}
 
 func worldOf(ts *testscript.TestScript) *world { return ts.Value(worldKey{}).(*world) }
+
+// failOnRace reads the detector's reports from files, as a script may expect the binary to fail, or kill it.
+func failOnRace(env *testscript.Env, t testing.TB) {
+	prefix := filepath.Join(t.TempDir(), "race")
+	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+prefix)
+	env.Defer(func() {
+		reports, _ := filepath.Glob(prefix + ".*")
+		for _, name := range reports {
+			report, _ := os.ReadFile(name)
+			t.Errorf("%s", report)
+		}
+	})
+}
 
 // setUp gives a script a user of its own, who can reach nothing but loopback.
 func setUp(env *testscript.Env) error {
@@ -132,6 +149,9 @@ func setUp(env *testscript.Env) error {
 		"FACTORY_TEST_COPILOT_API="+w.model.URL,
 		"MODEL_URL="+w.model.ProviderURL(),
 	)
+	if raceDetector {
+		failOnRace(env, w.t)
+	}
 	// As a proxy, the model server refuses every request and records it.
 	for name, value := range map[string]string{"http_proxy": w.model.URL, "https_proxy": w.model.URL, "no_proxy": "127.0.0.1,localhost,::1"} {
 		env.Setenv(name, value)

@@ -202,8 +202,8 @@ func (e *Engine) fetchRun(ctx context.Context, id, repo string) error {
 			if json.Unmarshal(encoded, &claimed) != nil || !naming.IsTask(claimed.Publishing.Task) {
 				return false, nil //nolint:nilerr // It is not one of ours.
 			}
-			book, err := ledger.Read(ctx, t, t.Repo.Repo, claimed.Publishing.Task)
-			return err == nil && book.Upload != nil && book.Upload.Digest == digest, err
+			taskLedger, err := ledger.Read(ctx, t, t.Repo.Repo, claimed.Publishing.Task)
+			return err == nil && taskLedger.Upload != nil && taskLedger.Upload.Digest == digest, err
 		})
 		if err == nil && files != nil {
 			e.Announce("fetched the run from GitHub Actions")

@@ -22,31 +22,31 @@ import (
 // Open reads the ledger of a task that no other run has, and tells the run what the others used.
 // holder is the workflow run that the run is part of, or empty.
 func Open(ctx context.Context, t *target.Resolved, run *record.Run, holder string) (*Ledger, error) {
-	book, err := Read(ctx, t, forge.RepoNamed(run.Publishing.PushRepository), run.Publishing.Task)
+	ledger, err := Read(ctx, t, forge.RepoNamed(run.Publishing.PushRepository), run.Publishing.Task)
 	if err == nil {
-		err = book.enter(ctx, t, run, holder)
+		err = ledger.enter(ctx, t, run, holder)
 	}
-	return book, err
+	return ledger, err
 }
 
 // enter refuses a run that may not have the task.
-func (book *Ledger) enter(ctx context.Context, t *target.Resolved, run *record.Run, holder string) error {
-	if err := book.CheckFree(ctx, t, cmp.Or(holder, run.ID)); err != nil {
+func (ledger *Ledger) enter(ctx context.Context, t *target.Resolved, run *record.Run, holder string) error {
+	if err := ledger.CheckFree(ctx, t, cmp.Or(holder, run.ID)); err != nil {
 		return stop.Setup(err)
 	}
-	if from := run.Publishing.Upload; from != "" && (book.Upload == nil || book.Upload.Digest != from) {
+	if from := run.Publishing.Upload; from != "" && (ledger.Upload == nil || ledger.Upload.Digest != from) {
 		return stop.Setupf("the task has gone on since this copy of run %s was uploaded. In Actions, comment /factory retry; "+
 			"elsewhere, remove the copy with gh factory clean --records %[1]s, and resume again", run.ID)
 	}
 	// A run that died here could not write down its last spending.
-	if died, err := t.Store.Load(book.Holder); record.IsID(book.Holder) && err == nil {
+	if died, err := t.Store.Load(ledger.Holder); record.IsID(ledger.Holder) && err == nil {
 		budget.RecountTasks(t.Store, died)
-		book.Runs[died.ID] = budget.Tally(died)
+		ledger.Runs[died.ID] = budget.Tally(died)
 	}
 	run.Publishing.Earlier = record.Tally{}
-	for _, id := range slices.Sorted(maps.Keys(book.Runs)) {
+	for _, id := range slices.Sorted(maps.Keys(ledger.Runs)) {
 		if id != run.ID {
-			run.Publishing.Earlier = run.Publishing.Earlier.Plus(book.Runs[id])
+			run.Publishing.Earlier = run.Publishing.Earlier.Plus(ledger.Runs[id])
 		}
 	}
 	return nil
@@ -97,21 +97,21 @@ func (c *Claim) CheckCancelled(ctx context.Context) error {
 	if c.Ledger == nil || !c.HeedsCancel {
 		return nil
 	}
-	if book, err := Read(ctx, c.Target, c.Ledger.repo, c.Ledger.task); err == nil && book.Cancelled {
+	if ledger, err := Read(ctx, c.Target, c.Ledger.repo, c.Ledger.task); err == nil && ledger.Cancelled {
 		return stop.Cancelled
 	}
 	return nil
 }
 
 func (c *Claim) write(ctx context.Context, holder string) (err error) {
-	book := c.Ledger
-	if book == nil {
-		if book, err = Open(ctx, c.Target, c.Log.Run, c.Holder); err != nil {
+	ledger := c.Ledger
+	if ledger == nil {
+		if ledger, err = Open(ctx, c.Target, c.Log.Run, c.Holder); err != nil {
 			return err
 		}
 	}
-	err = book.Amend(ctx, c.Target, func(draft *Ledger) (bool, error) {
-		if draft != book {
+	err = ledger.Amend(ctx, c.Target, func(draft *Ledger) (bool, error) {
+		if draft != ledger {
 			if err := draft.enter(ctx, c.Target, c.Log.Run, c.Holder); err != nil {
 				return false, err
 			}
@@ -122,36 +122,36 @@ func (c *Claim) write(ctx context.Context, holder string) (err error) {
 	if errors.As(err, new(stop.Taken)) {
 		c.Ledger = nil
 	} else if err == nil {
-		c.Ledger = book
+		c.Ledger = ledger
 	}
 	return err
 }
 
-func (c *Claim) fill(book *Ledger, holder string) error {
+func (c *Claim) fill(ledger *Ledger, holder string) error {
 	run, err := c.Log.Public()
 	if err != nil {
 		return err
 	}
-	book.Cancelled = book.Cancelled && holder == book.Holder
-	book.Holder, book.Until, book.Issue = holder, time.Now().Add(claimLasts).UTC().Truncate(time.Second), run.Task.Issue
-	book.Runs[run.ID] = budget.Tally(run)
+	ledger.Cancelled = ledger.Cancelled && holder == ledger.Holder
+	ledger.Holder, ledger.Until, ledger.Issue = holder, time.Now().Add(claimLasts).UTC().Truncate(time.Second), run.Task.Issue
+	ledger.Runs[run.ID] = budget.Tally(run)
 	// An upload stays only while a job may yet fail to leave a newer one of the same run.
-	if c.Upload != nil || !c.KeepsUpload || book.Upload != nil && book.Upload.Run != run.ID {
-		book.Upload = c.Upload
+	if c.Upload != nil || !c.KeepsUpload || ledger.Upload != nil && ledger.Upload.Run != run.ID {
+		ledger.Upload = c.Upload
 	}
-	book.NoteDelivery(c.Delivery)
+	ledger.NoteDelivery(c.Delivery)
 	p := run.Publishing
 	// An old run that is resumed does not undo what a later revision wrote.
-	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(book.Commits, commit) }); len(news) > 0 {
-		book.Commits, book.Branch, book.Mended = append(book.Commits, news...), p.Branch, p.Mended
-		book.Runtime, book.ModelProfile, book.OwnProvider, book.Proof = run.Runtime, run.ModelProfile, run.OwnProvider, run.Proof
-		book.Artifacts = map[string]json.RawMessage{}
+	if news := slices.DeleteFunc(slices.Clone(p.Commits), func(commit string) bool { return slices.Contains(ledger.Commits, commit) }); len(news) > 0 {
+		ledger.Commits, ledger.Branch, ledger.Mended = append(ledger.Commits, news...), p.Branch, p.Mended
+		ledger.Runtime, ledger.ModelProfile, ledger.OwnProvider, ledger.Proof = run.Runtime, run.ModelProfile, run.OwnProvider, run.Proof
+		ledger.Artifacts = map[string]json.RawMessage{}
 		for _, name := range []string{role.Triage, role.Refiner, role.Planner, role.Implementer} {
-			book.Artifacts[name] = run.Artifact(name)
+			ledger.Artifacts[name] = run.Artifact(name)
 		}
 	}
-	if run.PullRequest != nil && p.Branch == book.Branch {
-		book.PullRequest = run.PullRequest.Number
+	if run.PullRequest != nil && p.Branch == ledger.Branch {
+		ledger.PullRequest = run.PullRequest.Number
 	}
 	return nil
 }

@@ -86,22 +86,22 @@ func TaskKey(run *record.Run, repo forge.Repo) string {
 // Read returns an empty ledger for a task that has none.
 func Read(ctx context.Context, t *target.Resolved, repo forge.Repo, task string) (*Ledger, error) {
 	commit, err := t.GitHub.Fetch(ctx, t.Staging, repo, refPrefix+task)
-	book := &Ledger{Format: ledgerFormat, repo: repo, task: task, commit: commit}
+	ledger := &Ledger{Format: ledgerFormat, repo: repo, task: task, commit: commit}
 	if err == nil && commit != "" {
 		var content []byte
 		if content, err = t.Clone.ReadFile(ctx, commit, ledgerFile, maxLedgerBytes); err == nil {
-			err = json.Unmarshal(content, book)
+			err = json.Unmarshal(content, ledger)
 		}
-		if book.Format > ledgerFormat {
-			return nil, fmt.Errorf("the task's ledger has format %d, and this gh-factory reads up to %d: upgrade it", book.Format, ledgerFormat)
+		if ledger.Format > ledgerFormat {
+			return nil, fmt.Errorf("the task's ledger has format %d, and this gh-factory reads up to %d: upgrade it", ledger.Format, ledgerFormat)
 		} else if err != nil {
 			return nil, fmt.Errorf("the task's ledger is damaged (%w): to start its counts afresh, run git push REMOTE --delete %s", err, refPrefix+task)
 		}
 	}
-	if book.Runs == nil {
-		book.Runs = map[string]record.Tally{}
+	if ledger.Runs == nil {
+		ledger.Runs = map[string]record.Tally{}
 	}
-	return book, err
+	return ledger, err
 }
 
 // FindTask is empty for a branch that is not gh-factory's. It asks the ledgers, not the settings,
@@ -114,7 +114,7 @@ func FindTask(ctx context.Context, t *target.Resolved, repo forge.Repo, branch s
 	tasks = slices.DeleteFunc(tasks, func(task string) bool { return !naming.IsTask(task) || !strings.Contains(branch, task) })
 	slices.SortFunc(tasks, func(a, b string) int { return len(b) - len(a) }) // issue-12 before issue-1
 	for _, task := range tasks {
-		if book, err := Read(ctx, t, repo, task); err != nil || book.Branch == branch {
+		if ledger, err := Read(ctx, t, repo, task); err != nil || ledger.Branch == branch {
 			return task, err
 		}
 	}
@@ -123,56 +123,56 @@ func FindTask(ctx context.Context, t *target.Resolved, repo forge.Repo, branch s
 
 // Amend stores the ledger as change leaves it, unless change declines. It pushes a fast-forward,
 // so of two that write at once, one has to read again, and change is called on what that finds.
-func (book *Ledger) Amend(ctx context.Context, t *target.Resolved, change func(*Ledger) (write bool, err error)) error {
-	for try, draft := 1, book; ; try++ {
+func (ledger *Ledger) Amend(ctx context.Context, t *target.Resolved, change func(*Ledger) (write bool, err error)) error {
+	for try, draft := 1, ledger; ; try++ {
 		if write, err := change(draft); err != nil || !write {
 			return err
 		}
 		content, err := json.MarshalIndent(draft, "", "  ")
 		var commit string
 		if err == nil {
-			commit, err = t.Staging.CommitFile(ctx, draft.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+book.task)
+			commit, err = t.Staging.CommitFile(ctx, draft.commit, ledgerFile, append(content, '\n'), "Update the ledger of "+ledger.task)
 		}
 		if err == nil {
-			err = t.GitHub.Push(ctx, t.Staging, book.repo, commit, refPrefix+book.task)
+			err = t.GitHub.Push(ctx, t.Staging, ledger.repo, commit, refPrefix+ledger.task)
 		}
 		if err == nil {
-			*book, book.commit = *draft, commit
+			*ledger, ledger.commit = *draft, commit
 		}
 		if !errors.Is(err, workspace.ErrBehind) || try == ledgerTries {
 			return err
 		}
-		if draft, err = Read(ctx, t, book.repo, book.task); err != nil {
+		if draft, err = Read(ctx, t, ledger.repo, ledger.task); err != nil {
 			return err
 		}
 	}
 }
 
 // NoteDelivery remembers an event as acted on.
-func (book *Ledger) NoteDelivery(delivery string) {
-	if delivery != "" && !slices.Contains(book.Deliveries, delivery) {
-		book.Deliveries = append(book.Deliveries[max(len(book.Deliveries)-maxDeliveries+1, 0):], delivery)
+func (ledger *Ledger) NoteDelivery(delivery string) {
+	if delivery != "" && !slices.Contains(ledger.Deliveries, delivery) {
+		ledger.Deliveries = append(ledger.Deliveries[max(len(ledger.Deliveries)-maxDeliveries+1, 0):], delivery)
 	}
 }
 
 // ListsEveryDelivery is false when an event may have been acted on though Deliveries lacks it: by hand, or long ago.
-func (book *Ledger) ListsEveryDelivery() bool {
-	return len(book.Deliveries) > 0 && len(book.Deliveries) < maxDeliveries
+func (ledger *Ledger) ListsEveryDelivery() bool {
+	return len(ledger.Deliveries) > 0 && len(ledger.Deliveries) < maxDeliveries
 }
 
 // WorkflowRun is the holder's id, or 0 for a holder that is no workflow run.
-func (book *Ledger) WorkflowRun() int64 {
-	id, _ := strconv.ParseInt(strings.TrimPrefix(book.Holder, JobHolder), 10, 64)
+func (ledger *Ledger) WorkflowRun() int64 {
+	id, _ := strconv.ParseInt(strings.TrimPrefix(ledger.Holder, JobHolder), 10, 64)
 	return id
 }
 
 // CheckFree lets a claim lapse as soon as its holder is known to have ended.
-func (book *Ledger) CheckFree(ctx context.Context, t *target.Resolved, self string) error {
-	holder := book.Holder
+func (ledger *Ledger) CheckFree(ctx context.Context, t *target.Resolved, self string) error {
+	holder := ledger.Holder
 	if holder == "" || holder == self {
 		return nil
 	}
-	if id := book.WorkflowRun(); id != 0 {
+	if id := ledger.WorkflowRun(); id != 0 {
 		other, err := t.GitHub.WorkflowRun(ctx, t.Repo.Repo, id)
 		if err == nil && other.Conclusion == "" {
 			err = stop.Taken(other.URL + " has this task: ask again once it has ended, or comment /factory cancel")
@@ -180,8 +180,8 @@ func (book *Ledger) CheckFree(ctx context.Context, t *target.Resolved, self stri
 		return err
 	}
 	ids, _ := t.Store.IDs() // Without them, the holder is taken to be elsewhere.
-	if here := slices.Contains(ids, holder) && !t.Throwaway; here && t.Store.Driven(holder) || !here && time.Now().Before(book.Until) {
-		return stop.Taken(fmt.Sprintf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, book.Until.Format(time.RFC3339)))
+	if here := slices.Contains(ids, holder) && !t.Throwaway; here && t.Store.Driven(holder) || !here && time.Now().Before(ledger.Until) {
+		return stop.Taken(fmt.Sprintf("run %s has this task until %s, unless it ends sooner: wait for it, or resume it where it ran", holder, ledger.Until.Format(time.RFC3339)))
 	}
 	return nil
 }

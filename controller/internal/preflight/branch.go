@@ -48,11 +48,11 @@ func ProposalOf(p *record.Publishing) forge.Proposal {
 }
 
 // ChooseBranch takes the task's first branch that has never had a pull request, and holds no commit but the task's own.
-func ChooseBranch(ctx context.Context, t *target.Resolved, run *record.Run, book *ledger.Ledger) error {
+func ChooseBranch(ctx context.Context, t *target.Resolved, run *record.Run, taskLedger *ledger.Ledger) error {
 	p, names := run.Publishing, BranchNames(t, run)
 	// Another template may have named it.
-	if book.Branch != "" && !slices.Contains(names, book.Branch) {
-		if _, err := hadPull(ctx, t, p, book.Branch); err != nil {
+	if taskLedger.Branch != "" && !slices.Contains(names, taskLedger.Branch) {
+		if _, err := hadPull(ctx, t, p, taskLedger.Branch); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func ChooseBranch(ctx context.Context, t *target.Resolved, run *record.Run, book
 		if err != nil {
 			return err
 		}
-		if head == "" || slices.Contains(book.Commits, head) {
+		if head == "" || slices.Contains(taskLedger.Commits, head) {
 			p.Branch, p.Head = name, head
 			return checkRoomFor(ctx, t, forge.RepoNamed(p.PushRepository), name)
 		}

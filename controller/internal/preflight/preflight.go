@@ -174,9 +174,9 @@ func (p *Preflight) checkPush(ctx context.Context) (string, error) {
 func (p *Preflight) checkBranch(ctx context.Context) (string, error) {
 	t, run := p.Target, p.Run
 	if run.Publishing.PushRepository != "" {
-		book, err := ledger.Open(ctx, t, run, p.Holder)
+		taskLedger, err := ledger.Open(ctx, t, run, p.Holder)
 		if err == nil {
-			err = ChooseBranch(ctx, t, run, book)
+			err = ChooseBranch(ctx, t, run, taskLedger)
 		}
 		if err != nil {
 			return "", err

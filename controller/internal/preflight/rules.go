@@ -88,7 +88,7 @@ func (p *Preflight) warnOfBaseRules(ctx context.Context, push ruleset.Push, judg
 	return err
 }
 
-// warnOfWorkflows names what moving the change cannot mend: a base whose workflows are not those of the default branch where it is pushed.
+// warnOfWorkflows names what moving the change cannot fix: a base whose workflows are not those of the default branch where it is pushed.
 func (p *Preflight) warnOfWorkflows(ctx context.Context) error {
 	t, publishing := p.Target, p.Run.Publishing
 	repo := forge.RepoNamed(publishing.PushRepository)

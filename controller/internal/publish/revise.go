@@ -41,19 +41,19 @@ func TakeOver(ctx context.Context, t *target.Resolved, run *record.Run, pull for
 	if err := t.GitHub.CheckPush(ctx, pull.Source); err != nil {
 		return err
 	}
-	book, err := ledger.Open(ctx, t, run, holder)
+	taskLedger, err := ledger.Open(ctx, t, run, holder)
 	if err != nil {
 		return err
 	}
-	p.Inherited, p.Mended = book.Artifacts, book.Mended
+	p.Inherited, p.Mended = taskLedger.Artifacts, taskLedger.Mended
 	inherited := role.Of(run)
-	if book.Branch != p.Branch || inherited.Spec == nil || inherited.Triage == nil || inherited.Plan == nil || inherited.Implementation == nil {
+	if taskLedger.Branch != p.Branch || inherited.Spec == nil || inherited.Triage == nil || inherited.Plan == nil || inherited.Implementation == nil {
 		return notOurs
 	}
-	run.Runtime, run.ModelProfile, run.OwnProvider = book.Runtime, book.ModelProfile, book.OwnProvider
+	run.Runtime, run.ModelProfile, run.OwnProvider = taskLedger.Runtime, taskLedger.ModelProfile, taskLedger.OwnProvider
 	run.Risk = max(inherited.Triage.Risk, inherited.Plan.Risk)
 	// The issue is not read again: anyone who opened it could have edited it since.
-	run.Task, err = taskfile.Tidy(record.Task{Title: pull.Title, Description: inherited.Spec.Problem, Issue: book.Issue})
+	run.Task, err = taskfile.Tidy(record.Task{Title: pull.Title, Description: inherited.Spec.Problem, Issue: taskLedger.Issue})
 	return err
 }
 

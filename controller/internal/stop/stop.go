@@ -41,7 +41,7 @@ func Holdf(cause record.Cause, format string, args ...any) *Stop {
 // Wait leaves the run waiting for something that needs no person.
 func Wait(reason string) error { return &Stop{State: record.Waiting, Err: errors.New(reason)} }
 
-// Again marks a fault in what a run keeps for life, its base and settings, which resume cannot mend.
+// Again marks a fault in what a run keeps for life, its base and settings, which resume cannot fix.
 func Again(err error) error {
 	return &Stop{State: record.Failed, Next: record.Step{Action: record.ActionStartAgain}, Err: err}
 }

@@ -191,9 +191,9 @@ func (h *Handler) cancel(ctx context.Context) error {
 	}
 	// The ledger is for the publish job: GitHub cancels no job whose condition is always().
 	holder := h.ledger.Holder
-	noted := h.ledger.Amend(ctx, t, func(book *ledger.Ledger) (bool, error) {
-		book.Cancelled = true
-		return book.Holder == holder, nil
+	noted := h.ledger.Amend(ctx, t, func(taskLedger *ledger.Ledger) (bool, error) {
+		taskLedger.Cancelled = true
+		return taskLedger.Holder == holder, nil
 	})
 	if err := errors.Join(noted, t.GitHub.CancelWorkflowRun(ctx, t.Repo.Repo, id)); err != nil {
 		return err

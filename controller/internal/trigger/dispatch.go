@@ -118,11 +118,11 @@ func (h *Handler) handOver(ctx context.Context) error {
 	if h.Request.Runtime == record.RuntimeFake {
 		other = h.Task[len(ledger.RehearsalPrefix):]
 	}
-	book, err := ledger.Read(ctx, t, t.Repo.Repo, other)
-	if err != nil || h.served(book) {
+	taskLedger, err := ledger.Read(ctx, t, t.Repo.Repo, other)
+	if err != nil || h.served(taskLedger) {
 		return cmp.Or(err, ignoredf("this event was delivered before"))
 	}
-	if err := cmp.Or(book.CheckFree(ctx, t, ""), h.checkNotEdited(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Issue})); err != nil {
+	if err := cmp.Or(taskLedger.CheckFree(ctx, t, ""), h.checkNotEdited(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Issue})); err != nil {
 		return err
 	}
 	run, err := t.GitHub.Dispatch(ctx, t.Repo, forge.WorkflowFile, map[string]string{"issue": strconv.Itoa(h.Issue)})
@@ -130,8 +130,8 @@ func (h *Handler) handOver(ctx context.Context) error {
 		return stop.Setup(err)
 	}
 	h.Dispatched = &Dispatched{URL: run.URL}
-	for _, book := range []*ledger.Ledger{h.ledger, book} {
-		if err := book.Amend(ctx, t, func(book *ledger.Ledger) (bool, error) { book.NoteDelivery(h.Delivery); return true, nil }); err != nil {
+	for _, taskLedger := range []*ledger.Ledger{h.ledger, taskLedger} {
+		if err := taskLedger.Amend(ctx, t, func(taskLedger *ledger.Ledger) (bool, error) { taskLedger.NoteDelivery(h.Delivery); return true, nil }); err != nil {
 			h.Engine.Announce("the task's ledger is behind: " + err.Error())
 		}
 	}

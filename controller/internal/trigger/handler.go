@@ -109,12 +109,12 @@ func (h *Handler) nameLabel(ctx context.Context) error {
 
 // served reports whether a run has been had for this event. A worker also finds old ones, which a ledger
 // lists neither when a person ran the task by hand nor when many came after: then any later run counts.
-func (h *Handler) served(book *ledger.Ledger) bool {
-	if slices.Contains(book.Deliveries, h.Delivery) {
+func (h *Handler) served(taskLedger *ledger.Ledger) bool {
+	if slices.Contains(taskLedger.Deliveries, h.Delivery) {
 		return true
 	}
-	unlisted := h.Polled && h.Command == CommandRetry && !book.ListsEveryDelivery()
-	return unlisted && slices.ContainsFunc(slices.Collect(maps.Keys(book.Runs)), func(id string) bool { return id > record.NewID(h.Since.Add(time.Second)) })
+	unlisted := h.Polled && h.Command == CommandRetry && !taskLedger.ListsEveryDelivery()
+	return unlisted && slices.ContainsFunc(slices.Collect(maps.Keys(taskLedger.Runs)), func(id string) bool { return id > record.NewID(h.Since.Add(time.Second)) })
 }
 
 func (h *Handler) authorize(ctx context.Context) error {

@@ -134,11 +134,11 @@ func publishedProof(ctx context.Context, t *target.Resolved, pull forge.Pull, tr
 	if err != nil || task == "" {
 		return nil, err
 	}
-	book, err := ledger.Read(ctx, t, t.Repo.Repo, task)
-	if err != nil || book.Proof == nil || book.Proof.Tree != tree {
+	taskLedger, err := ledger.Read(ctx, t, t.Repo.Repo, task)
+	if err != nil || taskLedger.Proof == nil || taskLedger.Proof.Tree != tree {
 		return nil, err
 	}
-	return book.Proof, nil
+	return taskLedger.Proof, nil
 }
 
 func findRun(ctx context.Context, m *target.Machine, ref, dir string) (found change, err error) {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -159,7 +160,7 @@ func (done *Initialized) keepTemplates(checkout fs.FS, choices *scaffold.Choices
 func (done *Initialized) noteKeptWorkflow(checkout fs.FS, file string, branch naming.Branch) {
 	content, _ := fs.ReadFile(checkout, file) // One that cannot be read says nothing.
 	workflow := scaffold.ReadWorkflow(content)
-	if kept := record.Runtime(workflow.Runtime()); kept != done.Runtime && kept.Known() {
+	if kept := record.Runtime(workflow.Runtime()); kept != done.Runtime && slices.Contains(runtimes.Names(), string(kept)) {
 		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
 	}
 	if !workflow.Hears(branch.Name("issue-1", 1)) {

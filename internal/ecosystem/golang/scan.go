@@ -151,13 +151,8 @@ func goToolSees(file string) bool {
 func (s scanner) readGoWork(dir string) goWorkspace {
 	workspace := goWorkspace{dir: dir, uses: map[string]bool{}}
 	file := path.Join(dir, "go.work")
-	text, ok := s.Manifest(file)
-	if !ok {
-		return workspace
-	}
-	work, err := modfile.ParseWork(file, []byte(text), nil)
-	if err != nil {
-		s.Skip(file, err)
+	work := scan.Parse(s.Scanner, file, func(data []byte) (*modfile.WorkFile, error) { return modfile.ParseWork(file, data, nil) })
+	if work == nil {
 		return workspace
 	}
 	for _, use := range work.Use {
@@ -173,18 +168,12 @@ func (s scanner) readGoWork(dir string) goWorkspace {
 func (s scanner) readGoMod(module *goModule) {
 	s.Uses("Go", "go")
 	file := path.Join(module.dir, "go.mod")
+	mod := scan.Parse(s.Scanner, file, func(data []byte) (*modfile.File, error) { return modfile.Parse(file, data, nil) })
 	// A newer go command may well accept a file that this parser does not.
-	module.downloads = true
-	text, ok := s.Manifest(file)
-	if !ok {
+	module.downloads = mod == nil || len(mod.Require) > 0 || mod.Toolchain != nil
+	if mod == nil {
 		return
 	}
-	mod, err := modfile.Parse(file, []byte(text), nil)
-	if err != nil {
-		s.Skip(file, err)
-		return
-	}
-	module.downloads = len(mod.Require) > 0 || mod.Toolchain != nil
 	module.file = mod
 	if mod.Module != nil {
 		s.Owns(registry, mod.Module.Mod.Path, module.dir)

@@ -18,24 +18,27 @@ type nodeRequest struct {
 	// dir is the asking package's folder, from the lock file's, and importer its name.
 	dir, importer string
 	name, wanted  string
+	// resolutions are the versions that the workspace forces on Yarn.
+	resolutions scan.Node
 }
 
 // nodeLock gives the version that a lock file selects, or "".
 type nodeLock func(nodeRequest) string
 
-func (s scanner) readNodeLock(project nodeProject, manager string) nodeLock {
+// lockFormats are in the order in which one wins over another. Bun's binary one cannot be parsed.
+var lockFormats = []struct {
+	manager, file string
+	parse         func(text string) (nodeLock, error)
+}{
+	{"pnpm", "pnpm-lock.yaml", parsePnpmLock}, {"yarn", "yarn.lock", parseYarnLock},
+	{"bun", "bun.lock", parseBunLock}, {"bun", "bun.lockb", nil},
+	{"npm", "npm-shrinkwrap.json", parseNpmLock}, {"npm", "package-lock.json", parseNpmLock},
+}
+
+func (s scanner) readNodeLock(dir, manager string) nodeLock {
 	lock := func(nodeRequest) string { return "" }
-	for _, format := range []struct {
-		manager, file string
-		parse         func(string) (nodeLock, error)
-	}{
-		{"npm", "npm-shrinkwrap.json", parseNpmLock}, {"npm", "package-lock.json", parseNpmLock},
-		{"pnpm", "pnpm-lock.yaml", parsePnpmLock}, {"bun", "bun.lock", parseBunLock},
-		{"yarn", "yarn.lock", func(text string) (nodeLock, error) {
-			return parseYarnLock(text, project.manifest.At("resolutions")), nil
-		}},
-	} {
-		if format.manager == manager && s.ReadLock(project.dir, format.file, func(text string) error {
+	for _, format := range lockFormats {
+		if format.manager == manager && format.parse != nil && s.ReadLock(dir, format.file, func(text string) error {
 			parsed, err := format.parse(text)
 			if err == nil {
 				lock = parsed
@@ -132,7 +135,7 @@ func parseBunLock(text string) (nodeLock, error) {
 }
 
 // parseYarnLock reads Yarn 1's own syntax and the YAML of later versions alike: a line of requests, then an indented version.
-func parseYarnLock(text string, resolutions scan.Node) nodeLock {
+func parseYarnLock(text string) (nodeLock, error) {
 	versions := map[string]string{}
 	var requests string
 	for line := range strings.Lines(text) {
@@ -150,7 +153,7 @@ func parseYarnLock(text string, resolutions scan.Node) nodeLock {
 		return cmp.Or(versions[name+"@"+wanted], versions[name+"@npm:"+wanted])
 	}
 	return func(r nodeRequest) string {
-		forced := cmp.Or(resolutions.At(r.name+"@npm:"+r.wanted).Text(), resolutions.At(r.name+"@"+r.wanted).Text(), resolutions.At(r.name).Text())
+		forced := cmp.Or(r.resolutions.At(r.name+"@npm:"+r.wanted).Text(), r.resolutions.At(r.name+"@"+r.wanted).Text(), r.resolutions.At(r.name).Text())
 		return cmp.Or(find(r.name, r.wanted), find(r.name, forced))
-	}
+	}, nil
 }

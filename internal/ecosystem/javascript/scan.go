@@ -130,10 +130,7 @@ func (s scanner) addPnpmSettings(file string, settings scan.Node) {
 // nodeManager picks the declared package manager, else the one whose files are there.
 func (s scanner) nodeManager(p nodePackage) (name, version string, locked bool) {
 	var lockers []string
-	for _, lock := range []struct{ manager, file string }{
-		{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock"}, {"bun", "bun.lockb"},
-		{"npm", "npm-shrinkwrap.json"}, {"npm", "package-lock.json"},
-	} {
+	for _, lock := range lockFormats {
 		if s.Has(p.dir, lock.file) && !slices.Contains(lockers, lock.manager) {
 			lockers = append(lockers, lock.manager)
 		}

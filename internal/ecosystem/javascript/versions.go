@@ -21,7 +21,7 @@ var (
 )
 
 func (s scanner) addNodeDependencies(project nodeProject, manager string) {
-	lock := s.readNodeLock(project, manager)
+	lock := s.readNodeLock(project.dir, manager)
 	for _, p := range append([]nodePackage{project.nodePackage}, project.members...) {
 		versions := map[string]string{}
 		for _, section := range nodeSections() {
@@ -33,7 +33,7 @@ func (s scanner) addNodeDependencies(project nodeProject, manager string) {
 					d.Package, d.Range = alias[1], alias[2]
 				}
 				if versions[name] == "" && !d.Own {
-					request := nodeRequest{scan.Relative(project.dir, p.dir), p.manifest.At("name").Text(), name, wanted}
+					request := nodeRequest{scan.Relative(project.dir, p.dir), p.manifest.At("name").Text(), name, wanted, project.manifest.At("resolutions")}
 					versions[name] = cmp.Or(lock(request), scan.FirstGroup(nodeExact(), d.Range))
 				}
 				d.Resolved = versions[name]

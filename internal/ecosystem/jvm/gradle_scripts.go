@@ -75,11 +75,8 @@ func (s scanner) readGradleBuild(build *gradleBuild) []scan.Dependency {
 
 func (s scanner) gradleProperties(dir string) map[string]string {
 	properties := map[string]string{}
-	if s.Has(dir, "gradle.properties") {
-		text, _ := s.Text(path.Join(dir, "gradle.properties"))
-		for _, match := range gradleProperty().FindAllStringSubmatch(text, -1) {
-			properties[match[1]] = match[2]
-		}
+	for _, match := range gradleProperty().FindAllStringSubmatch(s.Optional(dir, "gradle.properties"), -1) {
+		properties[match[1]] = match[2]
 	}
 	return properties
 }

@@ -41,8 +41,5 @@ var wrapperVersion = lazy.Regexp(`(?m)^\s*distributionUrl\s*[=:].*/(?:gradle|apa
 
 // addWrapper takes the version of Maven or Gradle from the address that its wrapper downloads.
 func (s scanner) addWrapper(tool, dir, name string) {
-	if s.Has(dir, name) {
-		text, _ := s.Text(path.Join(dir, name))
-		s.Tool(tool, scan.FirstGroup(wrapperVersion(), text), path.Join(dir, name))
-	}
+	s.Tool(tool, scan.FirstGroup(wrapperVersion(), s.Optional(dir, name)), path.Join(dir, name))
 }

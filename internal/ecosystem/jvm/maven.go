@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"io"
@@ -98,13 +99,14 @@ func (s scanner) scanMaven() {
 
 // readPOM watches the file whole: any part of it can bind a plugin that install runs.
 func (s scanner) readPOM(file string) *pom {
-	p := &pom{file: file}
-	text, ok := s.Manifest(file)
-	if !ok {
-		return p
-	}
+	p := scan.Parse(s.Scanner, file, parsePOM)
+	p.file = file
 	s.WatchWhole(file)
-	decoder := xml.NewDecoder(strings.NewReader(text))
+	return &p
+}
+
+func parsePOM(data []byte) (p pom, err error) {
+	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf") {
@@ -112,11 +114,8 @@ func (s scanner) readPOM(file string) *pom {
 		}
 		return charset.NewReaderLabel(label, input)
 	}
-	if err := decoder.Decode(p); err != nil {
-		s.Skip(file, err)
-		return &pom{file: file}
-	}
-	return p
+	err = decoder.Decode(&p)
+	return p, err
 }
 
 var mavenProperty = lazy.Regexp(`\$\{([^}]+)\}`)

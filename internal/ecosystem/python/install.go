@@ -110,7 +110,7 @@ func (s scanner) pipSteps(p *pythonProject, extras []string) []string {
 	}
 	var arguments string
 	// Building the package needs its backend from the network, so it is left out where PYTHONPATH does as well.
-	if p.packaged && (p.mustBuild || slices.ContainsFunc(own, func(r string) bool { return requirementName(r) != "pytest" })) {
+	if p.packaged && (p.mustBuild || slices.ContainsFunc(own, func(r string) bool { return parseRequirement("", r).Name != "pytest" })) {
 		target := "."
 		if extras != nil {
 			target += "[" + strings.Join(extras, ",") + "]"

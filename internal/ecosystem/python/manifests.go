@@ -30,10 +30,7 @@ func (s scanner) readPythonManifests(p *pythonProject) {
 		s.readRequirements(p, file, false, seen)
 	}
 	for _, name := range []string{"tox.ini", "setup.cfg"} {
-		if s.Has(p.dir, name) {
-			text, _ := s.Text(path.Join(p.dir, name))
-			p.configuresPytest = p.configuresPytest || pytestSection().MatchString(text)
-		}
+		p.configuresPytest = pytestSection().MatchString(s.Optional(p.dir, name)) || p.configuresPytest
 	}
 	p.configuresPytest = p.configuresPytest || p.pyproject.At("tool", "pytest").Exists() || s.Has(p.dir, "pytest.ini")
 	p.srcLayout = p.srcLayout && !s.Has(p.dir, "src/__init__.py")

@@ -35,21 +35,17 @@ func normalizeName(name string) string {
 	return nameSeparators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
-// splitRequirement names a bare path or address by its egg fragment, or else by itself.
-func splitRequirement(requirement string) (name, declared string) {
+// parseRequirement names a bare path or address by its egg fragment, or else by itself.
+func parseRequirement(file, requirement string) scan.Dependency {
 	requirement = strings.TrimSpace(requirement)
+	d := scan.Dependency{Name: requirement, Declared: requirement, Manifest: file, Own: requirementPath().MatchString(requirement)}
 	if parts := requirementParts().FindStringSubmatch(requirement); parts != nil {
-		return normalizeName(parts[1]), strings.Join(strings.Fields(parts[2]), "")
+		d.Name, d.Declared = normalizeName(parts[1]), strings.Join(strings.Fields(parts[2]), "")
+	} else if egg := scan.FirstGroup(requirementEgg(), requirement); egg != "" {
+		d.Name = normalizeName(egg)
 	}
-	if egg := requirementEgg().FindStringSubmatch(requirement); egg != nil {
-		return normalizeName(egg[1]), requirement
-	}
-	return requirement, requirement
-}
-
-func requirementName(requirement string) string {
-	name, _ := splitRequirement(requirement)
-	return name
+	d.Range = specifiers(scan.FirstGroup(requirementRange(), d.Declared))
+	return d
 }
 
 // require records requirements as dependencies, and hands them back.
@@ -58,14 +54,6 @@ func (p *pythonProject) require(file string, requirements []string) []string {
 		p.add(parseRequirement(file, requirement))
 	}
 	return requirements
-}
-
-func parseRequirement(file, requirement string) scan.Dependency {
-	name, declared := splitRequirement(requirement)
-	return scan.Dependency{
-		Name: name, Declared: declared, Manifest: file,
-		Range: specifiers(scan.FirstGroup(requirementRange(), declared)), Own: requirementPath().MatchString(strings.TrimSpace(requirement)),
-	}
 }
 
 func (p *pythonProject) add(d scan.Dependency) {

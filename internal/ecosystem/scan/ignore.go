@@ -55,19 +55,17 @@ func (s *Scanner) lastRuleIgnores(file string, isFolder bool) bool {
 func (s *Scanner) ignoreRules(dir string) []ignoreRule {
 	rules, known := s.ignores.rules[dir]
 	if !known {
-		if s.Has(dir, ".gitignore") {
-			text, _ := s.Text(path.Join(dir, ".gitignore"))
-			rules = parseIgnoreRules(text)
-		}
+		rules = parseIgnoreRules(s.Optional(dir, ".gitignore"))
 		s.ignores.rules[dir] = rules
 	}
 	return rules
 }
 
+// braces are escaped, as git has no alternatives in them.
+var braces = strings.NewReplacer("{", `\{`, "}", `\}`)
+
 func parseIgnoreRules(text string) []ignoreRule {
 	var rules []ignoreRule
-	// Git has no alternatives in braces.
-	braces := strings.NewReplacer("{", `\{`, "}", `\}`)
 	for line := range strings.SplitSeq(text, "\n") {
 		if line = strings.TrimRight(line, " "); line == "" || line[0] == '#' {
 			continue

@@ -15,16 +15,11 @@ type Node struct{ value any }
 
 // Document parses a manifest. A broken one is a warning and an empty node.
 func (s *Scanner) Document(file string, unmarshal func([]byte, any) error) Node {
-	text, ok := s.Manifest(file)
-	if !ok {
-		return Node{}
-	}
-	var table map[string]any
-	if err := unmarshal([]byte(text), &table); err != nil {
-		s.Skip(file, err)
-		return Node{}
-	}
-	return Node{table}
+	return Parse(s, file, func(data []byte) (Node, error) {
+		var table map[string]any
+		err := unmarshal(data, &table)
+		return Node{table}, err
+	})
 }
 
 // Peek parses a file that is watched whole, or not at all. A broken one is an empty node.

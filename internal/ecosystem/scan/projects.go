@@ -45,20 +45,13 @@ func (s *Scanner) Command(p *Project, list Phase, steps ...string) {
 	}
 }
 
-// projectAt gives the ecosystem's innermost project that holds dir, or nil.
-func (s *Scanner) projectAt(ecosystem Ecosystem, dir string) *Project {
+// DependsOn links the ecosystem's innermost project that holds dir to the targets.
+func (s *Scanner) DependsOn(ecosystem Ecosystem, dir string, targets ...string) {
 	for above := range Upwards(dir) {
 		if p := s.Projects[PackageID{ecosystem, above}]; p != nil {
-			return p
+			p.DependsOn = append(p.DependsOn, targets...)
+			return
 		}
-	}
-	return nil
-}
-
-// DependsOn links the project that holds dir to the targets.
-func (s *Scanner) DependsOn(ecosystem Ecosystem, dir string, targets ...string) {
-	if p := s.projectAt(ecosystem, dir); p != nil {
-		p.DependsOn = append(p.DependsOn, targets...)
 	}
 }
 

@@ -95,6 +95,14 @@ func (s *Scanner) Text(file string) (string, error) {
 	return c.text, c.err
 }
 
+// Optional is Text for a file that may be missing or unreadable, and is then empty.
+func (s *Scanner) Optional(dir, name string) (text string) {
+	if s.Has(dir, name) {
+		text, _ = s.Text(path.Join(dir, name))
+	}
+	return text
+}
+
 // Manifest lists a file in the profile and reads it.
 func (s *Scanner) Manifest(file string) (text string, ok bool) {
 	s.Profile.Manifests = append(s.Profile.Manifests, file)
@@ -104,6 +112,18 @@ func (s *Scanner) Manifest(file string) (text string, ok bool) {
 		return "", false
 	}
 	return text, true
+}
+
+// Parse hands a manifest to parse. One that is unreadable or broken is a warning, and gives the zero value.
+func Parse[T any](s *Scanner, file string, parse func(data []byte) (T, error)) (none T) {
+	if text, ok := s.Manifest(file); ok {
+		parsed, err := parse([]byte(text))
+		if err == nil {
+			return parsed
+		}
+		s.Skip(file, err)
+	}
+	return none
 }
 
 // Skip still watches the file, since its own tool may accept what this scan cannot.

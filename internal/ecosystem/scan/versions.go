@@ -34,27 +34,13 @@ func rank(version string) [][]int {
 	for len(release) > 0 && release[len(release)-1] == 0 {
 		release = release[:len(release)-1]
 	}
-	return [][]int{numbersIn(parts[1]), release, {maturity(parts[3])}, numbersIn(parts[4])}
+	return [][]int{numbersIn(parts[1]), release, {maturity[parts[3]]}, numbersIn(parts[4])}
 }
 
-// maturity is below zero for what comes before a release.
-func maturity(word string) int {
-	switch word {
-	case "dev":
-		return -6
-	case "a", "alpha":
-		return -5
-	case "b", "beta":
-		return -4
-	case "m", "milestone":
-		return -3
-	case "rc", "c", "cr", "pre", "preview":
-		return -2
-	case "snapshot":
-		return -1
-	default:
-		return 0
-	}
+// maturity is below zero for the words that come before a release.
+var maturity = map[string]int{
+	"dev": -6, "a": -5, "alpha": -5, "b": -4, "beta": -4, "m": -3, "milestone": -3,
+	"rc": -2, "c": -2, "cr": -2, "pre": -2, "preview": -2, "snapshot": -1,
 }
 
 func numbersIn(text string) (numbers []int) {

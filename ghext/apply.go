@@ -32,8 +32,5 @@ func (a *app) apply(ctx context.Context, ref string, options controller.ApplyOpt
 		return err
 	}
 	fmt.Fprintf(a.stderr, "The change is commit %.7s in %s, on a branch that you can git switch to.\n", applied.Commit, printable(applied.Repository))
-	if a.format.wanted() {
-		return a.printJSON(applied)
-	}
-	return a.printExact(applied.Branch + "\n")
+	return a.printResult(applied, applied.Branch+"\n")
 }

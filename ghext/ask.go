@@ -29,10 +29,8 @@ gets the record, and may read the run's tree. The answer and its cost are record
 		}
 		if err != nil {
 			return err
-		} else if a.format.wanted() {
-			return a.printJSON(question)
 		}
-		return a.printExact(question.Answer + "\n")
+		return a.printResult(question, question.Answer+"\n")
 	})
 	cmd.Flags().BoolVar(&inquiry.CleanRoom, "clean-room", false, "give the model no tools and no source, only the record's metadata and artifacts")
 	cmd.Flags().StringVar(&inquiry.Script, "script", "", "`file` for the fake runtime to replay")

@@ -31,9 +31,7 @@ func (a *app) config(ctx context.Context, target controller.Target) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range loaded.Warnings {
-		a.warn(warning)
-	}
+	a.warn(loaded.Warnings...)
 	if a.format.wanted() {
 		return a.printJSON(loaded)
 	}

@@ -37,14 +37,7 @@ func (a *app) dashboard(ctx context.Context, port uint16, open bool) error {
 	if err != nil {
 		return usageErrorf("%w: give another --port, or none", err)
 	}
-	if a.format.wanted() {
-		err = a.printJSON(struct {
-			URL string `json:"url"`
-		}{server.URL()})
-	} else {
-		_, err = fmt.Fprintln(a.stdout, server.URL())
-	}
-	if err != nil {
+	if err := a.printResult(map[string]string{"url": server.URL()}, server.URL()+"\n"); err != nil {
 		return err
 	}
 	fmt.Fprintln(a.stderr, "The dashboard is at that address until you press Ctrl-C.")

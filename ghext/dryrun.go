@@ -27,20 +27,15 @@ func (a *app) printPreview(preview controller.Preview) {
 	if preview.Stages == nil {
 		return
 	}
-	list := func(items []controller.PreviewItem) (lines []string) {
-		for _, item := range items {
-			lines = append(lines, fmt.Sprintf("%-13s %s", item.Name, item.Detail))
-		}
-		return lines
-	}
+	line := func(item controller.PreviewItem) string { return fmt.Sprintf("%-13s %s", item.Name, item.Detail) }
 	fmt.Fprintln(a.stdout)
-	printField(a.stdout, "Stages", list(preview.Stages)...)
+	printField(a.stdout, "Stages", linesOf(preview.Stages, line)...)
 	commands, budget, estimate := preview.Settings.Repository.Commands, preview.Settings.Budget, preview.Estimate
 	printField(a.stdout, "Install", commands.Install...)
 	printField(a.stdout, "Setup", commands.Setup...)
 	printField(a.stdout, "Build", commands.Build...)
 	printField(a.stdout, "Verify", commands.Verify...)
-	printField(a.stdout, "Gates", list(preview.Gates)...)
+	printField(a.stdout, "Gates", linesOf(preview.Gates, line)...)
 	printField(a.stdout, "Budget", fmt.Sprintf("$%g, %d tokens, %g minutes, %d attempts", budget.MaxUSD, budget.MaxTokens, budget.MaxMinutes, budget.MaxAttempts))
 	cost := "unknown"
 	if estimate.LowUSD != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -145,9 +144,8 @@ func findingChange(cmd *cobra.Command) controller.FindingChange {
 		Message: given(cmd, "message"), Category: given(cmd, "category"), Evidence: given(cmd, "evidence"),
 		Confidence: given(cmd, "confidence"), Path: given(cmd, "path"), Blocking: givenBool(cmd, "blocking"),
 	}
-	if line := given(cmd, "line"); line != nil {
-		number, _ := strconv.Atoi(*line) // The flag has checked it.
-		change.Line = &number
+	if line, _ := cmd.Flags().GetInt("line"); cmd.Flags().Changed("line") {
+		change.Line = &line
 	}
 	return change
 }

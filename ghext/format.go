@@ -56,6 +56,14 @@ func (a *app) printJSON(data any) error {
 	return a.printExact(out.String())
 }
 
+// printResult prints the data if JSON is wanted, and else the text.
+func (a *app) printResult(data any, text string) error {
+	if a.format.wanted() {
+		return a.printJSON(data)
+	}
+	return a.printExact(text)
+}
+
 // printExact keeps every byte for a pipe. A terminal gets no control characters.
 func (a *app) printExact(text string) error {
 	if a.terminal.IsTerminalOutput() {

@@ -38,9 +38,7 @@ func (a *app) init(ctx context.Context, options controller.InitOptions) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range done.Warnings {
-		a.warn(warning)
-	}
+	a.warn(done.Warnings...)
 	if a.format.wanted() {
 		return a.printJSON(done)
 	}

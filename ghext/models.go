@@ -109,9 +109,7 @@ func (a *app) saveModels(ctx context.Context, query controller.ModelQuery, table
 	if err == nil {
 		fmt.Fprintln(a.stderr, "Saved in", printable(file))
 	}
-	for _, warning := range warnings {
-		a.warn(warning)
-	}
+	a.warn(warnings...)
 	return err
 }
 

@@ -98,10 +98,7 @@ func pickModel(present config.Model, offered []agent.Model) (change config.Model
 		}
 		return i
 	}
-	var names []string
-	for _, offer := range offered {
-		names = append(names, oneLine(offer.Name))
-	}
+	names := linesOf(offered, func(offer agent.Model) string { return oneLine(offer.Name) })
 	offer := offered[pick("Model", present.Model, names)]
 	efforts, tiers := append([]string{unset}, offer.ReasoningEfforts...), append([]string{unset}, offer.ContextTiers...)
 	change.Model, change.Reasoning = &offer.Name, setOrUnset(&efforts[pick("Reasoning", present.Reasoning, efforts)])

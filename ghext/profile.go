@@ -38,9 +38,7 @@ func (a *app) profile(ctx context.Context, target controller.Target) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range found.Warnings {
-		a.warn(warning)
-	}
+	a.warn(found.Warnings...)
 	if a.format.wanted() {
 		return a.printJSON(found)
 	}

@@ -26,11 +26,7 @@ func (a *app) runRemotely(ctx context.Context, cmd *cobra.Command, request contr
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
-		err = a.printJSON(started)
-	} else {
-		_, err = fmt.Fprintln(a.stdout, oneLine(started.URL))
-	}
+	err = a.printResult(started, oneLine(started.URL)+"\n")
 	if started.Conclusion != "" && started.Conclusion != "success" {
 		return fmt.Errorf("the workflow run ended in %s", started.Conclusion)
 	}

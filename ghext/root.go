@@ -92,7 +92,11 @@ func (a *app) fail(err error) exitStatus {
 	return exitFailed
 }
 
-func (a *app) warn(warning string) { fmt.Fprintln(a.stderr, "! warning:", printable(warning)) }
+func (a *app) warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.stderr, "! warning:", printable(warning))
+	}
+}
 
 func (a *app) rootCommand(build Build) *cobra.Command {
 	root := &cobra.Command{

@@ -69,9 +69,7 @@ func (a *app) aboutService(use, short string, act func(*controller.Controller, c
 }
 
 func (a *app) printService(service controller.Service, err error) error {
-	for _, warning := range service.Warnings {
-		a.warn(warning)
-	}
+	a.warn(service.Warnings...)
 	switch {
 	case err != nil:
 		return err

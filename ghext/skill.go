@@ -43,10 +43,7 @@ func (a *app) skillPath(ctx context.Context, request controller.SkillRequest) er
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
-		return a.printJSON(state)
-	}
-	return a.printExact(state.Dir + "\n")
+	return a.printResult(state, state.Dir+"\n")
 }
 
 func (a *app) validateSkill(ctx context.Context, request controller.SkillRequest) error {

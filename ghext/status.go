@@ -2,6 +2,7 @@ package ghext
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,15 +114,12 @@ func (p statusPage) heading(title string, tint colour, works []*stats.Work) []*s
 // printStopped uses no table, which would cut the reason and the command.
 func (p statusPage) printStopped(title string, tint colour, works []*stats.Work) {
 	for _, w := range p.heading(title, tint, works) {
-		about, why := w.Repository()+", "+text.RelativeTimeAgo(time.Now(), w.CreatedAt), w.Reason
+		about := w.Repository() + ", " + text.RelativeTimeAgo(time.Now(), w.CreatedAt)
 		if w.Rehearsal {
 			about += ", rehearsal"
 		}
-		if why == "" {
-			why = "its process ended at the " + string(w.Stage) + " stage"
-		}
 		fmt.Fprintf(p.stdout, "%s  %s  %s\n", oneLine(w.ID), p.palette().paint(bold, oneLine(w.Title)), p.palette().paint(faint, "("+oneLine(about)+")"))
-		printField(p.stdout, "Why", why)
+		printField(p.stdout, "Why", cmp.Or(w.Reason, "its process ended at the "+string(w.Stage)+" stage"))
 		printField(p.stdout, "Next", w.Next)
 		fmt.Fprintln(p.stdout)
 	}

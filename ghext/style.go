@@ -52,6 +52,14 @@ func printField(out io.Writer, label string, lines ...string) {
 	}
 }
 
+// linesOf gives a line for each item.
+func linesOf[T any](items []T, line func(T) string) (lines []string) {
+	for _, item := range items {
+		lines = append(lines, line(item))
+	}
+	return lines
+}
+
 func duration(d time.Duration) string {
 	if d < time.Minute {
 		return fmt.Sprintf("%.1fs", d.Seconds())

@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -40,10 +41,7 @@ func (a *app) reportEnding(run *record.Run, setupErr error) error {
 }
 
 func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
-	tint := map[record.State]colour{record.Done: green, record.Failed: red}[run.State]
-	if tint == 0 {
-		tint = yellow
-	}
+	tint := cmp.Or(map[record.State]colour{record.Done: green, record.Failed: red}[run.State], yellow)
 	fmt.Fprintf(out, "%s: %s\n", colours.paint(tint, a.stateOf(run)), colours.paint(bold, oneLine(run.Task.Title)))
 	printProof(out, run.Proof)
 	printField(out, "Run", run.ID)
@@ -55,7 +53,7 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	printField(out, "Tasks", taskLines(run.Project)...)
 	if candidate := run.Candidate(); candidate != nil {
 		printField(out, "Change", candidate.Title, fileList(candidate.Files))
-		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run)...)...)
+		printField(out, "Checks", append([]string{run.Assurance()}, linesOf(run.Comparisons(), checkLine)...)...)
 		printField(out, "Review", reviewLine(run, candidate.Review))
 	}
 	if pull := run.PullRequest; pull != nil && pull.Draft {
@@ -63,7 +61,7 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	} else if pull != nil {
 		printField(out, "PR", pull.URL)
 	}
-	printField(out, "Findings", findingLines(run.OpenFindings())...)
+	printField(out, "Findings", linesOf(run.OpenFindings(), findingLine)...)
 	usage := record.DescribeUsage(run.TotalUsage())
 	if run.Runtime == record.RuntimeFake {
 		usage = "no model ran, as the runtime is fake"
@@ -109,16 +107,12 @@ func taskLines(project *record.Project) (lines []string) {
 	return lines
 }
 
-func checkLines(run *record.Run) []string {
-	var lines []string
-	for _, row := range run.Comparisons() {
-		line := oneLine(row.Command) + ": " + row.After.Outcome()
-		if row.After != nil && row.After.Passed && row.Before != nil && !row.Before.Passed {
-			line += ", and failed on the base"
-		}
-		lines = append(lines, line)
+func checkLine(row record.Comparison) string {
+	line := oneLine(row.Command) + ": " + row.After.Outcome()
+	if row.After != nil && row.After.Passed && row.Before != nil && !row.Before.Passed {
+		line += ", and failed on the base"
 	}
-	return lines
+	return line
 }
 
 func reviewLine(run *record.Run, verdict *record.Verdict) string {
@@ -137,10 +131,6 @@ func reviewLine(run *record.Run, verdict *record.Verdict) string {
 	return fmt.Sprintf("%s in round %d, by %s", outcome, verdict.Round, reviewer)
 }
 
-func findingLines(findings []record.Finding) []string {
-	var lines []string
-	for _, finding := range findings {
-		lines = append(lines, oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight(finding.Blocking), finding.Place(), finding.Message)))
-	}
-	return lines
+func findingLine(finding record.Finding) string {
+	return oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight(finding.Blocking), finding.Place(), finding.Message))
 }

@@ -56,11 +56,7 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	fmt.Fprintln(a.stderr)
 	fmt.Fprintln(out, verdict)
 	printProof(out, verified.Proof)
-	problems := make([]string, len(verified.Problems))
-	for i, problem := range verified.Problems {
-		problems[i] = oneLine(problem)
-	}
-	printField(out, "Problems", problems...)
+	printField(out, "Problems", linesOf(verified.Problems, oneLine)...)
 	printField(out, "Logs", verified.Dir)
 	if a.format.wanted() {
 		err = a.printJSON(verified)

@@ -66,7 +66,7 @@ func (r *Runtime) converse(caller context.Context, req agent.Request) (agent.Res
 
 // run returns when nothing is left of the agent.
 func (x *exchange) run(ctx context.Context, r *Runtime, req agent.Request) (err error) {
-	l := launch{choice: req.Choice, tools: x.conversation.Tools(), handler: x.handleShown}
+	l := launch{choice: req.Choice, tools: x.conversation.Tools(), handler: x.handle}
 	var server *toolServer
 	if len(l.tools) > 0 {
 		if server, err = serveTools(l.tools, x.callTool); err != nil {

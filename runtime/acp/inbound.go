@@ -51,6 +51,7 @@ func (x *exchange) handle(ctx context.Context, method string, params json.RawMes
 	x.conversation.Alive()
 	switch method {
 	case sdk.ClientMethodSessionUpdate:
+		x.noteShown(params)
 		x.update(params)
 	case eventMethod:
 		x.event(params)
@@ -58,6 +59,23 @@ func (x *exchange) handle(ctx context.Context, method string, params json.RawMes
 		return refuse(ctx, method, params)
 	}
 	return nil, nil
+}
+
+// noteShown passes on each tool's result as the model was given it, masks included.
+// It reads ACP's own update, as Copilot's event for a result is sent empty above 32 KiB.
+func (x *exchange) noteShown(params json.RawMessage) {
+	// failurePrefix is what the agent puts before the text of a failed call.
+	const failurePrefix = "MCP server '" + serverName + "': "
+	var notification struct {
+		Update struct {
+			SessionUpdate string
+			RawOutput     *struct{ Content, Message string }
+		}
+	}
+	err := json.Unmarshal(params, &notification)
+	if update := notification.Update; err == nil && update.SessionUpdate == "tool_call_update" && update.RawOutput != nil {
+		x.masks.Shown(update.RawOutput.Content + strings.TrimPrefix(update.RawOutput.Message, failurePrefix))
+	}
 }
 
 func (x *exchange) update(params json.RawMessage) {

@@ -26,7 +26,7 @@ const (
 // cli is one process of the Copilot CLI. It reads its requests from a pipe and
 // exits when that closes, so it cannot outlive even a killed controller.
 type cli struct {
-	options Options
+	Program
 	// life ends when the process does, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -43,12 +43,12 @@ type cli struct {
 	mcpServers []string
 }
 
-func launch(ctx context.Context, path string, o Options) *cli {
-	c := &cli{options: o, started: make(chan struct{}), stopped: make(chan struct{})}
+func launch(ctx context.Context, program Program) *cli {
+	c := &cli{Program: program, started: make(chan struct{}), stopped: make(chan struct{})}
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() {
 		defer close(c.stopped)
-		c.startErr = c.start(path)
+		c.startErr = c.start()
 		close(c.started)
 		if c.startErr == nil {
 			c.watch()
@@ -61,8 +61,8 @@ func launch(ctx context.Context, path string, o Options) *cli {
 	return c
 }
 
-func (c *cli) start(path string) error {
-	options, err := c.options.clientOptions(path)
+func (c *cli) start() error {
+	options, err := c.options.clientOptions(c.Path)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *cli) start(path string) error {
 		if c.life.Err() != nil {
 			return context.Cause(c.life)
 		}
-		return c.options.notStarted(path, err.Error())
+		return c.NotStarted(err.Error())
 	}
 	c.rpc = c.client.RPC
 	c.mcpServers = []string{"github-mcp-server"}
@@ -105,7 +105,7 @@ func (c *cli) checkSignIn(ctx context.Context) error {
 	if status.IsAuthenticated && value(status.AuthType) != "gh-cli" {
 		return nil
 	}
-	return c.options.signedOut()
+	return c.SignedOut()
 }
 
 // watch returns when the CLI's life is over. The SDK announces no death, but a ping shows it.
@@ -126,7 +126,7 @@ func (c *cli) ping(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, localTimeout)
 	defer cancel()
 	if _, err := c.client.Ping(ctx, ""); err != nil && ctx.Err() == nil {
-		c.end(crash("stopped unexpectedly"))
+		c.end(c.Crashed())
 	}
 }
 
@@ -184,7 +184,7 @@ func (c *cli) explain(err error, model string) error {
 	if c.life.Err() != nil {
 		return context.Cause(c.life)
 	}
-	return c.options.failure(refusalFromText(err.Error()), model)
+	return c.Refused(err.Error(), model)
 }
 
 func crash(what string) *agent.Failure {

@@ -31,8 +31,7 @@ type Options struct {
 
 // Runtime is an agent.Runtime on the Copilot CLI.
 type Runtime struct {
-	options Options
-	path    string
+	program Program
 
 	mu     sync.Mutex
 	cli    *cli
@@ -50,9 +49,7 @@ func Start(ctx context.Context, o Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{options: o, path: program.Path}
-	r.cli = launch(ctx, r.path, o)
-	return r, nil
+	return &Runtime{program: program, cli: launch(ctx, program)}, nil
 }
 
 // Models lists the models that the account may use. With a provider it returns
@@ -62,7 +59,7 @@ func (r *Runtime) Models(ctx context.Context) ([]agent.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.options.Provider != nil {
+	if c.options.Provider != nil {
 		return nil, agent.ErrNoModelList
 	}
 	limited, cancel := context.WithTimeout(ctx, callTimeout)
@@ -117,7 +114,7 @@ func (r *Runtime) running(ctx context.Context) (*cli, error) {
 	r.mu.Lock()
 	if !r.closed && r.cli.hasDied(ctx) {
 		r.cli.close()
-		r.cli = launch(ctx, r.path, r.options)
+		r.cli = launch(ctx, r.program)
 	}
 	c, closed := r.cli, r.closed
 	r.mu.Unlock()

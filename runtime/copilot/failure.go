@@ -79,18 +79,6 @@ func (o Options) failure(r refusal, model string) *agent.Failure {
 	}
 }
 
-func (o Options) notStarted(path, output string) *agent.Failure {
-	return setupFailure(fmt.Sprintf("the Copilot CLI at %s did not start (%s)", path, o.quote(output)))
-}
-
-func (o Options) signedOut() *agent.Failure {
-	cause := "the Copilot CLI is not signed in"
-	if o.signIn() == byToken {
-		cause = "the Copilot CLI could not sign in with " + tokenVariable
-	}
-	return &agent.Failure{Kind: agent.FailureAuth, Cause: cause, Fix: o.signInFix()}
-}
-
 func (o Options) signInFix() string {
 	const personal = `a fine-grained token with the "Copilot Requests" permission`
 	host, login := process.Getenv(o.Environ, hostVariable), "`copilot login`"

@@ -3,6 +3,7 @@ package copilot
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"gh-factory/runtime/process"
 )
 
-// Program is the CLI and its credential, for a runtime that starts it without the SDK.
+// Program is the CLI and its credential. A runtime may also start it without the SDK.
 type Program struct {
 	Path    string
 	options Options
@@ -65,14 +66,20 @@ func (p Program) Isolate(dir, model string) (Place, error) {
 
 // NotStarted explains a process that ended or fell silent at its start, with this output.
 func (p Program) NotStarted(output string) *agent.Failure {
-	return p.options.notStarted(p.Path, output)
+	return setupFailure(fmt.Sprintf("the Copilot CLI at %s did not start (%s)", p.Path, p.options.quote(output)))
 }
 
 // Crashed explains a process that ended in the middle of its work.
 func (Program) Crashed() *agent.Failure { return crash("stopped unexpectedly") }
 
 // SignedOut explains a CLI that has no credential that works.
-func (p Program) SignedOut() *agent.Failure { return p.options.signedOut() }
+func (p Program) SignedOut() *agent.Failure {
+	cause := "the Copilot CLI is not signed in"
+	if p.options.signIn() == byToken {
+		cause = "the Copilot CLI could not sign in with " + tokenVariable
+	}
+	return &agent.Failure{Kind: agent.FailureAuth, Cause: cause, Fix: p.options.signInFix()}
+}
 
 // Refused explains the error of a request to the CLI. The model may be empty.
 func (p Program) Refused(text, model string) *agent.Failure {

@@ -40,13 +40,9 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	if _, scripted := r.script.roles[req.Role]; !scripted && req.Role == "implementer" {
 		numberRehearsal(ctx, conversation, steps)
 	}
-	for ctx.Err() == nil {
-		steps = playTurn(ctx, conversation, steps, req.PlanMode)
-		if ctx.Err() != nil {
-			break
-		}
-		if _, again := conversation.TurnEnded(); !again {
-			break
+	for again := true; again && ctx.Err() == nil; {
+		if steps = playTurn(ctx, conversation, steps, req.PlanMode); ctx.Err() == nil {
+			_, again = conversation.TurnEnded()
 		}
 	}
 	result, err := conversation.End(ctx)

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -109,8 +110,6 @@ func parseFault(args json.RawMessage) *statusFault {
 	if err := json.Unmarshal(args, &fault); err != nil || fault.Code < 400 || fault.Code > 599 {
 		return &statusFault{Code: http.StatusBadRequest, Message: fmt.Sprintf("modeltest: status needs whole numbers and a code from 400 to 599, not %s", args)}
 	}
-	if fault.Message == "" {
-		fault.Message = http.StatusText(fault.Code)
-	}
+	fault.Message = cmp.Or(fault.Message, http.StatusText(fault.Code))
 	return &fault
 }

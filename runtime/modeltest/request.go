@@ -29,18 +29,14 @@ type Request struct {
 type Message struct{ Role, Text string }
 
 type wireRequest struct {
-	Model           string `json:"model"`
+	Model           string
 	ReasoningEffort string `json:"reasoning_effort"`
-	Stream          bool   `json:"stream"`
+	Stream          bool
 	Messages        []struct {
-		Role    string  `json:"role"`
-		Content content `json:"content"`
-	} `json:"messages"`
-	Tools []struct {
-		Function struct {
-			Name string `json:"name"`
-		} `json:"function"`
-	} `json:"tools"`
+		Role    string
+		Content content
+	}
+	Tools []struct{ Function struct{ Name string } }
 }
 
 // content is a message's text, which the wire gives as a string or as a list of parts.
@@ -50,9 +46,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
 		return json.Unmarshal(data, (*string)(c))
 	}
-	var parts []struct {
-		Text content `json:"text"`
-	}
+	var parts []struct{ Text content }
 	err := json.Unmarshal(data, &parts)
 	for _, part := range parts {
 		*c += part.Text

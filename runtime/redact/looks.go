@@ -9,6 +9,7 @@ import (
 const digits = "0123456789"
 
 var (
+	// template is a reference to a value, such as ${TOKEN} or <password>.
 	template      = regexp.MustCompile(`^\$[A-Za-z_]\w*$|\$[{(]|[{<\[].*[}>\]]|^%\w+%$|^%(?:\(\w+\))?[sv]$|^[A-Z]+(?:_[A-Z]+)+$`)
 	stockPassword = regexp.MustCompile(`(?i)^(?:my|the|your|db|test|some|super)?[_-]?(?:pass|passwd|password|secret|token|changeme|postgres|guest|admin|x-oauth-basic)\d{0,4}$`)
 	plainWord     = regexp.MustCompile(`^(?:[A-Za-z][a-z_-]{0,10}|[A-Z_]{1,11})$`)
@@ -20,13 +21,6 @@ func isPlaceholder(value string) bool {
 	words := []string{"example", "placeholder", "redacted", "your_", "your-", "xxxxxx", "******", "000000000000"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 }
-
-// isTemplate recognises a reference to a value, such as ${TOKEN} or <password>.
-func isTemplate(value string) bool { return template.MatchString(value) }
-
-func isStockPassword(value string) bool { return stockPassword.MatchString(value) }
-
-func isPlainWord(value string) bool { return plainWord.MatchString(value) }
 
 type class int
 

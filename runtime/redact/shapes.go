@@ -122,10 +122,10 @@ var testHost = regexp.MustCompile(`(?i)^(?:[^.]*|127\..*|0\.0\.0\.0|(?:.*\.)?(?:
 func judgeURL(groups []string) verdict {
 	user, password, host := groups[1], groups[2], groups[3]
 	switch {
-	case password == user || len(password) < minSecretBytes || isTemplate(password) || isStockPassword(password):
+	case password == user || len(password) < minSecretBytes || template.MatchString(password) || stockPassword.MatchString(password):
 		return harmless
 	case testHost.MatchString(host):
-		return verdictIf(!isPlainWord(password), doubtful)
+		return verdictIf(!plainWord.MatchString(password), doubtful)
 	case len(password) >= 12 && looksRandom(password):
 		return certain
 	default:

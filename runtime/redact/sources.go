@@ -115,9 +115,9 @@ func worthHiding(values []string) []string {
 		value = strings.TrimSpace(value)
 		// A base64 secret can start with a slash.
 		isLocation := pathOrURL.MatchString(value) && (!looksRandom(value) || strings.ContainsAny(value, `.:-_\`))
-		isReference := isTemplate(value) && strings.ContainsAny(value[:1], "$%<") && !looksRandom(value)
+		isReference := template.MatchString(value) && strings.ContainsAny(value[:1], "$%<") && !looksRandom(value)
 		if len(value) < minSecretBytes || isLocation || isReference || number.MatchString(value) ||
-			isPlainWord(value) || slices.Contains(secrets, value) {
+			plainWord.MatchString(value) || slices.Contains(secrets, value) {
 			continue
 		}
 		secrets = append(secrets, value)

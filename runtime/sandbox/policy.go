@@ -117,13 +117,10 @@ func (p policy) access(path string) access {
 
 // inherited returns what the rules of a real path's ancestors allow.
 func (p policy) inherited(path string) access {
-	for path != "/" {
-		path = filepath.Dir(path)
-		if a, found := p.Rules[path]; found {
-			return a
-		}
+	if path == "/" {
+		return hidden
 	}
-	return hidden
+	return p.access(filepath.Dir(path))
 }
 
 // hiddenLinks returns the links that lie in hidden folders, in order.

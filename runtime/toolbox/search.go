@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -174,21 +175,12 @@ func (r *results) add(line string) {
 // answer gives a program no note among the lines, and no part that it could take for the whole.
 func (r *results) answer(ctx context.Context, notes string) (string, error) {
 	switch {
-	case !inProgram(ctx):
-		return r.String() + notes, nil
-	case r.full && r.lines != r.maxLines:
+	case inProgram(ctx) && r.full && r.lines != r.maxLines:
 		return "", errors.New("there are too many results: narrow the search")
-	}
-	return r.text.String(), nil
-}
-
-func (r *results) String() string {
-	switch {
+	case inProgram(ctx):
+		return r.text.String(), nil
 	case r.full:
-		return fmt.Sprintf("%s[Stopped after %d lines; there are more. Narrow the search.]\n", &r.text, r.lines)
-	case r.lines == 0:
-		return "No matches.\n"
-	default:
-		return r.text.String()
+		return fmt.Sprintf("%s[Stopped after %d lines; there are more. Narrow the search.]\n%s", &r.text, r.lines, notes), nil
 	}
+	return cmp.Or(r.text.String(), "No matches.\n") + notes, nil
 }

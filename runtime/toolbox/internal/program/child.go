@@ -85,7 +85,7 @@ const programName = "program"
 func predeclared() starlark.StringDict {
 	names := starlark.StringDict{"json": jsonModule(), "re": regexpModule()}
 	for _, name := range []string{"view", "glob", "grep", "create", "edit", "bash", "install", "view_diff"} {
-		names[name] = starlark.NewBuiltin(name, func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
+		names[name] = builtin(name, func(starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
 			return nil, fmt.Errorf("you do not have the tool %s", name)
 		})
 	}
@@ -168,7 +168,11 @@ func (c *child) builtin(function Function) *starlark.Builtin {
 		if err != nil || !function.Lines {
 			return starlark.String(text), err
 		}
-		return listOf(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })), nil
+		var lines []starlark.Value
+		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' }) {
+			lines = append(lines, starlark.String(line))
+		}
+		return starlark.NewList(lines), nil
 	})
 }
 
@@ -184,12 +188,4 @@ func (c *child) call(tool string, args json.RawMessage) (string, error) {
 		return "", errors.New(tool + ": " + reply.Error)
 	}
 	return reply.Text, nil
-}
-
-func listOf(texts []string) *starlark.List {
-	values := make([]starlark.Value, len(texts))
-	for i, text := range texts {
-		values[i] = starlark.String(text)
-	}
-	return starlark.NewList(values)
 }

@@ -237,10 +237,7 @@ func (c *Client) Log(ctx context.Context, repo Repo, check Check, open func() io
 	}
 	err := c.do(ctx, "read the log of "+check.Name, func() error {
 		// The answer is a redirect to another host, to which the transport gives no token.
-		request, err := c.rest.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", repo, check.job), nil)
-		if err == nil {
-			_, err = c.rest.Do(ctx, request, open())
-		}
+		_, err := c.send(ctx, http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", repo, check.job), nil, open())
 		return err
 	})
 	if isHidden(err) || statusOf(err) == http.StatusGone {

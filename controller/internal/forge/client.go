@@ -66,6 +66,9 @@ func Connect(environ []string, hostName string, patience time.Duration) (*Client
 // Conceal makes the redactor hide the token, which may come from a keyring and be in no variable.
 func (c *Client) Conceal(redactor *redact.Redactor) { redactor.Add(c.token) }
 
+// Uses reports whether token is the client's own.
+func (c *Client) Uses(token string) bool { return strings.TrimSpace(token) == c.token }
+
 // Viewer returns the token's user, or "" for an app's token, which has none.
 func (c *Client) Viewer(ctx context.Context) (string, error) {
 	if c.viewer != nil {
@@ -91,6 +94,15 @@ func (c *Client) HasWorkflowScope() bool { return slices.Contains(c.scopes, "wor
 // webURL is a page of the repository.
 func (c *Client) webURL(repo Repo, path ...string) string {
 	return c.host.server.JoinPath(append([]string{repo.Owner, repo.Name}, path...)...).String()
+}
+
+// send makes a request that go-github has no call for. The answer goes into a writer, or is decoded into any other value.
+func (c *Client) send(ctx context.Context, method, path string, content, into any) (*github.Response, error) {
+	request, err := c.rest.NewRequest(method, path, content)
+	if err != nil {
+		return nil, err
+	}
+	return c.rest.Do(ctx, request, into)
 }
 
 func body[T any](value T, _ *github.Response, err error) (T, error) { return value, err }
@@ -140,4 +152,13 @@ func allNodes[Answer, T any](ctx context.Context, c *Client, query string, with 
 		}
 		with["after"] = page.PageInfo.EndCursor
 	}
+}
+
+// issueNodes asks for some fields of an issue, and pages through the list that pick finds among them.
+func issueNodes[Fields, T any](ctx context.Context, c *Client, doing string, ref Reference, fields string, pick func(Fields) connection[T]) ([]T, error) {
+	query := `query($owner: String!, $name: String!, $number: Int!, $after: String) { repository(owner: $owner, name: $name) { issue(number: $number) { ` + fields + ` } } }`
+	type answer struct{ Repository struct{ Issue Fields } }
+	return call(ctx, c, doing, func() ([]T, error) {
+		return allNodes(ctx, c, query, ref.variables(), func(a answer) connection[T] { return pick(a.Repository.Issue) })
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -88,6 +89,11 @@ func (c *Client) SetStatus(ctx context.Context, ref Reference, text string, rehe
 	return c.setComment(ctx, doing, ref, statusMark, text)
 }
 
+// Notify tells an issue or a pull request something, once for each key.
+func (c *Client) Notify(ctx context.Context, ref Reference, key, text string) error {
+	return c.setComment(ctx, "answer the request", ref, ownMark+"notice "+key+" -->", text)
+}
+
 func (c *Client) setComment(ctx context.Context, doing string, ref Reference, mark, text string) error {
 	wanted := &github.IssueComment{Body: new(mark + "\n" + text)}
 	err := c.do(ctx, doing, func() error {
@@ -107,6 +113,28 @@ func (c *Client) setComment(ctx context.Context, doing string, ref Reference, ma
 	return advise(err, "The token needs write access to issues and pull requests (issues and pull-requests: write in a workflow).", http.StatusForbidden)
 }
 
+// Listed is an issue in a list. Any label or comment changes UpdatedAt.
+type Listed struct {
+	Number    int
+	UpdatedAt time.Time
+}
+
+// Labelled lists the open issues that have the label, oldest first.
+func (c *Client) Labelled(ctx context.Context, repo Repo, label string) ([]Listed, error) {
+	issues, err := call(ctx, c, "list the issues labelled "+label, func() ([]*github.Issue, error) {
+		return allPages(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
+			return c.rest.Issues.ListByRepo(ctx, repo.Owner, repo.Name, &github.IssueListByRepoOptions{Labels: []string{label}, Direction: "asc", ListOptions: page})
+		})
+	})
+	var listed []Listed
+	for _, issue := range issues {
+		if !issue.IsPullRequest() {
+			listed = append(listed, Listed{issue.GetNumber(), issue.GetUpdatedAt().Time})
+		}
+	}
+	return listed, err
+}
+
 // LinkedPull is an open pull request that would close an issue.
 type LinkedPull struct {
 	URL    string
@@ -115,20 +143,13 @@ type LinkedPull struct {
 
 // LinkedPulls lists the open pull requests that would close the issue.
 func (c *Client) LinkedPulls(ctx context.Context, ref Reference) ([]LinkedPull, error) {
-	const query = `query($owner: String!, $name: String!, $number: Int!, $after: String) { repository(owner: $owner, name: $name) {
-		issue(number: $number) { list: closedByPullRequestsReferences(first: 100, after: $after) { nodes { url headRefName state } ` + pageInfo + ` } } } }`
+	const fields = `list: closedByPullRequestsReferences(first: 100, after: $after) { nodes { url headRefName state } ` + pageInfo + ` }`
 	type pull struct {
 		LinkedPull
 		State string
 	}
-	type answer struct {
-		Repository struct {
-			Issue struct{ List connection[pull] }
-		}
-	}
-	pulls, err := call(ctx, c, "list the issue's pull requests", func() ([]pull, error) {
-		return allNodes(ctx, c, query, ref.variables(), func(a answer) connection[pull] { return a.Repository.Issue.List })
-	})
+	type issue struct{ List connection[pull] }
+	pulls, err := issueNodes(ctx, c, "list the issue's pull requests", ref, fields, func(i issue) connection[pull] { return i.List })
 	var open []LinkedPull
 	for _, pull := range pulls {
 		// GitHub lists merged ones too.

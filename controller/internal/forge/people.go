@@ -25,6 +25,17 @@ func authorOf(user *github.User, association string) author {
 	return author{user.GetLogin(), association, user.GetType() == "Bot"}
 }
 
+// CanWrite asks for a person's real permission, and takes nothing else for it.
+func (c *Client) CanWrite(ctx context.Context, repo Repo, login string) (bool, error) {
+	level, err := call(ctx, c, "read the permission of "+login, func() (*github.RepositoryPermissionLevel, error) {
+		return body(c.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, login))
+	})
+	if statusOf(err) == http.StatusNotFound {
+		return false, nil
+	}
+	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
+}
+
 // isWriter asks for the real permission: an organisation's member may have none, and a private member shows as a stranger.
 // The token's own user counts, as the work is theirs.
 func (c *Client) isWriter(ctx context.Context, repo Repo, who author) (bool, error) {

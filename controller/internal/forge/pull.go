@@ -133,12 +133,9 @@ func (c *Client) SetBody(ctx context.Context, ref Reference, text string) error 
 func (c *Client) AddLabels(ctx context.Context, ref Reference, labels []string) error {
 	return c.do(ctx, "add the labels", func() error {
 		// go-github sends a bare list, and GitHub recommends this form.
-		request, err := c.rest.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", ref.Repo, ref.Number), struct {
+		_, err := c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", ref.Repo, ref.Number), struct {
 			Labels []string `json:"labels"`
-		}{labels})
-		if err == nil {
-			_, err = c.rest.Do(ctx, request, nil)
-		}
+		}{labels}, nil)
 		return ifTooNew(err)
 	})
 }

@@ -81,3 +81,14 @@ func (c *Client) Commit(ctx context.Context, repo Repo, sha string) (Commit, err
 	}
 	return commit, err
 }
+
+// CreateLabel leaves a label that exists as it is.
+func (c *Client) CreateLabel(ctx context.Context, repo Repo, name, description string) error {
+	return c.do(ctx, "create the label "+name, func() error {
+		_, _, err := c.rest.Issues.CreateLabel(ctx, repo.Owner, repo.Name, &github.Label{Name: &name, Color: new("5319e7"), Description: &description})
+		if says(err, "already_exists") {
+			return nil
+		}
+		return err
+	})
+}

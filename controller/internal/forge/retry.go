@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,10 +114,8 @@ func (c *Client) do(ctx context.Context, doing string, operation func() error) e
 
 // advise adds the fix to a failure with one of the statuses.
 func advise(err error, hint string, statuses ...int) error {
-	for _, status := range statuses {
-		if failure, ok := errors.AsType[*Failure](err); ok && statusOf(err) == status {
-			failure.hint = hint
-		}
+	if failure, ok := errors.AsType[*Failure](err); ok && slices.Contains(statuses, statusOf(err)) {
+		failure.hint = hint
 	}
 	return err
 }

@@ -169,11 +169,8 @@ func (c *Client) Reply(ctx context.Context, ref Reference, threadID, comment int
 		if _, answered, err := c.requestOf(ctx, ref.Repo, threads[i]); err != nil || answered >= comment {
 			return err
 		}
-		request, err := c.rest.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", ref.Repo, ref.Number, threadID),
-			&github.PullRequestComment{Body: new(replyMarkFor(comment) + "\n" + text)})
-		if err == nil {
-			_, err = c.rest.Do(ctx, request, nil)
-		}
+		_, err = c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", ref.Repo, ref.Number, threadID),
+			&github.PullRequestComment{Body: new(replyMarkFor(comment) + "\n" + text)}, nil)
 		return err
 	})
 }

@@ -63,11 +63,7 @@ func (c *Client) RulesetRules(ctx context.Context, repo Repo, branch string) ([]
 	listed, err := call(ctx, c, "read the rules of "+branch, func() ([]ruleset.Rule, error) {
 		return allPages(func(page github.ListOptions) (rules []ruleset.Rule, _ *github.Response, _ error) {
 			path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", repo, url.PathEscape(branch), page.PerPage, max(page.Page, 1))
-			request, err := c.rest.NewRequest(http.MethodGet, path, nil)
-			if err != nil {
-				return nil, nil, err
-			}
-			response, err := c.rest.Do(ctx, request, &rules)
+			response, err := c.send(ctx, http.MethodGet, path, nil, &rules)
 			return rules, response, err
 		})
 	})
@@ -84,10 +80,7 @@ func (c *Client) Bypasses(ctx context.Context, repo Repo, rulesetID int64) (bool
 		Mode string `json:"current_user_can_bypass"`
 	}
 	err := c.do(ctx, "read a ruleset", func() error {
-		request, err := c.rest.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/rulesets/%d", repo, rulesetID), nil)
-		if err == nil {
-			_, err = c.rest.Do(ctx, request, &found)
-		}
+		_, err := c.send(ctx, http.MethodGet, fmt.Sprintf("repos/%s/rulesets/%d", repo, rulesetID), nil, &found)
 		return err
 	})
 	if isHidden(err) {

@@ -30,18 +30,12 @@ func (c *Client) Dispatch(ctx context.Context, repository Repository, file strin
 		Details bool              `json:"return_run_details,omitempty"`
 	}{repository.DefaultBranch, inputs, true}
 	run := WorkflowRun{URL: c.webURL(repository.Repo, "actions", "workflows", file)}
-	send := func() error {
-		request, err := c.rest.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/actions/workflows/%s/dispatches", repository, url.PathEscape(file)), wanted)
-		if err == nil {
-			_, err = c.rest.Do(ctx, request, &run)
-		}
-		return err
-	}
+	path := fmt.Sprintf("repos/%s/actions/workflows/%s/dispatches", repository, url.PathEscape(file))
 	err := c.do(ctx, "start the workflow "+file, func() error {
-		err := send()
+		_, err := c.send(ctx, http.MethodPost, path, wanted, &run)
 		if says(err, "return_run_details") { // An older server.
 			wanted.Details = false
-			err = send()
+			_, err = c.send(ctx, http.MethodPost, path, wanted, &run)
 		}
 		if _, limited := errors.AsType[*rateLimit](err); err != nil && !limited && (statusOf(err) == 0 || statusOf(err) >= http.StatusInternalServerError) {
 			return &statusError{http.StatusConflict, describe(err) + "\nIt may have started all the same: see " + run.URL}
@@ -87,12 +81,8 @@ func (c *Client) Artifacts(ctx context.Context, repo Repo, name string) ([]int64
 	ids, err := call(ctx, c, "list the artifacts", func() ([]int64, error) {
 		return allPages(func(page github.ListOptions) (ids []int64, _ *github.Response, _ error) {
 			path := fmt.Sprintf("repos/%s/actions/artifacts?name=%s&per_page=%d&page=%d", repo, url.QueryEscape(name), page.PerPage, max(page.Page, 1))
-			request, err := c.rest.NewRequest(http.MethodGet, path, nil)
-			if err != nil {
-				return nil, nil, err
-			}
 			var list github.ArtifactList
-			response, err := c.rest.Do(ctx, request, &list)
+			response, err := c.send(ctx, http.MethodGet, path, nil, &list)
 			for _, artifact := range list.Artifacts {
 				if !artifact.GetExpired() {
 					ids = append(ids, artifact.GetID())

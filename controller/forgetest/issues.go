@@ -45,13 +45,33 @@ func (s *Server) addIssue(author, title, body string) *issue {
 	return i
 }
 
-// issue returns nil if there is none with the number.
-func (s *Server) issue(number int) *issue {
-	if number < 1 || number > len(s.issues) {
+// tick gives each change of an issue a second of its own, as GitHub's times are whole seconds.
+func (s *Server) tick() string {
+	return time.Now().Add(time.Duration(s.newID()-firstID) * time.Second).UTC().Format(time.RFC3339)
+}
+
+func (s *Server) happen(i *issue, event object) {
+	i.updated = s.tick()
+	event["createdAt"] = i.updated
+	i.timeline = append(i.timeline, event)
+}
+
+func (s *Server) addComment(i *issue, author, body string) *comment {
+	c := s.newComment(author, body)
+	i.comments = append(i.comments, c)
+	s.happen(i, object{"__typename": "IssueComment", "fullDatabaseId": fmt.Sprint(c.id), "body": body, "author": actorObject(author)})
+	return c
+}
+
+// numbered counts from 1, and returns nil if there is none with the number.
+func numbered[T any](all []*T, number int) *T {
+	if number < 1 || number > len(all) {
 		return nil
 	}
-	return s.issues[number-1]
+	return all[number-1]
 }
+
+func (s *Server) issue(number int) *issue { return numbered(s.issues, number) }
 
 // issuesOf returns the issues and pull requests of a repository. The fork has none.
 func (s *Server) issuesOf(repo string) []*issue {
@@ -62,10 +82,7 @@ func (s *Server) issuesOf(repo string) []*issue {
 }
 
 func (s *Server) issueIn(r *request) *issue {
-	if r.repo != upstream {
-		return nil
-	}
-	return s.issue(int(r.integer("issue_number")))
+	return numbered(s.issuesOf(r.repo), int(r.integer("issue_number")))
 }
 
 func (i *issue) state() string {
@@ -204,6 +221,17 @@ func (s *Server) updateComment(r *request, body commentRequest) answer {
 		}
 	}
 	return notFound()
+}
+
+func (s *Server) createLabel(_ *request, body struct{ Name, Color, Description string }) answer {
+	if s.settings.ReadOnly {
+		return notFound()
+	}
+	if slices.Contains(s.labels, body.Name) {
+		return (&problem{"Label", "name", "already_exists", ""}).answer()
+	}
+	s.labels = append(s.labels, body.Name)
+	return encode(http.StatusCreated, fields{"id": idOf(body.Name), "name": body.Name})
 }
 
 func (s *Server) addLabels(r *request, body struct{ Labels []string }) answer {

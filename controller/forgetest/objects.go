@@ -109,7 +109,14 @@ func (s *Server) issueObject(i *issue) object {
 			closers = append(closers, s.pullObject(other))
 		}
 	}
-	return withHistory(object{"__typename": "Issue", "number": i.number, "closedByPullRequestsReferences": connection("PullRequest", closers)}, i)
+	result := object{
+		"__typename": "Issue", "number": i.number, "closedByPullRequestsReferences": connection("PullRequest", closers),
+		"timelineItems": connection("IssueTimelineItems", i.timeline), "lastEditedAt": nil, "editor": nil,
+	}
+	if i.editor != "" {
+		result["lastEditedAt"], result["editor"] = i.editedAt, actorObject(i.editor)
+	}
+	return result
 }
 
 func (s *Server) pullObject(i *issue) object {
@@ -147,4 +154,8 @@ func (s *Server) threadObject(t *thread) object {
 		result["isOutdated"], result["line"] = true, nil
 	}
 	return result
+}
+
+func actorObject(login string) object {
+	return object{"__typename": accountType(login), "login": strings.TrimSuffix(login, botSuffix)}
 }

@@ -28,12 +28,7 @@ func actOn[T any](s *Server, kind string, find func(int) *T, number int, change 
 	})
 }
 
-func (s *Server) thread(number int) *thread {
-	if number < 1 || number > len(s.threads) {
-		return nil
-	}
-	return s.threads[number-1]
-}
+func (s *Server) thread(number int) *thread { return numbered(s.threads, number) }
 
 // OpenIssue takes the next number, which issues and pull requests share.
 func (s *Server) OpenIssue(author, title, body string) {
@@ -55,6 +50,30 @@ func (s *Server) OpenPull(head, title, body string) error {
 // Comment adds to the conversation of an issue or pull request.
 func (s *Server) Comment(number int, author, body string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) { s.addComment(i, author, body) })
+}
+
+// Label adds a label to an issue.
+func (s *Server) Label(number int, name, actor string) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) {
+		i.labels = union(i.labels, []string{name})
+		s.happen(i, object{"__typename": "LabeledEvent", "label": object{"__typename": "Label", "name": name}, "actor": actorObject(actor)})
+	})
+}
+
+// Edit replaces the body of an issue or pull request.
+func (s *Server) Edit(number int, body, editor string) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) {
+		i.edit(body)
+		i.editor, i.editedAt = editor, s.tick()
+	})
+}
+
+// Rename replaces an issue's title.
+func (s *Server) Rename(number int, title, editor string) error {
+	return actOn(s, "issue", s.issue, number, func(i *issue) {
+		i.title = title
+		s.happen(i, object{"__typename": "RenamedTitleEvent", "actor": actorObject(editor)})
+	})
 }
 
 // CloseIssue closes an issue or pull request.

@@ -16,7 +16,7 @@ import (
 	"testing"
 )
 
-// Token is the only credential that the server admits, also after ghs_, by which the Copilot CLI knows a job's token.
+// Token is the only credential that the server accepts, also after ghs_, by which the Copilot CLI knows a job's token.
 const Token = "made-up-github-token-7f3a9c51e2"
 
 const (
@@ -130,8 +130,8 @@ func (s *Server) record(r *request) answer {
 
 // respond validates first, so that neither a bad token nor a fault hides a violation.
 func (s *Server) respond(r *request) answer {
-	carryOut, refusal := s.route(r)
-	if carryOut == nil {
+	perform, refusal := s.route(r)
+	if perform == nil {
 		return refusal
 	}
 	if len(r.Header.Values("Authorization")) > 1 {
@@ -148,19 +148,19 @@ func (s *Server) respond(r *request) answer {
 	}
 	fault := s.faultFor(r)
 	if fault == nil {
-		return carryOut()
+		return perform()
 	}
 	if fault.Kind == workflowTimeout {
 		r.declined = cmp.Or(fault.Message, workflowTimeoutReason)
-		return carryOut()
+		return perform()
 	}
 	if fault.After {
-		carryOut()
+		perform()
 	}
 	return fault.answer(r, s.elsewhere.URL)
 }
 
-// route returns what carries out a valid request, or else the answer to an invalid one.
+// route returns what performs a valid request, or else the answer to an invalid one.
 func (s *Server) route(r *request) (func() answer, answer) {
 	switch {
 	case isGit(r):

@@ -82,23 +82,14 @@ func (s *Server) dispatchWorkflow(r *request, body dispatchRequest) answer {
 	if !body.Details {
 		return text(http.StatusNoContent, "")
 	}
-	return encode(http.StatusOK, fields{"workflow_run_id": id, "html_url": fmt.Sprintf("%s/%s/actions/runs/%d", s.URL, upstream, id)})
-}
-
-// artifactFolders are numbered by their place here.
-func (s *Server) artifactFolders() []string {
-	found, _ := filepath.Glob(filepath.Join(s.Artifacts(), "*", "*"))
-	for _, folder := range found {
-		if !slices.Contains(s.artifacts, folder) {
-			s.artifacts = append(s.artifacts, folder)
-		}
-	}
-	return s.artifacts
+	return encode(http.StatusOK, fields{"workflow_run_id": id, "html_url": s.runURL(id)})
 }
 
 func (s *Server) listArtifacts(r *request) answer {
+	found, _ := filepath.Glob(filepath.Join(s.Artifacts(), "*", "*"))
+	s.artifacts = union(s.artifacts, found) // Their place in this list is their id.
 	var all []fields
-	for id, folder := range slices.Backward(s.artifactFolders()) {
+	for id, folder := range slices.Backward(s.artifacts) {
 		if _, err := os.Stat(folder); filepath.Base(folder) == r.URL.Query().Get("name") {
 			all = append(all, fields{"id": id + 1, "name": filepath.Base(folder), "expired": err != nil})
 		}

@@ -89,11 +89,11 @@ func findSecret(redactor *redact.Redactor, hunks []workspace.Hunk) (line int, ki
 	return 0, "", false
 }
 
-// Conflicts finds the files, among those that had conflicts, in which tree still has the marks.
-func Conflicts(ctx context.Context, w *workspace.Workspace, tree string, files []string) ([]record.Violation, error) {
+// conflicts finds the files, among those that had conflicts, in which the tree still has the marks.
+func conflicts(ctx context.Context, s Subject) ([]record.Violation, error) {
 	var violations []record.Violation
-	for _, file := range files {
-		content, err := w.ReadFile(ctx, tree, file, maxBytes)
+	for _, file := range s.Conflicts {
+		content, err := s.Workspace.ReadFile(ctx, s.Tree, file, maxBytes)
 		if err != nil && !errors.Is(err, workspace.ErrTooLarge) {
 			return nil, err
 		}

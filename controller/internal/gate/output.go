@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path"
@@ -87,5 +86,5 @@ func (f OutputFilter) isCompiled(file string) bool {
 		return false
 	}
 	const elf, machO, portableExecutable = "\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\x00"
-	return slices.ContainsFunc([]string{elf, machO, portableExecutable}, func(m string) bool { return bytes.Equal(magic, []byte(m)) })
+	return slices.Contains([]string{elf, machO, portableExecutable}, string(magic))
 }

@@ -36,9 +36,7 @@ type Gate struct {
 func All() []Gate {
 	type found = []record.Violation
 	return []Gate{
-		{record.GateConflict, "", func(ctx context.Context, s Subject) (found, error) {
-			return Conflicts(ctx, s.Workspace, s.Tree, s.Conflicts)
-		}},
+		{record.GateConflict, "", conflicts},
 		{record.GateScope, "only the files that the plan names", func(_ context.Context, s Subject) (found, error) { return Scope(s.Scope, s.Changes), nil }},
 		{record.GateDependencies, "only those that the plan names", func(_ context.Context, s Subject) (found, error) { return s.Dependencies, nil }},
 		{record.GateProtected, "workflows, keys and secret files wait for you", func(ctx context.Context, s Subject) (found, error) {

@@ -74,7 +74,7 @@ func (w *Workspace) reset(ctx context.Context, tree string, keep []string, clean
 // overlooked lists what git neither shows nor cleans: the content of a
 // submodule's folder, and a .git in any tracked folder.
 func (w *Workspace) overlooked(ctx context.Context, tree string) ([]string, error) {
-	folders, err := w.listTree(ctx, "-d", tree)
+	folders, err := w.git.fields(ctx, "ls-tree", "-r", "-z", "-d", tree)
 	if err != nil {
 		return nil, err
 	}
@@ -84,20 +84,21 @@ func (w *Workspace) overlooked(ctx context.Context, tree string) ([]string, erro
 	}
 	defer root.Close()
 	var found []string
-	for _, folder := range folders {
-		if folder.Mode == ModeSubmodule {
-			if info, err := root.Lstat(folder.Path); err != nil || !info.IsDir() {
+	for _, entry := range folders {
+		_, folder, _ := strings.Cut(entry, "\t") // MODE TYPE HASH\tPATH
+		if strings.HasPrefix(entry, string(ModeSubmodule)) {
+			if info, err := root.Lstat(folder); err != nil || !info.IsDir() {
 				continue
 			}
-			children, err := fs.ReadDir(root.FS(), folder.Path)
+			children, err := fs.ReadDir(root.FS(), folder)
 			if err != nil {
 				return nil, err
 			}
 			for _, child := range children {
-				found = append(found, folder.Path+"/"+child.Name())
+				found = append(found, folder+"/"+child.Name())
 			}
-		} else if _, err := root.Lstat(folder.Path + "/.git"); err == nil {
-			found = append(found, folder.Path+"/.git")
+		} else if _, err := root.Lstat(folder + "/.git"); err == nil {
+			found = append(found, folder+"/.git")
 		}
 	}
 	return found, nil

@@ -55,7 +55,7 @@ func OpenClone(ctx context.Context, dir string, environ []string) (*Clone, error
 		return nil, err
 	}
 	out, err := g.text(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format")
-	if failure, ok := errors.AsType[*gitError](err); ok && strings.Contains(failure.stderr, "not a git repository") {
+	if gitSaid(err, "not a git repository") {
 		return nil, fmt.Errorf("%s is not a git repository: run this inside a clone, or name one with --repo", dir)
 	}
 	if err != nil {

@@ -39,6 +39,12 @@ type gitError struct {
 
 func (e *gitError) Error() string { return fmt.Sprintf("git %s: %s", e.command, e.stderr) }
 
+// gitSaid reports whether git ran, and failed with one of the phrases.
+func gitSaid(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*gitError](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failure.stderr, phrase) })
+}
+
 func (g git) with(env ...string) git {
 	g.env = slices.Concat(g.env, env)
 	return g
@@ -149,4 +155,19 @@ func keepEnv(environ []string, names ...string) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains(names, name)
 	})
+}
+
+// withIdentity commits as the user, or as gh-factory where git knows no name.
+func (g git) withIdentity(ctx context.Context) git {
+	if g.run(ctx, "var", "GIT_COMMITTER_IDENT") != nil || g.run(ctx, "var", "GIT_AUTHOR_IDENT") != nil {
+		return g.with(factoryIdentity()...)
+	}
+	return g
+}
+
+func factoryIdentity() []string {
+	return []string{
+		"GIT_AUTHOR_NAME=gh-factory", "GIT_AUTHOR_EMAIL=gh-factory@localhost",
+		"GIT_COMMITTER_NAME=gh-factory", "GIT_COMMITTER_EMAIL=gh-factory@localhost",
+	}
 }

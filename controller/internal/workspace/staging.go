@@ -57,7 +57,7 @@ func (r *Staging) Fetch(ctx context.Context, remote Remote, ref string, deepen b
 		args = append(args, "--unshallow")
 	}
 	err := r.fetcher(ctx, remote).run(ctx, append(args, "--end-of-options", upstream, ref)...)
-	if failure, ok := errors.AsType[*gitError](err); ok && strings.Contains(failure.stderr, "couldn't find remote ref") {
+	if gitSaid(err, "couldn't find remote ref") {
 		return "", nil
 	} else if err != nil {
 		return "", err
@@ -96,12 +96,8 @@ func (r *Staging) Push(ctx context.Context, remote Remote, commit, ref string) e
 		return fmt.Errorf("there is no commit %q to push", commit)
 	}
 	err := r.git.online(ctx, r.user, r.environ, remote).run(ctx, "push", "--quiet", "--end-of-options", remote.URL, commit+":"+ref)
-	if failure, ok := errors.AsType[*gitError](err); ok {
-		for _, sign := range []string{"(fetch first)", "(non-fast-forward)", "cannot lock ref", "(failed to update ref)", "(incorrect old value provided)"} {
-			if strings.Contains(failure.stderr, sign) {
-				return fmt.Errorf("%w: %w", ErrBehind, err)
-			}
-		}
+	if gitSaid(err, "(fetch first)", "(non-fast-forward)", "cannot lock ref", "(failed to update ref)", "(incorrect old value provided)") {
+		return fmt.Errorf("%w: %w", ErrBehind, err)
 	}
 	return err
 }

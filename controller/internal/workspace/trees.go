@@ -17,23 +17,6 @@ const (
 	ModeSubmodule Mode = "160000"
 )
 
-// entry is a file or folder of a tree.
-type entry struct {
-	Path string
-	Mode Mode
-}
-
-func (w *Workspace) listTree(ctx context.Context, args ...string) ([]entry, error) {
-	lines, err := w.git.fields(ctx, append([]string{"ls-tree", "-r", "-z"}, args...)...)
-	entries := make([]entry, len(lines))
-	for i, line := range lines {
-		mode, _, _ := strings.Cut(line, " ")
-		_, path, _ := strings.Cut(line, "\t")
-		entries[i] = entry{Path: path, Mode: Mode(mode)}
-	}
-	return entries, err
-}
-
 // ReadFile returns a file of a tree, or nil when there is none.
 func (w *Workspace) ReadFile(ctx context.Context, tree, path string, limit int) ([]byte, error) {
 	return w.git.readFile(ctx, tree, path, limit)

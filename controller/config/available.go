@@ -12,7 +12,7 @@ import (
 
 // CheckAvailable returns nil when the account offers every model as it is
 // configured. Otherwise the error names each one that it does not, and ends
-// with YAML that mends the table and keeps the reviewer-family rule.
+// with YAML that fixes the table and keeps the reviewer-family rule.
 func (m Models) CheckAvailable(account []agent.Model) error {
 	var report strings.Builder
 	for _, r := range m.roles() {
@@ -24,11 +24,11 @@ func (m Models) CheckAvailable(account []agent.Model) error {
 		return nil
 	}
 	problems := "this account cannot use the configured models:\n" + report.String()
-	mended, err := m.Mend(account)
+	fixed, err := m.Mend(account)
 	if err != nil {
 		return fmt.Errorf("%s%w", problems, err)
 	}
-	changes, err := withModels(nil, m, mended)
+	changes, err := withModels(nil, m, fixed)
 	if err != nil {
 		return err
 	}

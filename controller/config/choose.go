@@ -18,10 +18,10 @@ func RoleNames() (names []string) {
 	return names
 }
 
-// Role returns a role's entry. It also takes a worker as workers.L1 or worker-l1.
+// Role returns a role's entry. It also takes an implementer as workers.L1 or worker-l1.
 func (m *Models) Role(name string) (*Model, error) {
 	for _, r := range m.roles() {
-		for _, spelling := range []string{r.key, strings.TrimPrefix(r.key, "models."), lastPart(r.key), strings.Replace(r.key, workerPrefix, "worker-", 1)} {
+		for _, spelling := range []string{r.key, strings.TrimPrefix(r.key, "models."), lastPart(r.key), strings.Replace(r.key, implementerPrefix, "worker-", 1)} {
 			if strings.EqualFold(spelling, name) {
 				return r.model, nil
 			}

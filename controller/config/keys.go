@@ -121,14 +121,6 @@ func operatorOnly(name string) bool {
 	}, name)
 }
 
-func (t keyTable) leaf(name string) (key, bool) {
-	index := slices.IndexFunc(t, func(k key) bool { return k.name == name })
-	if index < 0 {
-		return key{}, false
-	}
-	return t[index], true
-}
-
 // children lists the names directly under a section. The top level is "".
 func (t keyTable) children(section string) []string {
 	var names []string

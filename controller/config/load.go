@@ -101,7 +101,7 @@ func Load(sources Sources) (Loaded, error) {
 		return Loaded{}, err
 	}
 	if m.problems == nil {
-		m.settleProvider()
+		m.enableProvider()
 		if m.presumeModels(); !sources.anyFamily {
 			m.checkFamilies()
 		}

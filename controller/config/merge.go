@@ -68,7 +68,7 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 	}
 	for _, e := range entries {
 		name := join(section, e.key.Value)
-		leaf, isLeaf := m.keys.leaf(name)
+		leaf := slices.IndexFunc(m.keys, func(k key) bool { return k.name == name })
 		switch {
 		case len(m.problems) == maxProblems:
 			return
@@ -76,8 +76,8 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 			m.unknown(l, section, e.key)
 		case l.repository && operatorOnly(name):
 			m.fail("%s: a repository cannot set %s: move it to your own config.yaml or a --config file", l.at(e.key), name)
-		case isLeaf:
-			m.set(l, leaf, e)
+		case leaf >= 0:
+			m.set(l, m.keys[leaf], e)
 		default:
 			m.section(l, name, e.value)
 		}

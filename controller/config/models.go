@@ -53,8 +53,8 @@ type Models struct {
 }
 
 const (
-	reviewerKey  = "models.reviewer"
-	workerPrefix = "models.workers."
+	reviewerKey       = "models.reviewer"
+	implementerPrefix = "models.workers."
 )
 
 // role is one entry of a table of models, under its configuration key.
@@ -71,28 +71,28 @@ func (m *Models) roles() []role {
 		{"models.planner", &m.Planner},
 		{"models.tester", &m.Tester},
 		{reviewerKey, &m.Reviewer},
-	}, m.workers()...)
+	}, m.implementers()...)
 }
 
-func (m *Models) workers() []role {
+func (m *Models) implementers() []role {
 	return []role{
-		{workerPrefix + "L0", &m.Workers.L0},
-		{workerPrefix + "L1", &m.Workers.L1},
-		{workerPrefix + "L2", &m.Workers.L2},
-		{workerPrefix + "L3", &m.Workers.L3},
+		{implementerPrefix + "L0", &m.Workers.L0},
+		{implementerPrefix + "L1", &m.Workers.L1},
+		{implementerPrefix + "L2", &m.Workers.L2},
+		{implementerPrefix + "L3", &m.Workers.L3},
 	}
 }
 
-// Ladder is the order in which workers take a task: the one for its complexity,
+// Ladder is the order in which implementers take a task: the one for its complexity,
 // L0 to L3, then each higher one whose model has not had a turn. It is never
 // empty: any other complexity starts at L0.
 func (m Models) Ladder(complexity string) []Model {
-	workers := m.workers()
-	first := slices.IndexFunc(workers, func(w role) bool { return w.key == workerPrefix+complexity })
+	implementers := m.implementers()
+	first := slices.IndexFunc(implementers, func(w role) bool { return w.key == implementerPrefix+complexity })
 	var ladder []Model
-	for _, worker := range workers[max(first, 0):] {
-		if !slices.ContainsFunc(ladder, func(earlier Model) bool { return earlier.Model == worker.model.Model }) {
-			ladder = append(ladder, *worker.model)
+	for _, implementer := range implementers[max(first, 0):] {
+		if !slices.ContainsFunc(ladder, func(earlier Model) bool { return earlier.Model == implementer.model.Model }) {
+			ladder = append(ladder, *implementer.model)
 		}
 	}
 	return ladder
@@ -128,7 +128,7 @@ func (m Models) Adopt(chosen Models) (Models, error) {
 			r.model.Model = chosen.roles()[i].model.Model
 		}
 	}
-	if m != m.AsConfigured() && slices.ContainsFunc(m.workers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {
+	if m != m.AsConfigured() && slices.ContainsFunc(m.implementers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {
 		return m, errors.New("its reviewer is of the same family as a worker")
 	}
 	return m, nil

@@ -13,7 +13,7 @@ import (
 )
 
 // Resolve gives each role that has lines the account's newest model of its best line, or else the most like model.
-// It keeps the family rule, and gives workers different models where it can. A model that the user named stays.
+// It keeps the family rule, and gives implementers different models where it can. A model that the user named stays.
 func (m Models) Resolve(account []agent.Model) (Models, error) {
 	return m.fill(account, func(wanted Model) [][]Model { return fromLines(wanted, account) })
 }
@@ -29,7 +29,7 @@ func (m Models) Renew(account []agent.Model) (Models, error) {
 	})
 }
 
-// Mend is Resolve that also replaces named models, as few as it can, until the account can use the table.
+// Mend (fix) is Resolve that also replaces named models, as few as it can, until the account can use the table.
 func (m Models) Mend(account []agent.Model) (Models, error) {
 	return m.fill(account, func(wanted Model) [][]Model {
 		if wanted.Lines != "" {
@@ -61,7 +61,7 @@ func newestOfEach(wanted Model, lines []string, account []agent.Model) (options 
 }
 
 // fill finds the valid table that strays least from the roles' first tiers. The reviewer's
-// family limits every worker, so each possible reviewer is tried.
+// family limits every implementer, so each possible reviewer is tried.
 func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Models, error) {
 	options := map[string][][]Model{}
 	for _, r := range m.roles() {
@@ -86,14 +86,14 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 		cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". " + fix)
 }
 
-// around fills the table for a given reviewer. The highest worker chooses first, so that escalation leads upwards.
+// around fills the table for a given reviewer. The highest implementer chooses first, so that escalation leads upwards.
 func (m Models) around(reviewer Model, options map[string][][]Model) (table Models, strayed int, ok bool) {
 	m.Reviewer = reviewer
-	// taken has the workers that the user named, and then each that has chosen.
+	// taken has the implementers that the user named, and then each that has chosen.
 	var taken []Model
-	for _, worker := range m.workers() {
-		if worker.model.Lines == "" {
-			taken = append(taken, *worker.model)
+	for _, implementer := range m.implementers() {
+		if implementer.model.Lines == "" {
+			taken = append(taken, *implementer.model)
 		}
 	}
 	var above Model
@@ -101,17 +101,17 @@ func (m Models) around(reviewer Model, options map[string][][]Model) (table Mode
 		if r.key == reviewerKey {
 			continue
 		}
-		isWorker := strings.HasPrefix(r.key, workerPrefix)
+		isImplementer := strings.HasPrefix(r.key, implementerPrefix)
 		var allowed []Model
 		tier := slices.IndexFunc(options[r.key], func(tier []Model) bool {
-			allowed = slices.DeleteFunc(slices.Clone(tier), func(option Model) bool { return isWorker && option.family() == reviewer.family() })
+			allowed = slices.DeleteFunc(slices.Clone(tier), func(option Model) bool { return isImplementer && option.family() == reviewer.family() })
 			return len(allowed) > 0
 		})
 		if tier < 0 {
 			return Models{}, 0, false
 		}
 		chosen := allowed[0]
-		if isWorker {
+		if isImplementer {
 			chosen = nextStepDown(*r.model, allowed, taken, above)
 			taken, above = append(taken, chosen), chosen
 		}
@@ -120,8 +120,8 @@ func (m Models) around(reviewer Model, options map[string][][]Model) (table Mode
 	return m, strayed, true
 }
 
-// nextStepDown prefers a model that no other worker has, unless their lines are the same: those are meant to be one step.
-// With none of its lines on offer, a worker shares the model above it, as nothing says that another would be weaker.
+// nextStepDown prefers a model that no other implementer has, unless their lines are the same: those are meant to be one step.
+// With none of its lines on offer, an implementer shares the model above it, as nothing says that another would be weaker.
 func nextStepDown(wanted Model, options, taken []Model, above Model) Model {
 	strays := wanted.Lines != "" && options[0].Model != wanted.Model && !wanted.Lines.Has(options[0].Model)
 	i := slices.IndexFunc(options, func(option Model) bool {

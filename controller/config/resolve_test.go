@@ -48,7 +48,7 @@ func TestProfilesResolveOnEveryPlan(t *testing.T) {
 			}
 			same(t, len(table.Ladder("L0")), steps)
 			for _, r := range table.roles() {
-				if !r.model.Lines.Has(r.model.Model) || strings.HasPrefix(r.key, workerPrefix) && r.model.family() == table.Reviewer.family() {
+				if !r.model.Lines.Has(r.model.Model) || strings.HasPrefix(r.key, implementerPrefix) && r.model.family() == table.Reviewer.family() {
 					t.Errorf("%s on %s: %s is %s, and the reviewer %s", profile, plan, r.key, r.model.Model, table.Reviewer.Model)
 				}
 			}

@@ -39,7 +39,7 @@ func (m *merger) checkFamilies() {
 	}
 	reviewer := role{reviewerKey, &models.Reviewer}
 	var kin []string
-	for _, r := range append(models.workers(), reviewer) {
+	for _, r := range append(models.implementers(), reviewer) {
 		switch family := r.model.family(); {
 		case family == "":
 			m.fail("%s has a name that tells no family: set %s.family", describe(r), r.key)
@@ -53,8 +53,8 @@ func (m *merger) checkFamilies() {
 	}
 }
 
-// settleProvider switches the provider on if a file set any of its keys.
-func (m *merger) settleProvider() {
+// enableProvider switches the provider on if a file set any of its keys.
+func (m *merger) enableProvider() {
 	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.type"])
 	switch {
 	case m.provider.BaseURL != "":

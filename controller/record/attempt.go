@@ -22,7 +22,7 @@ const (
 	AttemptRejected     AttemptStatus = "rejected"
 )
 
-// Failed reports whether the status counts towards escalating the worker.
+// Failed reports whether the status counts towards escalating the implementer.
 func (s AttemptStatus) Failed() bool {
 	return slices.Contains([]AttemptStatus{AttemptEmpty, AttemptStalled, AttemptGateFailed, AttemptChecksFailed, AttemptRejected}, s)
 }

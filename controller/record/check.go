@@ -1,7 +1,6 @@
 package record
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -70,11 +69,7 @@ func (r *CheckRun) Find(phase Phase, command string) *Check {
 	if r == nil {
 		return nil
 	}
-	i := slices.IndexFunc(r.Results, func(c Check) bool { return c.Phase == phase && c.Command == command })
-	if i < 0 {
-		return nil
-	}
-	return &r.Results[i]
+	return find(r.Results, func(c Check) bool { return c.Phase == phase && c.Command == command })
 }
 
 // Verification says how much the checks show about the run's tree.

@@ -90,10 +90,7 @@ func (f Finding) LastByPerson() *FindingRevision {
 
 // Finding returns the one of this id, or nil.
 func (r *Run) Finding(id string) *Finding {
-	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == id }); i >= 0 {
-		return &r.Findings[i]
-	}
-	return nil
+	return find(r.Findings, func(f Finding) bool { return f.ID == id })
 }
 
 // OpenFindings lists the findings that nobody has closed, advice included.

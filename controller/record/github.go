@@ -37,7 +37,7 @@ type Publishing struct {
 	// Earlier is what the task's other runs used. It counts against this run's limits.
 	Earlier   Tally `json:"earlier"`
 	CIRepairs int   `json:"ci_repairs"`
-	// Mended are the commands that failed on the base and passed on the reviewed change. They may not fail again.
+	// Mended (fixed) are the commands that failed on the base and passed on the reviewed change. They may not fail again.
 	Mended []string `json:"mended,omitempty"`
 	// Feedback is what the next commit has to answer.
 	Feedback []Feedback `json:"feedback"`

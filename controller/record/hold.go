@@ -25,12 +25,12 @@ const (
 	CauseTasks        Cause = "tasks"
 )
 
-// Hold keeps a run from going on until a person settles it.
+// Hold keeps a run from going on until a person responds.
 type Hold struct {
 	Cause     Cause    `json:"cause"`
 	Reason    string   `json:"reason"`
 	Questions []string `json:"questions,omitempty"`
-	// Subjects are what resume --approve would approve. There are none when approval cannot settle the hold.
+	// Subjects are what resume --approve would approve. There are none when approval cannot lift the hold.
 	Subjects []string `json:"subjects,omitempty"`
 }
 

@@ -82,13 +82,12 @@ func (s Store) RequestCancel(id string) error {
 
 // AwaitCancel returns true when RequestCancel is called, and false when ctx ends first.
 func (l *Lease) AwaitCancel(ctx context.Context) bool {
-	tick := time.NewTicker(2 * leasePoll)
-	defer tick.Stop()
+	tick := time.Tick(2 * leasePoll)
 	for {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-tick.C:
+		case <-tick:
 			if _, err := os.Stat(filepath.Join(l.Dir, cancelFile)); err == nil {
 				return true
 			}

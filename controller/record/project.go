@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"slices"
 )
 
 // Project is a goal that is split into tasks, each of which is a run of its own.
@@ -47,10 +46,7 @@ type ProjectTask struct {
 
 // Task returns the task of this id, or nil.
 func (p *Project) Task(id string) *ProjectTask {
-	if i := slices.IndexFunc(p.Tasks, func(task ProjectTask) bool { return task.ID == id }); i >= 0 {
-		return &p.Tasks[i]
-	}
-	return nil
+	return find(p.Tasks, func(task ProjectTask) bool { return task.ID == id })
 }
 
 // Used is what the tasks have used, which the project's own usage leaves out. It is nothing for nil.

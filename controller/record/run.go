@@ -4,6 +4,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"gh-factory/controller/config"
@@ -57,7 +58,7 @@ type Run struct {
 	// Next is the one command that continues, as it is shown. NextStep is what it does.
 	Next     string `json:"next"`
 	NextStep Step   `json:"next_step,omitzero"`
-	// Hold is what a person has yet to settle. It outlasts cancelling.
+	// Hold is what a person has yet to respond to. It outlasts cancelling.
 	Hold      *Hold     `json:"hold"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
@@ -116,7 +117,7 @@ type Run struct {
 	Planning *Planning `json:"planning"`
 	// Questions are those that people asked about the run.
 	Questions []Question `json:"questions"`
-	// Ask names the label or comment that a worker last took the run up for.
+	// Ask names the label or comment that a backlog worker last took the run up for.
 	Ask string `json:"ask,omitempty"`
 }
 
@@ -134,7 +135,7 @@ type Task struct {
 type Answer struct {
 	Question string `json:"question"`
 	Text     string `json:"text"`
-	// Cause is that of the hold which it settled.
+	// Cause is that of the hold which it lifted.
 	Cause Cause `json:"cause,omitempty"`
 }
 
@@ -174,3 +175,11 @@ func (r *Run) SetCaps(given config.Budget) {
 
 // TotalUsage also has that of a project's tasks.
 func (r *Run) TotalUsage() agent.Usage { return r.Usage.Plus(r.Project.Used().Usage) }
+
+// find returns the first item that matches, in its place in the list, or nil.
+func find[T any](list []T, match func(T) bool) *T {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		return &list[i]
+	}
+	return nil
+}

@@ -17,8 +17,8 @@ import (
 const (
 	// summaryFormat seeds the cache's checksum, so a cache of another format counts as damaged.
 	summaryFormat = Format<<16 | 1
-	// settling is longer than a file system's tick, within which a record could change and keep its time.
-	settling = 2 * time.Second
+	// minCacheAge is longer than a file system's tick, within which a record could change and keep its time.
+	minCacheAge = 2 * time.Second
 )
 
 // stamp tells whether a record has changed.
@@ -38,7 +38,7 @@ func (s Store) Summaries(cacheFile string) (runs []*Summary, unreadable []error,
 	if err != nil {
 		return nil, nil, err
 	}
-	settled := time.Now().Add(-settling).UnixNano()
+	cutoff := time.Now().Add(-minCacheAge).UnixNano()
 	found, faults := make([]cachedSummary, len(ids)), make([]error, len(ids))
 	inParallel(len(ids), func(i int) {
 		info, err := s.stat(ids[i])
@@ -63,7 +63,7 @@ func (s Store) Summaries(cacheFile string) (runs []*Summary, unreadable []error,
 			continue
 		}
 		runs = append(runs, entry.Summary)
-		if State(entry.Summary.Outcome).Ended() && entry.Stamp.Modified < settled {
+		if State(entry.Summary.Outcome).Ended() && entry.Stamp.Modified < cutoff {
 			keep, stale = append(keep, entry), stale || known[ids[i]] != entry
 		}
 	}
@@ -90,11 +90,11 @@ func (s Store) summarise(id string) (*Summary, error) {
 }
 
 func inParallel(count int, do func(i int)) {
-	workers := min(runtime.GOMAXPROCS(0), 8)
+	goroutines := min(runtime.GOMAXPROCS(0), 8)
 	var group sync.WaitGroup
-	for worker := range workers {
+	for first := range goroutines {
 		group.Go(func() {
-			for i := worker; i < count; i += workers {
+			for i := first; i < count; i += goroutines {
 				do(i)
 			}
 		})

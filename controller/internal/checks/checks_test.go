@@ -1,0 +1,188 @@
+package checks_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/checks"
+	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/runlog"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace/workspacetest"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/sandbox"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.RunHelperIfAsked()
+	testrun.RunShimIfAsked()
+	os.Exit(m.Run())
+}
+
+func newMachine(t *testing.T, settings string) *target.Machine {
+	data := t.TempDir()
+	return &target.Machine{
+		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
+		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
+	}
+}
+
+// says holds for no error when want is empty, and otherwise for one that contains it.
+func says(err error, want string) bool {
+	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
+}
+
+// open takes a new run, whose plan is about a.txt and src, as far as its baseline.
+func open(t *testing.T, m *target.Machine, clone string) (*checks.Checker, *record.Run, error) {
+	at := workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: clone}))
+	run := at.NewRun()
+	run.Implied = map[string]json.RawMessage{role.Planner: []byte(`{"scope": ["a.txt", "src"]}`)}
+	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
+	log := workspacetest.Must(runlog.Open(at, run, lease))
+	checker := checks.New(at, log, m.WorkDir(run.ID))
+	t.Cleanup(func() { checker.Close(); log.Close(); lease.Release() })
+	workspacetest.Must(checker.Prepare(t.Context()))
+	workspacetest.Must(checker.Profile(t.Context()))
+	_, err := checker.Baseline(t.Context())
+	return checker, run, err
+}
+
+func withCommands(t *testing.T, commands string) *target.Machine {
+	return newMachine(t, "repository: {commands: {"+commands+"}}")
+}
+
+// attempt edits the work so far, as an implementer does.
+func attempt(t *testing.T, checker *checks.Checker, run *record.Run, files workspacetest.Files) *record.Attempt {
+	workspacetest.Must(checker.ShowWork(t.Context(), true))
+	workspacetest.Write(t, checker.Workspace.Dir, files)
+	change := record.Attempt{Number: len(run.Attempts) + 1}
+	workspacetest.Check(t, checker.Capture(t.Context(), &change))
+	run.Attempts = append(run.Attempts, change)
+	return run.LastAttempt()
+}
+
+func outcomes(run *record.CheckRun) string {
+	var all []string
+	for _, check := range run.Results {
+		all = append(all, fmt.Sprintf("%s:%t", check.Phase, check.Passed))
+	}
+	return strings.Join(all, " ")
+}
+
+func TestBaseline(t *testing.T) {
+	clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"})
+	for _, c := range []struct{ commands, ran, fault string }{
+		{`verify: [exit 0], build: [exit 0], setup: [exit 0], install: [exit 0]`, "install:true setup:true build:true verify:true", ""},
+		{`build: [exit 1, exit 0], verify: [exit 1, exit 0]`, "build:false build:true verify:false verify:true", ""},
+		{`install: [exit 1, exit 0], verify: [exit 0]`, "install:false", "repository.commands.install"},
+		{`setup: [exit 1, exit 0], verify: [exit 0]`, "setup:false", "repository.commands.setup"},
+		{`verify: [./missing]`, "verify:false", "repository.commands.verify"},
+	} {
+		_, run, err := open(t, withCommands(t, c.commands), clone)
+		if got := outcomes(run.Baseline); got != c.ran || !says(err, c.fault) || err != nil && !stop.IsSetup(err) {
+			t.Errorf("%s: ran %s, and got %v", c.commands, got, err)
+		}
+	}
+}
+
+func TestOnlyAChangesOwnFailureBlocksIt(t *testing.T) {
+	clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n", ".gitignore": "ignored\n"})
+	for _, c := range []struct {
+		name, command string
+		blocks        bool
+		gate          record.GateName
+	}{
+		{"a new failure", "grep -q old a.txt", true, ""},
+		{"a mended one", "grep -q new a.txt", false, ""},
+		{"an old one", "exit 1", false, ""},
+		{"an old one that can no longer run", "grep -q old a.txt && exit 1; exit 127", true, ""},
+		{"a pass that needs an ignored file", "grep -q old a.txt || test -e ignored", true, ""},
+		{"a check that rewrites the change", "echo old >a.txt", false, record.GateAltered},
+	} {
+		checker, run, err := open(t, withCommands(t, fmt.Sprintf("verify: [%q]", c.command)), clone)
+		workspacetest.Check(t, err)
+		ran, violations, err := checker.Check(t.Context(), attempt(t, checker, run, workspacetest.Files{"a.txt": "new\n", "ignored": ""}))
+		workspacetest.Check(t, err)
+		if ran.Results[0].Blocks() != c.blocks || append(violations, record.Violation{})[0].Gate != c.gate {
+			t.Errorf("%s: got %+v, and %+v", c.name, ran.Results, violations)
+		}
+	}
+}
+
+func TestACachedBaselineExcusesOnlyWhatStillFails(t *testing.T) {
+	clone, outside := workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"}), t.TempDir()
+	m := withCommands(t, fmt.Sprintf("verify: [%q]", "test -e "+filepath.Join(outside, "tool")))
+	for _, c := range []struct {
+		name           string
+		before         func()
+		cached, passed bool
+	}{
+		{"the first run", func() {}, false, false},
+		{"the second", func() {}, true, false},
+		{"once the failure is gone", func() { workspacetest.Write(t, outside, workspacetest.Files{"tool": ""}) }, false, true},
+		{"on another tree", func() { workspacetest.Commit(t, clone, workspacetest.Files{"a.txt": "new\n"}) }, false, true},
+	} {
+		c.before()
+		_, run, err := open(t, m, clone)
+		if workspacetest.Check(t, err); run.Baseline.Cached != c.cached || run.Baseline.Results[0].Passed != c.passed {
+			t.Errorf("%s: got %+v", c.name, run.Baseline)
+		}
+	}
+}
+
+func TestInstallRunsAgainForATouchedFileAndSeesOnlyTheBase(t *testing.T) {
+	outside := t.TempDir()
+	m := withCommands(t, fmt.Sprintf("install: [%q], verify: [grep -q sound deps/lib]", "cat a.txt >>"+outside+"/seen; mkdir -p deps; echo sound >deps/lib"))
+	checker, run, err := open(t, m, workspacetest.Repository(t, workspacetest.Files{"a.txt": "base\n", ".gitignore": "deps\n"}))
+	workspacetest.Check(t, err)
+	for _, c := range []struct {
+		edits workspacetest.Files
+		seen  string
+	}{
+		{workspacetest.Files{"a.txt": "first\n"}, "base\n"},
+		{workspacetest.Files{"a.txt": "second\n", "deps/lib": "edited by a model\n"}, "base\nbase\n"},
+	} {
+		ran, _, err := checker.Check(t.Context(), attempt(t, checker, run, c.edits))
+		if workspacetest.Check(t, err); slices.ContainsFunc(ran.Results, record.Check.Blocks) || workspacetest.Read(t, outside)["seen"] != c.seen {
+			t.Errorf("after %q: ran %s, and install has seen %q", c.edits, outcomes(ran), workspacetest.Read(t, outside)["seen"])
+		}
+	}
+}
+
+func TestAChangeLeavesOutputOutAndIsHeldToItsPlan(t *testing.T) {
+	checker, run, err := open(t, withCommands(t, "verify: [touch results.txt]"), workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"}))
+	workspacetest.Check(t, err)
+	change := attempt(t, checker, run, workspacetest.Files{"src/new.txt": "new\n", "stray.txt": "stray\n", "results.txt": "", "dist/bundle.js": "", "__pycache__/a.pyc": ""})
+	if !slices.Equal(change.Files, []string{"src/new.txt", "stray.txt"}) || !slices.Equal(change.LeftOut, []string{"dist/bundle.js", "results.txt"}) {
+		t.Errorf("it has %q, and leaves out %q", change.Files, change.LeftOut)
+	}
+	violations := workspacetest.Must(checker.Violations(t.Context(), change))
+	if len(violations) != 1 || violations[0].Gate != record.GateScope || violations[0].Path != "stray.txt" {
+		t.Fatalf("got %+v", violations)
+	}
+	run.Approvals = []record.Approval{{Subject: violations[0].Subject}}
+	if left := workspacetest.Must(checker.Violations(t.Context(), change)); len(left) > 0 {
+		t.Errorf("once approved: got %+v", left)
+	}
+}
+
+func TestProgramsOf(t *testing.T) {
+	for script, want := range map[string]string{
+		`CI=1 make test && ./lint | tee "$(mktemp)"`: "make ./lint tee mktemp",
+		`cd web && ./gradlew test; npm test`:         "cd npm",
+		`both() { go vet; }; both; $TOOL run`:        "go",
+	} {
+		if got := strings.Join(workspacetest.Must(checks.ProgramsOf(script)), " "); got != want {
+			t.Errorf("%s: got %q, want %q", script, got, want)
+		}
+	}
+}

@@ -3,12 +3,12 @@ package actionsjob_test
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/forgetest"
 	"gh-factory/controller/internal/actionsjob"
 	"gh-factory/controller/internal/engine"
@@ -26,22 +26,6 @@ func TestMain(m *testing.M) {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
 	os.Exit(m.Run())
-}
-
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
 }
 
 // shown is one of the files in which the stand-in tells its state.
@@ -74,7 +58,7 @@ func TestThreeJobsHandARunOn(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			clone, folder := workspacetest.Repository(t, workspacetest.Files{"a.txt": "a\n"}), t.TempDir()
-			server, m := onGitHub(t, clone, "ci: {enabled: false}")
+			server, m := targettest.OnGitHub(t, clone, "ci: {enabled: false}")
 			server.OpenIssue("maintainer", "Fix it", "It is wrong.")
 			server.SetWorkflowRun(7, "")
 			// Each job has a runner of its own.

@@ -3,14 +3,14 @@ package checks_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/runlog"
@@ -26,19 +26,6 @@ func TestMain(m *testing.M) {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
 	os.Exit(m.Run())
-}
-
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-// says holds for no error when want is empty, and otherwise for one that contains it.
-func says(err error, want string) bool {
-	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
 }
 
 // open takes a new run, whose plan is about a.txt and src, as far as its baseline.
@@ -57,7 +44,7 @@ func open(t *testing.T, m *target.Machine, clone string) (*checks.Checker, *reco
 }
 
 func withCommands(t *testing.T, commands string) *target.Machine {
-	return newMachine(t, "repository: {commands: {"+commands+"}}")
+	return targettest.Machine(t, "repository: {commands: {"+commands+"}}")
 }
 
 // attempt edits the work so far, as an implementer does.
@@ -88,7 +75,7 @@ func TestBaseline(t *testing.T) {
 		{`verify: [./missing]`, "verify:false", "repository.commands.verify"},
 	} {
 		_, run, err := open(t, withCommands(t, c.commands), clone)
-		if got := outcomes(run.Baseline); got != c.ran || !says(err, c.fault) || err != nil && !stop.IsSetup(err) {
+		if got := outcomes(run.Baseline); got != c.ran || !targettest.Says(err, c.fault) || err != nil && !stop.IsSetup(err) {
 			t.Errorf("%s: ran %s, and got %v", c.commands, got, err)
 		}
 	}

@@ -3,11 +3,12 @@ package conversation_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"gh-factory/controller/internal/target/targettest"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/budget"
@@ -31,14 +32,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
 // model is the fake runtime, which keeps its requests. before may act first, or fail in its place.
 type model struct {
 	agent.Runtime
@@ -58,7 +51,7 @@ func (m *model) Run(ctx context.Context, request agent.Request) (agent.Result, e
 const secret = "made-up-secret-5c1e77"
 
 func open(t *testing.T, settings, script string) (*conversation.Roles, *model) {
-	m := newMachine(t, settings)
+	m := targettest.Machine(t, settings)
 	m.Environ = append(m.Environ, "SHOP_TOKEN="+secret)
 	at := workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: workspacetest.Repository(t, workspacetest.Files{"a.txt": "TEXT-OF-A " + secret + "\n", "AGENTS.md": "RULE-OF-THE-BASE\n"})}))
 	run := at.NewRun()

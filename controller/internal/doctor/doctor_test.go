@@ -2,14 +2,14 @@ package doctor_test
 
 import (
 	"cmp"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/forgetest"
 	"gh-factory/controller/internal/doctor"
 	"gh-factory/controller/internal/engine"
@@ -26,27 +26,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
 // start has no Copilot CLI, and a clone whose own program leaves a mark if it is run.
 func start(t *testing.T, settings string) (*forgetest.Server, *engine.Engine, engine.Request) {
 	marks := t.TempDir()
 	clone := workspacetest.Repository(t, workspacetest.Files{"check.sh": workspacetest.Executable + "#!/bin/sh\ntouch " + marks + "/ran\n"})
-	server, m := onGitHub(t, clone, settings)
+	server, m := targettest.OnGitHub(t, clone, settings)
 	m.Environ = append(m.Environ, "COPILOT_CLI_PATH="+filepath.Join(marks, "missing"))
 	t.Cleanup(func() {
 		if _, err := os.Stat(server.Fork()); err == nil || len(workspacetest.Read(t, marks))+len(workspacetest.Must(m.Store.IDs())) > 0 {

@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/stop"
-	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace/workspacetest"
 	"gh-factory/controller/record"
@@ -26,20 +25,6 @@ func TestMain(m *testing.M) {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
 	os.Exit(m.Run())
-}
-
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-func writeScript(t *testing.T, text string) string {
-	dir := t.TempDir()
-	workspacetest.Write(t, dir, workspacetest.Files{"script.yaml": text})
-	return filepath.Join(dir, "script.yaml")
 }
 
 // host is a laptop that lacks some things, and notes how it is called.
@@ -68,7 +53,7 @@ func (h *host) End(ctx context.Context, s *engine.Session, cause error) (*record
 func newRequest(t *testing.T, script string) engine.Request {
 	request := engine.Request{Task: record.Task{Title: "Fix it", Description: "It is wrong."}}
 	if request.Repo = workspacetest.Repository(t, workspacetest.Files{"a.txt": "a\n"}); script != "" {
-		request.Script = writeScript(t, script)
+		request.Script = targettest.WriteScript(t, script)
 	}
 	return request
 }
@@ -103,7 +88,7 @@ func TestAHostBeginsAndEndsEachRunOnce(t *testing.T) {
 		{name: "a person interrupts", interruptAt: record.Plan, state: record.Cancelled, stage: record.Plan},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := &engine.Engine{Machine: newMachine(t, c.settings), Host: &c.host}
+			e := &engine.Engine{Machine: targettest.Machine(t, c.settings), Host: &c.host}
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			e.Observe = func(event record.Event) {
@@ -129,7 +114,7 @@ func TestAHostBeginsAndEndsEachRunOnce(t *testing.T) {
 }
 
 func TestAnotherHostTakesAWaitingRunOn(t *testing.T) {
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: &host{lacks: pipeline.Model}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: &host{lacks: pipeline.Model}}
 	run := workspacetest.Must(e.Run(t.Context(), newRequest(t, ""), nil))
 	if run.State != record.Waiting || roles(run) != "" || !strings.Contains(run.Next, "resume "+run.ID) {
 		t.Fatalf("it is %s after %q, and goes on with %q", run.State, roles(run), run.Next)
@@ -151,7 +136,7 @@ func TestARefusedRequestLeavesNoRun(t *testing.T) {
 		"a missing script":   func(r *engine.Request) { r.Script = filepath.Join(r.Repo, "missing.yaml") },
 	} {
 		h, request := &host{}, newRequest(t, "")
-		e := &engine.Engine{Machine: newMachine(t, ""), Host: h}
+		e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: h}
 		spoil(&request)
 		if run, err := e.Run(t.Context(), request, nil); run != nil || !stop.IsSetup(err) || h.calls != nil || len(workspacetest.Must(e.Store.IDs())) > 0 {
 			t.Errorf("%s: got %v, and the host's calls were %q", name, err, h.calls)
@@ -160,7 +145,7 @@ func TestARefusedRequestLeavesNoRun(t *testing.T) {
 }
 
 func TestOnlyWhatSettlesAHoldTakesItsRunOn(t *testing.T) {
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	id := workspacetest.Must(e.Run(t.Context(), newRequest(t, asks), nil)).ID
 	for _, c := range []struct {
 		with    engine.Resumption

@@ -2,15 +2,13 @@ package ledger_test
 
 import (
 	"errors"
-	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/forgetest"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/ledger"
@@ -22,30 +20,9 @@ import (
 	"gh-factory/controller/record"
 )
 
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-// says holds for no error when want is empty, and otherwise for one that contains it.
-func says(err error, want string) bool {
-	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
-}
-
 func connect(t *testing.T) (*forgetest.Server, *target.Resolved) {
 	clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "a\n"})
-	server, m := onGitHub(t, clone, "")
+	server, m := targettest.OnGitHub(t, clone, "")
 	at := workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: clone}))
 	workspacetest.Check(t, at.ConnectByRemote(t.Context()))
 	workspacetest.Check(t, at.OpenStaging(t.Context(), t.TempDir()))
@@ -156,7 +133,7 @@ func TestOnlyTheLatestUploadGoesOn(t *testing.T) {
 	for digest, want := range map[string]string{"latest": "", "older": "the task has gone on"} {
 		run := newClaim(t, at, 0).Log.Run
 		run.Publishing.Upload = digest
-		if _, err := ledger.Open(t.Context(), at, run, ""); !says(err, want) {
+		if _, err := ledger.Open(t.Context(), at, run, ""); !targettest.Says(err, want) {
 			t.Errorf("the %s upload: got %v", digest, err)
 		}
 	}
@@ -186,7 +163,7 @@ func TestALedgerThatCannotBeReadNamesItsFix(t *testing.T) {
 	} {
 		commit := workspacetest.Must(at.Staging.CommitFile(t.Context(), "", "ledger.json", []byte(c.content), "Write"))
 		workspacetest.Check(t, at.GitHub.Push(t.Context(), at.Staging, at.Repo.Repo, commit, "refs/factory/"+c.task))
-		if _, err := ledger.Read(t.Context(), at, at.Repo.Repo, c.task); !says(err, c.want) {
+		if _, err := ledger.Read(t.Context(), at, at.Repo.Repo, c.task); !targettest.Says(err, c.want) {
 			t.Errorf("%s: got %v", c.content, err)
 		}
 	}

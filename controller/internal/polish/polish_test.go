@@ -2,7 +2,6 @@ package polish_test
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/role"
@@ -25,20 +25,6 @@ func TestMain(m *testing.M) {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
 	os.Exit(m.Run())
-}
-
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-func writeScript(t *testing.T, text string) string {
-	dir := t.TempDir()
-	workspacetest.Write(t, dir, workspacetest.Files{"script.yaml": text})
-	return filepath.Join(dir, "script.yaml")
 }
 
 const (
@@ -60,14 +46,14 @@ func polisher(old string) string {
 func start(t *testing.T) (*target.Machine, func(script string) *record.Run) {
 	docs := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Keep it short.") }))
 	t.Cleanup(docs.Close)
-	m := newMachine(t, fmt.Sprintf("polish: {official_documentation_origins: [%q]}\nrepository: {commands: {install: [], verify: [grep -q right pager.js]}}", docs.URL))
+	m := targettest.Machine(t, fmt.Sprintf("polish: {official_documentation_origins: [%q]}\nrepository: {commands: {install: [], verify: [grep -q right pager.js]}}", docs.URL))
 	origin := workspacetest.Repository(t, workspacetest.Files{"pager.js": "// wrong\n", "package.json": `{"name": "pager"}`})
 	return m, func(script string) *record.Run {
 		clone := t.TempDir()
 		workspacetest.Git(t, origin, "clone", "--quiet", ".", clone)
 		run := workspacetest.Must((&engine.Engine{Machine: m, Host: engine.Laptop{}}).Run(t.Context(), engine.Request{
 			Task: record.Task{Title: "Fix it", Description: "It is wrong."}, Target: target.Target{Repo: clone},
-			Script: writeScript(t, implementer+strings.ReplaceAll(script, "DOCS", docs.URL)),
+			Script: targettest.WriteScript(t, implementer+strings.ReplaceAll(script, "DOCS", docs.URL)),
 		}, nil))
 		if !run.Reviewed() || run.Polish == nil {
 			t.Fatalf("the run is %s, with the polish %+v: %s", run.State, run.Polish, run.Reason)

@@ -3,39 +3,17 @@ package preflight_test
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
-	"gh-factory/controller/forgetest"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/preflight"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace/workspacetest"
 	"gh-factory/controller/record"
 )
-
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-// says holds for no error when want is empty, and otherwise for one that contains it.
-func says(err error, want string) bool {
-	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
-}
 
 func rule(branches, bypass, rule string) string {
 	return fmt.Sprintf(`{"Rulesets": [{"Branches": %q, "Bypass": %q, "Rules": [%s]}]}`, branches, bypass, rule)
@@ -73,7 +51,7 @@ func TestPreflight(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "a\n"})
-			server, m := onGitHub(t, clone, c.settings)
+			server, m := targettest.OnGitHub(t, clone, c.settings)
 			server.OpenIssue("maintainer", "Fix it", "It is wrong.")
 			if c.branch != "" {
 				workspacetest.Git(t, server.Origin(), "branch", c.branch, workspacetest.Git(t, server.Origin(), "commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}"))
@@ -88,7 +66,7 @@ func TestPreflight(t *testing.T) {
 			p := newPreflight(t, m, clone)
 			p.Base = c.base
 			err := p.Check(t.Context())
-			if !says(err, c.refusal) || err != nil && !stop.IsSetup(err) {
+			if !targettest.Says(err, c.refusal) || err != nil && !stop.IsSetup(err) {
 				t.Fatalf("got %v, want %q", err, c.refusal)
 			} else if err != nil {
 				return
@@ -112,7 +90,7 @@ func newPreflight(t *testing.T, m *target.Machine, clone string) *preflight.Pref
 
 func TestARunStartsFromGitHubsTipWhileItsIssueIsOpen(t *testing.T) {
 	clone := workspacetest.Repository(t, workspacetest.Files{".github/factory.yaml": "budget: {max_attempts: 2}\n"})
-	server, m := onGitHub(t, clone, "")
+	server, m := targettest.OnGitHub(t, clone, "")
 	server.OpenIssue("maintainer", "Fix it", "It is wrong.")
 	workspacetest.Commit(t, clone, workspacetest.Files{".github/factory.yaml": "budget: {max_attempts: 3}\n"})
 	p := newPreflight(t, m, clone)
@@ -122,7 +100,7 @@ func TestARunStartsFromGitHubsTipWhileItsIssueIsOpen(t *testing.T) {
 	}
 	workspacetest.Check(t, p.CheckStillWanted(t.Context()))
 	workspacetest.Check(t, server.CloseIssue(1))
-	if err := p.CheckStillWanted(t.Context()); !says(err, "is closed") {
+	if err := p.CheckStillWanted(t.Context()); !targettest.Says(err, "is closed") {
 		t.Errorf("once the issue is closed: got %v", err)
 	}
 }

@@ -2,7 +2,6 @@ package project_test
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/testrun"
@@ -25,20 +25,6 @@ func TestMain(m *testing.M) {
 	sandbox.RunHelperIfAsked()
 	testrun.RunShimIfAsked()
 	os.Exit(m.Run())
-}
-
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-func writeScript(t *testing.T, text string) string {
-	dir := t.TempDir()
-	workspacetest.Write(t, dir, workspacetest.Files{"script.yaml": text})
-	return filepath.Join(dir, "script.yaml")
 }
 
 // split is the planner's script for tasks that are each an id, and then those that it depends on.
@@ -58,7 +44,7 @@ func runs(role, command string) string {
 func start(t *testing.T, e *engine.Engine, concurrency int, script string) *record.Run {
 	return workspacetest.Must(e.Run(t.Context(), engine.Request{
 		Task: record.Task{Title: "Write files", Description: "Several."}, Target: target.Target{Repo: workspacetest.Repository(t, workspacetest.Files{"base.txt": "base\n"})},
-		Script: writeScript(t, script), Project: &engine.ProjectOptions{Concurrency: concurrency},
+		Script: targettest.WriteScript(t, script), Project: &engine.ProjectOptions{Concurrency: concurrency},
 	}, nil))
 }
 
@@ -87,7 +73,7 @@ func expectFiles(t *testing.T, run *record.Run, want workspacetest.Files) {
 // The tasks share a target, a budget and a journal, so this is one for the race detector.
 func TestTasksRunSideBySideAndBecomeOneChange(t *testing.T) {
 	const concurrency = 3
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	var begun, ended atomic.Int32
 	together := make(chan struct{})
 	e.Observe = func(event record.Event) {
@@ -123,7 +109,7 @@ func TestTasksRunSideBySideAndBecomeOneChange(t *testing.T) {
 }
 
 func TestAStoppedTaskBlocksOnlyThoseThatNeedIt(t *testing.T) {
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	run := start(t, e, 2, split("a", "b", "c b")+runs("implementer/a", "echo a >a.txt")+
 		`triage/b: [{submit: {decision: ask, kind: chore, complexity: L1, risk: R0, summary: Unclear., questions: ["Which?"]}}]`)
 	expect(t, run, record.NeedsHuman, "a:integrated b:stopped c:blocked")
@@ -139,7 +125,7 @@ func TestAStoppedTaskBlocksOnlyThoseThatNeedIt(t *testing.T) {
 }
 
 func TestAConflictBetweenTasksIsRepaired(t *testing.T) {
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	run := start(t, e, 2, split("a", "b")+runs("implementer/a", "echo a >same.txt")+runs("implementer/b", "echo b >same.txt")+
 		runs("implementer", "sed -i.old '/^[<=>|]/d' same.txt; rm same.txt.old"))
 	expect(t, run, record.Done, "a:integrated b:integrated")

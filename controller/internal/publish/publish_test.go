@@ -3,12 +3,12 @@ package publish_test
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"gh-factory/controller/internal/target/targettest"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/forgetest"
@@ -30,28 +30,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-func writeScript(t *testing.T, text string) string {
-	dir := t.TempDir()
-	workspacetest.Write(t, dir, workspacetest.Files{"script.yaml": text})
-	return filepath.Join(dir, "script.yaml")
-}
-
 // shown is one of the files in which the stand-in tells its state.
 func shown(t *testing.T, server *forgetest.Server, name string) string {
 	dir := t.TempDir()
@@ -69,10 +47,10 @@ const (
 // reviewed returns a run of issue 1 that has yet to be published. Its pull request will be number 2.
 func reviewed(t *testing.T) (*forgetest.Server, *engine.Engine, *record.Run) {
 	clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "wrong\n"})
-	server, m := onGitHub(t, clone, "ci: {enabled: false}\npolish: {enabled: false}")
+	server, m := targettest.OnGitHub(t, clone, "ci: {enabled: false}\npolish: {enabled: false}")
 	server.OpenIssue("maintainer", "Fix it", "It is wrong.")
 	e := &engine.Engine{Machine: m, Host: engine.Laptop{}}
-	return server, e, workspacetest.Must(e.Run(t.Context(), engine.Request{Issue: "1", Target: target.Target{Repo: clone}, Script: writeScript(t, fixes)}, nil))
+	return server, e, workspacetest.Must(e.Run(t.Context(), engine.Request{Issue: "1", Target: target.Target{Repo: clone}, Script: targettest.WriteScript(t, fixes)}, nil))
 }
 
 func TestOnlyAReviewedTreeIsPushedAndOnlyOnce(t *testing.T) {
@@ -152,7 +130,7 @@ func TestWatchCI(t *testing.T) {
 func TestARevisionAnswersWritersAndKeepsTheirCommits(t *testing.T) {
 	server, e, run := reviewed(t)
 	workspacetest.Must(e.Publish(t.Context(), run.ID, ""))
-	revision := engine.Revision{Pull: "2", Repo: run.Repository, Script: writeScript(t, `implementer:
+	revision := engine.Revision{Pull: "2", Repo: run.Repository, Script: targettest.WriteScript(t, `implementer:
   - edit: {path: a.txt, old_str: right, new_str: better}
   - submit: {outcome: changed, title: Fix it, summary: Done., replies: [{id: R1, text: THE-REPLY}]}`)}
 	workspacetest.Check(t, server.OpenThread(2, "stranger", "a.txt", 1, "Remove it."))

@@ -3,13 +3,12 @@ package trigger_test
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"log/slog"
 	"strings"
 	"testing"
 	"time"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/forgetest"
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/pipeline"
@@ -20,32 +19,11 @@ import (
 	"gh-factory/controller/record"
 )
 
-// onGitHub returns a stand-in that serves the clone, and a machine that is signed in to it.
-func onGitHub(t *testing.T, clone, settings string) (*forgetest.Server, *target.Machine) {
-	t.Setenv("GH_CONFIG_DIR", t.TempDir())
-	t.Setenv("GH_ENTERPRISE_TOKEN", forgetest.Token)
-	server, data := forgetest.Start(t, clone), t.TempDir()
-	t.Cleanup(func() {
-		if violations := server.Violations(); len(violations) > 0 {
-			t.Errorf("GitHub would refuse %q", violations)
-		}
-	})
-	return server, &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir(), "GITHUB_SERVER_URL="+server.URL, "GH_REPO=acme/widgets"),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
 // shown is one of the files in which the stand-in tells its state.
 func shown(t *testing.T, server *forgetest.Server, name string) string {
 	dir := t.TempDir()
 	workspacetest.Check(t, server.Dump(dir))
 	return workspacetest.Read(t, dir)[name]
-}
-
-// says holds for no error when want is empty, and otherwise for one that contains it.
-func says(err error, want string) bool {
-	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
 }
 
 func TestACommandStartsAComment(t *testing.T) {
@@ -77,7 +55,7 @@ func (admitting) Offers(need pipeline.Need) bool { return need == pipeline.Admis
 // start opens a stranger's issue 1 with the label, and returns what delivers an actor's event about it.
 func start(t *testing.T) (*forgetest.Server, func(actor string, event trigger.Trigger) (*record.Run, error)) {
 	clone := workspacetest.Repository(t, workspacetest.Files{"a.txt": "a\n"})
-	server, m := onGitHub(t, clone, "")
+	server, m := targettest.OnGitHub(t, clone, "")
 	server.OpenIssue("stranger", "Fix it", "It is wrong.")
 	workspacetest.Check(t, server.Label(1, "factory", "maintainer"))
 	return server, func(actor string, event trigger.Trigger) (*record.Run, error) {
@@ -114,7 +92,7 @@ func TestOnlyWritersStartARunOrGetAReply(t *testing.T) {
 				workspacetest.Check(t, server.Edit(1, "Do something else.", c.editor))
 			}
 			run, err := deliver(c.actor, trigger.Trigger{Command: c.command})
-			if (run == nil) != (c.ignored != "") || !says(err, c.ignored) || err != nil && !errors.As(err, new(*trigger.IgnoredError)) {
+			if (run == nil) != (c.ignored != "") || !targettest.Says(err, c.ignored) || err != nil && !errors.As(err, new(*trigger.IgnoredError)) {
 				t.Fatalf("a run began: %t; got %v, want %q", run != nil, err, c.ignored)
 			}
 			if comments := shown(t, server, "comments-1.txt"); run == nil && ((comments != "") != c.told || c.told && !strings.Contains(comments, c.ignored)) {
@@ -127,7 +105,7 @@ func TestOnlyWritersStartARunOrGetAReply(t *testing.T) {
 func TestAnEventIsActedOnOnce(t *testing.T) {
 	_, deliver := start(t)
 	for _, c := range []struct{ delivery, ignored string }{{"first", ""}, {"first", "delivered before"}, {"second", ""}} {
-		if run, err := deliver("maintainer", trigger.Trigger{Command: trigger.CommandRetry, Delivery: c.delivery}); !says(err, c.ignored) || (run == nil) != (c.ignored != "") {
+		if run, err := deliver("maintainer", trigger.Trigger{Command: trigger.CommandRetry, Delivery: c.delivery}); !targettest.Says(err, c.ignored) || (run == nil) != (c.ignored != "") {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
@@ -142,7 +120,7 @@ func TestARunningTaskTakesOnlyACancel(t *testing.T) {
 	}
 	_, err := deliver("maintainer", trigger.Trigger{Command: trigger.CommandCancel, Delivery: "second"})
 	book := workspacetest.Git(t, server.Origin(), "show", "refs/factory/rehearsal-issue-1:ledger.json")
-	if !says(err, "cancelled") || !strings.Contains(book, `"cancelled": true`) || !strings.Contains(shown(t, server, "requests.txt"), "/actions/runs/7/cancel") {
+	if !targettest.Says(err, "cancelled") || !strings.Contains(book, `"cancelled": true`) || !strings.Contains(shown(t, server, "requests.txt"), "/actions/runs/7/cancel") {
 		t.Errorf("a cancel: got %v, and the ledger %s", err, book)
 	}
 }

@@ -2,13 +2,13 @@ package verify_test
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
 	"strings"
 	"testing"
 
-	"gh-factory/controller/config"
+	"gh-factory/controller/internal/target/targettest"
+
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
@@ -25,19 +25,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newMachine(t *testing.T, settings string) *target.Machine {
-	data := t.TempDir()
-	return &target.Machine{
-		DataDir: data, Store: record.NewStore(data), Environ: append(workspacetest.Environ(), "HOME="+t.TempDir()),
-		Config: config.Sources{Inline: []byte("sandbox: {mode: none}\n" + settings)}, Observe: func(record.Event) {}, Log: slog.New(slog.DiscardHandler),
-	}
-}
-
-// says holds for no error when want is empty, and otherwise for one that contains it.
-func says(err error, want string) bool {
-	return (err == nil) == (want == "") && strings.Contains(fmt.Sprint(err), want)
-}
-
 // The one check is a shell script, so a proof goes by its exit status.
 func newClone(t *testing.T) string {
 	return workspacetest.Repository(t, workspacetest.Files{
@@ -49,7 +36,7 @@ func newClone(t *testing.T) string {
 func TestAClaimHoldsOnlyIfItIsMeasuredSo(t *testing.T) {
 	const catches = "grep -q total total.txt && grep -q right total.txt\n"
 	weakens := workspacetest.Files{"total.txt": "sum\n", "check.sh": "grep -q sum total.txt\n"}
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	for _, c := range []struct {
 		name    string
 		change  workspacetest.Files
@@ -77,7 +64,7 @@ func TestAClaimHoldsOnlyIfItIsMeasuredSo(t *testing.T) {
 }
 
 func TestAClaimThatNamesNoChangeIsRefused(t *testing.T) {
-	e, clone := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}, newClone(t)
+	e, clone := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}, newClone(t)
 	for claim, want := range map[verify.Claim]string{
 		{}:                              "name a run or a pull request",
 		{Ref: "last"}:                   "no run",
@@ -87,14 +74,14 @@ func TestAClaimThatNamesNoChangeIsRefused(t *testing.T) {
 		{Base: "main", Kind: "typo"}:    "bug, feature, refactor, docs, chore",
 	} {
 		claim.Repo = clone
-		if _, err := verify.Verify(t.Context(), e, claim); !stop.IsSetup(err) || !says(err, want) {
+		if _, err := verify.Verify(t.Context(), e, claim); !stop.IsSetup(err) || !targettest.Says(err, want) {
 			t.Errorf("%+v: got %v, want %q", claim, err, want)
 		}
 	}
 }
 
 func TestARunIsReplayedFromItsPatch(t *testing.T) {
-	e := &engine.Engine{Machine: newMachine(t, ""), Host: engine.Laptop{}}
+	e := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}
 	run := workspacetest.Must(e.Run(t.Context(), engine.Request{Task: record.Task{Title: "Tidy", Description: "Tidy it."}, Target: target.Target{Repo: newClone(t)}}, nil))
 	before := workspacetest.Read(t, run.Dir)
 	got := workspacetest.Must(verify.Verify(t.Context(), e, verify.Claim{Ref: "last"}))

@@ -18,7 +18,7 @@ func TestUploadCannotSpeakForAPerson(t *testing.T) {
 	} {
 		finding := record.Finding{ID: "F1", FindingState: record.FindingState{Status: c.status}}
 		finding.Revise(c.by, 1)
-		if err := takeWork(&record.Run{Findings: []record.Finding{finding}}, &record.Run{}); (err != nil) != c.refused {
+		if err := takeWork(&record.Run{Findings: []record.Finding{finding}}, &record.Run{Stage: record.Prepare}); (err != nil) != c.refused {
 			t.Errorf("%s by a %s: got %v", c.status, c.by, err)
 		}
 	}

@@ -119,7 +119,7 @@ implementer:
   - submit: {outcome: changed, title: Fix it, summary: THE-ACCOUNT}`)
 	requests := consult(t, r, stub, usualRoles...)
 	for text, want := range map[string][]string{
-		"THE-TASK": usualRoles, "RULE-OF-THE-BASE": usualRoles, "TEXT-OF-A": usualRoles[1:], "THE-CRITERION": usualRoles[2:],
+		"THE-TASK": usualRoles, "RULE-OF-THE-BASE": usualRoles, "TEXT-OF-A": usualRoles[1:4], "THE-CRITERION": usualRoles[2:],
 		"THE-PLAN": {role.Implementer}, "THE-CHANGE": {role.Tester, role.Reviewer}, "THE-ACCOUNT": nil, secret: nil,
 	} {
 		told := slices.DeleteFunc(slices.Clone(usualRoles), func(name string) bool { return !strings.Contains(requests[name].System+requests[name].Prompt, text) })

@@ -18,7 +18,7 @@ func TestItsRulesAloneProfileAProject(t *testing.T) {
 	if len(got.Dependencies) != 1 || got.Dependencies[0].Name != "example:cart" || got.Dependencies[0].Resolved != "1.2.3" || len(got.Warnings) > 0 {
 		t.Errorf("got the dependencies %+v, and the warnings %q", got.Dependencies, got.Warnings)
 	}
-	if want := []string{"mvn --offline --fail-at-end test"}; !slices.Equal(got.Commands.Verify, want) {
+	if want := []string{"mvn -B --offline --fail-at-end test"}; !slices.Equal(got.Commands.Verify, want) {
 		t.Errorf("got the checks %q, want %q", got.Commands.Verify, want)
 	}
 }

@@ -6,8 +6,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"gh-factory/controller/internal/ci"
+	"gh-factory/controller/internal/follow"
 	"gh-factory/controller/internal/naming"
 	"gh-factory/controller/internal/patches"
+	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -92,5 +96,30 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 	applied.Commit, err = t.Clone.CreateBranch(ctx, applied.Branch, workspace.Commit{
 		Parent: candidate.Parent, Patch: patch, Tree: candidate.Tree, Message: patches.Message(run, candidate),
 	})
-	return applied, stop.Setup(err)
+	if err != nil {
+		return applied, stop.Setup(err)
+	}
+	if _, err := runlog.Amend(ctx, c.machine, run.ID, func(run *record.Run) error {
+		runlog.Apply(c.machine, run, pipeline.ChangeApplied{To: record.LocalBranch{Repository: applied.Repository, Branch: applied.Branch, Commit: applied.Commit, Tree: applied.Tree}})
+		return nil
+	}); err != nil {
+		c.machine.Observe(record.Event{Kind: record.EventWarning, Text: "the branch is made, but the run's record does not say so: " + err.Error()})
+	}
+	return applied, nil
 }
+
+// ByHand is the command that takes an unfinished change as it is, for a run that is out of attempts. It is empty for any other.
+func (c *Controller) ByHand(run *record.Run) string {
+	if run.Hold == nil || run.Hold.Cause != record.CauseAttempts || !run.NextStep.Resumes() || run.Tree == "" || run.PullRequest != nil || run.Parent != "" {
+		return ""
+	}
+	return c.machine.Command(stop.Command(run, record.Step{Action: record.ActionApplyUnreviewed})...)
+}
+
+// FindingsIn gives the run's findings their places in the attempt's tree, or marks them outdated.
+func FindingsIn(run *record.Run, attempt *record.Attempt) []record.Finding {
+	return follow.Findings(run, attempt)
+}
+
+// TellingLines picks the few lines of a failed check's output that say most.
+func TellingLines(check *record.Check) []string { return ci.Telling(check.Output) }

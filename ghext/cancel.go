@@ -25,6 +25,6 @@ func (a *app) cancel(ctx context.Context, ref string) error {
 		return a.printJSON(run)
 	}
 	fmt.Fprintf(a.stdout, "Run %s was %s.\n", run.ID, printable(run.Reason))
-	printNext(a.stdout, a.palette(), run)
+	a.printNext(a.stdout, a.palette(), run)
 	return nil
 }

@@ -33,7 +33,7 @@ it can read every run.`,
 }
 
 func (a *app) dashboard(ctx context.Context, port uint16, open bool) error {
-	server, err := dashboard.Listen(a.controller, port)
+	server, err := dashboard.Listen(a.controller, a.program, port)
 	if err != nil {
 		return usageErrorf("%w: give another --port, or none", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
+	"gh-factory/controller/record"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -20,7 +21,8 @@ func (a *app) doctorCommand() *cobra.Command {
 repository's commands start, what a pull request needs of GitHub, and the Copilot
 CLI. No model is called, and nothing on GitHub is changed.
 
-Each failure comes with its fix, and makes the exit status 2.`,
+Each failure comes with its fix, and makes the exit status 2. With --verbose, it
+also says what the sandbox does not stop.`,
 		Example: "  gh factory doctor --runtime copilot\n  gh factory doctor 123 --runtime copilot --pr",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -29,7 +31,7 @@ Each failure comes with its fix, and makes the exit status 2.`,
 	})
 	cmd.Flags().Bool("pr", false, "fail, not warn, on what would stop a pull request; --pr=false leaves GitHub alone")
 	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of the runtime to check for: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of the runtime to check for: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 
@@ -60,13 +62,13 @@ func prerequisitesMet(diagnoses []controller.Diagnosis) error {
 }
 
 func (a *app) printDiagnoses(diagnoses []controller.Diagnosis) {
-	colours := a.palette()
-	marks := map[controller.Health]string{
-		controller.HealthOK: colours.paint(green, "✓"), controller.HealthWarning: colours.paint(yellow, "!"), controller.HealthFailed: colours.paint(red, "✗"),
-	}
+	grades := map[controller.Health]record.Grade{controller.HealthOK: record.Good, controller.HealthFailed: record.Bad}
 	for _, diagnosis := range diagnoses {
+		if !a.verbose {
+			diagnosis.Detail = cmp.Or(diagnosis.Brief, diagnosis.Detail)
+		}
 		var field strings.Builder
-		printField(&field, oneLine(diagnosis.Name), diagnosis.Detail)
-		fmt.Fprint(a.stdout, marks[diagnosis.Status], strings.TrimPrefix(field.String(), " "))
+		printField(&field, oneLine(diagnosis.Name), a.program.Rewrite(diagnosis.Detail))
+		fmt.Fprint(a.stdout, a.palette().mark(grades[diagnosis.Status], ""), strings.TrimPrefix(field.String(), " "))
 	}
 }

@@ -30,7 +30,7 @@ func (a *app) listFindingsCommand() *cobra.Command {
 		case len(run.Findings) == 0:
 			fmt.Fprintln(a.stderr, "The run has no findings.")
 		}
-		for _, finding := range run.Findings {
+		for _, finding := range controller.FindingsIn(run, run.Candidate()) {
 			a.printFinding(finding, history)
 		}
 		return nil
@@ -41,7 +41,7 @@ func (a *app) listFindingsCommand() *cobra.Command {
 
 func (a *app) printFinding(f record.Finding, history bool) {
 	fmt.Fprintf(a.stdout, "%s revision %d: %s\n", a.palette().paint(bold, f.ID), f.Revision, standing(f.FindingState))
-	printField(a.stdout, "Where", f.Place())
+	printField(a.stdout, "Where", f.Where())
 	printField(a.stdout, "Finding", f.Category+": "+f.Message)
 	printField(a.stdout, "Evidence", f.Evidence)
 	printField(a.stdout, "Reason", f.Note)
@@ -159,7 +159,7 @@ func (a *app) changeFinding(ctx context.Context, ref, id string, change controll
 	}
 	a.printFinding(finding, false)
 	if run.State.Ended() {
-		printNext(a.stdout, a.palette(), run)
+		a.printNext(a.stdout, a.palette(), run)
 	}
 	return nil
 }

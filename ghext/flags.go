@@ -44,7 +44,7 @@ func addWorkFlags(cmd *cobra.Command, request *controller.Request) {
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	addBudgetFlags(cmd, &request.Budget)
 	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
 }
 
 func checkConcurrency(number int) error {
@@ -101,8 +101,11 @@ func addModelProfileFlag(cmd *cobra.Command, profile *string) {
 	addChoiceFlag(cmd, profile, "model-profile", "`name` of the table of models: "+strings.Join(config.ModelProfiles(), ", "), config.ModelProfiles()...)
 }
 
+// addRuntimeFlag puts the runtimes' names in the place of RUNTIMES in its usage.
 func addRuntimeFlag(cmd *cobra.Command, runtime *record.Runtime, usage string) {
-	addChoiceFlag(cmd, (*string)(runtime), "runtime", usage, controller.Runtimes()...)
+	names := controller.Runtimes()
+	listed := strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	addChoiceFlag(cmd, (*string)(runtime), "runtime", strings.Replace(usage, "RUNTIMES", listed, 1), names...)
 }
 
 // addChoiceFlag offers the choices for completion. The controller checks the value.
@@ -111,9 +114,11 @@ func addChoiceFlag(cmd *cobra.Command, value *string, name, usage string, choice
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
+const runArgument = "\n\nRUN is a run's id, the start or end of it, or \"last\"."
+
 // aboutRun sets a command up to take one run as its argument, and to print data.
 func (a *app) aboutRun(cmd *cobra.Command) *cobra.Command {
-	cmd.Long += "\n\nRUN is a run's id, the start or end of it, or \"last\"."
+	cmd.Long += runArgument
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New(`name a run: an id from gh factory list, or "last"`)

@@ -29,7 +29,7 @@ Without --runtime copilot the workflow is a rehearsal, in which no model runs.`,
 	flags.StringVar(&options.ActionRef, "action-ref", builtFrom, "`OWNER/REPO@REF` of gh-factory's action")
 	flags.BoolVar(&options.App, "app", false, "publish with a GitHub App's token, so that CI starts unattended")
 	flags.BoolVar(&options.Force, "force", false, "replace files that exist")
-	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
 }
 
@@ -52,7 +52,7 @@ func (a *app) init(ctx context.Context, options controller.InitOptions) error {
 		fmt.Fprintln(a.stdout, "The label", controller.DefaultLabel, "is there")
 	}
 	if done.Runtime == record.RuntimeFake {
-		fmt.Fprintln(a.stdout, "\nThis sets up only a rehearsal: no model will run. For real work: gh factory init --runtime copilot --force")
+		fmt.Fprintln(a.stdout, "\nThis sets up only a rehearsal: no model will run. For real work:", a.program, "init --runtime copilot --force")
 	}
 	fmt.Fprintln(a.stdout, "\nLeft to do:")
 	for i, step := range done.Steps {

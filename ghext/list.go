@@ -36,7 +36,7 @@ func (a *app) list(limit uint) error {
 		return a.printJSON(append([]*record.Run{}, runs...))
 	}
 	if len(runs) == 0 {
-		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with: gh factory run")
+		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with:", a.program, `run --title "YOUR TASK"`)
 		return nil
 	}
 	var rows [][]string
@@ -46,12 +46,15 @@ func (a *app) list(limit uint) error {
 			state += " (unverified)"
 		}
 		if a.terminal.IsTerminalOutput() {
+			if run.State.Ended() {
+				state = run.Standing().Verdict
+			}
 			started = text.RelativeTimeAgo(time.Now(), run.CreatedAt)
 		}
 		rows = append(rows, []string{run.ID, state, run.Task.Title, filepath.Base(run.Repository), string(run.Runtime), started})
 	}
 	if uint(len(runs)) == limit && a.terminal.IsTerminalOutput() {
-		defer fmt.Fprintf(a.stderr, "These are the newest %d. For all: gh factory list --limit 0\n", limit)
+		defer fmt.Fprintf(a.stderr, "These are the newest %d. For all: %s list --limit 0\n", limit, a.program)
 	}
 	return a.printTable([]string{"RUN", "STATE", "TASK", "REPOSITORY", "RUNTIME", "STARTED"}, rows)
 }

@@ -13,6 +13,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"gh-factory/controller/record"
+	"gh-factory/ghext/internal/program"
 	"gh-factory/runtime/agent"
 )
 
@@ -27,6 +28,7 @@ type progress struct {
 	out           *os.File
 	live, verbose bool
 	palette       palette
+	program       program.Name
 
 	mu sync.Mutex
 	// stage is empty between stages.
@@ -37,9 +39,9 @@ type progress struct {
 	redraw          *time.Timer
 }
 
-func newProgress(out *os.File, verbose bool) *progress {
+func newProgress(out *os.File, verbose bool, name program.Name) *progress {
 	live := term.IsTerminal(out) && os.Getenv("TERM") != "dumb" && !verbose
-	return &progress{out: out, live: live, verbose: verbose, palette: palette(live && !term.IsColorDisabled())}
+	return &progress{out: out, live: live, verbose: verbose, program: name, palette: palette(live && !term.IsColorDisabled())}
 }
 
 func (p *progress) observe(event record.Event) {
@@ -70,11 +72,11 @@ func (p *progress) observe(event record.Event) {
 	case record.EventNote:
 		p.print(p.palette.paint(faint, fmt.Sprintf("  %-9s %s", p.stage, line)))
 	case record.EventWarning:
-		p.print(p.palette.paint(yellow, "! warning: ") + line)
+		p.print(p.warning(event))
 	case record.EventResult:
-		p.finishStage(event.Failed, line)
+		p.finishStage(event, line)
 	case record.EventEnd:
-		p.finishStage(event.Failed, "stopped")
+		p.finishStage(event, "stopped")
 	}
 	p.draw()
 }
@@ -89,9 +91,9 @@ func (p *progress) observeOneOfMany(event record.Event, line string) {
 	case record.EventRun:
 		line = "run " + line
 	case record.EventResult, record.EventEnd:
-		line = fmt.Sprintf("%s %-9s %s", p.mark(event.Failed), event.State, text.Truncate(longestPiped, line))
+		line = fmt.Sprintf("%s %-9s %s", p.mark(event), event.State, text.Truncate(longestPiped, line))
 	case record.EventWarning:
-		line = p.palette.paint(yellow, "! warning: ") + line
+		line = p.warning(event)
 	case record.EventNote:
 	default:
 		if p.activity = event.Source + " " + string(event.State); !p.verbose || line == "" {
@@ -101,14 +103,22 @@ func (p *progress) observeOneOfMany(event record.Event, line string) {
 	p.print(p.palette.paint(faint, "["+oneLine(event.Source)+"] ") + line)
 }
 
-func (p *progress) mark(failed bool) string {
-	if failed {
-		return p.palette.paint(red, "✗")
+func (p *progress) mark(event record.Event) string {
+	switch {
+	case event.Kind == record.EventEnd && event.State != record.Failed && event.State != record.Done, event.Doubtful && !event.Failed:
+		return p.palette.mark(record.Doubtful, "")
+	case event.Failed:
+		return p.palette.mark(record.Bad, "")
 	}
-	return p.palette.paint(green, "✓")
+	return p.palette.mark(record.Good, "")
 }
 
-func (p *progress) finishStage(failed bool, summary string) {
+// warning keeps its lines, as one may be for pasting.
+func (p *progress) warning(event record.Event) string {
+	return p.palette.paint(yellow, "! warning: ") + strings.ReplaceAll(printable(p.program.Rewrite(event.Text)), "\n", "\n    ")
+}
+
+func (p *progress) finishStage(event record.Event, summary string) {
 	if p.stage == "" {
 		return
 	}
@@ -116,7 +126,7 @@ func (p *progress) finishStage(failed bool, summary string) {
 	if p.live {
 		room = max(p.width()-len("x implement  ")-len(took)-1, len("..."))
 	}
-	p.print(fmt.Sprintf("%s %-9s %s %s", p.mark(failed), p.stage, text.Truncate(room, summary), p.palette.paint(faint, took)))
+	p.print(fmt.Sprintf("%s %-9s %s %s", p.mark(event), p.stage, text.Truncate(room, summary), p.palette.paint(faint, took)))
 	p.stage = ""
 }
 

@@ -40,7 +40,7 @@ func (a *app) revise(ctx context.Context, revision controller.Revision) error {
 	if !errors.Is(err, controller.ErrNothingToRevise) {
 		return a.reportEnding(run, err)
 	}
-	fmt.Fprintln(a.stderr, "gh factory:", err)
+	fmt.Fprintln(a.stderr, "gh factory:", printable(a.program.Rewrite(err.Error())))
 	if a.format.wanted() {
 		return a.printJSON(run)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
+	"gh-factory/ghext/internal/program"
 )
 
 // exitStatus is an error that has been reported already.
@@ -35,6 +36,7 @@ type app struct {
 	stdout, stderr io.Writer
 	terminal       term.Term
 	progress       *progress
+	program        program.Name
 
 	configFile, dataDir string
 	verbose             bool
@@ -61,8 +63,10 @@ func StopSignals() []os.Signal {
 
 // Main runs a command line, and returns its exit status.
 func Main(ctx context.Context, build Build, args []string) int {
-	a := &app{stdout: os.Stdout, stderr: os.Stderr, terminal: term.FromEnv()}
+	a := &app{stdout: os.Stdout, stderr: os.Stderr, terminal: term.FromEnv(), program: program.Of(os.Args[0], os.Getenv)}
 	root := a.rootCommand(build)
+	root.Annotations[cobra.CommandDisplayNameAnnotation] = string(a.program)
+	a.rewriteHelp(root)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -83,9 +87,16 @@ func Main(ctx context.Context, build Build, args []string) int {
 	return int(status)
 }
 
+func (a *app) rewriteHelp(cmd *cobra.Command) {
+	cmd.Example, cmd.Long = a.program.Rewrite(cmd.Example), a.program.Rewrite(cmd.Long)
+	for _, child := range cmd.Commands() {
+		a.rewriteHelp(child)
+	}
+}
+
 // fail reports an error.
 func (a *app) fail(err error) exitStatus {
-	fmt.Fprintln(a.stderr, "gh factory:", printable(err.Error()))
+	fmt.Fprintln(a.stderr, "gh factory:", printable(a.program.Rewrite(err.Error())))
 	if errors.As(err, new(*controller.SetupError)) {
 		return exitSetup
 	}
@@ -94,14 +105,14 @@ func (a *app) fail(err error) exitStatus {
 
 func (a *app) warn(warnings ...string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(a.stderr, "! warning:", printable(warning))
+		fmt.Fprintln(a.stderr, "! warning:", printable(a.program.Rewrite(warning)))
 	}
 }
 
 func (a *app) rootCommand(build Build) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "gh-factory",
-		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "gh factory"},
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: string(program.Extension)},
 		Short:       "Turn an issue or a task into a checked, reviewed pull request",
 		Long: `Turn an issue or a task into a patch that passed the repository's own checks and
 a review by another model family, and then into a pull request. Your checkout is
@@ -145,7 +156,7 @@ func (a *app) action(act func(ctx context.Context, args []string) error) func(*c
 		if err := a.format.check(); err != nil {
 			return err
 		}
-		a.progress = newProgress(os.Stderr, a.verbose)
+		a.progress = newProgress(os.Stderr, a.verbose, a.program)
 		defer a.progress.stop()
 		options := controller.Options{DataDir: a.dataDir, ConfigFile: a.configFile, Environ: os.Environ(), Observe: a.progress.observe}
 		if a.verbose {

@@ -22,7 +22,7 @@ func (a *app) skillCommand() *cobra.Command {
 		return a.printsData(cmd)
 	}
 	refresh := command("refresh", "Research the skill again; a failure keeps the old one",
-		"`name` of what runs the researcher: fake, copilot or acp (default $FACTORY_RUNTIME, or fake)", a.refreshSkill)
+		"`name` of what runs the researcher: RUNTIMES (default $FACTORY_RUNTIME, or fake)", a.refreshSkill)
 	refresh.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
 	addModelProfileFlag(refresh, &request.ModelProfile)
 

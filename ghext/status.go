@@ -70,7 +70,7 @@ func (a *app) status(options statusOptions) error {
 			Unreadable []string `json:"unreadable"`
 		}{report, damaged})
 	case len(history) == 0:
-		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with: gh factory run")
+		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with:", a.program, `run --title "YOUR TASK"`)
 		return nil
 	case len(works) == 0:
 		fmt.Fprintf(a.stderr, "No run matches, of %d.\n", len(history))
@@ -119,8 +119,8 @@ func (p statusPage) printStopped(title string, tint colour, works []*stats.Work)
 			about += ", rehearsal"
 		}
 		fmt.Fprintf(p.stdout, "%s  %s  %s\n", oneLine(w.ID), p.palette().paint(bold, oneLine(w.Title)), p.palette().paint(faint, "("+oneLine(about)+")"))
-		printField(p.stdout, "Why", cmp.Or(w.Reason, "its process ended at the "+string(w.Stage)+" stage"))
-		printField(p.stdout, "Next", w.Next)
+		printField(p.stdout, "Why", cmp.Or(p.program.Rewrite(w.Reason), "its process ended at the "+string(w.Stage)+" stage"))
+		printField(p.stdout, "Next", p.program.Rewrite(w.Next))
 		fmt.Fprintln(p.stdout)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"gh-factory/controller/record"
 )
 
 // printable keeps a model's or a repository's text from steering the terminal.
@@ -40,6 +42,18 @@ func (on palette) paint(c colour, text string) string {
 		return text
 	}
 	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", c, text)
+}
+
+// mark puts a grade's sign before the words, if there are any.
+func (on palette) mark(grade record.Grade, words string) string {
+	tint, sign := yellow, "!"
+	switch grade {
+	case record.Good:
+		tint, sign = green, "✓"
+	case record.Bad:
+		tint, sign = red, "✗"
+	}
+	return on.paint(tint, strings.TrimSpace(sign+" "+words))
 }
 
 func (a *app) palette() palette { return palette(a.terminal.IsColorEnabled()) }

@@ -1,14 +1,15 @@
 package ghext
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/controller"
 	"gh-factory/controller/record"
 )
 
@@ -28,7 +29,7 @@ func (a *app) reportEnding(run *record.Run, setupErr error) error {
 	}
 	fmt.Fprintln(a.stderr)
 	a.printSummary(out, colours, run)
-	printNext(out, colours, run)
+	a.printNext(out, colours, run)
 	if a.format.wanted() {
 		if err := a.printJSON(run); err != nil {
 			return err
@@ -41,19 +42,22 @@ func (a *app) reportEnding(run *record.Run, setupErr error) error {
 }
 
 func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
-	tint := cmp.Or(map[record.State]colour{record.Done: green, record.Failed: red}[run.State], yellow)
-	fmt.Fprintf(out, "%s: %s\n", colours.paint(tint, a.stateOf(run)), colours.paint(bold, oneLine(run.Task.Title)))
-	printProof(out, run.Proof)
-	printField(out, "Run", run.ID)
-	printField(out, "Reason", run.Reason)
+	standing := run.Standing()
+	if !run.State.Ended() {
+		standing.Verdict = a.stateOf(run)
+	}
+	printVerdict(out, colours, standing, run.Task.Title)
+	printField(out, "Reason", a.program.Rewrite(standing.Reason))
 	if run.Hold != nil {
 		printField(out, "Questions", run.Hold.Questions...)
 	}
+	printField(out, "Findings", linesOf(openFindings(run), findingLine)...)
 	printField(out, "Project", run.Parent)
 	printField(out, "Tasks", taskLines(run.Project)...)
 	if candidate := run.Candidate(); candidate != nil {
-		printField(out, "Change", candidate.Title, fileList(candidate.Files))
-		printField(out, "Checks", append([]string{run.Assurance()}, linesOf(run.Comparisons(), checkLine)...)...)
+		printField(out, "Change", changeLines(run, candidate)...)
+		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run.Dir, run.Comparisons())...)...)
+		printProof(out, run.Proof, standing.Grade != record.Bad)
 		printField(out, "Review", reviewLine(run, candidate.Review))
 	}
 	if pull := run.PullRequest; pull != nil && pull.Draft {
@@ -61,21 +65,39 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	} else if pull != nil {
 		printField(out, "PR", pull.URL)
 	}
-	printField(out, "Findings", linesOf(run.OpenFindings(), findingLine)...)
-	usage := record.DescribeUsage(run.TotalUsage())
-	if run.Runtime == record.RuntimeFake {
-		usage = "no model ran, as the runtime is fake"
+	if branch := run.AppliedBranch(); branch != "" {
+		printField(out, "Applied", "on the branch "+branch+" of "+run.Applied.Repository)
 	}
-	printField(out, "Usage", seconds(run.Seconds)+", "+usage)
+	printField(out, "Usage", seconds(run.Seconds)+", "+run.DescribeUsage())
+	printField(out, "Run", run.ID)
 	if run.State.Ended() {
 		printField(out, "Report", filepath.Join(run.Dir, record.ReportFile))
 	}
 }
 
-func printNext(out io.Writer, colours palette, run *record.Run) {
+func printVerdict(out io.Writer, colours palette, standing record.Standing, subject string) {
+	fmt.Fprintf(out, "%s: %s\n", colours.mark(standing.Grade, standing.Verdict), colours.paint(bold, oneLine(subject)))
+}
+
+func (a *app) printNext(out io.Writer, colours palette, run *record.Run) {
 	if run.Next != "" {
-		fmt.Fprintf(out, "Next: %s\n", colours.paint(bold, printable(run.Next)))
+		fmt.Fprintf(out, "Next: %s\n", colours.paint(bold, printable(a.program.Rewrite(run.Next))))
 	}
+	if command := a.controller.ByHand(run); command != "" {
+		fmt.Fprintf(out, "Or, to finish it by hand: %s\n", printable(a.program.Rewrite(command)))
+	}
+}
+
+func openFindings(run *record.Run) []record.Finding {
+	return slices.DeleteFunc(controller.FindingsIn(run, run.Candidate()), func(f record.Finding) bool { return f.Status != record.FindingOpen })
+}
+
+// changeLines say more of a change that a person is asked to approve.
+func changeLines(run *record.Run, change *record.Attempt) []string {
+	if run.Hold != nil && len(run.Hold.Subjects) > 0 && change.Summary != "" {
+		return []string{change.Title, change.Summary, fileList(change.Files)}
+	}
+	return []string{change.Title, fileList(change.Files)}
 }
 
 // stateOf tells a run that is going from one whose process died.
@@ -107,12 +129,28 @@ func taskLines(project *record.Project) (lines []string) {
 	return lines
 }
 
-func checkLine(row record.Comparison) string {
-	line := oneLine(row.Command) + ": " + row.After.Outcome()
-	if row.After != nil && row.After.Passed && row.Before != nil && !row.Before.Passed {
-		line += ", and failed on the base"
+// checkLines show each command that did not simply pass, and count the others. Logs are within dir.
+func checkLines(dir string, rows []record.Comparison) (lines []string) {
+	passed := 0
+	for _, row := range rows {
+		check := row.After
+		if check != nil && check.Passed && len(check.NewFailures)+len(check.Flaky) == 0 {
+			if row.Before == nil || row.Before.Passed {
+				passed++
+			} else {
+				lines = append(lines, oneLine(row.Command)+": passed, and failed on the base")
+			}
+			continue
+		}
+		if lines = append(lines, oneLine(row.Command)+": "+check.Outcome()); check != nil {
+			lines = append(lines, linesOf(controller.TellingLines(check), func(line string) string { return "  | " + line })...)
+			lines = append(lines, "  log: "+filepath.Join(dir, check.Log))
+		}
 	}
-	return line
+	if passed > 0 {
+		lines = append(lines, text.Pluralize(passed, "command")+" passed")
+	}
+	return lines
 }
 
 func reviewLine(run *record.Run, verdict *record.Verdict) string {
@@ -132,5 +170,5 @@ func reviewLine(run *record.Run, verdict *record.Verdict) string {
 }
 
 func findingLine(finding record.Finding) string {
-	return oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight(finding.Blocking), finding.Place(), finding.Message))
+	return oneLine(fmt.Sprintf("%s (%s) %s %s", finding.ID, weight(finding.Blocking), finding.Where(), finding.Message))
 }

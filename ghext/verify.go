@@ -49,14 +49,12 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	if a.format.wanted() {
 		out, colours = a.stderr, a.progress.palette
 	}
-	verdict := colours.paint(red, "does not hold")
-	if verified.Holds {
-		verdict = colours.paint(green, "holds")
-	}
+	standing := verified.Standing()
 	fmt.Fprintln(a.stderr)
-	fmt.Fprintln(out, verdict)
-	printProof(out, verified.Proof)
+	printVerdict(out, colours, standing, standing.Reason)
 	printField(out, "Problems", linesOf(verified.Problems, oneLine)...)
+	printField(out, "Checks", checkLines(verified.Dir, record.Compare(verified.Baseline, verified.Checks))...)
+	printProof(out, verified.Proof, verified.Holds)
 	printField(out, "Logs", verified.Dir)
 	if a.format.wanted() {
 		err = a.printJSON(verified)
@@ -67,19 +65,30 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	return err
 }
 
-func printProof(out io.Writer, proof *record.Proof) {
+// printProof gives only the evidence under a verdict that "proven" would contradict.
+func printProof(out io.Writer, proof *record.Proof, withVerdict bool) {
 	if proof == nil {
 		return
 	}
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(columns, "\tbase %.7s\ttree %.7s\n", proof.BaseSHA, proof.Tree)
-	for _, row := range proof.Table() {
+	rows := proof.Table()
+	if proof.Before == nil && proof.After == nil {
+		rows = rows[:len(rows)-1] // It would only say that the tests were not counted.
+	}
+	if len(rows) > 0 {
+		fmt.Fprintf(columns, "\ton the base (%.7s)\twith the change\n", proof.BaseSHA)
+	}
+	for _, row := range rows {
 		const widest = 60
 		fmt.Fprintf(columns, "%s\t%s\t%s\n", strings.TrimSuffix(row.What+": "+shortened(oneLine(row.Name), widest), ": "), row.Base, oneLine(row.Change))
 	}
 	_ = columns.Flush() // A Builder takes all.
-	printField(out, "Proof", proof.Verdict()+": "+oneLine(proof.Reason), table.String())
+	if withVerdict {
+		printField(out, "Proof", proof.Verdict()+": "+oneLine(proof.Reason), table.String())
+	} else {
+		printField(out, "Tests", oneLine(proof.Reason), table.String())
+	}
 }
 
 // shortened keeps the end, where a test's own name is.

@@ -30,7 +30,10 @@ func (a *app) view(ref string) error {
 	}
 	a.printSummary(a.stdout, a.palette(), run)
 	printField(a.stdout, "Base", fmt.Sprintf("%.7s (%s) of %s", run.BaseSHA, run.Base, run.Repository))
-	printField(a.stdout, "Sandbox", append([]string{run.Sandbox.Mode}, run.Sandbox.Gaps...)...)
+	printField(a.stdout, "Sandbox", run.Sandbox.Mode)
+	if a.verbose {
+		printField(a.stdout, "", run.Sandbox.Gaps...)
+	}
 	var attempts, invocations []string
 	for _, attempt := range run.Attempts {
 		attempts = append(attempts, fmt.Sprintf("%d. %s: %s", attempt.Number, attempt.Model, attempt.Status))
@@ -45,9 +48,9 @@ func (a *app) view(ref string) error {
 		questions = append(questions, oneLine(fmt.Sprintf("%.60s: %s", q.Text, record.DescribeUsage(q.Usage))))
 	}
 	printField(a.stdout, "Asked", questions...)
-	printField(a.stdout, "Warnings", run.Warnings...)
+	printField(a.stdout, "Warnings", linesOf(run.Warnings, a.program.Rewrite)...)
 	if run.State.Ended() || a.controller.Interrupted(run) {
-		printNext(a.stdout, a.palette(), run)
+		a.printNext(a.stdout, a.palette(), run)
 	}
 	return nil
 }

@@ -83,6 +83,9 @@ func browser(ts *testscript.TestScript, args []string) {
 			}
 			return ""
 		})
+	case "do":
+		_, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("{"+args[1]+"}; true"))
+		ts.Check(err)
 	case "text":
 		text, err := chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.innerText ?? e.textContent).join("\n")`, args[1])))
 		ts.Check(err)

@@ -142,6 +142,7 @@ func setUp(env *testscript.Env) error {
 		"USER_CONFIG="+home+"/.config/gh-factory/config.yaml",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir),
 		"GH_TELEMETRY=false", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1",
+		"GH_EXTENSION=1", // As gh sets it for an extension.
 		"GOTOOLCHAIN=local",
 		"COPILOT_CLI_PATH="+cmp.Or(os.Getenv("COPILOT_CLI_PATH"), root+"/.tools/copilot/node_modules/.bin/copilot"),
 		"COPILOT_PKG_CACHE_HOME="+filepath.Join(cache, "copilot"),

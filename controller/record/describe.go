@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/runtime/agent"
+	"gh-factory/controller/config"
 )
 
 // Outcome words a check's result. A nil check did not run.
@@ -43,13 +43,18 @@ func (r *Run) Comparisons() []Comparison {
 	if candidate := r.Candidate(); candidate != nil {
 		after = candidate.Checks
 	}
+	return Compare(r.Baseline, after)
+}
+
+// Compare is Comparisons for any tree's checks.
+func Compare(before, after *CheckRun) []Comparison {
 	var rows []Comparison
-	for _, checks := range []*CheckRun{r.Baseline, after} {
+	for _, checks := range []*CheckRun{before, after} {
 		if checks == nil {
 			continue
 		}
 		for _, check := range checks.Results {
-			row := Comparison{check.Command, r.Baseline.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
+			row := Comparison{check.Command, before.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
 			if (check.Phase == PhaseBuild || check.Phase == PhaseVerify || !check.Passed) && !slices.Contains(rows, row) {
 				rows = append(rows, row)
 			}
@@ -71,30 +76,9 @@ func (r *Run) Assurance() string {
 		}
 		return "partly verified: some tests already failed on the base, and no other does"
 	case len(r.Commands.Verify) == 0:
-		return "unverified: there is no check to run; set repository.commands.verify"
+		return "unverified: there is no check to run; set repository.commands.verify in " + config.RepositoryFile
 	}
 	return "unverified: the checks have not passed on this change"
-}
-
-// DescribeUsage words a usage in one line. What was not reported is called unknown.
-func DescribeUsage(usage agent.Usage) string {
-	if usage.ModelCalls == 0 {
-		return "no model calls"
-	}
-	parts := []string{fmt.Sprintf("%d model calls", usage.ModelCalls), "tokens unknown", "cost unknown"}
-	if usage.ModelCalls == 1 {
-		parts[0] = "1 model call"
-	}
-	if tokens := usage.Tokens(); tokens != nil {
-		parts[1] = fmt.Sprintf("%d tokens", *tokens)
-	}
-	if usd := usage.USD(); usd != nil {
-		parts[2] = fmt.Sprintf("$%.2f of usage value", *usd)
-	}
-	if usage.PremiumRequests != nil {
-		parts = append(parts, fmt.Sprintf("premium requests: %.4g", *usage.PremiumRequests))
-	}
-	return strings.Join(parts, ", ")
 }
 
 // Describe words the outcome, with the checks that it is about.

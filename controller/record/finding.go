@@ -35,6 +35,8 @@ type Finding struct {
 	// Revision counts the entries of History, whose last is the present state.
 	Revision int               `json:"revision"`
 	History  []FindingRevision `json:"history"`
+	// Outdated is set on a copy that is shown with a later change, which no longer has its line.
+	Outdated bool `json:"-"`
 }
 
 // FindingState is all that a revision can change.
@@ -67,6 +69,30 @@ func (f FindingState) Place() string {
 		return f.Path
 	}
 	return fmt.Sprintf("%s:%d", f.Path, f.Line)
+}
+
+// Where is Place, and says when that is outdated.
+func (f Finding) Where() string {
+	if f.Outdated {
+		return f.Place() + " (outdated)"
+	}
+	return f.Place()
+}
+
+// RaisedOn is the attempt whose lines the finding's place counts, or nil.
+func (r *Run) RaisedOn(f Finding) *Attempt {
+	attempts, place := 0, FindingState{Line: -1}
+	for _, revision := range f.History {
+		if revision.Path != place.Path || revision.Line != place.Line {
+			attempts, place = revision.Attempts, revision.FindingState
+		}
+	}
+	for i, attempt := range slices.Backward(r.Attempts[:max(0, min(attempts, len(r.Attempts)))]) {
+		if attempt.Patch != "" {
+			return &r.Attempts[i]
+		}
+	}
+	return nil
 }
 
 // Blocks reports whether the finding holds the change back.

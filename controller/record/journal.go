@@ -32,11 +32,13 @@ const (
 
 // Event is a line of events.jsonl.
 type Event struct {
-	Time       time.Time    `json:"time"`
-	Kind       EventKind    `json:"kind"`
-	State      State        `json:"state"`
-	Text       string       `json:"text,omitempty"`
-	Failed     bool         `json:"failed,omitempty"`
+	Time   time.Time `json:"time"`
+	Kind   EventKind `json:"kind"`
+	State  State     `json:"state"`
+	Text   string    `json:"text,omitempty"`
+	Failed bool      `json:"failed,omitempty"`
+	// Doubtful marks a result that lets the run go on, and is no success.
+	Doubtful   bool         `json:"doubtful,omitempty"`
 	Invocation int          `json:"invocation,omitempty"`
 	Usage      *agent.Usage `json:"usage,omitempty"`
 	// Source tells an observer which of several runs the event is of. It is not stored.

@@ -103,6 +103,9 @@ func (l *Lease) Commit(encoded []byte) error { return l.WriteFile(RunFile, encod
 
 // WriteFile replaces a file of the run's folder atomically.
 func (l *Lease) WriteFile(name string, data []byte) error {
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("the record names the file %q, which is outside the run's folder: start a new run", name)
+	}
 	path := filepath.Join(l.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

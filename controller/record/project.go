@@ -2,6 +2,8 @@ package record
 
 import (
 	"fmt"
+
+	"gh-factory/runtime/agent"
 )
 
 // Project is a goal that is split into tasks, each of which is a run of its own.
@@ -42,6 +44,8 @@ type ProjectTask struct {
 	Run   string `json:"run"`
 	After int    `json:"after"`
 	Used  Tally  `json:"used"`
+	// Asked is what the questions about its run used.
+	Asked agent.Usage `json:"asked,omitzero"`
 }
 
 // Task returns the task of this id, or nil.

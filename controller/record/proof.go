@@ -87,6 +87,14 @@ func (w Weakening) What() string {
 	}[w.Kind]
 }
 
+// Sentence says what happened to the subject.
+func (w Weakening) Sentence() string {
+	return fmt.Sprintf(map[WeakeningKind]string{
+		WeakenedDeleted: "The change deletes %s", WeakenedSkipped: "The change skips %s", WeakenedNotCollected: "The change keeps %s from being run",
+		WeakenedAssertion: "The old version of %s fails on this change", WeakenedDefinition: "The change edits a check, %s",
+	}[w.Kind], w.Subject) + strings.TrimRight(": "+w.Detail, ":. ") + "."
+}
+
 // TestCounts leave out a test that has cases, and count those.
 type TestCounts struct {
 	Passed  int `json:"passed"`
@@ -96,7 +104,7 @@ type TestCounts struct {
 
 func (c *TestCounts) String() string {
 	if c == nil {
-		return "no result for each test"
+		return "not counted"
 	}
 	text := fmt.Sprintf("%d passed", c.Passed)
 	if c.Failed > 0 {
@@ -155,7 +163,7 @@ func (p *Proof) Table() (rows []Evidence) {
 		rows = append(rows, row)
 	}
 	add("Flaky", p.Flaky, "no failure", "failed, then passed")
-	add("Mended", p.Mended, "fails", "passes")
+	add("Now passes", p.Mended, "fails", "passes")
 	add("Already failing", p.AlreadyFailing, "fails", "fails")
 	return append(rows, Evidence{"All tests", "", p.Before.String(), p.After.String()})
 }

@@ -117,8 +117,26 @@ type Run struct {
 	Planning *Planning `json:"planning"`
 	// Questions are those that people asked about the run.
 	Questions []Question `json:"questions"`
+	// Applied is nil until apply has put a change on a branch.
+	Applied *LocalBranch `json:"applied,omitempty"`
 	// Ask names the label or comment that a backlog worker last took the run up for.
 	Ask string `json:"ask,omitempty"`
+}
+
+// LocalBranch is where apply last put a run's change. Tree is that change.
+type LocalBranch struct {
+	Repository string `json:"repository"`
+	Branch     string `json:"branch"`
+	Commit     string `json:"commit"`
+	Tree       string `json:"tree"`
+}
+
+// AppliedBranch is empty unless a branch holds the run's present change.
+func (r *Run) AppliedBranch() string {
+	if r.Applied == nil || r.Applied.Tree != r.Tree {
+		return ""
+	}
+	return r.Applied.Branch
 }
 
 // Task is what was asked for.
@@ -147,7 +165,7 @@ type Planning struct {
 	Plan json.RawMessage `json:"plan,omitempty"`
 }
 
-// Question is a conversation about the run, which is no part of it. Its usage is not in the run's.
+// Question is a conversation about the run, which is no part of it. Its usage counts in the run's total, and not against its caps.
 type Question struct {
 	Text      string      `json:"text"`
 	Answer    string      `json:"answer"`
@@ -172,9 +190,6 @@ type Sandbox struct {
 func (r *Run) SetCaps(given config.Budget) {
 	r.Settings.Budget, r.Caps = r.Settings.Budget.With(given), r.Caps.With(given)
 }
-
-// TotalUsage also has that of a project's tasks.
-func (r *Run) TotalUsage() agent.Usage { return r.Usage.Plus(r.Project.Used().Usage) }
 
 // find returns the first item that matches, in its place in the list, or nil.
 func find[T any](list []T, match func(T) bool) *T {

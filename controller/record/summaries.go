@@ -16,7 +16,7 @@ import (
 
 const (
 	// summaryFormat seeds the cache's checksum, so a cache of another format counts as damaged.
-	summaryFormat = Format<<16 | 1
+	summaryFormat = Format<<16 | 2
 	// minCacheAge is longer than a file system's tick, within which a record could change and keep its time.
 	minCacheAge = 2 * time.Second
 )
@@ -85,6 +85,8 @@ func (s Store) summarise(id string) (*Summary, error) {
 	summary := run.Summary()
 	if died && summary.Outcome == Running {
 		summary.Outcome = Interrupted
+	} else if summary.Outcome == Running {
+		summary.Seconds += time.Since(run.UpdatedAt).Seconds()
 	}
 	return summary, nil
 }

@@ -20,9 +20,12 @@ const (
 	Interrupted Outcome = "interrupted"
 )
 
+// TakenByHand is the outcome of a run that stopped short, and whose change a person then applied.
+const TakenByHand Outcome = "applied"
+
 // Outcomes lists them all, in the order in which they are shown.
 func Outcomes() []Outcome {
-	return []Outcome{Outcome(Done), Outcome(NeedsHuman), Outcome(Failed), Interrupted, Outcome(Cancelled), Outcome(Waiting), Running}
+	return []Outcome{Outcome(Done), Outcome(NeedsHuman), Outcome(Failed), Interrupted, Outcome(Cancelled), Outcome(Waiting), Running, TakenByHand}
 }
 
 // Summary is the little that lists and statistics need of a run. Raise summaryFormat when it, or its making, changes.
@@ -43,7 +46,12 @@ type Summary struct {
 	// Unverified is set on a finished change of which the checks show nothing.
 	Unverified bool
 	Proof      ProofStatus
-	// Uses are the run's own. Tasks are what a project noted of its tasks.
+	Weakened   int
+	// Branch is where the change was applied.
+	Branch string
+	// TaskTitles has a line for each of a project's tasks, with its id and that of its run.
+	TaskTitles string
+	// Uses are the run's own, without those that a script played. Tasks are what a project noted of its tasks.
 	Uses  []Use
 	Tasks []TaskUse
 }
@@ -75,7 +83,7 @@ func (s *Summary) Repository() string {
 // Summary takes a run that has not ended to be running.
 func (r *Run) Summary() *Summary {
 	s := &Summary{
-		ID: r.ID, Parent: r.Parent, Title: r.Task.Title, Outcome: Running, Stage: r.Stage, Reason: r.Reason, Next: r.Next,
+		ID: r.ID, Parent: r.Parent, Title: r.Task.Title, Outcome: Running, Stage: r.Stage, Reason: r.Standing().Reason, Next: r.Next, Branch: r.AppliedBranch(),
 		CreatedAt: r.CreatedAt, Seconds: r.Seconds, Clone: r.Repository, Remote: r.MirrorOf,
 		Rehearsal: r.Runtime == RuntimeFake, Project: r.Project != nil, Changed: r.State == Done && r.Tree != "",
 		Repaired: slices.ContainsFunc(r.Attempts, func(a Attempt) bool {
@@ -83,7 +91,9 @@ func (r *Run) Summary() *Summary {
 		}),
 	}
 	s.Unverified = s.Changed && r.Verification == Unverified
-	if r.State.Ended() {
+	if r.TakenByHand() {
+		s.Outcome = TakenByHand
+	} else if r.State.Ended() {
 		s.Outcome = Outcome(r.State)
 	}
 	// These two end with exit status 0, and go on only when a person says so.
@@ -91,7 +101,7 @@ func (r *Run) Summary() *Summary {
 		s.Outcome, s.Changed = Outcome(NeedsHuman), false
 	}
 	if r.Hold != nil {
-		s.Cause, s.Reason = r.Hold.Cause, strings.Join(append([]string{r.Reason}, r.Hold.Questions...), "\n")
+		s.Cause, s.Reason = r.Hold.Cause, strings.Join(append([]string{s.Reason}, r.Hold.Questions...), "\n")
 	}
 	const longest = 1000
 	s.Reason = fmt.Sprintf("%.*s", longest, s.Reason)
@@ -101,21 +111,29 @@ func (r *Run) Summary() *Summary {
 		s.Remote = cmp.Or(s.Remote, r.Task.Issue.Repository)
 	}
 	if r.Proof != nil {
-		s.Proof = r.Proof.Status
+		s.Proof, s.Weakened = r.Proof.Status, len(r.Proof.Weakened)
 	}
 	for _, i := range r.Invocations {
 		if i.Status == InvocationRunning {
 			i.Usage = agent.Usage{ModelCalls: 1} // Until it ends, its usage is only in the journal.
 		}
-		s.Uses = append(s.Uses, useOf(i.Role, i.Model, i.Seconds, i.Usage))
+		if !s.Rehearsal {
+			s.Uses = append(s.Uses, useOf(i.Role, i.Model, i.Seconds, i.Usage))
+		}
 	}
 	for _, q := range r.Questions {
-		s.Uses = append(s.Uses, useOf("explainer", q.Model, q.Seconds, q.Usage))
+		if q.Runtime != RuntimeFake {
+			s.Uses = append(s.Uses, useOf("explainer", q.Model, q.Seconds, q.Usage))
+		}
 	}
 	if r.Project != nil {
 		for _, task := range r.Project.Tasks {
-			if task.Used.Usage.ModelCalls > 0 {
-				s.Tasks = append(s.Tasks, TaskUse{task.Run, useOf("removed task", "unknown", task.Used.Minutes*60, task.Used.Usage)})
+			s.TaskTitles += fmt.Sprintln(task.ID, task.Title, task.Run)
+			if task.Used.Usage.ModelCalls > 0 && !s.Rehearsal {
+				s.Tasks = append(s.Tasks, TaskUse{task.Run, useOf("removed task", unknown, task.Used.Minutes*60, task.Used.Usage)})
+			}
+			if task.Asked.ModelCalls > 0 {
+				s.Tasks = append(s.Tasks, TaskUse{task.Run, useOf("explainer", unknown, 0, task.Asked)})
 			}
 		}
 	}

@@ -52,6 +52,9 @@ func Measure(works []*Work, filter Filter) *Report {
 		if w.Rehearsal == filter.Rehearsals {
 			r.add(w)
 		}
+		if !filter.Rehearsals {
+			r.addUsage(w)
+		}
 	}
 	sortShares(r.ByRole)
 	sortShares(r.ByModel)
@@ -71,13 +74,17 @@ func having(works []*Work, outcome record.Outcome) []*Work {
 	return found
 }
 
-func (r *Report) add(w *Work) {
-	r.Runs, r.Seconds = r.Runs+1, r.Seconds+w.Seconds
-	r.Outcomes[slices.IndexFunc(r.Outcomes, func(c Count) bool { return c.Outcome == w.Outcome })].Runs++
+// addUsage also takes a rehearsal, as a real model may have been asked about it.
+func (r *Report) addUsage(w *Work) {
 	for _, use := range w.uses() {
 		r.Usage.add(w, use)
 		r.ByRole, r.ByModel = addShare(r.ByRole, use.Role, w, use), addShare(r.ByModel, use.Model, w, use)
 	}
+}
+
+func (r *Report) add(w *Work) {
+	r.Runs, r.Seconds = r.Runs+1, r.Seconds+w.Seconds
+	r.Outcomes[slices.IndexFunc(r.Outcomes, func(c Count) bool { return c.Outcome == w.Outcome })].Runs++
 	if !w.ownChange() {
 		return
 	}

@@ -39,12 +39,7 @@ func (f Figure) MarshalJSON() ([]byte, error) {
 }
 
 // Dollars is "$1.20", "≥ $1.20" when some is unknown, or "unknown".
-func (f Figure) Dollars() string {
-	if f.Known > 0 && f.Known < 0.005 {
-		return f.word(fmt.Sprintf("$%.4f", f.Known))
-	}
-	return f.word(fmt.Sprintf("$%.2f", f.Known))
-}
+func (f Figure) Dollars() string { return record.Dollars(f.Known, f.UnknownRuns > 0) }
 
 // Count is like Dollars, for tokens and requests.
 func (f Figure) Count() string {
@@ -59,14 +54,7 @@ func (f Figure) Count() string {
 	return f.word(fmt.Sprintf("%.5g", f.Known))
 }
 
-func (f Figure) word(known string) string {
-	if f.unknown() {
-		return "unknown"
-	} else if f.UnknownRuns > 0 {
-		return "≥ " + known
-	}
-	return known
-}
+func (f Figure) word(known string) string { return record.Partly(known, f.Known, f.UnknownRuns > 0) }
 
 // Usage is what conversations took. USD is their usage value, which is not an invoice.
 type Usage struct {
@@ -102,7 +90,7 @@ func addShare(shares []Share, name string, w *Work, use record.Use) []Share {
 
 func sortShares(shares []Share) {
 	slices.SortFunc(shares, func(a, b Share) int {
-		return cmp.Or(cmp.Compare(b.USD.Known, a.USD.Known), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.USD.Known, a.USD.Known), cmp.Compare(b.Tokens.Known, a.Tokens.Known), cmp.Compare(a.Name, b.Name))
 	})
 }
 

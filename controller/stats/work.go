@@ -4,6 +4,7 @@ package stats
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"gh-factory/controller/record"
@@ -38,11 +39,8 @@ func Select(history []*record.Summary, filter Filter) []*Work {
 	return chosen
 }
 
-// uses has each conversation once, and none of a rehearsal. What a project noted stands in for a task whose record is gone.
+// uses has each conversation once. What a project noted stands in for a task whose record is gone.
 func (w *Work) uses() []record.Use {
-	if w.Rehearsal {
-		return nil
-	}
 	uses := slices.Clip(w.Uses)
 	for _, task := range w.tasks {
 		uses = append(uses, task.Uses...)
@@ -65,10 +63,18 @@ func (w *Work) Usage() (usage Usage) {
 
 // Cost words the usage value.
 func (w *Work) Cost() string {
-	if w.Rehearsal {
+	if w.isFree() {
 		return "rehearsal"
 	}
 	return w.Usage().USD.Dollars()
+}
+
+// isFree is false for a rehearsal about which a real model was asked.
+func (w *Work) isFree() bool { return w.Rehearsal && len(w.uses()) == 0 }
+
+// Mentions reports whether the words are in the title or id of the run, or of one of its tasks.
+func (w *Work) Mentions(words string) bool {
+	return strings.Contains(strings.ToLower(w.Title+"\n"+w.ID+"\n"+w.TaskTitles), strings.ToLower(words))
 }
 
 // ownChange is false for work on another run's change.
@@ -81,7 +87,7 @@ func (w *Work) repaired() bool {
 // MarshalJSON writes what status promises of a run.
 func (w *Work) MarshalJSON() ([]byte, error) {
 	var usd *Figure
-	if !w.Rehearsal {
+	if !w.isFree() {
 		usd = new(w.Usage().USD)
 	}
 	return json.Marshal(struct {

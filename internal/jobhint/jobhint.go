@@ -13,6 +13,8 @@ func hints() [][2]string {
 	return [][2]string{
 		{`--runtime\b`, "--runtime is the input runtime, which FACTORY_RUNTIME sets in the workflow that init writes"},
 		{`--model-profile\b`, "--model-profile is the input model-profile"},
+		{`--allow-weakened\b`, "--allow-weakened is the input allow-weakened"},
+		{`--kind\b`, "--kind is the input kind"},
 		{`--script\b`, "--script is the input script"},
 		{`--pr\b`, "--pr is the admit job's input pr"},
 		{`\byour (own )?config\.yaml|\bthe --config\b`, "your own settings go in the input settings, which FACTORY_SETTINGS sets in the workflow that init writes"},

@@ -105,7 +105,7 @@ func (h *Host) End(ctx context.Context, s *engine.Session, cause error) (*record
 	handsOn := h.Phase == uploads.PhaseAdmit && stop.StateOf(cause) == record.Waiting && s.Claim.Ledger != nil
 	run, err := s.Conclude(ctx, cause, !handsOn)
 	// A job that was refused the task has nothing to hand on. Run again, it would replace the upload that the ledger names.
-	if err == nil && (s.Run.Publishing == nil || s.Claim.Ledger != nil || h.Phase == uploads.PhaseBuild) {
+	if err == nil && s.Run.Parent == "" && (s.Run.Publishing == nil || s.Claim.Ledger != nil || h.Phase == uploads.PhaseBuild) {
 		h.Uploaded, err = uploads.Pack(run, h.Uploads, h.Phase)
 		s.Claim.Upload = h.Uploaded
 	}

@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/stop"
@@ -27,7 +28,7 @@ const (
 		Attempts Findings Invocations Usage Warnings Polish ModelsFrom`
 	// takeWork makes exceptions of Route, Implied and the models in Settings. The publish job works out Commands and Proof itself.
 	fromAdmit = `Format ID Dir CreatedAt Task Repository MirrorOf Base BaseSHA Runtime Script ModelProfile OwnProvider Settings Caps Commands
-		Route Implied Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask`
+		Route Implied Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied`
 )
 
 func merge(built, admitted *record.Run) (record.Run, error) {
@@ -88,6 +89,7 @@ func takeWork(built, admitted *record.Run) error {
 			known = admitted.Attempts[i]
 		}
 		if attempt.Number != i+1 || !objectID.MatchString(attempt.Tree) || attempt.Parent != known.Parent || attempt.Tree != known.Tree ||
+			attempt.Patch != "" && attempt.Patch != patches.File(&attempt) ||
 			attempt.Carried != known.Carried || !slices.Equal(attempt.Conflicts, known.Conflicts) || !slices.Equal(attempt.Files, known.Files) {
 			return fmt.Errorf("the upload was refused: its attempt %d is not one that the build job could have made", i+1)
 		}

@@ -47,7 +47,7 @@ func accountOf(run *record.Run) account {
 	task := run.Task
 	a := account{
 		Title: task.Title, Description: task.Description, Answers: task.Answers, Notes: task.Notes, State: run.State, Stage: run.Stage,
-		Usage: record.DescribeUsage(run.TotalUsage()), PullRequest: run.PullRequest,
+		Usage: run.DescribeUsage(), PullRequest: run.PullRequest,
 	}
 	// A failure's later lines are a command's output, and a project repeats those of its tasks.
 	if a.Reason = run.Reason; run.State == record.Failed || run.Hold != nil && run.Hold.Cause == record.CauseTasks {

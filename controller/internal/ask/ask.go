@@ -85,8 +85,24 @@ func Ask(ctx context.Context, e *engine.Engine, ref string, inquiry Inquiry) (re
 	})
 	if storeErr == nil {
 		question = stored.Questions[len(stored.Questions)-1]
+		chargeProject(context.WithoutCancel(ctx), e.Machine, stored)
 	}
 	return question, errors.Join(err, storeErr)
+}
+
+// chargeProject lets the project's own record add up to all that it cost.
+func chargeProject(ctx context.Context, m *target.Machine, run *record.Run) {
+	if run.Parent == "" {
+		return
+	}
+	_, _ = runlog.Amend(ctx, m, run.Parent, func(whole *record.Run) error { // A task whose project is gone stands by itself.
+		for i, task := range cmp.Or(whole.Project, &record.Project{}).Tasks {
+			if task.Run == run.ID {
+				whole.Project.Tasks[i].Asked = run.Asked()
+			}
+		}
+		return nil
+	})
 }
 
 // scratchRun makes the record that holds the conversation. In a clean room, the run's clone need not be there.

@@ -97,6 +97,7 @@ func (c *Checker) warnOfStart(ctx context.Context) error {
 		c.log.Warn("this is a rehearsal on the fake runtime: no model ran; use --runtime copilot for real work")
 	}
 	c.log.Warn(c.target.Settings.Warnings...)
+	c.log.Warn(c.target.UnreadSettings(ctx)...)
 	dirty, err := c.target.Clone.HasUncommittedChanges(ctx)
 	if dirty {
 		c.log.Warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", c.run.BaseSHA))
@@ -113,7 +114,7 @@ func (c *Checker) Profile(context.Context) (summary string, _ error) {
 		return "", err
 	}
 	if len(c.commands.Verify) == 0 {
-		c.log.Warn("no check is configured or detected, so the change will be unverified: set repository.commands.verify")
+		c.log.Warn("no check is configured or detected, so the change will be unverified: " + c.target.HowToAddACheck())
 	}
 	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
 	return summary, c.log.WriteJSON(record.ProfileFile, found)

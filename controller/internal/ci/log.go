@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cli/go-gh/v2/pkg/text"
+
 	"gh-factory/runtime/toolbox"
 )
 
@@ -48,6 +50,27 @@ func Failures(output string) string {
 	}
 	return shorten(failing)
 }
+
+// Telling keeps a handful of lines, from the first that opens a failure. Without one, it keeps the last.
+func Telling(output string) []string {
+	const most, longestLine = 6, 200
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	from := max(0, len(lines)-most)
+	for _, marks := range []*regexp.Regexp{cause, verdict, telling} {
+		if i := slices.IndexFunc(lines, func(line string) bool { return marks.MatchString(line) && !passing.MatchString(line) }); i >= 0 {
+			from = min(i, from)
+			break
+		}
+	}
+	lines = lines[from:min(from+most, len(lines))]
+	for i, line := range lines {
+		lines[i] = text.Truncate(longestLine, strings.TrimRight(line, " \t\r"))
+	}
+	return lines
+}
+
+// cause is where pytest and Jest say what went wrong, which is far below where they open a failure.
+var cause = regexp.MustCompile(`^(>   |E   )|^\s*● \S`)
 
 // routine is a line by which a runner reports a pass or progress, and nothing else.
 var routine = regexp.MustCompile(`^(ok  \t|\?   \t|=== (RUN|PAUSE|CONT|NAME) |PASS\b|\s*--- (PASS|SKIP): |\s*[✓✔√] |\s+(PASS \[|Compiling |Download(ing|ed) )|\[INFO\] Download)|` +

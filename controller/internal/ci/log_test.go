@@ -59,3 +59,18 @@ func TestFailuresKeepsTheFailureAmongNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestTellingLinesHoldTheCause(t *testing.T) {
+	noise := strings.Repeat("noise\n", 30)
+	for want, output := range map[string]string{
+		"got 2, want 3":        noise + "--- FAIL: TestPages (0.00s)\n    pages_test.go:9: got 2, want 3\n" + noise,
+		"E   assert 2 == 3":    "=== FAILURES ===\n___ test_pages ___\n" + noise + ">   assert pages() == 3\nE   assert 2 == 3\n" + noise,
+		"Received: 2":          "FAIL pages.test.js\n" + noise + "  ● counts pages\n\n    Expected: 3\n    Received: 2\n" + noise,
+		"undefined: total":     noise + "./pages.go:3:9: undefined: total\n" + noise,
+		"the only odd ending.": noise + "the only odd ending.\n",
+	} {
+		if got := Telling(output); len(got) > 6 || !strings.Contains(strings.Join(got, "\n"), want) {
+			t.Errorf("want %q among %q", want, got)
+		}
+	}
+}

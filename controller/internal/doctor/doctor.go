@@ -36,13 +36,15 @@ type Diagnosis struct {
 	Name   string `json:"name"`
 	Status Health `json:"status"`
 	Detail string `json:"detail"`
+	// Brief is the detail without its fine print, or empty when it has none.
+	Brief string `json:"-"`
 }
 
 type diagnoses []Diagnosis
 
 // add reports whether the prerequisite is met.
 func (all *diagnoses) add(name, detail string, err error) bool {
-	diagnosis := Diagnosis{name, HealthOK, detail}
+	diagnosis := Diagnosis{Name: name, Status: HealthOK, Detail: detail}
 	if err != nil {
 		diagnosis.Status, diagnosis.Detail = HealthFailed, err.Error()
 	}
@@ -52,7 +54,7 @@ func (all *diagnoses) add(name, detail string, err error) bool {
 
 func (all *diagnoses) warn(name string, warnings ...string) {
 	for _, warning := range warnings {
-		*all = append(*all, Diagnosis{name, HealthWarning, warning})
+		*all = append(*all, Diagnosis{Name: name, Status: HealthWarning, Detail: warning})
 	}
 }
 
@@ -83,6 +85,9 @@ func diagnose(ctx context.Context, e *engine.Engine, request engine.Request, asA
 	}
 	configured := all.add("config", "valid", t.Configure(ctx, request.ModelProfile))
 	all.warn("config", t.Settings.Warnings...)
+	if t.Clone != nil {
+		all.warn("config", t.UnreadSettings(ctx)...)
+	}
 	dir, err := scratchWorkDir(e.WorkDir(""))
 	if all.add("data folder", e.DataDir, err) {
 		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
@@ -127,9 +132,10 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	}
 	detail := strings.Join(append([]string{string(w.Sandbox.Mode())}, w.Sandbox.Gaps()...), "\n")
 	if w.Sandbox.Mode() == sandbox.ModeNone {
-		all.warn("sandbox", detail)
+		all.warn("sandbox", detail+"\nTo confine them, remove sandbox.mode from your settings.")
 	} else {
 		all.add("sandbox", detail, nil)
+		(*all)[len(*all)-1].Brief = string(w.Sandbox.Mode())
 	}
 	for _, name := range t.Settings.Sandbox.Copy {
 		if err := w.Copy(t.Clone, name); err != nil {
@@ -139,7 +145,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	all.warn("profile", w.Base.Profile.Warnings...)
 	commands := target.CommandsInForce(t.Settings.Repository.Commands, w.Base.Profile.Commands)
 	if len(commands.Verify) == 0 {
-		all.warn("checks", "none is configured or detected, so changes will be unverified: set repository.commands.verify")
+		all.warn("checks", "none is configured or detected, so changes will be unverified: "+t.HowToAddACheck())
 	} else {
 		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
 	}

@@ -79,13 +79,13 @@ func (s *Session) runStages(ctx context.Context, own Stages) error {
 		outcome.Err, outcome.Used = err, s.meter.Used()
 		at, tree := s.Run.State, s.Run.Tree
 		decision := s.Apply(outcome)
-		if s.Log.Warn(decision.Warnings...); s.Run.Tree != tree {
+		if s.Log.WarnAt(at, decision.Warnings...); s.Run.Tree != tree {
 			decision.Stop = patches.ShowCandidate(s.Log)
 		}
 		if decision.Stop != nil {
 			return decision.Stop
 		}
-		s.Log.Emit(record.Event{Kind: record.EventResult, State: at, Text: decision.Summary, Failed: decision.Failed})
+		s.Log.Emit(record.Event{Kind: record.EventResult, State: at, Text: decision.Summary, Failed: decision.Failed, Doubtful: decision.Doubtful})
 		// The last stage's commit is the run's ending. Both take in what people have added.
 		if decision.Done {
 			s.Log.ReadEdits()

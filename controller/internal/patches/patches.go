@@ -29,7 +29,7 @@ func Store(ctx context.Context, log *runlog.Log, w *workspace.Workspace, attempt
 	if attempt.Violations = violations; err != nil || len(violations) > 0 {
 		return err
 	}
-	attempt.Patch, attempt.PatchDigest = Dir(attempt)+"/"+record.PatchFile, Digest(patch)
+	attempt.Patch, attempt.PatchDigest = File(attempt), Digest(patch)
 	if err := errors.Join(log.Lease.WriteFile(attempt.Patch, patch), log.Lease.WriteFile(record.PatchFile, patch)); err != nil {
 		return err
 	}
@@ -44,6 +44,9 @@ func Dir(attempt *record.Attempt) string {
 	}
 	return fmt.Sprintf("attempts/%d", attempt.Number)
 }
+
+// File is the attempt's patch, within the run's folder.
+func File(attempt *record.Attempt) string { return Dir(attempt) + "/" + record.PatchFile }
 
 // Digest names content by its hash.
 func Digest(packed []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(packed)) }

@@ -183,8 +183,10 @@ func (t *transition) prove(Outcome) verdict {
 }
 
 // DescribeProof words a proof in one line.
-func DescribeProof(p *record.Proof) string {
-	summary := p.Verdict() + ": " + p.Reason
+func DescribeProof(p *record.Proof) string { return p.Verdict() + ": " + describeEvidence(p) }
+
+func describeEvidence(p *record.Proof) string {
+	summary := p.Reason
 	if len(p.Weakened) > 0 {
 		summary += "; " + text.Pluralize(len(p.Weakened), "check") + " weakened"
 	}
@@ -200,7 +202,8 @@ func (t *transition) measure(o Outcome) verdict {
 		}
 		o.Summary = "nothing newly fails"
 	case record.Prove:
-		if o.Summary = DescribeProof(t.change.Proof); t.change.Proof.Missing() {
+		// The verdict follows, and also weighs the checks.
+		if o.Summary = describeEvidence(t.change.Proof); t.change.Proof.Missing() {
 			o.Signal = repair
 		}
 	}

@@ -106,12 +106,12 @@ func TestLimits(t *testing.T) {
 	spentEarlier := func(run *record.Run) { run.Publishing = &record.Publishing{Earlier: record.Tally{Attempts: 6}} }
 	decide(t, []row{
 		{"one attempt is left", at(record.Implement, two, failed), enter, "implement"},
-		{"none is", at(record.Implement, two, failed, failed), enter, "hold attempts, next=apply_unreviewed, text~this failed: make test"},
+		{"none is", at(record.Implement, two, failed, failed), enter, "hold attempts, next=resume, text~this failed: make test"},
 		{"the last was rejected", at(record.Implement, two, failed, rejected, reviewersFinding), enter, "hold attempts, text~F1 it panics"},
 		{"the last stalled on a finding", at(record.Implement, two, rejected, attempt(record.AttemptStalled), reviewersFinding), enter, "hold attempts, text~stayed open: F1"},
 		{"the last was unproven", at(record.Implement, two, failed, attempt(record.AttemptUnproven, unproven)), enter, "hold attempts, text~no test fails"},
 		{"the last met a gate", at(record.Implement, two, failed, attempt(record.AttemptGateFailed, violates(record.GateSize))), enter, "hold attempts, text~size objects"},
-		{"there is no change to finish", at(record.Implement, maxAttempts(1), attempt(record.AttemptEmpty, empty)), enter, "hold attempts, next=start_again, text~no file changed"},
+		{"there is no change to finish", at(record.Implement, maxAttempts(1), attempt(record.AttemptEmpty, empty)), enter, "hold attempts, next=resume, text~no file changed"},
 		{"an approved change needs more", at(record.Implement, two, failed, approved), enter, "hold attempts, next=resume, raise=4"},
 		{"so does a pull request", at(record.Implement, two, approved, published, failed), enter, "hold attempts, next=resume, raise=4"},
 		{"earlier runs used them all", at(record.Triage, spentEarlier), enter, "hold attempts, next=resume, raise=12"},

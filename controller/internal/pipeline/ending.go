@@ -21,7 +21,7 @@ func (e Ended) decide(t *transition) {
 	next := record.Step{Action: record.ActionResume}
 	switch run.State = how.State; how.State {
 	case record.Done:
-		if run.Reason, next = t.doneReason(), (record.Step{}); run.PullRequest == nil {
+		if run.Reason, next = run.Standing().Reason, (record.Step{}); run.PullRequest == nil {
 			next.Action = record.ActionApply
 		}
 	case record.Waiting:
@@ -58,30 +58,22 @@ func (t *transition) actionForHold() record.Action {
 	return record.ActionStartAgain
 }
 
-// advise offers a project's task nothing but to resume, as its project delivers its change, and offers to apply only a change that there is.
+// advise offers a project's task nothing but to resume, as its project delivers its change, and offers to apply only a change that there is, and only once.
 func (t *transition) advise(next record.Step) {
 	applies := next.Action == record.ActionApply || next.Action == record.ActionApplyUnreviewed
-	if t.run.Parent != "" && !next.Resumes() || applies && t.run.Tree == "" {
+	if t.run.Parent != "" && !next.Resumes() || applies && (t.run.Tree == "" || t.run.AppliedBranch() != "") {
 		next = record.Step{}
 	}
 	t.run.NextStep, t.Advised = next, true
 }
 
-func (t *transition) doneReason() string {
-	attempt := t.change
-	if attempt == nil {
-		return "no change is needed by any of the project's tasks"
+// ChangeApplied is a person's taking the change to a local branch.
+type ChangeApplied struct{ To record.LocalBranch }
+
+// A run that has a pull request or a project still has that to see to.
+func (e ChangeApplied) decide(t *transition) {
+	run := t.run
+	if run.Applied = &e.To; run.State.Ended() && run.Tree == e.To.Tree && run.PullRequest == nil && run.Parent == "" && (run.State != record.Done || run.Reviewed()) {
+		t.advise(record.Step{})
 	}
-	if attempt.Status == record.AttemptNotNeeded {
-		return "no change is needed: " + attempt.Summary
-	}
-	if pull := t.run.PullRequest; pull != nil && pull.CI != nil {
-		return "the change is published, and " + pull.CI.Describe()
-	} else if pull != nil {
-		return "the change is published; CI was not watched"
-	}
-	if !attempt.Review.Approved {
-		return "no blocking finding is open; the reviewer's late findings stand as advice"
-	}
-	return "the change was reviewed and approved"
 }

@@ -17,7 +17,7 @@ func TestEnded(t *testing.T) {
 	hold := func(cause record.Cause) pipeline.Ended { return by(stop.Holdf(cause, "why")) }
 	toApprove := func(run *record.Run) { run.NextStep.Action = record.ActionApprove }
 	decide(t, []row{
-		{"approved", at(record.Review, approved), done, "done, next=apply, advised=true, stage=review, text~reviewed and approved"},
+		{"approved", at(record.Review, approved), done, "done, next=apply, advised=true, stage=review, text~the reviewer approved"},
 		{"with late findings", at(record.Review, attempt(record.AttemptApproved, reviewed(false, true))), done, "done, text~advice"},
 		{"no change is needed", at(record.Implement, attempt(record.AttemptNotNeeded, empty)), done, "done, next=, text~no change is needed: its account"},
 		{"by any task", at(record.Tasks, project), done, "done, next=, text~project's tasks"},

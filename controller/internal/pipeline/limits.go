@@ -20,22 +20,21 @@ const (
 
 func (t *transition) checkLimits() error {
 	if len(ReviewRounds(t.run)) >= maxReviewRounds {
-		return stop.Holdf(record.CauseReviewRounds, "the reviewer still blocks the change after %d rounds: %s", maxReviewRounds, BlockingFindings(t.run))
+		return stop.Holdf(record.CauseReviewRounds, "the reviewer still blocks the change after %d rounds: %s", maxReviewRounds, t.run.BlockingFindings())
 	}
 	used, limit := budget.TaskTally(t.run).Attempts, t.run.Settings.Budget.MaxAttempts
 	if used < limit {
 		return nil
 	}
-	reason := fmt.Sprintf("all %d attempts are used", used)
-	stuck := t.change != nil && t.change.Carried == "" && t.change.Status != record.AttemptApproved
-	if stuck {
-		reason += "; in the last, " + shortfall(t.run, t.change)
+	reason, last := fmt.Sprintf("all %d attempts are used", used), "the last"
+	if used == 1 {
+		reason, last = "its one attempt is used", "that one"
+	}
+	if t.change != nil && t.change.Carried == "" && t.change.Status != record.AttemptApproved {
+		reason += "; in " + last + ", " + shortfall(t.run, t.change)
 	}
 	held := stop.Holdf(record.CauseAttempts, "%s", reason)
-	// Finishing by hand is no way on for a pull request that is open.
-	if !stuck || t.run.PullRequest != nil {
-		held.Next = record.Step{Action: record.ActionResume, Raise: config.Budget{MaxAttempts: used + limit}}
-	}
+	held.Next = record.Step{Action: record.ActionResume, Raise: config.Budget{MaxAttempts: used + limit}}
 	return held
 }
 
@@ -43,11 +42,11 @@ func (t *transition) checkLimits() error {
 func shortfall(run *record.Run, attempt *record.Attempt) string {
 	switch {
 	case attempt.Status == record.AttemptRejected:
-		return "the reviewer found: " + BlockingFindings(run)
+		return "the reviewer found: " + run.BlockingFindings()
 	case attempt.Status == record.AttemptUnproven:
 		return attempt.Proof.Reason
-	case attempt.Status == record.AttemptStalled && BlockingFindings(run) != "":
-		return "this stayed open: " + BlockingFindings(run)
+	case attempt.Status == record.AttemptStalled && run.BlockingFindings() != "":
+		return "this stayed open: " + run.BlockingFindings()
 	case attempt.Status == record.AttemptEmpty:
 		return "no file changed"
 	case len(attempt.Violations) > 0:

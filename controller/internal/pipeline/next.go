@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 )
@@ -18,10 +19,10 @@ type Decision struct {
 	// Run is the record afterwards. Advised says that its next step was set, and Moved that findings changed its stage.
 	Run            record.Run
 	Advised, Moved bool
-	// Summary says how a stage ended, and Failed whether that was a setback.
-	Summary  string
-	Failed   bool
-	Warnings []string
+	// Summary says how a stage ended, Failed whether that was a setback, and Doubtful whether it was short of a success.
+	Summary          string
+	Failed, Doubtful bool
+	Warnings         []string
 	// Stop ends the run, and so does Done. After a Response or a PublishRequested, Stop is a refusal, and Run is not to be stored.
 	Stop error
 	Done bool
@@ -111,6 +112,22 @@ func goes(signal Signal, format string, args ...any) verdict {
 	return verdict{signal: signal, summary: fmt.Sprintf(format, args...)}
 }
 
+// leavesDoubt judges a stage that measures, which the run may pass with nothing shown.
+func (t *transition) leavesDoubt() bool {
+	passes := func(checks *record.CheckRun) bool {
+		return checks != nil && gate.Verification(checks) == record.Verified
+	}
+	switch t.run.Stage {
+	case record.Baseline:
+		return !passes(t.run.Baseline)
+	case record.Verify:
+		return !passes(t.change.Checks)
+	case record.Prove:
+		return t.change.Proof.Status == record.Unproven || len(t.change.Proof.Weakened) > 0 || !passes(t.change.Checks)
+	}
+	return false
+}
+
 func (o Outcome) decide(t *transition) {
 	if o.Change > 0 {
 		t.change = &t.run.Attempts[o.Change-1]
@@ -131,6 +148,7 @@ func (o Outcome) decide(t *transition) {
 		t.beginPolish(o.Used)
 	}
 	t.Summary, t.Failed = v.summary, slices.Contains([]Signal{repair, replan, reroute}, v.signal)
+	t.Doubtful = t.leavesDoubt()
 	// A run that is done keeps its last stage, from which a person's finding can take it on.
 	if next := stage.after(v.signal); next == record.Done {
 		t.Done = true

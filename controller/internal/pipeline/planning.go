@@ -132,11 +132,12 @@ func (t *transition) approve(Outcome) verdict {
 	}
 	switch {
 	case risk <= allowed && unseen:
-		return verdict{stop: stop.Wait("the plan is ready" + where + "\n" + outline(t.Plan))}
+		return verdict{stop: stop.Wait("the plan is ready" + where + "\n" + t.outline())}
 	case risk > allowed && !t.run.Approved(subject):
 		return verdict{stop: stop.ForPerson(record.Hold{
 			Cause: record.CauseRisk, Subjects: []string{subject},
-			Reason: fmt.Sprintf("the plan needs approval: its risk is %s, and risk.auto_approve is %s%s\n%s", risk, allowed, where, outline(t.Plan)),
+			Reason: fmt.Sprintf("the plan needs approval: its risk is %s, and risk.auto_approve is %s%s\n%[1]s stands for %[4]s.\n%s",
+				risk, allowed, where, role.RiskMeans(risk), t.outline()),
 		})}
 	case risk > allowed:
 		v.summary = "risk " + risk + ", approved by a person"
@@ -148,10 +149,14 @@ func (t *transition) approve(Outcome) verdict {
 }
 
 // outline is all that an approval covers.
-func outline(plan *role.Plan) string {
-	lines := []string{plan.Summary}
+func (t *transition) outline() string {
+	plan := t.Plan
+	lines := []string{"Plan: " + plan.Summary}
 	for i, step := range plan.Steps {
 		lines = append(lines, fmt.Sprintf("%d. %s", i+1, step))
+	}
+	if t.Spec != nil && len(t.Spec.AcceptanceCriteria) > 0 {
+		lines = append(lines, "Behaviour after the change:\n- "+strings.Join(t.Spec.AcceptanceCriteria, "\n- "))
 	}
 	if lines = append(lines, "Scope: "+strings.Join(plan.Scope, ", ")); plan.TestStrategy != "" {
 		lines = append(lines, "Tests: "+plan.TestStrategy)

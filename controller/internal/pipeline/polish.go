@@ -73,8 +73,8 @@ func (t *transition) guardPolish(v verdict) verdict {
 		}
 		return v
 	}
-	if pass.Status = record.PolishSkipped; t.change.Polish {
-		pass.Status, pass.Dropped, pass.Findings = record.PolishDropped, new(*t.change), run.Findings
+	if pass.Status = record.PolishSkipped; len(run.Attempts) > pass.Green {
+		pass.Status, pass.Dropped, pass.Findings = record.PolishDropped, new(*run.LastAttempt()), run.Findings
 		run.Attempts = run.Attempts[:pass.Green]
 		run.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return f.Round > 0 })
 	}

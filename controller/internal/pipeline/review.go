@@ -23,7 +23,7 @@ func (t *transition) review(Outcome) verdict {
 	found, next := t.change.Review, Finished
 	if !found.Passed {
 		t.change.Status = record.AttemptRejected
-		return goes(repair, "round %d blocks: %s", found.Round, BlockingFindings(t.run))
+		return goes(repair, "round %d blocks: %s", found.Round, t.run.BlockingFindings())
 	}
 	if t.change.Status = record.AttemptApproved; t.run.Publishing != nil {
 		next = Proceed
@@ -48,17 +48,6 @@ func ReviewRounds(run *record.Run) []record.Attempt {
 	return rounds
 }
 
-// BlockingFindings is empty when none is open.
-func BlockingFindings(run *record.Run) string {
-	var lines []string
-	for _, finding := range run.OpenFindings() {
-		if finding.Blocking {
-			lines = append(lines, finding.ID+" "+finding.Message)
-		}
-	}
-	return strings.Join(lines, "; ")
-}
-
 // FindingsRead is a look at what people have stored, by the process that drives the run.
 // Their findings take it to a repair or a review, out of an ending that no longer holds.
 type FindingsRead struct{}
@@ -69,11 +58,15 @@ func (FindingsRead) decide(t *transition) {
 	}
 }
 
-// FindingEdited keeps the next step true of a run that has ended.
+// FindingEdited keeps the reason and the next step true of a run that has ended.
 type FindingEdited struct{}
 
 func (FindingEdited) decide(t *transition) {
-	switch run := t.run; {
+	run := t.run
+	if run.State == record.Done {
+		run.Reason = run.Standing().Reason
+	}
+	switch {
 	case !run.State.Ended():
 	case t.stageForFindings() != "":
 		t.advise(record.Step{Action: record.ActionResume})

@@ -148,3 +148,11 @@ func needItems(field string, items []string) error {
 	}
 	return nil
 }
+
+// RiskMeans words a level of risk as triage is told it.
+func RiskMeans(risk string) string {
+	return map[string]string{
+		"R0": "a change to docs", "R1": "a change to ordinary behaviour", "R2": "a change to auth, migrations, a public API or dependencies",
+		"R3": "work on production or secrets, or destructive work",
+	}[risk]
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"text/template"
 
+	"gh-factory/controller/internal/follow"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/page"
 	"gh-factory/controller/internal/role"
@@ -14,7 +15,10 @@ import (
 
 // Conclude commits an ended run, writes its report, and returns it as stored, which is redacted.
 func (l *Log) Conclude() (*record.Run, error) {
-	l.Emit(record.Event{Kind: record.EventEnd, Text: l.Run.Reason, Failed: l.Run.State != record.Done && l.Run.State != record.Waiting})
+	l.Emit(record.Event{
+		Kind: record.EventEnd, Text: l.Run.Reason, Failed: l.Run.State != record.Done && l.Run.State != record.Waiting,
+		Doubtful: l.Run.State == record.Done && l.Run.Standing().Grade != record.Good,
+	})
 	if err := l.Save(); err != nil {
 		return nil, err
 	}
@@ -47,8 +51,9 @@ func report(run *record.Run) ([]byte, error) {
 	var out bytes.Buffer
 	err = layout.Execute(&out, struct {
 		*record.Run
-		Spec    *role.Specification
-		Planned *role.Plan
-	}{run, role.Of(run).Spec, role.Of(run).Plan})
+		Findings []record.Finding
+		Spec     *role.Specification
+		Planned  *role.Plan
+	}{run, follow.Findings(run, run.Candidate()), role.Of(run).Spec, role.Of(run).Plan})
 	return out.Bytes(), err
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"gh-factory/controller/internal/budget"
+	"gh-factory/controller/internal/follow"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
@@ -93,11 +94,14 @@ func (l *Log) Note(format string, args ...any) {
 }
 
 // Warn gives each warning once in a run's life.
-func (l *Log) Warn(warnings ...string) {
+func (l *Log) Warn(warnings ...string) { l.WarnAt(l.Run.State, warnings...) }
+
+// WarnAt is Warn for a stage that the run has just left.
+func (l *Log) WarnAt(stage record.State, warnings ...string) {
 	for _, warning := range warnings {
 		if warning = l.Redactor.String(warning); !slices.Contains(l.Run.Warnings, warning) {
 			l.Run.Warnings = append(l.Run.Warnings, warning)
-			l.Emit(record.Event{Kind: record.EventWarning, Text: warning})
+			l.Emit(record.Event{Kind: record.EventWarning, State: stage, Text: warning})
 		}
 	}
 }
@@ -183,5 +187,11 @@ func (l *Log) Public() (*record.Run, error) {
 		return nil, err
 	}
 	var run record.Run
-	return &run, json.Unmarshal(l.machine.WithoutPaths(encoded, l.Run.ID), &run)
+	if err := json.Unmarshal(l.machine.WithoutPaths(encoded, l.Run.ID), &run); err != nil {
+		return nil, err
+	}
+	for i, followed := range follow.Findings(l.Run, l.Run.Candidate()) {
+		run.Findings[i].Line, run.Findings[i].Outdated = followed.Line, followed.Outdated || followed.Path != l.Run.Findings[i].Path
+	}
+	return &run, nil
 }

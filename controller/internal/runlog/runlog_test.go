@@ -113,3 +113,10 @@ func TestThePublicRunHasNoPathOfThisMachine(t *testing.T) {
 		t.Errorf("the reason is %q", got)
 	}
 }
+
+func TestNoNameLeadsOutOfTheRunsFolder(t *testing.T) {
+	_, log := targettest.Run(t, targettest.Machine(t, ""), nil)
+	if err := log.WriteText("../elsewhere", "text"); !targettest.Says(err, "outside the run's folder") {
+		t.Errorf("the error is %v", err)
+	}
+}

@@ -45,7 +45,7 @@ func Review(agents Agents, files Files) Func {
 			run.Findings = append(run.Findings, finding)
 		}
 		change.Review = &record.Verdict{
-			Round: len(earlier) + 1, Model: run.Settings.Models.Reviewer.Model, Approved: review.Approved, Passed: pipeline.BlockingFindings(run) == "", Summary: review.Summary,
+			Round: len(earlier) + 1, Model: run.Settings.Models.Reviewer.Model, Approved: review.Approved, Passed: run.BlockingFindings() == "", Summary: review.Summary,
 		}
 		return o, nil
 	}

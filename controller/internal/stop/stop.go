@@ -67,9 +67,9 @@ func CauseOf(err error) record.Cause {
 	return ""
 }
 
-// Interruption replaces the words in which whatever ctx interrupted reports that.
+// Interruption replaces the words in which whatever ctx interrupted reports that. A run that is done stays so.
 func Interruption(ctx context.Context, err error) error {
-	if err != nil && CauseOf(err) == "" && ctx.Err() != nil {
+	if err != nil && CauseOf(err) == "" && StateOf(err) != record.Done && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err

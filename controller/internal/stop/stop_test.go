@@ -63,3 +63,11 @@ func TestOnlyAFullDiskGetsItsHint(t *testing.T) {
 		}
 	}
 }
+
+func TestARunThatIsDoneStaysSoWhenItsEndingIsInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(stop.Cancelled)
+	if got := stop.StateOf(stop.Interruption(ctx, stop.Of(&record.Run{State: record.Done}))); got != record.Done {
+		t.Errorf("it is %s", got)
+	}
+}

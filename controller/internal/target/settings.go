@@ -125,3 +125,32 @@ func Redacted[T any](redactor *redact.Redactor, value T) (shown T, err error) {
 	}
 	return shown, err
 }
+
+// HowToAddACheck ends a message about a repository that has none.
+func (t *Resolved) HowToAddACheck() string {
+	return "set repository.commands.verify in " + t.RepositoryConfig() + ", and commit that file. For example:\nrepository: {commands: {verify: [make test]}}"
+}
+
+// UnreadSettings warns of a settings file in the checkout that is not the base's, and so is not in force.
+func (t *Resolved) UnreadSettings(ctx context.Context) (warnings []string) {
+	name := t.RepositoryConfig()
+	path := filepath.Join(t.Clone.Root, name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxBytes || t.Throwaway || t.MirrorOf != "" {
+		return nil
+	} else if given, err := os.Stat(t.Config.File); err == nil && os.SameFile(info, given) {
+		return nil
+	}
+	saved, _ := os.ReadFile(path) // One that cannot be read differs from any that was committed.
+	isIn := func(commit string) bool {
+		committed, _ := t.Clone.ReadFile(ctx, commit, name, config.MaxBytes)
+		return taskfile.UnixLines(string(committed)) == taskfile.UnixLines(string(saved))
+	}
+	if isIn(t.BaseSHA) {
+		return nil
+	}
+	fault := "has uncommitted changes"
+	if isIn("HEAD") {
+		fault = "is not the same in your checkout as in the base"
+	}
+	return []string{fmt.Sprintf("%s %s, and settings are read from the base, commit %.7s. To use the file as you have it, add --config %s", name, fault, t.BaseSHA, stop.Quote(path))}
+}

@@ -90,7 +90,26 @@ func Tidy(task record.Task) (record.Task, error) {
 	if task.Title == "" {
 		return task, stop.Setupf("the task is empty: give an issue, or --title and --description, or --file")
 	}
+	if short := shortTitle(task.Title); short != task.Title {
+		task.Title, task.Description = short, strings.TrimSpace(task.Title+"\n\n"+task.Description)
+	}
 	return task, nil
+}
+
+// shortTitle is the first sentence of a line that is too long for a title, or else its first words.
+func shortTitle(line string) string {
+	const longest, wanted, shortest = 120, 72, 20
+	if utf8.RuneCountInString(line) <= longest {
+		return line
+	}
+	start := fmt.Sprintf("%.*s", wanted, line)
+	if end := strings.Index(start[shortest:], ". "); end >= 0 {
+		return start[:shortest+end]
+	}
+	if end := strings.LastIndexByte(start, ' '); end > shortest {
+		start = start[:end]
+	}
+	return strings.TrimRight(start, " ,;:") + "…"
 }
 
 // Render writes the task as Read takes it, with all that its owner has added.

@@ -77,3 +77,18 @@ func TestATaskAtTheLimitCanBeStartedAgain(t *testing.T) {
 		t.Errorf("got %d bytes, %v", len(got.Description), err)
 	}
 }
+
+func TestALongLineGetsAShortTitle(t *testing.T) {
+	for line, want := range map[string]string{
+		strings.Repeat("x", 120):                                  strings.Repeat("x", 120),
+		strings.Repeat("é", 121):                                  strings.Repeat("é", 72) + "…",
+		"E.g. the last page is lost. " + strings.Repeat("z", 200): "E.g. the last page is lost",
+		strings.Repeat("word, ", 30) + "end":                      strings.Repeat("word, ", 11) + "word…",
+	} {
+		task, err := readAndTidy(line)
+		again, _ := readAndTidy(string(Render(task)))
+		if err != nil || task.Title != want || !strings.Contains(task.Title+task.Description, line) || again.Title != want || again.Description != task.Description {
+			t.Errorf("got %+v, then %+v, with %v", task, again, err)
+		}
+	}
+}

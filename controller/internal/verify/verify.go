@@ -10,8 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cli/go-gh/v2/pkg/text"
+
 	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/page"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/proof/compare"
@@ -50,6 +53,26 @@ type Verified struct {
 	Baseline *record.CheckRun `json:"baseline"`
 	Checks   *record.CheckRun `json:"checks"`
 	Warnings []string         `json:"warnings"`
+}
+
+// Standing is the verdict. One that holds says how little it may rest on.
+func (v Verified) Standing() record.Standing {
+	var doubts []string
+	if gate.Verification(v.Checks) != record.Verified {
+		doubts = append(doubts, "some checks fail, with the change and without it")
+	}
+	if weakened := len(v.Proof.Weakened); weakened > 0 {
+		doubts = append(doubts, "it weakens "+text.Pluralize(weakened, "check"))
+	}
+	switch {
+	case !v.Holds:
+		return record.Standing{Grade: record.Bad, Verdict: "does not hold", Reason: text.Pluralize(len(v.Problems), "problem")}
+	case len(doubts) > 0:
+		return record.Standing{Grade: record.Doubtful, Verdict: "holds", Reason: "nothing newly fails, but " + strings.Join(doubts, ", and ")}
+	case v.Proof.Status.Strength() == 0:
+		return record.Standing{Grade: record.Good, Verdict: "holds", Reason: "nothing newly fails, and no check is weakened; no test was shown to catch the change"}
+	}
+	return record.Standing{Grade: record.Good, Verdict: "holds", Reason: "a test catches the change, nothing newly fails, and no check is weakened"}
 }
 
 // Markdown is the page for a job's summary.
@@ -107,6 +130,7 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 			return err
 		}
 	}
+	s.Log.Warn(s.Target.UnreadSettings(ctx)...)
 	if found.dirty {
 		s.Log.Warn("your uncommitted changes are left out: commit them to have them measured")
 	}
@@ -120,7 +144,7 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 		return err
 	}
 	if len(run.Commands.Verify) == 0 {
-		return stop.Setupf("the base has no check that is configured or detected: set repository.commands.verify")
+		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck())
 	}
 	after, err := checker.Workspace.Survey(ctx, found.tree)
 	altered, operator := profile.InstallChanges(checker.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
@@ -144,11 +168,11 @@ func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []stri
 	if claim.Kind == "" && compare.LowerStatus(claimed, proof) {
 		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", claimed.Verdict(), proof.Verdict()))
 	} else if proof.Missing() {
-		problems = append(problems, "it is unproven: "+proof.Reason)
+		problems = append(problems, "The change is unproven: "+proof.Reason+". If it is neither a bug fix nor a feature, say so with --kind.")
 	}
 	for _, w := range proof.Unjustified() {
 		if !claim.AllowWeakened {
-			problems = append(problems, strings.TrimSuffix(fmt.Sprintf("%s: %s; %s", w.Subject, w.What(), w.Detail), "; "))
+			problems = append(problems, w.Sentence()+" If that is intended, pass --allow-weakened.")
 		}
 	}
 	return problems

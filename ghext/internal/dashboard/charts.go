@@ -20,7 +20,9 @@ const (
 
 type usageView struct {
 	selection
-	Cost, Outcomes  chart
+	// Cost is nil when none is known, and Tokens when all of it is.
+	Cost, Tokens    *chart
+	Outcomes        *chart
 	ByModel, ByRole []bar
 	ByWorker        []outcomeBar
 }
@@ -29,6 +31,7 @@ type usageView struct {
 type chart struct {
 	Title, Top, Half, First, Last string
 	Columns                       []column
+	Incomplete                    bool
 }
 
 type column struct {
@@ -49,6 +52,7 @@ type part struct {
 type bar struct {
 	stats.Share
 	Width float64
+	Text  string
 }
 
 type outcomeBar struct {
@@ -62,22 +66,37 @@ func (s *Server) usagePage(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view := &usageView{selection: chosen, ByModel: bars(chosen.Report.ByModel), ByRole: bars(chosen.Report.ByRole)}
-	counted := slices.DeleteFunc(chosen.works, func(w *stats.Work) bool { return w.Rehearsal != chosen.filter.Rehearsals })
+	total := chosen.Report.Usage
+	view := &usageView{selection: chosen, ByModel: bars(chosen.Report.ByModel, total), ByRole: bars(chosen.Report.ByRole, total)}
+	counted := slices.DeleteFunc(chosen.works, func(w *stats.Work) bool {
+		return w.Rehearsal != chosen.filter.Rehearsals && (chosen.filter.Rehearsals || w.Usage().Conversations == 0)
+	})
 	if len(counted) > 0 {
 		names, periods, unit := byPeriod(counted)
-		var costs, outcomes []column
+		var costs, tokens, outcomes []column
 		for i, works := range periods {
 			report := stats.Measure(works, chosen.filter)
-			usd := report.Usage.USD
-			costs = append(costs, column{Name: names[i], Text: usd.Dollars(), Parts: []part{{Class: "cost", Size: usd.Known}}, Unknown: usd.UnknownRuns > 0})
+			costs = append(costs, amountColumn(names[i], report.Usage.USD, stats.Figure.Dollars))
+			tokens = append(tokens, amountColumn(names[i], report.Usage.Tokens, stats.Figure.Count))
 			parts, words := outcomeParts(report, 1)
 			outcomes = append(outcomes, column{Name: names[i], Text: words, Parts: parts})
 		}
-		view.Cost, view.Outcomes = plot("Usage value "+unit, "$%.2f", 0.01, costs), plot("Outcomes "+unit, "%.0f", 1, outcomes)
+		if total.USD.Known > 0 {
+			view.Cost = plot("Usage value "+unit, stats.Figure.Dollars, 0.01, costs)
+		}
+		if total.USD.UnknownRuns > 0 && total.Tokens.Known > 0 {
+			view.Tokens = plot("Tokens "+unit, stats.Figure.Count, 1, tokens)
+		}
+		view.Outcomes = plot("Outcomes "+unit, stats.Figure.Count, 1, outcomes)
 		view.ByWorker = byWorker(counted, chosen.filter)
 	}
-	return page{Title: "Usage", Poll: 15, Usage: view}, nil
+	p := chosen.page("Usage", 15)
+	p.Usage = view
+	return p, nil
+}
+
+func amountColumn(name string, amount stats.Figure, word func(stats.Figure) string) column {
+	return column{Name: name, Text: word(amount), Parts: []part{{Class: "cost", Size: amount.Known}}, Unknown: amount.UnknownRuns > 0}
 }
 
 // byPeriod groups works by local days, in as few at a time as fit the chart.
@@ -125,7 +144,7 @@ func outcomeParts(report *stats.Report, scale float64) (parts []part, text strin
 }
 
 // plot turns amounts into pixels, on an axis whose half is a round number, and at least least.
-func plot(title, format string, least float64, columns []column) chart {
+func plot(title string, word func(stats.Figure) string, least float64, columns []column) *chart {
 	half := least
 	for _, c := range columns {
 		for _, p := range c.Parts {
@@ -142,13 +161,24 @@ func plot(title, format string, least float64, columns []column) chart {
 			c.Parts[j] = part{p.Class, plotTop + plotHeight - (p.Start+p.Size)*scale, p.Size * scale}
 		}
 	}
-	return chart{title, fmt.Sprintf(format, 2*half), fmt.Sprintf(format, half), columns[0].Name, columns[len(columns)-1].Name, columns}
+	return &chart{
+		title, word(stats.Figure{Known: 2 * half}), word(stats.Figure{Known: half}), columns[0].Name, columns[len(columns)-1].Name, columns,
+		slices.ContainsFunc(columns, func(c column) bool { return c.Unknown }),
+	}
 }
 
-// bars takes the dearest share first.
-func bars(shares []stats.Share) (all []bar) {
+// bars measure tokens when no cost is known.
+func bars(shares []stats.Share, total stats.Usage) (all []bar) {
+	largest := 0.0
 	for _, share := range shares {
-		all = append(all, bar{share, 100 * share.USD.Known / max(shares[0].USD.Known, math.SmallestNonzeroFloat64)})
+		b := bar{share, share.USD.Known, share.USD.Dollars()}
+		if total.USD.Known == 0 {
+			b.Width, b.Text = share.Tokens.Known, share.Tokens.Count()+" tokens"
+		}
+		all, largest = append(all, b), max(largest, b.Width)
+	}
+	for i := range all {
+		all[i].Width *= 100 / max(largest, 1e-9)
 	}
 	return all
 }

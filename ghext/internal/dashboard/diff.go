@@ -12,6 +12,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"gh-factory/controller"
 	"gh-factory/controller/record"
 )
 
@@ -32,37 +33,57 @@ type diffView struct {
 
 // row is a line of a diff. Its Kind is file, hunk, add, del or same.
 type row struct {
-	Kind, Path, Text string
-	Old, New         int
-	Findings         []record.Finding
+	Kind, Path, OldPath, Text string
+	Old, New                  int
+	Findings                  []record.Finding
 }
 
-// diffOf shows the attempt that the query names, by its number or by a finding about it, or else the run's change.
-func diffOf(run *record.Run, folder *os.Root, query url.Values) *diffView {
-	wanted, number := query.Get("finding"), numberIn(query, "page")
-	isWanted := func(f record.Finding) bool { return f.ID == wanted }
-	attempt := run.Candidate()
-	for i, a := range run.Attempts {
-		if a.Patch != "" && (a.Number == numberIn(query, "attempt") || slices.ContainsFunc(findingsOn(run, &a), isWanted)) {
-			attempt = &run.Attempts[i]
-			break
+// attemptIn is the one that the query names, by its number or by a finding that it shows, or else the run's change.
+func attemptIn(run *record.Run, query url.Values) *record.Attempt {
+	for _, f := range listFindings(run) {
+		if f.ID == query.Get("finding") && f.ShownOn != nil {
+			return f.ShownOn
 		}
 	}
+	if number := numberIn(query, "attempt"); number > 0 && number <= len(run.Attempts) && run.Attempts[number-1].Patch != "" {
+		return &run.Attempts[number-1]
+	}
+	return run.Candidate()
+}
+
+// listedFinding has the place that it has in the run's change. ShownOn is nil when no diff has its file.
+type listedFinding struct {
+	record.Finding
+	ShownOn *record.Attempt
+}
+
+func listFindings(run *record.Run) (all []listedFinding) {
+	for i, f := range controller.FindingsIn(run, run.Candidate()) {
+		attempt, path := run.Candidate(), f.Path
+		if f.Outdated || f.Status != record.FindingOpen {
+			attempt, path = run.RaisedOn(run.Findings[i]), run.Findings[i].Path
+			f.FindingState, f.Outdated = run.Findings[i].FindingState, f.Outdated && f.Status == record.FindingOpen
+		}
+		if attempt != nil && !slices.Contains(attempt.Files, path) {
+			attempt = nil
+		}
+		all = append(all, listedFinding{f, attempt})
+	}
+	return all
+}
+
+// diffOf has the findings that were raised on the attempt, and on the run's change also all that are open.
+func diffOf(run *record.Run, attempt *record.Attempt, folder *os.Root, query url.Values) *diffView {
 	if attempt == nil {
 		return nil
 	}
 	rows, err := readRows(folder, attempt.Patch)
-	findings := findingsOn(run, attempt)
-	if attempt == run.Candidate() {
-		for _, f := range run.OpenFindings() {
-			if !slices.ContainsFunc(findings, func(shown record.Finding) bool { return shown.ID == f.ID }) {
-				findings = append(findings, f)
-			}
-		}
-	}
+	number, findings := numberIn(query, "page"), slices.DeleteFunc(controller.FindingsIn(run, attempt), func(f record.Finding) bool {
+		return run.RaisedOn(f) != attempt && (attempt != run.Candidate() || f.Status != record.FindingOpen)
+	})
 	for _, f := range findings {
 		if i := placeOf(rows, f); i >= 0 {
-			if rows[i].Findings = append(rows[i].Findings, f); isWanted(f) && number == 0 {
+			if rows[i].Findings = append(rows[i].Findings, f); f.ID == query.Get("finding") && number == 0 {
 				number = i/rowsOnPage + 1
 			}
 		}
@@ -75,20 +96,13 @@ func diffOf(run *record.Run, folder *os.Root, query url.Values) *diffView {
 	return view
 }
 
-// findingsOn are those that were raised on the attempt, whose lines are of its tree.
-func findingsOn(run *record.Run, attempt *record.Attempt) []record.Finding {
-	return slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool {
-		return len(f.History) == 0 || f.History[0].Attempts != attempt.Number
-	})
-}
-
 // placeOf is the finding's line, or else its file's heading, or -1.
 func placeOf(rows []row, f record.Finding) int {
 	path := strings.TrimPrefix(f.Path, "./")
-	if i := slices.IndexFunc(rows, func(r row) bool { return r.New == f.Line && r.Path == path }); i >= 0 {
+	if i := slices.IndexFunc(rows, func(r row) bool { return r.New == f.Line && r.Path == path }); i >= 0 && !f.Outdated {
 		return i
 	}
-	return slices.IndexFunc(rows, func(r row) bool { return r.Path == path })
+	return slices.IndexFunc(rows, func(r row) bool { return r.Path == path || r.OldPath == path && path != "" })
 }
 
 func readRows(folder *os.Root, name string) ([]row, error) {
@@ -103,7 +117,7 @@ func readRows(folder *os.Root, name string) ([]row, error) {
 	var rows []row
 	for _, file := range files {
 		path := cmp.Or(file.NewName, file.OldName)
-		rows = append(rows, row{Kind: "file", Path: path, Text: describe(file)})
+		rows = append(rows, row{Kind: "file", Path: path, OldPath: file.OldName, Text: describe(file)})
 		for _, hunk := range file.TextFragments {
 			rows = append(rows, row{Kind: "hunk", Path: path, Text: hunk.Header()})
 			before, after := int(hunk.OldPosition), int(hunk.NewPosition)

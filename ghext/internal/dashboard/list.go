@@ -26,15 +26,14 @@ type selection struct {
 	Faults     []error
 	Unreadable int
 	Empty      bool
-	filter     stats.Filter
-	works      []*stats.Work
+	// BadFilter says why nothing was chosen. The form stays as it was filled in.
+	BadFilter error
+	filter    stats.Filter
+	works     []*stats.Work
 }
 
 func (s *Server) choose(query url.Values) (selection, error) {
-	filter, err := stats.NewFilter(query.Get("repo"), query.Get("since"), query.Get("until"), time.Now())
-	if err != nil {
-		return selection{}, refusal{err, http.StatusBadRequest}
-	}
+	filter, badFilter := stats.NewFilter(query.Get("repo"), query.Get("since"), query.Get("until"), time.Now())
 	filter.Rehearsals = query.Has("rehearsals")
 	s.reading.Lock()
 	defer s.reading.Unlock()
@@ -49,8 +48,28 @@ func (s *Server) choose(query url.Values) (selection, error) {
 	works := stats.Select(history, filter)
 	return selection{
 		Query: query, Repositories: slices.Sorted(maps.Keys(repositories)), Report: stats.Measure(works, filter),
-		Faults: unreadable[:min(len(unreadable), faultsOnPage)], Unreadable: len(unreadable), Empty: len(history) == 0, filter: filter, works: works,
+		Faults: unreadable[:min(len(unreadable), faultsOnPage)], Unreadable: len(unreadable), Empty: len(history) == 0, BadFilter: badFilter, filter: filter, works: works,
 	}, err
+}
+
+// page carries the filters that are set on to the other page.
+func (s selection) page(title string, poll int) page {
+	p := page{Title: title, Poll: poll, filters: maps.Clone(s.Query)}
+	maps.DeleteFunc(p.filters, func(key string, _ []string) bool {
+		return key == "page" || key != "rehearsals" && s.Query.Get(key) == ""
+	})
+	if s.BadFilter != nil {
+		p.Poll, p.status = 0, http.StatusBadRequest
+	}
+	return p
+}
+
+// InputType is text for an age or a mistake, which a date field would show as empty.
+func (s selection) InputType(name string) string {
+	if _, err := time.Parse(time.DateOnly, s.Query.Get(name)); err != nil && s.Query.Get(name) != "" {
+		return "text"
+	}
+	return "date"
 }
 
 // Only links to the runs of one outcome, under the same filters.
@@ -71,11 +90,13 @@ type listView struct {
 func (s *Server) listPage(r *http.Request) (page, error) {
 	query := r.URL.Query()
 	chosen, err := s.choose(query)
-	outcome, words := record.Outcome(query.Get("outcome")), strings.ToLower(strings.TrimSpace(query.Get("q")))
+	outcome, words := record.Outcome(query.Get("outcome")), strings.TrimSpace(query.Get("q"))
 	found := slices.DeleteFunc(chosen.works, func(w *stats.Work) bool {
-		return outcome != "" && w.Outcome != outcome || words != "" && !strings.Contains(strings.ToLower(w.Title+"\n"+w.ID), words)
+		return outcome != "" && w.Outcome != outcome || words != "" && !w.Mentions(words)
 	})
 	view := &listView{selection: chosen}
 	view.Runs, view.Pager = paginate(found, runsOnPage, numberIn(query, "page"), r.URL.Query(), "Runs")
-	return page{Title: "Runs", Poll: 5, List: view}, err
+	p := chosen.page("Runs", 5)
+	p.List = view
+	return p, err
 }

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/controller"
 	"gh-factory/controller/record"
+	"gh-factory/ghext/internal/program"
 )
 
 //go:embed templates static
@@ -31,6 +34,15 @@ type page struct {
 	Run   *runView
 	File  *fileView
 	Error string
+	// filters is the query that the links to Runs and Usage carry on.
+	filters url.Values
+	// status is 0 for OK.
+	status int
+}
+
+// Link leads to Runs or Usage, under the same filters.
+func (p page) Link(path string) string {
+	return (&url.URL{Path: path, RawQuery: p.filters.Encode()}).String()
 }
 
 // refusal is an error that is the request's fault.
@@ -41,15 +53,24 @@ type refusal struct {
 
 func notFound(err error) error { return refusal{err, http.StatusNotFound} }
 
-func parseTemplates() (*template.Template, error) {
+func parseTemplates(name program.Name) (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"ago":    ago,
-		"clock":  func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
-		"took":   took,
-		"plural": text.Pluralize,
-		"usage":  record.DescribeUsage,
-		"words":  strings.NewReplacer("_", " ").Replace,
+		"ago":      ago,
+		"clock":    func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
+		"took":     took,
+		"plural":   text.Pluralize,
+		"commands": name.Rewrite,
+		"timer":    func(seconds float64, outcome record.Outcome) timer { return timer{seconds, outcome == record.Running} },
+		"telling":  controller.TellingLines,
+		"usage":    record.DescribeUsage,
+		"words":    strings.NewReplacer("_", " ").Replace,
 	}).ParseFS(assets, "templates/*.html")
+}
+
+// timer is a time that the page counts on while it is running.
+type timer struct {
+	Seconds float64
+	Running bool
 }
 
 func ago(t time.Time) string {
@@ -71,8 +92,8 @@ func took(seconds float64) string {
 
 func (s *Server) show(build func(*http.Request) (page, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		status := http.StatusOK
 		p, err := build(r)
+		status := cmp.Or(p.status, http.StatusOK)
 		if err != nil {
 			status = http.StatusInternalServerError
 			if refused, ok := errors.AsType[refusal](err); ok {

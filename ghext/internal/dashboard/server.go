@@ -10,12 +10,15 @@ import (
 	"html/template"
 	"net"
 	"net/http"
+	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"gh-factory/controller"
+	"gh-factory/ghext/internal/program"
 )
 
 const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
@@ -32,14 +35,14 @@ type Server struct {
 }
 
 // Listen takes a loopback port, or any free one for 0.
-func Listen(c *controller.Controller, port uint16) (*Server, error) {
+func Listen(c *controller.Controller, name program.Name, port uint16) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(int(port)))
 	if err != nil {
 		return nil, err
 	}
 	return &Server{
 		controller: c, listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port),
-		token: rand.Text(), templates: sync.OnceValues(parseTemplates),
+		token: rand.Text(), templates: sync.OnceValues(func() (*template.Template, error) { return parseTemplates(name) }),
 	}, nil
 }
 
@@ -81,9 +84,12 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			http.Error(w, "This dashboard is read-only.", http.StatusMethodNotAllowed)
 		case s.isToken(r.URL.Query().Get("token")):
 			http.SetCookie(w, &http.Cookie{Name: name, Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-			http.Redirect(w, r, "/", http.StatusSeeOther)
+			query := r.URL.Query()
+			query.Del("token")
+			// A cleaned path cannot start with two slashes, which would name another host.
+			http.Redirect(w, r, (&url.URL{Path: path.Clean("/" + r.URL.Path), RawQuery: query.Encode()}).String(), http.StatusSeeOther)
 		case noCookie != nil || !s.isToken(cookie.Value):
-			http.Error(w, "Open the whole address that gh factory dashboard printed. Its token is new at each start.", http.StatusUnauthorized)
+			http.Error(w, "Open the whole address that the dashboard printed. Its token is new at each start.", http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -54,8 +54,9 @@ lint:
 	GOOS=darwin go vet ./...
 	golangci-lint run ./...
 
-docs:
-	go test ./ghext -run TestCommandsPageIsCurrent -update
+# Writes the commands' page from their help, and real output into the tutorial and the README.
+docs: github-descriptions
+	$(GO) test -count=1 -trimpath ./ghext ./cmd/gh-factory -run 'TestCommandsPageIsCurrent|TestTutorial' -update
 
 bench: build copilot
 	$(GO) run -trimpath ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)

@@ -66,8 +66,8 @@ func TestOnlyAFullDiskGetsItsHint(t *testing.T) {
 
 func TestARunThatIsDoneStaysSoWhenItsEndingIsInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
-	cancel(stop.Cancelled)
-	if got := stop.StateOf(stop.Interruption(ctx, stop.Of(&record.Run{State: record.Done}))); got != record.Done {
+	cancel(Cancelled)
+	if got := StateOf(Interruption(ctx, Of(&record.Run{State: record.Done}))); got != record.Done {
 		t.Errorf("it is %s", got)
 	}
 }

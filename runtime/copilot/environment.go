@@ -105,12 +105,15 @@ func (o Options) clientOptions(path string) (*sdk.ClientOptions, error) {
 // baseEnv is what the CLI needs to start and to reach the network. HOME and the
 // cache variables let it find the 235 MB that it unpacked on an earlier run.
 func baseEnv(environ []string) []string {
+	// Node would keep the CLI's compiled code in its temp folder, which is new each time. That costs a fifth of a second.
+	caches := cmp.Or(process.Getenv(environ, "XDG_CACHE_HOME"), filepath.Join(process.Getenv(environ, "HOME"), ".cache"))
+	compiled := filepath.Join(cmp.Or(process.Getenv(environ, "COPILOT_PKG_CACHE_HOME"), filepath.Join(caches, "copilot")), "node-compile-cache")
 	return append(pick(environ,
 		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "LANG", "LC_ALL", "XDG_CACHE_HOME", "COPILOT_PKG_CACHE_HOME",
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
 		"SystemRoot", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "PATHEXT",
-	), "COPILOT_AUTO_UPDATE=false")
+	), "COPILOT_AUTO_UPDATE=false", "NODE_COMPILE_CACHE="+compiled)
 }
 
 // standIn also makes the stand-in the CLI's proxy, so that no request leaves the machine.

@@ -53,13 +53,24 @@ type (
 
 // The values of Command, Health and Phase, and the words of a Delivery.
 const (
-	CommandApprove, CommandAnswer, CommandRevise = trigger.CommandApprove, trigger.CommandAnswer, trigger.CommandRevise
-	CommandRetry, CommandCancel                  = trigger.CommandRetry, trigger.CommandCancel
-	CommandCI, CommandContinue                   = trigger.CommandCI, trigger.CommandContinue
-	HealthOK, HealthWarning, HealthFailed        = doctor.HealthOK, doctor.HealthWarning, doctor.HealthFailed
-	PhaseAll, PhaseAdmit, PhaseBuild             = uploads.PhaseAll, uploads.PhaseAdmit, uploads.PhaseBuild
-	PhasePublish, PhaseVerify                    = uploads.PhasePublish, uploads.PhaseVerify
-	LabelEvent, CommentEvent, FirstAttempt       = trigger.LabelEvent, trigger.CommentEvent, trigger.FirstAttempt
+	CommandApprove  = trigger.CommandApprove
+	CommandAnswer   = trigger.CommandAnswer
+	CommandRevise   = trigger.CommandRevise
+	CommandRetry    = trigger.CommandRetry
+	CommandCancel   = trigger.CommandCancel
+	CommandCI       = trigger.CommandCI
+	CommandContinue = trigger.CommandContinue
+	HealthOK        = doctor.HealthOK
+	HealthWarning   = doctor.HealthWarning
+	HealthFailed    = doctor.HealthFailed
+	PhaseAll        = uploads.PhaseAll
+	PhaseAdmit      = uploads.PhaseAdmit
+	PhaseBuild      = uploads.PhaseBuild
+	PhasePublish    = uploads.PhasePublish
+	PhaseVerify     = uploads.PhaseVerify
+	LabelEvent      = trigger.LabelEvent
+	CommentEvent    = trigger.CommentEvent
+	FirstAttempt    = trigger.FirstAttempt
 )
 
 // ErrNothingToRevise reports a pull request with no open request, no failing check and no conflict.

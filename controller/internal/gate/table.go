@@ -57,7 +57,8 @@ func Judge(ctx context.Context, subject Subject) (violations []record.Violation,
 		found, err := gate.judge(ctx, subject)
 		if err != nil {
 			return nil, err
-		} else if slices.ContainsFunc(found, LeavesPlan) {
+		}
+		if slices.ContainsFunc(found, LeavesPlan) {
 			unplanned = append(unplanned, found...)
 		} else {
 			violations = append(violations, found...)

@@ -13,9 +13,9 @@ import (
 
 func polished(a *record.Attempt) { a.Polish = true }
 
-func weakens(test string) attemptEdit {
+func weakens() attemptEdit {
 	return func(a *record.Attempt) {
-		a.Proof.Weakened = append(a.Proof.Weakened, record.Weakening{Kind: record.WeakenedDeleted, Subject: test})
+		a.Proof.Weakened = append(a.Proof.Weakened, record.Weakening{Kind: record.WeakenedDeleted, Subject: "TestA"})
 	}
 }
 
@@ -91,8 +91,8 @@ func TestPolish(t *testing.T) {
 		{"fails only as before", at(record.Verify, green(oldFailures(1)), simplified(role.Changed, oldFailures(1))), worked, "prove, polish=pending"},
 		{"has as good a proof", with(record.Prove), worked, "test, polish=pending"},
 		{"a weaker one", with(record.Prove, func(a *record.Attempt) { a.Proof.Status = record.ProvenByBuild }), worked, dropped},
-		{"weakens a check", with(record.Prove, weakens("TestA")), worked, dropped + ", text~TestA"},
-		{"that was weakened before", at(record.Prove, green(weakens("TestA")), simplified(role.Changed, weakens("TestA"))), worked, "test, polish=pending"},
+		{"weakens a check", with(record.Prove, weakens()), worked, dropped + ", text~TestA"},
+		{"that was weakened before", at(record.Prove, green(weakens()), simplified(role.Changed, weakens())), worked, "test, polish=pending"},
 		{"has fewer tests", with(record.Prove, func(a *record.Attempt) { a.Proof.After.Passed-- }), worked, dropped},
 		{"its tester fails", with(record.Test), pipeline.Outcome{Err: errors.New("503")}, dropped},
 		{"approved", with(record.Review, reviewed(true, true)), worked, "done, polish=kept, tree=t2, status=approved"},

@@ -65,7 +65,7 @@ func findChange(ctx context.Context, m *target.Machine, claim Claim, dir string)
 	if err != nil || since == "" {
 		return change{}, cmp.Or(err, fmt.Errorf("%s and %s have no history in common here: if the clone is shallow, run git fetch --unshallow", claim.Base, cmp.Or(claim.Head, "HEAD")))
 	}
-	found, err := between(ctx, m, t, since, head)
+	found, err := between(ctx, t, since, head)
 	if err == nil && claim.Head == "" {
 		found.dirty, err = t.Clone.HasUncommittedChanges(ctx)
 	}
@@ -73,7 +73,7 @@ func findChange(ctx context.Context, m *target.Machine, claim Claim, dir string)
 }
 
 // between takes its settings from the target's commit, the base's tip, so that an old branch cannot choose its own.
-func between(ctx context.Context, m *target.Machine, t *target.Resolved, since, head string) (found change, err error) {
+func between(ctx context.Context, t *target.Resolved, since, head string) (found change, err error) {
 	if err := t.Configure(ctx, ""); err != nil {
 		return found, err
 	}
@@ -115,7 +115,7 @@ func findPull(ctx context.Context, m *target.Machine, claim Claim, text, dir str
 	if err != nil || since == "" {
 		return change{}, cmp.Or(err, fmt.Errorf("%s has no history in common with %s", pull.URL, pull.Base))
 	}
-	found, err := between(ctx, m, t, since, head)
+	found, err := between(ctx, t, since, head)
 	if err == nil {
 		found.claimed, err = publishedProof(ctx, t, pull, found.tree)
 	}

@@ -93,7 +93,7 @@ func TestEachFieldOfTheRecordComesFromANamedJob(t *testing.T) {
 		built, admitted := record.Run{}, record.Run{Stage: record.Prepare}
 		fill(reflect.ValueOf(&built).Elem())
 		built.Stage, built.Tree, built.Polish.Green = record.Review, strings.Repeat("a", 40), 1
-		built.Attempts = []record.Attempt{{Number: 1, Tree: built.Tree, Patch: "patch.diff"}}
+		built.Attempts = []record.Attempt{{Number: 1, Tree: built.Tree, Patch: "attempts/1/patch.diff"}}
 		built.Invocations = []record.Invocation{{Role: role.Planner, Status: record.InvocationFinished, Artifact: []byte("{}")}}
 		if open {
 			admitted.Settings.Route, admitted.Settings.Models.Reviewer.Family = "auto", "another"
@@ -123,6 +123,7 @@ func TestAnUploadIsRefusedForWhatNoBuildJobDoes(t *testing.T) {
 		{"it rewrote an attempt", func(r *record.Run) { r.Attempts[0].Tree = other }, "attempt 1"},
 		{"it has another base", func(r *record.Run) { r.Attempts[1].Parent = other }, "attempt 2"},
 		{"it calls its work others'", func(r *record.Run) { r.Attempts[1].Carried = "main" }, "attempt 2"},
+		{"its patch is another file", func(r *record.Run) { r.Attempts[1].Patch = "../run.json" }, "attempt 2"},
 		{"its tree is a name", func(r *record.Run) { r.Attempts[1].Tree = "HEAD" }, "attempt 2"},
 		{"its tree is no attempt's", func(r *record.Run) { r.Tree = other }, "no attempt"},
 		{"it has no plan", func(r *record.Run) { r.Invocations[0].Artifact = nil }, "no plan"},
@@ -137,7 +138,7 @@ func TestAnUploadIsRefusedForWhatNoBuildJobDoes(t *testing.T) {
 		built := admitted
 		built.Stage, built.Tree, built.Invocations = record.Publish, second, slices.Clone(admitted.Invocations)
 		built.Attempts = []record.Attempt{admitted.Attempts[0], {
-			Number: 2, Parent: "base", Tree: second, Patch: "patch.diff", Status: record.AttemptApproved,
+			Number: 2, Parent: "base", Tree: second, Patch: "attempts/2/patch.diff", Status: record.AttemptApproved,
 			Review: &record.Verdict{}, Proof: &record.Proof{BaseSHA: "base", Tree: second},
 		}}
 		c.alter(&built)

@@ -93,7 +93,7 @@ linters:
             - {pkg: gh-factory/controller/internal/checks, desc: *seams}
             - {pkg: gh-factory/controller/internal/conversation, desc: *seams}
         static-profile:
-          files: ["${base-path}/skills/profile/**", "${base-path}/internal/ecosystem/**", "!$test"]
+          files: ["${base-path}/skills/profile/**", "${base-path}/internal/ecosystem/**", "${base-path}/internal/workflow/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: &static "the profile only reads files"}
             - {pkg: net/http, desc: *static}

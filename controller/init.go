@@ -94,7 +94,7 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	if workflow, _ := os.ReadFile(filepath.Join(t.Clone.Root, ".github/workflows", forge.WorkflowFile)); scaffold.ReadWorkflow(workflow).CallsCopilot() {
 		signIn = jobTokenStep
 	}
-	done.Steps = done.stepsLeft(options.App, signIn)
+	done.Steps = append(done.Steps, done.stepsLeft(options.App, signIn)...)
 	return done, ctx.Err()
 }
 
@@ -111,6 +111,10 @@ func (done *Initialized) writeFiles(ctx context.Context, t *target.Resolved, opt
 	defer root.Close()
 	choices := scaffold.Choices{
 		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.Profile, Files: base.Paths,
+		Submodules: base.Submodules != nil,
+	}
+	if missing := choices.Missing(); len(missing) > 0 {
+		done.Steps = []string{"In the build job, before gh-factory's step, install what the checks still need: " + strings.Join(missing, "; ")}
 	}
 	done.keepTemplates(root.FS(), &choices)
 	var unreadable []string

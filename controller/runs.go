@@ -78,6 +78,9 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 	if candidate == nil {
 		return Applied{}, stop.Setupf("run %s holds no change%s", run.ID, stop.Instead(run))
 	}
+	if blocking := run.BlockingFindings(); candidate.Status == record.AttemptApproved && blocking != "" && !options.Unreviewed {
+		return Applied{}, stop.Setupf("a finding blocks the change of run %s (%s): resume the run, or add --unreviewed to take it as it is", run.ID, blocking)
+	}
 	if !run.Reviewed() && !options.Unreviewed {
 		return Applied{}, stop.Setupf("the change of run %s has not passed its checks and review: resume the run, or add --unreviewed to take it as it is", run.ID)
 	}
@@ -110,7 +113,7 @@ func (c *Controller) Apply(ctx context.Context, ref string, options ApplyOptions
 
 // ByHand is the command that takes an unfinished change as it is, for a run that is out of attempts. It is empty for any other.
 func (c *Controller) ByHand(run *record.Run) string {
-	if run.Hold == nil || run.Hold.Cause != record.CauseAttempts || !run.NextStep.Resumes() || run.Tree == "" || run.PullRequest != nil || run.Parent != "" {
+	if run.Hold == nil || run.Hold.Cause != record.CauseAttempts || !run.NextStep.Resumes() || run.Tree == "" || run.AppliedBranch() != "" || run.PullRequest != nil || run.Parent != "" {
 		return ""
 	}
 	return c.machine.Command(stop.Command(run, record.Step{Action: record.ActionApplyUnreviewed})...)

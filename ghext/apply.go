@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
+	"gh-factory/ghext/internal/program"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -31,6 +32,6 @@ func (a *app) apply(ctx context.Context, ref string, options controller.ApplyOpt
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stderr, "The change is commit %.7s in %s, on a branch that you can git switch to.\n", applied.Commit, printable(applied.Repository))
+	fmt.Fprintf(a.stderr, "The change is commit %.7s in %s. To see it there: git switch %s\n", applied.Commit, printable(applied.Repository), printable(program.Quote(applied.Branch)))
 	return a.printResult(applied, applied.Branch+"\n")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -73,13 +74,35 @@ func (a *app) printOverview(p profile.Profile) error {
 	}
 	rows("Dependency fingerprint", p.DependencyFingerprint)
 	rows("Manifest fingerprint", p.ManifestFingerprint)
-	for _, project := range p.Projects {
-		if commands := project.Commands; len(commands.Install)+len(commands.Build)+len(commands.Verify) > 0 {
-			fmt.Fprintf(table, "\nProject %s (%s)\n", oneLine(project.Folder), project.Ecosystem)
-			rows("  install", commands.Install...)
-			rows("  build", commands.Build...)
-			rows("  verify", commands.Verify...)
+	commands := func(label string, list []string) {
+		for _, command := range list {
+			if rows(label, command); p.OriginOf(command).Source != "" {
+				fmt.Fprintf(table, "\t  from %s\n", oneLine(p.OriginOf(command).Source))
+			}
 		}
+	}
+	shown := []string{}
+	for _, project := range p.Projects {
+		if own := project.Commands; len(own.Install)+len(own.Build)+len(own.Verify) > 0 {
+			fmt.Fprintf(table, "\nProject %s (%s)\n", oneLine(project.Folder), project.Ecosystem)
+			rows("  install", own.Install...)
+			commands("  build", own.Build)
+			commands("  verify", own.Verify)
+			shown = slices.Concat(shown, own.Build, own.Verify)
+		}
+	}
+	isShown := func(command string) bool { return slices.Contains(shown, command) }
+	build, verify := slices.DeleteFunc(slices.Clone(p.Commands.Build), isShown), slices.DeleteFunc(slices.Clone(p.Commands.Verify), isShown)
+	if len(build)+len(verify) > 0 {
+		fmt.Fprintln(table, "\nThe whole repository")
+		commands("  build", build)
+		commands("  verify", verify)
+	}
+	if len(p.NotRun) > 0 {
+		fmt.Fprintln(table, "\nNot run")
+	}
+	for _, n := range p.NotRun {
+		fmt.Fprintf(table, "  %s\n    from %s: %s\n", oneLine(n.Command), oneLine(n.Source), n.Reason)
 	}
 	return table.Flush()
 }

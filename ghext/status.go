@@ -158,7 +158,7 @@ func (p statusPage) printFigures(r *stats.Report) {
 	if p.rehearsals {
 		title = text.Pluralize(r.Runs, "rehearsal") + ", in which no model ran"
 	} else if r.Rehearsals > 0 {
-		title += ", and " + text.Pluralize(r.Rehearsals, "rehearsal") + " that only --rehearsals counts"
+		title += ", and " + text.Pluralize(r.Rehearsals, "rehearsal") + " (add --rehearsals for their figures)"
 	}
 	fmt.Fprintln(p.stdout, p.palette().paint(bold, title))
 	if r.Runs == 0 {
@@ -171,8 +171,10 @@ func (p statusPage) printFigures(r *stats.Report) {
 		}
 	}
 	printField(p.stdout, "Outcomes", strings.Join(outcomes, ", "))
-	printField(p.stdout, "First pass", fmt.Sprintf("%s (%d of %d)", r.FirstPass.Percent(), r.FirstPass.Count, r.FirstPass.Of))
-	printField(p.stdout, "Proof", fmt.Sprintf("%s (%d of %d)", r.Proof.Percent(), r.Proof.Count, r.Proof.Of))
+	printField(p.stdout, "First pass", fmt.Sprintf("%s (%d of %d) needed no repair", r.FirstPass.Percent(), r.FirstPass.Count, r.FirstPass.Of))
+	if r.Proof.Of > 0 {
+		printField(p.stdout, "Proof", fmt.Sprintf("%s (%d of %d) are proven", r.Proof.Percent(), r.Proof.Count, r.Proof.Of))
+	}
 	printField(p.stdout, "Time", seconds(r.Seconds))
 	if p.rehearsals {
 		return

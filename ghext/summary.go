@@ -57,6 +57,7 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	if candidate := run.Candidate(); candidate != nil {
 		printField(out, "Change", changeLines(run, candidate)...)
 		printField(out, "Checks", append([]string{run.Assurance()}, checkLines(run.Dir, run.Comparisons())...)...)
+		printNotRun(out, run.Baseline)
 		printProof(out, run.Proof, standing.Grade != record.Bad)
 		printField(out, "Review", reviewLine(run, candidate.Review))
 	}
@@ -67,6 +68,13 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	}
 	if branch := run.AppliedBranch(); branch != "" {
 		printField(out, "Applied", "on the branch "+branch+" of "+run.Applied.Repository)
+	}
+	if run.Runtime == record.RuntimeFake && run.Script == "" && run.State == record.Done {
+		advice := "For real work, add --runtime copilot."
+		if run.Verification == record.Unverified {
+			advice = a.program.Rewrite("The checks have to pass before real work can be verified: see gh factory doctor")
+		}
+		printField(out, "Rehearsal", "Its change is only a placeholder. "+advice)
 	}
 	printField(out, "Usage", seconds(run.Seconds)+", "+run.DescribeUsage())
 	printField(out, "Run", run.ID)
@@ -151,6 +159,21 @@ func checkLines(dir string, rows []record.Comparison) (lines []string) {
 		lines = append(lines, text.Pluralize(passed, "command")+" passed")
 	}
 	return lines
+}
+
+// printNotRun leads with what was tried, which the user can mend.
+func printNotRun(out io.Writer, baseline *record.CheckRun) {
+	const most, widest = 4, 60
+	if baseline == nil {
+		return
+	}
+	all := slices.Clone(baseline.NotRun)
+	slices.SortStableFunc(all, func(a, b record.NotRun) int { return strings.Compare(b.Log, a.Log) })
+	lines := linesOf(all[:min(len(all), most)], func(n record.NotRun) string { return text.Truncate(widest, oneLine(n.Command)) + ": " + n.Reason })
+	if len(all) > most {
+		lines = append(lines, fmt.Sprintf("and %d more of CI's steps, which the profile command lists", len(all)-most))
+	}
+	printField(out, "Not run", lines...)
 }
 
 func reviewLine(run *record.Run, verdict *record.Verdict) string {

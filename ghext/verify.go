@@ -54,6 +54,7 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	printVerdict(out, colours, standing, standing.Reason)
 	printField(out, "Problems", linesOf(verified.Problems, oneLine)...)
 	printField(out, "Checks", checkLines(verified.Dir, record.Compare(verified.Baseline, verified.Checks))...)
+	printNotRun(out, verified.Baseline)
 	printProof(out, verified.Proof, verified.Holds)
 	printField(out, "Logs", verified.Dir)
 	if a.format.wanted() {

@@ -3,6 +3,7 @@ package ghext
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,10 @@ func (a *app) view(ref string) error {
 	}
 	var attempts, invocations []string
 	for _, attempt := range run.Attempts {
-		attempts = append(attempts, fmt.Sprintf("%d. %s: %s", attempt.Number, attempt.Model, attempt.Status))
+		if run.Runtime == record.RuntimeFake {
+			attempt.Model = "a script, in place of " + attempt.Model
+		}
+		attempts = append(attempts, fmt.Sprintf("%d. %s: %s", attempt.Number, attempt.Model, strings.ReplaceAll(string(attempt.Status), "_", " ")))
 	}
 	for _, i := range run.Invocations {
 		invocations = append(invocations, fmt.Sprintf("%s on %s: %s, %s, %s", i.Role, i.Model, i.Status, seconds(i.Seconds), record.DescribeUsage(i.Usage)))

@@ -73,6 +73,7 @@ const (
 	GateSecret       GateName = "secret"
 	GateSize         GateName = "size"
 	GateConflict     GateName = "conflict"
+	GateSubmodule    GateName = "submodule"
 	GateAltered      GateName = "altered_tree"
 )
 

@@ -22,10 +22,20 @@ type CheckRun struct {
 	// Altered are tracked files that the commands changed, and Created the untracked ones that they left.
 	Altered []string `json:"altered,omitempty"`
 	Created []string `json:"created,omitempty"`
-	// Spared (unaffected) are the verify commands of projects that the change cannot affect, which did not run since another had failed.
+	// Spared are the commands of projects that the change cannot affect, which did not run.
 	Spared []string `json:"spared,omitempty"`
+	// NotRun, on a baseline, is what the repository's CI runs and gh-factory does not.
+	NotRun []NotRun `json:"not_run,omitempty"`
 	// Cached is set on a baseline that an earlier run measured.
 	Cached bool `json:"cached,omitempty"`
+}
+
+// NotRun is a command, a job or an action. Log is set for one that was tried, and could not run on the base.
+type NotRun struct {
+	Command string `json:"command"`
+	Source  string `json:"source"`
+	Reason  string `json:"reason"`
+	Log     string `json:"log,omitempty"`
 }
 
 // Check is one command's result.
@@ -44,7 +54,9 @@ type Check struct {
 	Output string `json:"output,omitempty"`
 	// Counts is nil when only the exit status is known. Otherwise each test's result is in TestsFile.
 	Counts *TestCounts `json:"tests,omitempty"`
-	// NewFailures are tests that do not fail on the base. Flaky ones failed, and passed when they were run again.
+	// Diagnostics counts the errors of a command without tests that fails on the base too, where they could be compared one by one.
+	Diagnostics int `json:"diagnostics,omitempty"`
+	// NewFailures are tests or diagnostics that the base does not have. Flaky ones failed, and passed when they were run again.
 	NewFailures []string `json:"new_failures,omitempty"`
 	Flaky       []string `json:"flaky,omitempty"`
 	Omitted     Omitted  `json:"omitted,omitzero"`

@@ -55,6 +55,9 @@ func Compare(before, after *CheckRun) []Comparison {
 		}
 		for _, check := range checks.Results {
 			row := Comparison{check.Command, before.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
+			if after != nil && slices.Contains(after.Spared, check.Command) {
+				continue
+			}
 			if (check.Phase == PhaseBuild || check.Phase == PhaseVerify || !check.Passed) && !slices.Contains(rows, row) {
 				rows = append(rows, row)
 			}
@@ -70,11 +73,11 @@ func (r *Run) Assurance() string {
 		return "verified: every check passed"
 	case r.Verification == PartlyVerified:
 		if slices.ContainsFunc(r.Comparisons(), func(c Comparison) bool {
-			return c.After != nil && c.After.AlreadyFailing && (c.After.Counts == nil || c.After.Counts.Failed == 0)
+			return c.After != nil && c.After.AlreadyFailing && c.After.Diagnostics == 0 && (c.After.Counts == nil || c.After.Counts.Failed == 0)
 		}) {
 			return "partly verified: some checks already failed on the base, and could hide a new failure"
 		}
-		return "partly verified: some tests already failed on the base, and no other does"
+		return "partly verified: some tests or lint rules already failed on the base, and no other does"
 	case len(r.Commands.Verify) == 0:
 		return "unverified: there is no check to run; set repository.commands.verify in " + config.RepositoryFile
 	}

@@ -89,10 +89,14 @@ func (w Weakening) What() string {
 
 // Sentence says what happened to the subject.
 func (w Weakening) Sentence() string {
-	return fmt.Sprintf(map[WeakeningKind]string{
+	sentences := map[WeakeningKind]string{
 		WeakenedDeleted: "The change deletes %s", WeakenedSkipped: "The change skips %s", WeakenedNotCollected: "The change keeps %s from being run",
 		WeakenedAssertion: "The old version of %s fails on this change", WeakenedDefinition: "The change edits a check, %s",
-	}[w.Kind], w.Subject) + strings.TrimRight(": "+w.Detail, ":. ") + "."
+	}
+	if w.Path == "" {
+		sentences[WeakenedAssertion] = "With the base's test files, %s fails on this change" // It is a command, or a group of tests.
+	}
+	return fmt.Sprintf(sentences[w.Kind], w.Subject) + strings.TrimRight(": "+w.Detail, ":. ") + "."
 }
 
 // TestCounts leave out a test that has cases, and count those.

@@ -27,10 +27,10 @@ type Standing struct {
 // Standing is worked out from what was measured, so it is also true of an old record, and of one that a person has edited.
 func (r *Run) Standing() Standing {
 	switch {
-	case r.State == Done:
-		return r.doneStanding()
 	case r.TakenByHand():
 		return Standing{Doubtful, "applied unfinished", r.Reason}
+	case r.State == Done:
+		return r.doneStanding()
 	case r.State == NeedsHuman:
 		return Standing{Doubtful, "needs you", r.Reason}
 	case r.State == Failed:
@@ -70,7 +70,7 @@ func (r *Run) doubts(change *Attempt) (verdicts, reasons []string) {
 	doubt(unverified && len(r.Commands.Verify) == 0, "unverified", "there is no check to run")
 	doubt(unverified && len(r.Commands.Verify) > 0, "unverified", "no check passes, with the change or without it")
 	doubt(r.Verification == PartlyVerified, "partly verified", "some checks fail, with the change and without it")
-	doubt(!unverified && proof.Status == Unproven, "unproven", "no test fails without the change")
+	doubt(!unverified && proof.Missing(), "unproven", "no test fails without the change")
 	doubt(len(proof.Weakened) > 0, "with "+text.Pluralize(len(proof.Weakened), "weakened check"), "the change checks less than its base did")
 	if pull := r.PullRequest; pull != nil && pull.CI != nil && pull.CI.Outcome == CIFailsOnBase {
 		verdicts = append(verdicts, "red in CI")
@@ -95,7 +95,7 @@ func (r *Run) delivery(change *Attempt) string {
 
 // TakenByHand reports whether a person applied the change of a run that had stopped short, and left it at that.
 func (r *Run) TakenByHand() bool {
-	return r.Applied != nil && r.State.Ended() && r.State != Done && r.NextStep == Step{}
+	return r.Applied != nil && r.State.Ended() && (r.State != Done || r.BlockingFindings() != "") && r.NextStep == Step{}
 }
 
 // BlockingFindings words the open ones, and is empty when there is none.

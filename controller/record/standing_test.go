@@ -13,7 +13,7 @@ func TestTheVerdictIsNeverBetterThanTheFacts(t *testing.T) {
 	for want, spoil := range map[string]func(*record.Run){
 		"good, done and proven: the reviewer approved": func(*record.Run) {},
 		"good, done: ": func(r *record.Run) { proof(r).Status = record.NotApplicable },
-		"doubtful, done, but unproven: no test fails":          func(r *record.Run) { proof(r).Status = record.Unproven },
+		"doubtful, done, but unproven: no test fails":          func(r *record.Run) { proof(r).Status, proof(r).Kind = record.Unproven, "bug" },
 		"doubtful, done, but unverified: no check passes":      func(r *record.Run) { r.Verification = record.Unverified },
 		"doubtful, done, but unverified: there is no check":    func(r *record.Run) { r.Verification, r.Commands.Verify = record.Unverified, nil },
 		"doubtful, done, but partly verified: some checks":     func(r *record.Run) { r.Verification = record.PartlyVerified },

@@ -91,14 +91,15 @@ func (r *Run) Summary() *Summary {
 		}),
 	}
 	s.Unverified = s.Changed && r.Verification == Unverified
-	if r.TakenByHand() {
-		s.Outcome = TakenByHand
-	} else if r.State.Ended() {
+	if r.State.Ended() {
 		s.Outcome = Outcome(r.State)
 	}
 	// These two end with exit status 0, and go on only when a person says so.
 	if r.State == Waiting && r.Planning != nil && r.Stage == Approve || s.Changed && slices.ContainsFunc(r.Findings, Finding.Blocks) {
 		s.Outcome, s.Changed = Outcome(NeedsHuman), false
+	}
+	if r.TakenByHand() {
+		s.Outcome = TakenByHand
 	}
 	if r.Hold != nil {
 		s.Cause, s.Reason = r.Hold.Cause, strings.Join(append([]string{s.Reason}, r.Hold.Questions...), "\n")

@@ -11,10 +11,14 @@ import (
 	"sync"
 
 	"gh-factory/internal/ecosystem/descriptor"
+	"gh-factory/internal/ecosystem/dotnet"
 	"gh-factory/internal/ecosystem/golang"
 	"gh-factory/internal/ecosystem/javascript"
 	"gh-factory/internal/ecosystem/jvm"
+	"gh-factory/internal/ecosystem/native"
+	"gh-factory/internal/ecosystem/php"
 	"gh-factory/internal/ecosystem/python"
+	"gh-factory/internal/ecosystem/ruby"
 	"gh-factory/internal/ecosystem/rust"
 )
 
@@ -26,7 +30,11 @@ func table() []descriptor.Ecosystem {
 		python.Describe(),
 		rust.Describe(),
 		jvm.Describe(),
-		others(),
+		ruby.Describe(),
+		php.Describe(),
+		dotnet.Describe(),
+		native.Describe(),
+		common(),
 	}
 }
 

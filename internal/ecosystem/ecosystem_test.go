@@ -111,8 +111,8 @@ func TestReportPatterns(t *testing.T) {
 	}
 }
 
-func TestOnlyPythonInstallsPrograms(t *testing.T) {
-	if !InstallsPrograms([]string{"Go", "Python"}) || InstallsPrograms([]string{"Go", "JavaScript"}) {
+func TestWhichInstallsPutProgramsOnPath(t *testing.T) {
+	if !InstallsPrograms([]string{"Go", "Python"}) || InstallsPrograms([]string{"Go", "Rust"}) {
 		t.Errorf("those that do are %q", All().InstallsPrograms)
 	}
 }

@@ -69,7 +69,7 @@ func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld [
 		}
 	}
 	maps.Copy(variables, map[string]string{
-		"TERM": "dumb", "CI": "true", "SHELL": s.bash, "GIT_TERMINAL_PROMPT": "0",
+		"CI": "true", "SHELL": s.bash, "GIT_TERMINAL_PROMPT": "0",
 		"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_NOSYSTEM": "1",
 	})
 	for name, text := range known().Set {

@@ -196,6 +196,11 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (result process.Result, er
 // Find returns the path at which commands find a program of this machine, or "".
 func (s *Sandbox) Find(program string) string { return findProgram(program, s.searchPath) }
 
+// Has is like Find, and also looks among the programs that were installed in the workspace.
+func (s *Sandbox) Has(program string) bool {
+	return findProgram(program, append(under(s.options.Workspace, known().WorkspacePrograms), s.searchPath...)) != ""
+}
+
 // Mode returns the mode in use, which is never ModeAuto.
 func (s *Sandbox) Mode() Mode { return s.method.Mode }
 

@@ -11,6 +11,12 @@ import (
 // cannot alter. A project is affected by its own files, by those of what it depends on, and by
 // any that are shared or belong to no project. With no changed path, that is all the commands.
 func (p Profile) Unaffected(changed []string) []string {
+	needless := p.Needless(changed)
+	return slices.DeleteFunc(slices.Clone(p.Commands.Verify), func(command string) bool { return !slices.Contains(needless, command) })
+}
+
+// Needless is Unaffected with the install and build commands of the projects that no affected one uses.
+func (p Profile) Needless(changed []string) (needless []string) {
 	affected := make([]bool, len(p.Projects))
 	reaches := make([][]string, len(p.Projects))
 	for i, project := range p.Projects {
@@ -31,13 +37,22 @@ func (p Profile) Unaffected(changed []string) []string {
 			})
 		}
 	}
-	var unaffected []string
 	for i, project := range p.Projects {
-		if !affected[i] {
-			unaffected = append(unaffected, project.Commands.Verify...)
+		if affected[i] {
+			continue
+		}
+		needless = append(needless, project.Commands.Verify...)
+		used := false
+		for j := range p.Projects {
+			used = used || affected[j] && slices.ContainsFunc(reaches[j], func(path string) bool {
+				return scan.Within(project.Folder, path) || path != p.Projects[j].Folder && scan.Within(path, project.Folder)
+			})
+		}
+		if !used {
+			needless = slices.Concat(needless, project.Commands.Install, project.Commands.Build)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Commands.Verify), func(command string) bool { return !slices.Contains(unaffected, command) })
+	return needless
 }
 
 // reach lists the paths that a project uses, directly or through other projects.

@@ -4,8 +4,10 @@ package profile
 
 import (
 	"errors"
+	"slices"
 
 	"gh-factory/internal/ecosystem"
+	"gh-factory/internal/ecosystem/detect"
 	"gh-factory/internal/ecosystem/scan"
 )
 
@@ -31,6 +33,11 @@ type (
 	Commands = scan.Commands
 	// Project is a folder that one ecosystem's tools install, build or check.
 	Project = scan.Project
+	// Origin says where a detected command comes from, and NotRun what else CI does.
+	Origin = scan.Origin
+	NotRun = scan.NotRun
+	// Provision fetches a tool that the commands need.
+	Provision = scan.Provision
 	// Tool is a version that the repository sets for a language or a package manager.
 	Tool = scan.Tool
 )
@@ -52,6 +59,17 @@ func Scan(source Source) Profile {
 	p.DependencyFingerprint = p.Normalize().Fingerprint()
 	return p
 }
+
+// OriginOf is the zero Origin for a command that was not detected.
+func (p Profile) OriginOf(command string) Origin {
+	if i := slices.IndexFunc(p.Origins, func(o Origin) bool { return o.Command == command }); i >= 0 {
+		return p.Origins[i]
+	}
+	return Origin{}
+}
+
+// Parts splits a command such as "lint && test", if each part is a check that needs no other.
+func Parts(command string) []string { return detect.Parts(command, rules()) }
 
 // IsManifest tells whether a change to a file means that install has to run
 // again: a manifest, a lock file or a package manager's settings.

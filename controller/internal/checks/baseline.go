@@ -31,6 +31,11 @@ func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
 	if checks.Cached {
 		summary = ", in an earlier run"
 	}
+	for _, n := range checks.NotRun {
+		if n.Log != "" {
+			c.log.Warn(fmt.Sprintf("%s is not run, as %s: see %s in the run's folder", n.Command, n.Reason, n.Log))
+		}
+	}
 	if len(checks.Altered) > 0 {
 		c.log.Warn("the checks alter tracked files on the base: " + strings.Join(checks.Altered, ", "))
 	}
@@ -44,29 +49,29 @@ func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
 }
 
 func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) error {
-	checks, err := c.check(ctx, c.Workspace.BaseTree, baselineDir, nil)
+	spared := c.spared
+	defer func() { c.spare(spared) }()
+	c.commands, c.spared = c.allCommands, nil
+	c.commands.Verify = slices.Clone(c.commands.Verify)
+	checks, err := c.check(ctx, c.Workspace.BaseTree, baselineDir)
 	if err != nil {
 		return err
+	}
+	if c.run.Settings.Repository.Commands.Verify == nil || slices.Equal(c.run.Commands.Verify, c.Workspace.Base.Profile.Commands.Verify) {
+		for _, n := range c.Workspace.Base.Profile.NotRun {
+			checks.NotRun = append(checks.NotRun, record.NotRun{Command: n.Command, Source: n.Source, Reason: n.Reason})
+		}
 	}
 	if c.run.Baseline = checks; len(checks.Results) == 0 {
 		return nil
 	}
-	if err := c.checkRunnable(checks.Results); err != nil {
+	if err := c.setAside(ctx, checks); err != nil {
 		return err
 	}
 	if checks.Created, err = c.checkOutput(ctx); err == nil {
 		c.storeBaseline(cache)
 	}
 	return err
-}
-
-func (c *Checker) checkRunnable(results []record.Check) error {
-	for _, check := range results {
-		if !check.Passed && isGroundwork(check.Phase) || gate.CannotRun(check) {
-			return stop.Again(c.baselineFault(check))
-		}
-	}
-	return nil
 }
 
 func (c *Checker) baselineFault(check record.Check) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
@@ -42,13 +43,13 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 		return "", nil
 	}
 	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %v %v %q\n", c.Workspace.BaseTree, c.commands, operator, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
+	fmt.Fprintf(key, "%q %q %v %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	programs := []string{self, c.Workspace.Sandbox.Find("cc")}
-	for _, command := range target.AllCommands(c.commands) {
+	for _, command := range target.AllCommands(c.allCommands) {
 		names, _ := ProgramsOf(command) // One that is not valid fails the baseline.
 		for _, name := range names {
 			programs = append(programs, c.Workspace.Sandbox.Find(name))
@@ -62,7 +63,7 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, c.installed.paths); err != nil {
 		return "", err
 	}
-	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute})
+	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.prelude + ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute})
 	return baselineCache(filepath.Join(c.target.CachesDir(), "baselines", fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
 }
 
@@ -74,8 +75,8 @@ func (c *Checker) recallBaseline(ctx context.Context, cache baselineCache) (*rec
 		return nil, nil //nolint:nilerr // As above.
 	}
 	installs, err := c.install(ctx, c.Workspace.BaseTree, baselineDir)
-	if err == nil {
-		err = c.checkRunnable(installs)
+	if err == nil && !allPassed(installs) {
+		err = stop.Again(c.baselineFault(installs[len(installs)-1]))
 	}
 	for name, content := range cached.Files {
 		err = errors.Join(err, c.log.Lease.WriteFile(name, content))
@@ -84,6 +85,8 @@ func (c *Checker) recallBaseline(ctx context.Context, cache baselineCache) (*rec
 	if err != nil {
 		return nil, err
 	}
+	c.run.Baseline = &cached.Checks
+	c.followBaseline()
 	if holds, err := c.stillFails(ctx, &cached.Checks); !holds {
 		return nil, err
 	}
@@ -129,11 +132,20 @@ func (c *Checker) storeBaseline(cache baselineCache) {
 	}) {
 		return
 	}
+	// Tests that could not run are tried again each time.
+	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && c.Workspace.Base.Profile.OriginOf(n.Command).Reports }) {
+		return
+	}
 	for _, check := range cached.Checks.Results {
 		for _, name := range []string{check.Log, check.TestsFile()} {
 			if content, err := os.ReadFile(filepath.Join(c.run.Dir, name)); err == nil {
 				cached.Files[name] = content
 			}
+		}
+	}
+	for _, n := range cached.Checks.NotRun {
+		if content, err := os.ReadFile(filepath.Join(c.run.Dir, n.Log)); err == nil {
+			cached.Files[n.Log] = content
 		}
 	}
 	dir := filepath.Dir(string(cache))

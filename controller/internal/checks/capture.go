@@ -88,12 +88,26 @@ func (c *Checker) snapshot(ctx context.Context) (tree string, leftOut []string, 
 	return tree, leftOut, err
 }
 
+// submoduleEdits leaves out what builds write there.
+func (c *Checker) submoduleEdits() []string {
+	stamp := c.installed.submodules
+	return slices.Sorted(slices.Values(slices.DeleteFunc(append(stamp.Changed(), stamp.Added()...), func(file string) bool {
+		return !slices.Contains(c.Written, file) && (slices.Contains(c.installed.rebuilt, file) || gate.IsOutputByName(file))
+	})))
+}
+
 // Capture makes the workspace an attempt's candidate, and the run's. A change
-// that is too large or holds a secret is not stored, and the run keeps its earlier one.
+// that is too large, holds a secret or edits a submodule is not stored, and the run keeps its earlier one.
 func (c *Checker) Capture(ctx context.Context, attempt *record.Attempt) (err error) {
 	attempt.Parent = c.run.BaseSHA
 	if attempt.Tree, attempt.LeftOut, err = c.snapshot(ctx); err != nil {
 		return err
+	}
+	if edited := c.submoduleEdits(); len(edited) > 0 {
+		c.installed.manifests, attempt.Files = "", edited[:min(len(edited), patches.MaxListed)] // The next install puts them back.
+		attempt.Violations = []record.Violation{{Gate: record.GateSubmodule, Path: edited[0], Message: edited[0] + " is in a submodule, which is another repository, " +
+			"so the edit cannot be part of this change and was undone: make the change outside it, or submit as blocked"}}
+		return nil
 	}
 	if attempt.Tree == c.Workspace.BaseTree {
 		c.run.Tree, c.run.Verification = "", record.Unverified

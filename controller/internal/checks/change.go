@@ -12,6 +12,7 @@ import (
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem/scan"
 )
 
 // Check runs the commands on a change, and says of each failure whether it is new, old or flaky.
@@ -19,7 +20,55 @@ func (c *Checker) Check(ctx context.Context, change *record.Attempt) (*record.Ch
 	if err := c.Restore(ctx, change); err != nil {
 		return nil, nil, err
 	}
-	return c.checkChange(ctx, change.Tree, c.logDir(change), c.Given == nil)
+	key := fmt.Sprint(change.Tree, c.dependenciesApproved())
+	if known := c.judged[key]; known != nil && known.holds(c.run) {
+		c.log.Note("these files were checked before")
+		checks := *known.checks
+		checks.Results = slices.Clone(checks.Results)
+		return &checks, slices.Clone(known.violations), nil
+	}
+	checks, violations, err := c.checkChange(ctx, change.Tree, c.logDir(change))
+	if err == nil && !change.Polish { // A polish's folder is used again.
+		if c.judged == nil {
+			c.judged = map[string]*judgement{}
+		}
+		c.judged[key] = &judgement{c.run.Baseline, checks, violations}
+	}
+	return checks, violations, err
+}
+
+// judgement is a tree's checks, against a baseline.
+type judgement struct {
+	baseline, checks *record.CheckRun
+	violations       []record.Violation
+}
+
+func (j *judgement) holds(run *record.Run) bool { return j.baseline == run.Baseline }
+
+// spare takes commands out of force, and puts back those that an earlier call took.
+func (c *Checker) spare(commands []string) {
+	c.followBaseline()
+	isSpared := func(command string) bool { return slices.Contains(commands, command) }
+	verify := slices.DeleteFunc(slices.Clone(c.commands.Verify), isSpared)
+	if c.spared = nil; len(verify) == 0 {
+		return // Something has to be checked.
+	}
+	c.spared = slices.DeleteFunc(slices.Concat(c.commands.Build, c.commands.Verify), func(command string) bool { return !isSpared(command) })
+	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), isSpared), verify
+}
+
+// LeaveOutUnaffected is for a change that is known before the baseline. The other projects are then not even installed.
+func (c *Checker) LeaveOutUnaffected(ctx context.Context, tree string) error {
+	changes, err := c.Workspace.Changes(ctx, c.Workspace.BaseTree, tree)
+	needless := c.Workspace.Base.Profile.Needless(touchedBy(changes))
+	isNeedless := func(command string) bool { return slices.Contains(needless, command) }
+	if all := &c.allCommands; len(slices.DeleteFunc(slices.Clone(all.Verify), isNeedless)) > 0 {
+		for _, list := range []*[]string{&all.Install, &all.Build, &all.Verify} {
+			*list = slices.DeleteFunc(*list, isNeedless)
+		}
+		c.followBaseline()
+	}
+	return err
 }
 
 func (c *Checker) logDir(change *record.Attempt) string {
@@ -29,17 +78,14 @@ func (c *Checker) logDir(change *record.Attempt) string {
 	return patches.Dir(change)
 }
 
-// checkChange may, with forRepair, leave out the checks of projects that a failing change does not affect. For one that passes it never does.
-func (c *Checker) checkChange(ctx context.Context, tree, logDir string, forRepair bool) (*record.CheckRun, []record.Violation, error) {
+// checkChange leaves out the projects that the change cannot affect.
+func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record.CheckRun, []record.Violation, error) {
 	changes, err := c.Workspace.Changes(ctx, c.Workspace.BaseTree, tree)
 	if err != nil {
 		return nil, nil, err
 	}
-	var unaffected []string
-	if forRepair {
-		unaffected = c.Workspace.Base.Profile.Unaffected(touchedBy(changes))
-	}
-	checks, err := c.check(ctx, tree, logDir, unaffected)
+	c.spare(c.Workspace.Base.Profile.Needless(touchedBy(changes)))
+	checks, err := c.check(ctx, tree, logDir)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,6 +93,13 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string, forRepai
 		return nil, nil, err
 	}
 	violations := gate.Compare(c.run.Baseline, checks, workspace.PathsOf(changes))
+	renamed := map[string]string{}
+	for _, change := range changes {
+		renamed[change.From] = change.Path
+	}
+	if err := c.compareDiagnostics(ctx, checks, renamed); err != nil {
+		return nil, nil, err
+	}
 	before, after, err := c.beforeAndAfter(checks)
 	if err != nil {
 		return nil, nil, err
@@ -70,12 +123,6 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string, forRepai
 			c.log.Warn("flaky, as it failed and then passed: " + strings.Join(flaky, ", "))
 		}
 	}
-	checks.Results = slices.DeleteFunc(checks.Results, func(check record.Check) bool {
-		return check.Phase == record.PhaseVerify && slices.Contains(checks.Spared, check.Command)
-	})
-	if len(checks.Spared) > 0 && !slices.ContainsFunc(checks.Results, record.Check.Blocks) {
-		return c.checkChange(ctx, tree, logDir, false)
-	}
 	return checks, violations, nil
 }
 
@@ -95,13 +142,25 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 	if err := c.Restore(ctx, change); err != nil {
 		return nil, err
 	}
+	c.spare(change.Checks.Spared)
 	before, after, err := c.beforeAndAfter(change.Checks)
 	if err != nil {
 		return nil, err
 	}
+	// An edit to the script that a command was taken out of is an edit to the checks too.
+	commands, linters := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify), []string{}
+	for _, command := range commands {
+		origin := c.Workspace.Base.Profile.OriginOf(command)
+		if origin.Via != "" {
+			commands = append(commands, origin.Via)
+		}
+		if origin.Kind == scan.Lint {
+			linters = append(linters, command)
+		}
+	}
 	return proof.Measure(ctx, proof.Subject{
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
-		Commands: slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify),
-		Base:     before, Change: after, Trial: c.trial(c.logDir(change), before, after),
+		Commands: commands, Linters: linters,
+		Base: before, Change: after, Trial: c.trial(c.logDir(change), before, after),
 	})
 }

@@ -29,8 +29,14 @@ type Checker struct {
 	log    *runlog.Log
 	run    *record.Run
 	dir    string
-	// commands are the record's, with no secret redacted.
-	commands  config.Commands
+	// allCommands are the record's, with no secret redacted. commands are those of them that can run here, and that the change at hand can affect.
+	allCommands, commands config.Commands
+	// spared are those that it cannot affect.
+	spared []string
+	// prelude chooses the pinned toolchains.
+	prelude string
+	// judged has what was measured of each tree, so that none is measured twice.
+	judged    map[string]*judgement
 	installed installation
 	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
 	cache baselineCache
@@ -58,7 +64,7 @@ func (c *Checker) Open(ctx context.Context) (err error) {
 	}
 	c.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: c.Workspace.Sandbox.Gaps()}
 	c.target.Log.Debug("workspace opened", "dir", c.Workspace.Dir, "sandbox", mode)
-	return nil
+	return c.usePins(ctx)
 }
 
 // OpenToRead makes a workspace on any base, in which nothing can run.
@@ -72,7 +78,7 @@ func (c *Checker) Close() {
 	if c.Workspace != nil && c.Workspace.Sandbox != nil {
 		_ = c.Workspace.Sandbox.Close() // What stays is for clean.
 	}
-	c.Workspace, c.installed = nil, installation{}
+	c.Workspace, c.installed, c.judged, c.spared = nil, installation{}, nil, nil
 }
 
 // Prepare opens a new run's workspace.
@@ -85,9 +91,6 @@ func (c *Checker) Prepare(ctx context.Context) (summary string, _ error) {
 	}
 	if err := c.Open(ctx); err != nil {
 		return "", err
-	}
-	if c.Workspace.Base.HasSubmodules {
-		c.log.Warn("submodules are empty folders in the workspace: list those that the checks need in sandbox.copy")
 	}
 	return fmt.Sprintf("commit %.7s, sandbox %s", c.run.BaseSHA, c.run.Sandbox.Mode), nil
 }
@@ -114,7 +117,7 @@ func (c *Checker) Profile(context.Context) (summary string, _ error) {
 		return "", err
 	}
 	if len(c.commands.Verify) == 0 {
-		c.log.Warn("no check is configured or detected, so the change will be unverified: " + c.target.HowToAddACheck())
+		c.log.Warn("no check is configured or detected, so the change will be unverified: " + c.target.HowToAddACheck(found))
 	}
 	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
 	return summary, c.log.WriteJSON(record.ProfileFile, found)
@@ -124,8 +127,9 @@ func (c *Checker) Profile(context.Context) (summary string, _ error) {
 // redacted is looked up in the configuration at hand.
 func (c *Checker) RestoreCommands() error {
 	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.Workspace.Base.Profile.Commands))
-	c.commands = c.run.Commands
-	for _, list := range []*[]string{&c.commands.Install, &c.commands.Update, &c.commands.Setup, &c.commands.Build, &c.commands.Verify} {
+	all := &c.allCommands
+	*all = c.run.Commands
+	for _, list := range []*[]string{&all.Install, &all.Update, &all.Setup, &all.Build, &all.Verify} {
 		*list = slices.Clone(*list)
 		for i, stored := range *list {
 			if !strings.Contains(stored, redact.Marker) {
@@ -139,5 +143,6 @@ func (c *Checker) RestoreCommands() error {
 			(*list)[i], atHand[found] = atHand[found], ""
 		}
 	}
+	c.followBaseline()
 	return nil
 }

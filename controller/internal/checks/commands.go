@@ -19,40 +19,25 @@ import (
 	"gh-factory/runtime/sandbox"
 )
 
-// check runs the repository's commands on exactly tree, plus its installed dependencies. The unaffected
-// verify commands come last. After a failure that looks new they are spared, and the base's results stand in for theirs.
-func (c *Checker) check(ctx context.Context, tree, logDir string, unaffected []string) (*record.CheckRun, error) {
+// check runs the commands in force on exactly tree, plus its installed dependencies.
+func (c *Checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
 	results, ready, err := c.build(ctx, tree, logDir)
-	checks := &record.CheckRun{Tree: tree, Results: results}
+	checks := &record.CheckRun{Tree: tree, Results: results, Spared: c.spared}
 	if err != nil || !ready {
 		return checks, err
 	}
-	verified := make([]record.Check, len(c.commands.Verify))
-	red := c.unbuilt(results)
-	for _, last := range []bool{false, true} {
-		spare := last && red
-		for i, command := range c.commands.Verify {
-			if slices.Contains(unaffected, command) != last {
-				continue
-			}
-			before := c.run.Baseline.Find(record.PhaseVerify, command)
-			if spare && before != nil {
-				verified[i], checks.Spared = *before, append(checks.Spared, command)
-				continue
-			}
-			result, err := c.runTests(ctx, tree, logDir, i, testrun.Selection{}, time.Duration(c.run.Settings.Timeouts.Command))
-			if err != nil {
-				return nil, err
-			}
-			verified[i], red = result.Check, red || !result.Passed && before != nil && before.Passed
+	for i := range c.commands.Verify {
+		result, err := c.runTests(ctx, tree, logDir, i, testrun.Selection{}, c.commandTimeout())
+		if err != nil {
+			return nil, err
 		}
+		checks.Results = append(checks.Results, result.Check)
 	}
-	checks.Results = append(checks.Results, verified...)
 	// A build's own writes are no reason to install again, but those of a model's code are.
 	if tree == c.Workspace.BaseTree {
 		c.installed.rebuilt = c.installed.stamp.Changed()
 	}
-	c.installed.stamp.Accept(c.installed.rebuilt)
+	c.installed.acceptRebuilt()
 	checks.Altered, err = c.altered(ctx, tree)
 	return checks, err
 }
@@ -106,10 +91,14 @@ func isGroundwork(phase record.Phase) bool {
 	return phase == record.PhaseInstall || phase == record.PhaseSetup
 }
 
+func (c *Checker) commandTimeout() time.Duration {
+	return time.Duration(c.run.Settings.Timeouts.Command)
+}
+
 func (c *Checker) runner() gate.Runner {
 	timeouts := c.run.Settings.Timeouts
 	return gate.Runner{
-		Sandbox: c.Workspace.Sandbox, Redactor: c.log.Redactor,
+		Sandbox: c.Workspace.Sandbox, Redactor: c.log.Redactor, Prelude: c.prelude,
 		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
 	}
 }
@@ -148,7 +137,7 @@ func allPassed(results []record.Check) bool {
 
 // Shell runs a model's command.
 func (c *Checker) Shell(ctx context.Context, script string, output io.Writer) (process.Result, error) {
-	return c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: script, Output: output, Timeout: time.Duration(c.run.Settings.Timeouts.Command)})
+	return c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.prelude + script, Output: output, Timeout: c.commandTimeout()})
 }
 
 // ProgramsOf lists the names that a script calls outright. After a cd, a relative path can no longer be judged.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/pipeline"
@@ -24,12 +25,20 @@ type installation struct {
 	stamp workspace.Stamp
 	// rebuilt are the installed files that the other commands rewrite even on the base.
 	rebuilt []string
+	// submodules shows an edit inside one, which no patch can carry.
+	submodules workspace.Stamp
+}
+
+// acceptRebuilt follows the checks, whose own writes are no edits.
+func (i installation) acceptRebuilt() {
+	i.stamp.Accept(i.rebuilt)
+	i.submodules.Accept(append(i.submodules.Changed(), i.submodules.Added()...))
 }
 
 // install provides the dependencies of tree, and returns the results of the commands
 // that this took. The workspace's tracked files are undefined afterwards.
 func (c *Checker) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
-	if len(c.commands.Install) == 0 && len(c.target.Settings.Sandbox.Copy) == 0 && (tree == c.Workspace.BaseTree || !c.dependenciesApproved()) {
+	if len(c.commands.Install) == 0 && len(c.target.Settings.Sandbox.Copy)+len(c.provisions())+len(c.Workspace.Base.Submodules) == 0 && (tree == c.Workspace.BaseTree || !c.dependenciesApproved()) {
 		return nil, nil
 	}
 	manifests, source, err := c.installSource(ctx, tree)
@@ -46,12 +55,19 @@ func (c *Checker) install(ctx context.Context, tree, logDir string) ([]record.Ch
 	if err := c.clearForInstall(ctx, source); err != nil {
 		return nil, err
 	}
+	if err := c.provide(ctx, true, logDir); err != nil {
+		return nil, err
+	}
 	results, err := c.runPhase(ctx, record.PhaseInstall, commands.Install, logDir)
+	if err == nil && allPassed(results) {
+		err = c.provide(ctx, false, logDir)
+	}
 	if err != nil {
 		return nil, err
 	}
 	paths, err := c.Workspace.Untracked(ctx)
 	c.installed.paths, c.installed.stamp = paths, c.Workspace.Stamp(paths)
+	c.installed.submodules = c.Workspace.Stamp(c.Workspace.Base.Submodules)
 	if err == nil && allPassed(results) {
 		c.installed.manifests = manifests
 	}
@@ -105,7 +121,9 @@ func (c *Checker) MayInstall() bool {
 }
 
 func manifestChanges(changes []workspace.Change) []workspace.Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(change workspace.Change) bool { return !profile.IsManifest(change.Path) })
+	return slices.DeleteFunc(slices.Clone(changes), func(change workspace.Change) bool {
+		return !profile.IsManifest(change.Path) && change.Mode != workspace.ModeSubmodule
+	})
 }
 
 // clearForInstall removes all that is not in tree, such as an ignored .npmrc that a model wrote.
@@ -113,6 +131,14 @@ func (c *Checker) clearForInstall(ctx context.Context, tree string) error {
 	c.installed.manifests = ""
 	if err := c.Workspace.clearForCommands(ctx, tree, nil); err != nil {
 		return err
+	}
+	if len(c.Workspace.Base.Submodules) > 0 {
+		missing, err := c.Workspace.FillSubmodules(ctx, c.target.Clone, tree)
+		if err != nil {
+			return fmt.Errorf("check out the submodules: %w", err)
+		} else if missing != nil {
+			c.log.Warn("these submodules are empty, as your clone lacks their commits: " + strings.Join(missing, ", ") + ". Run git submodule update --init --recursive")
+		}
 	}
 	for _, name := range c.target.Settings.Sandbox.Copy {
 		if err := c.Workspace.Copy(c.target.Clone, name); err != nil {
@@ -156,6 +182,9 @@ func (c *Checker) UpdateDependencies(ctx context.Context, log io.Writer) error {
 		return errors.New("nothing was installed: no install command is configured or detected. Declare the dependency in a manifest first, or submit as blocked")
 	}
 	if err := c.clearForInstall(ctx, tree); err != nil {
+		return err
+	}
+	if err := c.provide(ctx, true, "tools"); err != nil {
 		return err
 	}
 	for _, command := range commands {

@@ -18,13 +18,14 @@ import (
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/internal/ecosystem"
+	"gh-factory/runtime/toolbox"
 )
 
 // runTests runs a verify command on the workspace, which holds tree, and keeps a result for each test that it reports.
 func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration) (result proof.Result, err error) {
 	runner := c.runner()
 	runner.CommandTimeout = timeout
-	runner.Probe, err = testrun.NewProbe(c.Workspace.scratch, c.Workspace.Dir, selection, func(program string) bool { return c.Workspace.Sandbox.Find(program) != "" })
+	runner.Probe, err = testrun.NewProbe(c.Workspace.scratch, c.Workspace.Dir, selection, c.Workspace.Sandbox.Has)
 	if err != nil {
 		return result, fmt.Errorf("prepare for the tests' results: %w", err)
 	}
@@ -36,7 +37,11 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	earlier := c.junitReports(files)
 	command, log := c.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
 	result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
-	if output, _ := os.ReadFile(filepath.Join(c.run.Dir, log)); err == nil && testrun.PytestRefused(output) {
+	output, _ := os.ReadFile(filepath.Join(c.run.Dir, log)) // Without it, only reports give results.
+	if len(output) >= toolbox.MaxLog {
+		output = nil // Its middle is gone, and with that some tests.
+	}
+	if err == nil && testrun.PytestRefused(output) {
 		runner.Probe.PlainPytest = true
 		result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	}
@@ -46,7 +51,7 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	}
 	reports := c.junitReports(files)
 	maps.DeleteFunc(reports, func(name string, written time.Time) bool { return written.Equal(earlier[name]) })
-	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files)
+	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files, string(output))
 	if problems != nil {
 		c.log.Warn(fmt.Sprintf("only the exit status of %s is known: %v", result.Command, problems))
 		return result, nil
@@ -81,25 +86,35 @@ func (c *Checker) storeTests(result proof.Result) error {
 	return c.log.WriteJSON(result.TestsFile(), result.Tests)
 }
 
-// testResults has one result for each verify command that ran.
-func (c *Checker) testResults(checks *record.CheckRun) (results []proof.Result, err error) {
+// testResults has one result for each verify command that ran, and is not spared.
+func (c *Checker) testResults(checks *record.CheckRun) (results []proof.Result, _ error) {
 	for _, check := range checks.Results {
-		if check.Phase != record.PhaseVerify {
+		if check.Phase != record.PhaseVerify || slices.Contains(c.spared, check.Command) {
 			continue
 		}
-		result := proof.Result{Check: check, Unbuilt: c.unbuilt(checks.Results)}
-		if check.Counts != nil {
-			encoded, err := fs.ReadFile(os.DirFS(c.run.Dir), check.TestsFile())
-			if err == nil {
-				err = json.Unmarshal(encoded, &result.Tests)
-			}
-			if err != nil {
-				return nil, stop.Again(fmt.Errorf("read the results of %s: %w", check.Command, err))
-			}
+		result, err := c.resultOf(check)
+		if err != nil {
+			return nil, err
 		}
+		result.Unbuilt = c.unbuilt(checks.Results)
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+func (c *Checker) resultOf(check record.Check) (proof.Result, error) {
+	result := proof.Result{Check: check}
+	if check.Counts == nil {
+		return result, nil
+	}
+	encoded, err := fs.ReadFile(os.DirFS(c.run.Dir), check.TestsFile())
+	if err == nil {
+		err = json.Unmarshal(encoded, &result.Tests)
+	}
+	if err != nil {
+		return result, stop.Again(fmt.Errorf("read the results of %s: %w", check.Command, err))
+	}
+	return result, nil
 }
 
 // beforeAndAfter has the baseline's results beside those of checks.
@@ -122,6 +137,9 @@ func (c *Checker) unbuilt(results []record.Check) bool {
 func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 	return func(ctx context.Context, name, tree string, plan proof.Plan) (map[int]proof.Result, error) {
 		dir := logDir + "/" + name
+		if purpose := proof.Purpose(name); purpose != "" {
+			c.log.Note("%s", purpose)
+		}
 		built, ready, err := c.build(ctx, tree, dir)
 		if err != nil {
 			return nil, err
@@ -140,13 +158,13 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 			var result proof.Result
 			if !ready {
 				result.Check = built[len(built)-1]
-			} else if result, err = c.runTests(ctx, tree, dir, i, plan[i], min(patience, time.Duration(c.run.Settings.Timeouts.Command))); err != nil {
+			} else if result, err = c.runTests(ctx, tree, dir, i, plan[i], min(patience, c.commandTimeout())); err != nil {
 				return nil, err
 			}
 			result.Unbuilt = c.unbuilt(built)
 			results[i] = result
 		}
-		c.installed.stamp.Accept(c.installed.rebuilt)
+		c.installed.acceptRebuilt()
 		return results, nil
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"gh-factory/controller/record"
 	"gh-factory/runtime/copilot"
 	"gh-factory/runtime/sandbox"
+	"gh-factory/skills/profile"
 )
 
 // Health is how one prerequisite stands.
@@ -36,7 +37,7 @@ type Diagnosis struct {
 	Name   string `json:"name"`
 	Status Health `json:"status"`
 	Detail string `json:"detail"`
-	// Brief is the detail without its fine print, or empty when it has none.
+	// Brief is what a terminal shows in the place of the detail, unless it is empty.
 	Brief string `json:"-"`
 }
 
@@ -145,12 +146,32 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	all.warn("profile", w.Base.Profile.Warnings...)
 	commands := target.CommandsInForce(t.Settings.Repository.Commands, w.Base.Profile.Commands)
 	if len(commands.Verify) == 0 {
-		all.warn("checks", "none is configured or detected, so changes will be unverified: "+t.HowToAddACheck())
+		all.warn("checks", "none is configured or detected, so changes will be unverified: "+t.HowToAddACheck(w.Base.Profile))
 	} else {
 		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
+		(*all)[len(*all)-1].Brief = withOrigins(commands.Verify, w.Base.Profile)
 	}
+	var notRun []string
+	for _, n := range w.Base.Profile.NotRun {
+		notRun = append(notRun, n.Command+": "+n.Reason)
+	}
+	if notRun != nil {
+		all.warn("not run", strings.Join(notRun, "\n"))
+	}
+	_, unmet := w.HonourPins(ctx)
+	all.warn("toolchain", unmet...)
 	examinePrograms(ctx, all, w, commands)
 	return commands
+}
+
+func withOrigins(commands []string, found profile.Profile) string {
+	lines := slices.Clone(commands)
+	for i, command := range commands {
+		if source := found.OriginOf(command).Source; source != "" {
+			lines[i] += "\n  from " + source
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // examineGitHub runs the preflight. Its faults are warnings for a request that would not publish.

@@ -14,8 +14,10 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/internal/ecosystem"
+	"gh-factory/internal/ecosystem/scan"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
+	"gh-factory/skills/profile"
 )
 
 // examinePrograms starts, inside the sandbox, each program that the commands name.
@@ -32,7 +34,12 @@ func examinePrograms(ctx context.Context, all *diagnoses, w *checks.Workspace, c
 			}
 			seen = append(seen, program)
 			detail, err := probe(ctx, w.Sandbox, program)
-			if err != nil && !slices.Contains(commands.Install, command) && mayBeProvided(program, w, commands) {
+			found := w.Base.Profile
+			if origin := found.OriginOf(command); err != nil && slices.ContainsFunc(found.Provisions, func(p profile.Provision) bool { return p.Early && strings.Contains(p.Script, program) }) {
+				all.add(program, "a run installs it", nil)
+			} else if err != nil && origin.Kind == scan.Lint && !mayBeProvided(program, w, commands) {
+				all.warn(program, err.Error()+"; until then, its check is not run")
+			} else if err != nil && !slices.Contains(commands.Install, command) && mayBeProvided(program, w, commands) {
 				all.warn(program, err.Error()+"; that is no fault if an earlier command provides it")
 			} else if detail != "" || err != nil {
 				all.add(program, detail, err)

@@ -23,13 +23,15 @@ type Runner struct {
 	Sandbox                        *sandbox.Sandbox
 	Redactor                       *redact.Redactor
 	InstallTimeout, CommandTimeout time.Duration
+	// Prelude comes before each command.
+	Prelude string
 	// Probe may be nil.
 	Probe *testrun.Probe
 }
 
 // Run runs one command, and writes its redacted output to log.
 func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log io.Writer) (record.Check, error) {
-	command := sandbox.Command{Script: script, Timeout: r.CommandTimeout}
+	command := sandbox.Command{Script: r.Prelude + script, Timeout: r.CommandTimeout}
 	if phase == record.PhaseInstall {
 		command.Install, command.Timeout = true, r.InstallTimeout
 	}
@@ -61,13 +63,18 @@ var (
 	// refusal is all that a tool says when its toolchain, its script or its arguments are wrong.
 	refusal = regexp.MustCompile(`\A\s*(go: (.* requires go >= |download go1.*toolchain not available)|\S*python[\d.]*: can't open file |ERROR: usage: )` +
 		`|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`)
+	// badToolchain is a toolchain that is missing or does not fit, or that cannot read its own settings.
+	badToolchain = regexp.MustCompile(`(?m)^error: (no such (sub)?command|toolchain '.*' is not installed|'cargo-\w+' is not installed|could not create temp file)|` +
+		`^pyenv: |: command not found$|invalid (target|source) release|release version \S+ not supported|UnsupportedClassVersionError|Unsupported class file major version|` +
+		`JAVA_HOME .*(not defined|not set|invalid)|ERR_PNPM_(BAD_|UNSUPPORTED_ENGINE)|EACCES: permission denied, open '\S*rc(\.yml)?'|requires rustc \d`)
 )
 
 // CannotRun tells a command that never got as far as checking anything from one that merely failed.
 func CannotRun(check record.Check) bool {
 	const notExecutable, notFound = 126, 127
 	return !check.Passed && (check.ExitCode == notExecutable || check.ExitCode == notFound ||
-		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output) || refusal.MatchString(check.Output))
+		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output) || refusal.MatchString(check.Output) ||
+		check.Counts == nil && badToolchain.MatchString(check.Output))
 }
 
 // Compare marks the failures that the base has too, and returns a violation

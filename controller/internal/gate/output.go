@@ -88,3 +88,9 @@ func (f OutputFilter) isCompiled(file string) bool {
 	const elf, machO, portableExecutable = "\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\x00"
 	return slices.Contains([]string{elf, machO, portableExecutable}, string(magic))
 }
+
+// IsOutputByName is for a file of which nothing else is known.
+func IsOutputByName(file string) bool {
+	output := ecosystem.All().Output
+	return IsCache(file) || matchesAny(output.Files, file) || slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(name string) bool { return slices.Contains(output.Folders, name) })
+}

@@ -73,7 +73,7 @@ type ChangeApplied struct{ To record.LocalBranch }
 // A run that has a pull request or a project still has that to see to.
 func (e ChangeApplied) decide(t *transition) {
 	run := t.run
-	if run.Applied = &e.To; run.State.Ended() && run.Tree == e.To.Tree && run.PullRequest == nil && run.Parent == "" && (run.State != record.Done || run.Reviewed()) {
+	if run.Applied = &e.To; run.State.Ended() && run.Tree == e.To.Tree && run.PullRequest == nil && run.Parent == "" {
 		t.advise(record.Step{})
 	}
 }

@@ -69,7 +69,7 @@ func take(ctx context.Context, steps []Step) error {
 
 func (p *Preflight) checkGit(ctx context.Context) (string, error) {
 	_, err := workspace.GitVersion(ctx, p.Target.Environ, workspace.ToPublish())
-	return "this git can carry a change onto a moved base", err
+	return "git is new enough to merge a base that has moved", err
 }
 
 func (p *Preflight) checkToken(ctx context.Context) (string, error) {

@@ -110,7 +110,7 @@ func (f failure) key() failure { return failure{command: f.command, Test: testru
 
 var buildError = expression(func() string { return `(?m)` + known().BuildError })
 
-var lowCoverage = lazy.Regexp(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met`)
+var lowCoverage = lazy.Regexp(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met|incomplete \w+ coverage|minimum coverage`)
 
 // failuresOf lists what passed as expected, and fails in the result.
 func failuresOf(command int, expected, result Result, selection testrun.Selection) (found []failure) {
@@ -160,8 +160,8 @@ var (
 	runsTests = expression(func() string { return `(?i)\b(` + known().Runner + `)\b` })
 )
 
-func onlyLints(command string) bool {
-	return linter().MatchString(command) && !runsTests().MatchString(command)
+func (p *prover) onlyLints(command string) bool {
+	return slices.Contains(p.Linters, command) || linter().MatchString(command) && !runsTests().MatchString(command)
 }
 
 // plan picks the suites that the change's test files affect, among those of the results.
@@ -197,9 +197,24 @@ func (p *prover) plan(results []Result) Plan {
 			plan[i] = testrun.Selection{}
 		case len(only) > 0:
 			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && !onlyLints(result.Command):
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && !p.onlyLints(result.Command):
 			plan[i] = testrun.Selection{}
 		}
 	}
 	return plan
+}
+
+// Purpose says what a trial of the proof is for. It is empty for any other.
+func Purpose(trial string) string {
+	switch {
+	case strings.HasSuffix(trial, "-again"):
+		return "running that again, to rule out a flaky test"
+	case strings.HasSuffix(trial, "-control"):
+		return "running the same tests where they should pass"
+	case strings.HasPrefix(trial, "red"):
+		return "running the change's tests on the base"
+	case trial == "base-tests":
+		return "running the base's tests on the change"
+	}
+	return ""
 }

@@ -36,7 +36,7 @@ func TestCutShort(t *testing.T) {
 		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py"}, Outcome: testrun.Broken}), true},
 		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py", Name: "test_a"}, Outcome: testrun.Failed}), false},
 	} {
-		if cutShort(c.result) != c.want {
+		if new(prover).cutShort(c.result) != c.want {
 			t.Errorf("%s with %v: want %v", c.result.Command, c.result.Tests, c.want)
 		}
 	}
@@ -47,7 +47,7 @@ func TestACommandThatAlsoTestsDoesNotOnlyLint(t *testing.T) {
 		"cargo clippy": true, "ruff check .": true, "npm run lint": true,
 		"cargo clippy && cargo nextest run": false, "go vet ./... && go test ./...": false, "mypy . && pytest": false, "./check": false,
 	} {
-		if onlyLints(command) != want {
+		if new(prover).onlyLints(command) != want {
 			t.Errorf("%s only lints: %t", command, !want)
 		}
 	}

@@ -38,6 +38,8 @@ type Subject struct {
 	// Kind is triage's, and Commands are all that check the repository.
 	Kind     string
 	Commands []string
+	// Linters are the commands that are known to run no test.
+	Linters []string
 	// TestFiles are patterns of more test files than the usual names.
 	TestFiles []string
 	// Base and Change are the verify commands' results, in order.

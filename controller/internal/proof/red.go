@@ -135,7 +135,7 @@ func (p *prover) explainUnproven(ctx context.Context, proof *record.Proof, check
 		proof.Reason = "the change edits the checks, and no test reported that it passed"
 	default:
 		proof.Reason = "no new or changed test fails on the base and passes on the change"
-		if i := slices.IndexFunc(p.Change, cutShort); i >= 0 {
+		if i := slices.IndexFunc(p.Change, p.cutShort); i >= 0 {
 			proof.Reason += "; " + p.Change[i].Command + " fails, so some may not have run"
 		}
 	}
@@ -143,8 +143,8 @@ func (p *prover) explainUnproven(ctx context.Context, proof *record.Proof, check
 }
 
 // cutShort tells a command whose failure may hide the test that catches the change.
-func cutShort(result Result) bool {
-	return !result.Passed && (len(result.Tests) == 0 && !onlyLints(result.Command) ||
+func (p *prover) cutShort(result Result) bool {
+	return !result.Passed && (len(result.Tests) == 0 && !p.onlyLints(result.Command) ||
 		slices.ContainsFunc(result.Tests, func(test testrun.Test) bool { return test.Name == "" && test.Outcome == testrun.Broken }))
 }
 

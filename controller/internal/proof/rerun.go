@@ -12,10 +12,14 @@ import (
 // RerunFailures compares a verify command's result on the change with the base's, test by test, and reruns
 // what newly fails. It sets the result's NewFailures, Flaky and AlreadyFailing, which was by exit status alone.
 func RerunFailures(ctx context.Context, before Result, after *Result, changes []workspace.Change, rerun func(context.Context, testrun.Selection) (Result, error)) error {
+	if len(after.NewFailures) > 0 {
+		return nil // They are diagnostics, which are not flaky.
+	}
 	suspects := Suspects(before, *after, changes)
 	// Failing tests explain a red command on the base. If none explains it now, it is red for a new reason.
 	// So it is if it no longer reaches its tests.
-	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) || len(before.Tests) > 0 && len(after.Tests) == 0 {
+	stillUncovered := lowCoverage().MatchString(before.Output) && lowCoverage().MatchString(after.Output)
+	if len(suspects) > 0 || slices.ContainsFunc(before.Tests, isRed) && !slices.ContainsFunc(after.Tests, isRed) && !stillUncovered || len(before.Tests) > 0 && len(after.Tests) == 0 {
 		after.AlreadyFailing = false
 	}
 	after.setNewFailures(suspects)

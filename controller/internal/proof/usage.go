@@ -24,7 +24,7 @@ func (p *prover) usage(ctx context.Context) (used usage, err error) {
 		if matches(file, "**/{node_modules,vendor}/**") || testrun.InTestData(file) {
 			continue
 		}
-		if !isMakefile(file) && path.Base(file) != "package.json" && path.Ext(file) != ".sh" {
+		if !isMakefile(file) && path.Base(file) != "package.json" && (path.Ext(file) != ".sh" || isTestFile(file, nil)) {
 			continue
 		}
 		content, readErr := p.read(ctx, p.Workspace.BaseTree, file)
@@ -43,7 +43,7 @@ var (
 	word = lazy.Regexp(`[\w./:@*-]+`)
 	// program is a file that starts a command, or is given to an interpreter.
 	program = lazy.Regexp(`(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
-		`(?:\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node|bun|run)|\$[({]\w+[)}])(?:\s+-\S+)*\s+)["']?([\w./-]+)`)
+		`(?:\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node|bun|run)|\$[({]\w+[)}])(?:\s+-(?:[^n\s]\S*|n\S+))*\s+)["']?([\w./-]+)`)
 )
 
 func follow(commands []string, definitions map[string][]string) usage {
@@ -96,7 +96,8 @@ var (
 // drivesChecks tells a script that runs the checks from the code that they run or read.
 func (u usage) drivesChecks(file, content string) bool {
 	name := path.Base(file)
-	if u.words[name] && (path.Ext(file) == ".sh" || matches(file, "**/{script,scripts,tools,hack,ci,.ci}/**")) {
+	isShell := path.Ext(file) == ".sh" && (u.programs[name] || runnerName().MatchString(name)) // One that is only linted or sourced is code.
+	if u.words[name] && (isShell || matches(file, "**/{script,scripts,tools,hack,ci,.ci}/**")) {
 		return true
 	}
 	if isTestFile(file, nil) && !strings.Contains(name, "run") {

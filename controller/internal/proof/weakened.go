@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -186,6 +188,9 @@ func (p *prover) oldAssertions(ctx context.Context, listed []loss) (losses []los
 	}})
 	for _, f := range found {
 		detail := f.Message
+		if lines := ci.Telling(f.output); f.Suite == "" && len(lines) > 0 {
+			detail += ", saying " + strconv.Quote(strings.TrimSpace(lines[0]))
+		}
 		if f.Outcome == testrun.Broken {
 			detail = strings.TrimSuffix("it no longer compiles, imports or finds what it calls: "+detail, ": ")
 		}

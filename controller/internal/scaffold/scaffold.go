@@ -31,7 +31,8 @@ type Choices struct {
 	Branch  naming.Branch
 	Message naming.Message
 	// Files are the repository's, and CI the names of its workflows that check a pull request.
-	Files, CI []string
+	Files, CI  []string
+	Submodules bool
 }
 
 // Has reports whether the repository uses a technology or a package manager.
@@ -54,11 +55,6 @@ func (c Choices) Manifest(name string) string {
 		return ""
 	}
 	return slices.MinFunc(files, func(a, b string) int { return len(a) - len(b) })
-}
-
-// Used picks the package managers that the repository uses.
-func (c Choices) Used(managers ...string) string {
-	return strings.Join(slices.DeleteFunc(managers, func(name string) bool { return !c.Has(name) }), " ")
 }
 
 var patternMark = regexp.MustCompile(`[\\*?+\[\]!]`)

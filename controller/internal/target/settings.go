@@ -19,6 +19,7 @@ import (
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
+	"gh-factory/skills/profile"
 )
 
 // Configure reads the repository's layer from the base commit, never from a tree that a model changed.
@@ -127,8 +128,12 @@ func Redacted[T any](redactor *redact.Redactor, value T) (shown T, err error) {
 }
 
 // HowToAddACheck ends a message about a repository that has none.
-func (t *Resolved) HowToAddACheck() string {
-	return "set repository.commands.verify in " + t.RepositoryConfig() + ", and commit that file. For example:\nrepository: {commands: {verify: [make test]}}"
+func (t *Resolved) HowToAddACheck(found profile.Profile) string {
+	seen := cmp.Or(strings.Join(found.Technologies, ", "), "no known language")
+	if len(found.NotRun) > 0 {
+		seen += ", and CI steps that cannot be taken, which gh factory profile lists"
+	}
+	return "set repository.commands.verify in " + t.RepositoryConfig() + ", and commit that file. The scan saw " + seen + ". For example, merged with any repository key that the file has:\nrepository: {commands: {verify: [make test]}}"
 }
 
 // UnreadSettings warns of a settings file in the checkout that is not the base's, and so is not in force.
@@ -152,5 +157,12 @@ func (t *Resolved) UnreadSettings(ctx context.Context) (warnings []string) {
 	if isIn("HEAD") {
 		fault = "is not the same in your checkout as in the base"
 	}
-	return []string{fmt.Sprintf("%s %s, and settings are read from the base, commit %.7s. To use the file as you have it, add --config %s", name, fault, t.BaseSHA, stop.Quote(path))}
+	warning := fmt.Sprintf("%s %s, and settings are read from the base, commit %.7s.", name, fault, t.BaseSHA)
+	// --config is the operator's, who may open the sandbox. The file could be a stranger's.
+	sources := t.Config
+	sources.Repository = saved
+	if _, err := config.Load(sources); err != nil {
+		return []string{warning + " As a repository's file, it would be refused: " + err.Error()}
+	}
+	return []string{warning + " It decides what is checked, so if you have read it and trust it, add --config " + stop.Quote(path)}
 }

@@ -13,9 +13,9 @@ import (
 // Survey is what a tree holds.
 type Survey struct {
 	// Paths are sorted.
-	Paths         []string
-	HasSubmodules bool
-	Profile       profile.Profile
+	Paths      []string
+	Submodules []string
+	Profile    profile.Profile
 }
 
 // Has reports whether the tree holds the file.
@@ -36,7 +36,7 @@ func SurveyTree(ctx context.Context, list func(context.Context, string) (*worksp
 		return Survey{}, err
 	}
 	defer listing.Close()
-	found := Survey{Paths: listing.Paths(), HasSubmodules: listing.Submodules != nil}
+	found := Survey{Paths: listing.Paths(), Submodules: listing.Submodules}
 	found.Profile = profile.Scan(profile.Source{Files: listing.Files, Links: listing.Links, Read: func(file string) ([]byte, error) {
 		content, err := listing.Read(file, profile.MaxManifestBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {
@@ -48,7 +48,7 @@ func SurveyTree(ctx context.Context, list func(context.Context, string) (*worksp
 	return found, ctx.Err()
 }
 
-// CommandsInForce fills the lists that are not configured with detected ones.
+// CommandsInForce fills the lists that are not configured with detected ones, and has the parts of "lint && test" judged apart.
 func CommandsInForce(configured config.Commands, detected profile.Commands) config.Commands {
 	for _, list := range []struct {
 		configured *[]string
@@ -60,6 +60,17 @@ func CommandsInForce(configured config.Commands, detected profile.Commands) conf
 		if *list.configured == nil {
 			*list.configured = list.detected
 		}
+	}
+	var parts []string
+	for _, command := range configured.Verify {
+		if slices.Contains(detected.Verify, command) {
+			parts = append(parts, command)
+		} else {
+			parts = append(parts, profile.Parts(command)...)
+		}
+	}
+	if len(parts) > len(configured.Verify) {
+		configured.Verify = parts
 	}
 	return configured
 }

@@ -26,9 +26,11 @@ var (
 	ErrTooLong = errors.New("the task is over the limit of 256 KiB: shorten it, or commit long material and name its path")
 
 	// preamble is what issue templates and note-taking tools put before a title.
-	preamble   = regexp.MustCompile(`\A(?:\s*---[ \t]*\n[\w-]+:(?s:.*?)\n---[ \t]*(?:\n|\z))?(?:\s*<!--(?s:.*?)-->)*`)
-	titleLine  = regexp.MustCompile(`(?m)^[\pZ\t]*(?:#{1,6}[\pZ\t]+)?(.*[\pL\pN].*?)(?:[\pZ\t]+#+)?[\pZ\t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
-	blankLines = regexp.MustCompile(`\A\s*\n`)
+	preamble  = regexp.MustCompile(`\A(?:\s*---[ \t]*\n[\w-]+:(?s:.*?)\n---[ \t]*(?:\n|\z))?(?:\s*<!--(?s:.*?)-->)*`)
+	titleLine = regexp.MustCompile(`(?m)^[\pZ\t]*(?:#{1,6}[\pZ\t]+)?(.*[\pL\pN].*?)(?:[\pZ\t]+#+)?[\pZ\t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
+	// sentenceEnd is not the stop of "e.g." or "etc.".
+	sentenceEnd = regexp.MustCompile(`\pL{4}\. \p{Lu}`)
+	blankLines  = regexp.MustCompile(`\A\s*\n`)
 )
 
 // Read reads a task as Markdown or plain text: the first line of words is its title, and the rest its description.
@@ -103,8 +105,8 @@ func shortTitle(line string) string {
 		return line
 	}
 	start := fmt.Sprintf("%.*s", wanted, line)
-	if end := strings.Index(start[shortest:], ". "); end >= 0 {
-		return start[:shortest+end]
+	if end := sentenceEnd.FindStringIndex(start[shortest:]); end != nil {
+		return start[:shortest+end[0]+strings.IndexByte(start[shortest+end[0]:], '.')]
 	}
 	if end := strings.LastIndexByte(start, ' '); end > shortest {
 		start = start[:end]

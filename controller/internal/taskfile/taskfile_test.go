@@ -80,10 +80,10 @@ func TestATaskAtTheLimitCanBeStartedAgain(t *testing.T) {
 
 func TestALongLineGetsAShortTitle(t *testing.T) {
 	for line, want := range map[string]string{
-		strings.Repeat("x", 120):                                  strings.Repeat("x", 120),
-		strings.Repeat("é", 121):                                  strings.Repeat("é", 72) + "…",
-		"E.g. the last page is lost. " + strings.Repeat("z", 200): "E.g. the last page is lost",
-		strings.Repeat("word, ", 30) + "end":                      strings.Repeat("word, ", 11) + "word…",
+		strings.Repeat("x", 120): strings.Repeat("x", 120),
+		strings.Repeat("é", 121): strings.Repeat("é", 72) + "…",
+		"Some of the pages are, e.g. A4, lost. " + strings.Repeat("Z", 200): "Some of the pages are, e.g. A4, lost",
+		strings.Repeat("word, ", 30) + "end":                                strings.Repeat("word, ", 11) + "word…",
 	} {
 		task, err := readAndTidy(line)
 		again, _ := readAndTidy(string(Render(task)))

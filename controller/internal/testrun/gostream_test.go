@@ -30,7 +30,7 @@ func TestGoMessage(t *testing.T) {
 		if err := (&goStream{out: io.Discard, report: &report, workspace: t.TempDir()}).follow(&events); err != nil {
 			t.Fatal(err)
 		}
-		if tests, err := readOwn(&report); err != nil || len(tests) != 1 || tests[0].Message != want {
+		if tests, err := readOwn(&report, locator{}); err != nil || len(tests) != 1 || tests[0].Message != want {
 			t.Errorf("%q: got %#v, %v; want %q", output, tests, err, want)
 		}
 	}

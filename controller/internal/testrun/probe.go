@@ -79,8 +79,13 @@ func (p *Probe) Close() error { return workspace.Remove(p.Dir) }
 
 // Options are words to add to the command's variables.
 func (p *Probe) Options() map[string]string {
+	options := map[string]string{"NODE_OPTIONS": p.preload()}
+	// Ruby has no way to quote a word of its variable.
+	if !strings.ContainsAny(p.Dir, " \t") {
+		options["RUBYOPT"] = "-r" + p.asset("ruby.rb")
+	}
 	if p.PlainPytest {
-		return map[string]string{"NODE_OPTIONS": p.preload()}
+		return options
 	}
 	// pytest expands the variable, which tells the folder that it ran in.
 	pytest := []string{quote("--junitxml=" + filepath.Join(p.Dir, reportsDir, "$PWD", pytestReport)), "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"}
@@ -90,7 +95,8 @@ func (p *Probe) Options() map[string]string {
 			pytest, room = append(pytest, word), room-len(word)-1
 		}
 	}
-	return map[string]string{"PYTEST_ADDOPTS": strings.Join(pytest, " "), "NODE_OPTIONS": p.preload()}
+	options["PYTEST_ADDOPTS"] = strings.Join(pytest, " ")
+	return options
 }
 
 var refusedOption = lazy.Regexp(`unrecognized arguments: .*--junitxml=.*/` + pytestReport)
@@ -105,9 +111,9 @@ func (p *Probe) newReport(extension string) (*os.File, error) {
 	return os.CreateTemp(filepath.Join(p.Dir, reportsDir), "*"+extension)
 }
 
-// Collect reads what the runners reported, and the JUnit reports that are named from the workspace's top.
+// Collect reads what the runners reported, and the JUnit reports that are named from the workspace's top, or else the command's output.
 // files are the tree's. A report that cannot be read is a problem, and the results are then not whole.
-func (p *Probe) Collect(junit, files []string) (_ Results, problems error) {
+func (p *Probe) Collect(junit, files []string, output string) (_ Results, problems error) {
 	places := newLocator(p.Workspace, files)
 	var tests []Test
 	read := func(root *os.Root, name, folder string) {
@@ -138,6 +144,10 @@ func (p *Probe) Collect(junit, files []string) (_ Results, problems error) {
 	for _, name := range junit {
 		read(tree, name, path.Dir(name))
 	}
+	if len(tests) == 0 && problems == nil {
+		tests = readPrinted(output, places)
+		locateTitles(tests, tree, files)
+	}
 	return Merge(tests), problems
 }
 
@@ -157,7 +167,9 @@ func readReport(root *os.Root, name string, places locator) ([]Test, error) {
 	defer file.Close()
 	switch path.Ext(name) {
 	case ownExtension:
-		return readOwn(file)
+		return readOwn(file, places)
+	case trxExtension:
+		return readTRX(file, places)
 	case jestExtension:
 		return readJest(file, places)
 	}
@@ -167,10 +179,13 @@ func readReport(root *os.Root, name string, places locator) ([]Test, error) {
 // ownExtension marks a report that is a Test on each line.
 const ownExtension = ".tests"
 
-func readOwn(report io.Reader) (tests []Test, err error) {
+func readOwn(report io.Reader, places locator) (tests []Test, err error) {
 	for decoder := json.NewDecoder(report); decoder.More() && err == nil; {
 		tests = append(tests, Test{})
-		err = decoder.Decode(&tests[len(tests)-1])
+		test := &tests[len(tests)-1]
+		if err = decoder.Decode(test); path.IsAbs(test.Suite) && test.File == "" {
+			test.Suite, test.File = places.relative(test.Suite), places.find(test.Suite)
+		}
 	}
 	return tests, err
 }

@@ -22,11 +22,11 @@ func TestAReportOver64MiBIsNamedAndTheOthersCount(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	results, err := probe.Collect([]string{"over.xml", "small.xml"}, nil)
+	results, err := probe.Collect([]string{"over.xml", "small.xml"}, nil, "")
 	if len(results) != 1 || results[0].String() != "c: a" || err == nil || err.Error() != "the test report over.xml: it is not a file of at most 64 MiB" {
 		t.Errorf("got %v, %v", results, err)
 	}
-	if _, err := probe.Collect([]string{"full.tests"}, nil); err == nil || !strings.Contains(err.Error(), "invalid character") {
+	if _, err := probe.Collect([]string{"full.tests"}, nil, ""); err == nil || !strings.Contains(err.Error(), "invalid character") {
 		t.Errorf("a report of just 64 MiB was not read: %v", err)
 	}
 }

@@ -4,6 +4,7 @@ package testrun
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -59,7 +60,9 @@ func (id ID) Parent() (parent ID, found bool) {
 var goCase = lazy.Regexp(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
 
 // Titled reports whether the name is free text, as JavaScript's are, in which a slash or a bracket means nothing.
-func (id ID) Titled() bool { return scriptFile().MatchString(id.Suite) }
+func (id ID) Titled() bool {
+	return scriptFile().MatchString(id.Suite) || id.Suite == tapSuite || path.Ext(id.Suite) == ".bats"
+}
 
 // Test is one result.
 type Test struct {

@@ -17,10 +17,13 @@ const shimFlag = "--test-shim"
 type shim func(p *Probe, program string, args []string) (status int, err error)
 
 func shims() map[string]shim {
-	return map[string]shim{"go": (*Probe).runGo, "node": (*Probe).runNode, "cargo": (*Probe).runCargo}
+	return map[string]shim{
+		"go": (*Probe).runGo, "node": (*Probe).runNode, "cargo": (*Probe).runCargo, "php": (*Probe).runPHP, "phpunit": (*Probe).runPHPUnit, "dotnet": (*Probe).runDotnet,
+		"python": (*Probe).runPython, "python3": (*Probe).runPython, "pytest": (*Probe).runPython, "coverage": (*Probe).runPython,
+	}
 }
 
-// RunShimIfAsked never returns in a process that a command started in the place of go, node or cargo.
+// RunShimIfAsked never returns in a process that a command started in the place of a test runner.
 func RunShimIfAsked() {
 	if len(os.Args) < 4 || os.Args[1] != shimFlag {
 		return
@@ -87,13 +90,4 @@ func (p *Probe) selected(match func(suite string) bool) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// runCargo has nextest write JUnit, which it does only when a profile says so.
-func (p *Probe) runCargo(program string, args []string) (int, error) {
-	if i := slices.Index(args, "nextest"); i >= 0 && len(args) > i+1 && (args[i+1] == "run" || args[i+1] == "r") {
-		p.withdraw()
-		args = slices.Insert(args, i+2, "--tool-config-file", "gh-factory:"+p.asset("nextest.toml"))
-	}
-	return become(program, args)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	runnerScript = lazy.Regexp(`/node_modules/(?:\.bin/(jest|vitest|_?mocha)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs|(mocha)/bin/_?mocha(?:\.js)?)$`)
+	runnerScript = lazy.Regexp(`/node_modules/(?:\.bin/(jest|vitest|_?mocha|ava)|(jest)(?:-cli)?/bin/jest(?:\.js)?|(vitest)/vitest\.mjs|(mocha)/bin/_?mocha(?:\.js)?|(ava)/(?:entrypoints/)?cli\.m?js)$`)
 	scriptFile   = lazy.Regexp(`\.([cm]?[jt]s|[jt]sx)$`)
 )
 
@@ -57,6 +57,8 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 		args = p.forNodeRunner(args, report.Name(), only)
 	case runner == "mocha":
 		args, err = withOptions(args, nil, "--require", p.asset("mocha.cjs")), os.Setenv("GH_FACTORY_MOCHA_REPORT", report.Name())
+	case runner == "ava":
+		args = append(slices.DeleteFunc(args, func(arg string) bool { return slices.Contains([]string{"--verbose", "-v", "--tap", "-t"}, arg) }), "--tap")
 	case ownFile:
 	case runner == "jest":
 		args, err = p.forJest(args, report.Name(), only)

@@ -58,8 +58,8 @@ type Verified struct {
 // Standing is the verdict. One that holds says how little it may rest on.
 func (v Verified) Standing() record.Standing {
 	var doubts []string
-	if gate.Verification(v.Checks) != record.Verified {
-		doubts = append(doubts, "some checks fail, with the change and without it")
+	if doubt := map[record.Verification]string{record.Unverified: "no check passes", record.PartlyVerified: "some checks fail"}[gate.Verification(v.Checks)]; doubt != "" {
+		doubts = append(doubts, doubt+", with the change or without it")
 	}
 	if weakened := len(v.Proof.Weakened); weakened > 0 {
 		doubts = append(doubts, "it weakens "+text.Pluralize(weakened, "check"))
@@ -144,7 +144,10 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 		return err
 	}
 	if len(run.Commands.Verify) == 0 {
-		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck())
+		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck(checker.Workspace.Base.Profile))
+	}
+	if err := checker.LeaveOutUnaffected(ctx, found.tree); err != nil {
+		return err
 	}
 	after, err := checker.Workspace.Survey(ctx, found.tree)
 	altered, operator := profile.InstallChanges(checker.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
@@ -168,7 +171,7 @@ func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []stri
 	if claim.Kind == "" && compare.LowerStatus(claimed, proof) {
 		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", claimed.Verdict(), proof.Verdict()))
 	} else if proof.Missing() {
-		problems = append(problems, "The change is unproven: "+proof.Reason+". If it is neither a bug fix nor a feature, say so with --kind.")
+		problems = append(problems, "The change is unproven: "+proof.Reason+". If it is neither a bug fix nor a feature, pass --kind refactor, docs or chore.")
 	}
 	for _, w := range proof.Unjustified() {
 		if !claim.AllowWeakened {

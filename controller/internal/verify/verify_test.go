@@ -48,7 +48,7 @@ func TestAClaimHoldsOnlyIfItIsMeasuredSo(t *testing.T) {
 		{"a refactoring with no test", workspacetest.Files{"total.txt": "total right\n"}, verify.Claim{Kind: "Refactor"}, ""},
 		{"a new failure", workspacetest.Files{"total.txt": "sum\n"}, verify.Claim{Kind: "refactor"}, "sh check.sh"},
 		{"settings that would hide it", workspacetest.Files{"total.txt": "sum\n", ".github/factory.yaml": "repository: {commands: {verify: [exit 0]}}"}, verify.Claim{Kind: "refactor", AllowWeakened: true}, "sh check.sh"},
-		{"a weakened test", weakens, verify.Claim{}, "The old version of sh check.sh fails"},
+		{"a weakened test", weakens, verify.Claim{}, "With the base's test files, sh check.sh fails"},
 		{"one that is allowed", weakens, verify.Claim{AllowWeakened: true}, ""},
 	} {
 		c.claim.Repo, c.claim.Base = newClone(t), "HEAD~"

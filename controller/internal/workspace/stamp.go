@@ -40,6 +40,17 @@ func (s Stamp) Changed() []string {
 	return changed
 }
 
+// Added lists the files that have appeared among the recorded ones.
+func (s Stamp) Added() (added []string) {
+	s.walk(func(file string) (enter bool) {
+		if _, recorded := s.files[file]; !recorded && !s.state(file).mode.IsDir() {
+			added = append(added, file)
+		}
+		return true
+	})
+	return added
+}
+
 // Accept records the files as they are now.
 func (s Stamp) Accept(files []string) {
 	for _, file := range files {

@@ -28,11 +28,13 @@ func Of(started string, getenv func(string) string) Name {
 	} else if filepath.Base(started) != started {
 		started = cmp.Or(absolute, started)
 	}
-	quoted, err := syntax.Quote(started, syntax.LangBash)
-	if err != nil {
-		return Extension
-	}
-	return Name(quoted)
+	return Name(Quote(started))
+}
+
+// Quote makes a file's or a branch's name one word for a shell.
+func Quote(name string) string {
+	quoted, _ := syntax.Quote(name, syntax.LangBash) // Such a name holds no NUL.
+	return quoted
 }
 
 // Rewrite puts the name in each command that a message offers. A message that is one command keeps its arguments as they are.

@@ -12,12 +12,22 @@ type Ecosystem struct {
 	Output  Output
 	// Toolchains gives a script that prints what a baseline depends on, by the extensions, between spaces, of the code that needs it.
 	Toolchains map[string]string
+	// Pins are by the name of the tool that a repository may pin.
+	Pins map[string]Pin
 	// VersionCommands are for the programs that do not take --version.
 	VersionCommands map[string]string
 	// InstallsPrograms are the technologies whose install puts programs on PATH.
 	InstallsPrograms []string
 	// SetupSteps are templates, over scaffold.Choices, of the steps with which init's workflow gets the toolchain.
 	SetupSteps []string
+}
+
+// Pin says how to honour a pinned version. All three are bash.
+type Pin struct {
+	// Version prints the one in use. Choose sets variables to use the version $V, if this machine has it.
+	Version, Choose string
+	// Fallback is an assignment that makes a version manager use its default, where it would refuse to start.
+	Fallback string
 }
 
 // Sandbox is what the tools need inside the sandbox, and what of theirs must stay outside.

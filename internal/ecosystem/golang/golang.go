@@ -22,6 +22,7 @@ func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanGo() }},
+			Toolsets:   []scan.Toolset{toolset()},
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^[a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*$`)}},
 			Code:       map[string]scan.Ecosystem{".go": registry},
 			Manifests:  []string{"go.mod", "go.work"}, ExactNames: []string{"go.mod"},

@@ -22,12 +22,13 @@ type scanner struct{ *scan.Scanner }
 func Describe() descriptor.Ecosystem {
 	// A token may also stand in an address, so only a plain remark, a switch, a number or a known setting is safe.
 	const plainLine = `^(|[#;][A-Za-z .,]*(v1)?|[\w.-]+[ =:]+"?(true|false|\d+)"?|prefix[ =].*|registry[ =]+"?https://registry\.(npmjs\.org|yarnpkg\.com)/?"?)$`
-	// Unless told where, pnpm puts its store in a workspace that is a mount of its own.
-	const pnpmSettings = "store-dir=$CACHE/pnpm-store\n"
+	// Unless told where, pnpm puts its store in a workspace that is a mount of its own. And one member's old failure would hide the others' tests.
+	const pnpmSettings = "store-dir=$CACHE/pnpm-store\nbail=false\n"
 	lock, inline := scan.Lock{Manifests: "package.json", Follows: registry}, descriptor.InlineTests{Marker: "import.meta.vitest"}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanJavaScript() }},
+			Toolsets:   []scan.Toolset{toolset()},
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^(@[\w.-]+/)?\w[\w.-]*$`)}},
 			Manifests:  strings.Fields("package.json pnpm-workspace.yaml .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .pnpmfile.mjs bunfig.toml binding.gyp"),
 			Settings:   strings.Fields(".yarn/releases/ .yarn/plugins/ .yarn/patches/"), ExactNames: []string{"package.json"},
@@ -46,9 +47,10 @@ func Describe() descriptor.Ecosystem {
 				"BUN_INSTALL_CACHE_DIR": "bun", "YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-global",
 			},
 			// npm's logs would otherwise stay in its cache, with whatever an install printed.
-			Set:           map[string]string{"npm_config_logs_dir": "$HOME/.npm/_logs", "npm_config_update_notifier": "false"},
-			HomeFiles:     map[string]string{".config/pnpm/rc": pnpmSettings, "Library/Preferences/pnpm/rc": pnpmSettings},
-			Installations: []string{".local/share/pnpm/global"}, Credentials: strings.Fields(".npmrc .yarnrc .yarnrc.yml .bunfig.toml"),
+			Set:               map[string]string{"npm_config_logs_dir": "$HOME/.npm/_logs", "npm_config_update_notifier": "false"},
+			HomeFiles:         map[string]string{".config/pnpm/rc": pnpmSettings, "Library/Preferences/pnpm/rc": pnpmSettings},
+			WorkspacePrograms: []string{"node_modules/.bin"},
+			Installations:     []string{".local/share/pnpm/global"}, Credentials: strings.Fields(".npmrc .yarnrc .yarnrc.yml .bunfig.toml"),
 			EtcSettings: []string{"npmrc"}, PrefixSettings: []string{"etc/npmrc", ".npmrc"},
 			ParentSettings: strings.Fields(`.npmrc .yarnrc .yarnrc.yml .babelrc .browserslistrc .eslintrc .eslintrc.json .eslintrc.yml
 				.prettierrc .prettierrc.json .nvmrc .node-version`),
@@ -71,8 +73,10 @@ func Describe() descriptor.Ecosystem {
 		Output: descriptor.Output{
 			Caches: []string{"**/.nyc_output/**", "**/.eslintcache"}, Files: []string{"**/{*.tsbuildinfo,npm-debug.log}"}, Folders: []string{"node_modules", ".next"},
 		},
-		Toolchains: map[string]string{".js .cjs .mjs .ts": "node --version"},
-		SetupSteps: []string{setupSteps},
+		Pins:             map[string]descriptor.Pin{"node": {Version: "node --version", Choose: `for d in "$NVM_DIR/versions/node/v$V"{,.*}; do [ -x "$d/bin/node" ] && use "$d/bin" && break; done`}},
+		InstallsPrograms: []string{"JavaScript"},
+		Toolchains:       map[string]string{".js .cjs .mjs .ts": "node --version"},
+		SetupSteps:       []string{setupSteps},
 	}
 }
 

@@ -204,11 +204,13 @@ func (s scanner) addNodeCommands(project nodeProject) {
 	root := s.Project(registry, project.dir)
 	if installs {
 		s.Command(root, scan.Installing, install)
+		s.provideManager(manager, version)
 	}
 	s.Command(root, scan.Updating, update)
 	s.addScript(project, scan.Building, manager, "build")
 	s.addScript(project, scan.Verifying, manager, "lint")
-	s.addScript(project, scan.Verifying, manager, "typecheck", "type-check", "check-types")
+	s.addScript(project, scan.Verifying, manager, "typecheck", "type-check", "check-types", "types")
+	s.addScript(project, scan.Verifying, manager, "format:check", "check-format", "fmt:check")
 	s.addScript(project, scan.Verifying, manager, "test")
 	s.linkMembers(project)
 }

@@ -2,6 +2,7 @@
 package jvm
 
 import (
+	_ "embed" // for the steps
 	"strings"
 
 	"gh-factory/internal/ecosystem/descriptor"
@@ -10,6 +11,9 @@ import (
 )
 
 const registry scan.Ecosystem = "maven"
+
+//go:embed setup.yml.tmpl
+var setupSteps string
 
 type scanner struct{ *scan.Scanner }
 
@@ -20,6 +24,7 @@ func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:            []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanMaven() }, func(s *scan.Scanner) { scanner{s}.scanGradle() }},
+			Toolsets:         []scan.Toolset{toolset()},
 			Registries:       map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w.-]*:\w[\w.-]*$`), WatchedWhole: true}},
 			Code:             map[string]scan.Ecosystem{".java": registry, ".kt": registry},
 			Manifests:        strings.Fields("pom.xml mvnw maven-wrapper.properties gradle.properties gradlew gradle-wrapper.properties gradle-wrapper.jar"),
@@ -53,7 +58,12 @@ func Describe() descriptor.Ecosystem {
 			Classes: strings.Fields(".java .kt .groovy .scala"),
 			Skip:    `@(Disabled|Ignore)\b`, BuildError: `\b(COMPILATION ERROR|Compilation failed)\b`,
 		},
-		Output:     descriptor.Output{Files: []string{"**/*.class"}, Folders: []string{"target"}},
+		Output: descriptor.Output{Files: []string{"**/*.class"}, Folders: []string{"target"}},
+		Pins: map[string]descriptor.Pin{"java": {
+			Version: "JAVA_TOOL_OPTIONS= java -version",
+			Choose:  `for d in /usr/lib/jvm/*-"${V%%.*}"-* "${JAVA_HOME%/*}/${V%%.*}".*; do [ -x "$d/bin/javac" ] && export JAVA_HOME=$d && use "$d/bin" && break; done`,
+		}},
+		SetupSteps: []string{setupSteps},
 		Toolchains: map[string]string{".java .kt": "JAVA_TOOL_OPTIONS= java -version"},
 	}
 }

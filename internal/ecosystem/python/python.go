@@ -27,6 +27,7 @@ func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:         []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanPython() }},
+			Toolsets:      []scan.Toolset{toolset()},
 			Registries:    map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:          map[string]scan.Ecosystem{".py": registry},
 			Manifests:     strings.Fields("pyproject.toml setup.py setup.cfg pipfile pip.conf pip.ini uv.toml poetry.toml hatch_build.py"),
@@ -42,7 +43,7 @@ func Describe() descriptor.Ecosystem {
 			Caches:   map[string]string{"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "UV_PYTHON_INSTALL_DIR": "uv-python", "POETRY_CACHE_DIR": "poetry"},
 			// The cache and the workspace may be separate mounts, between which hard links fail.
 			Set:               map[string]string{"UV_LINK_MODE": "copy"},
-			WorkspacePrograms: []string{".venv/bin"}, Installations: []string{".local/share/uv/python"}, SystemFiles: []string{"/etc/python*"},
+			WorkspacePrograms: []string{".venv/bin"}, CachePrograms: []string{"xdg/python-tools/bin"}, Installations: []string{".local/share/uv/python"}, SystemFiles: []string{"/etc/python*"},
 			Credentials: strings.Fields(".pypirc .config/pip .config/pypoetry .condarc"),
 			EtcSettings: strings.Fields("pip.conf xdg/pip/pip.conf uv/uv.toml"), PrefixSettings: []string{"pip.conf", ".condarc"},
 			ParentSettings:  strings.Fields("uv.toml ruff.toml .ruff.toml .python-version"),
@@ -63,7 +64,11 @@ func Describe() descriptor.Ecosystem {
 			Caches: []string{"**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,*.egg-info}/**", "**/{*.pyc,.coverage}"},
 			Files:  []string{"**/coverage.xml"}, Folders: []string{".venv", "venv", "htmlcov"},
 		},
-		Toolchains:       map[string]string{".py": `python3 -I -c 'import os, sys; print(sys.version, [sorted(os.listdir(d)) for d in sys.path if d.endswith("-packages")])'`},
+		Toolchains: map[string]string{".py": `python3 -I -c 'import os, sys; print(sys.version, [sorted(os.listdir(d)) for d in sys.path if d.endswith("-packages")])'`},
+		Pins: map[string]descriptor.Pin{"python": {
+			Version: "python3 --version", Fallback: "PYENV_VERSION=$(cd / && pyenv version-name) UV_PYTHON=python3",
+			Choose: `for d in "$PYENV_ROOT/versions/$V"{,.*}; do [ -x "$d/bin/python3" ] && export PYENV_VERSION=${d##*/} && use "$d/bin" && break; done`,
+		}},
 		InstallsPrograms: []string{"Python"},
 		SetupSteps:       []string{setupSteps},
 	}

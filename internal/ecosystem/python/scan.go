@@ -140,13 +140,16 @@ func (s scanner) addPythonCommands(p *pythonProject) {
 		if install == nil && p.tests == nil && !p.pyproject.Exists() && !p.packaged {
 			return // a stray script
 		}
-		s.Uses("Python", manager)
+		if s.Uses("Python", manager); manager != "pip" {
+			s.provideManager(manager)
+		}
 		if install != nil {
 			s.Command(s.Project(registry, p.dir), scan.Installing, install...)
 			s.Command(s.Project(registry, p.dir), scan.Updating, update...)
 		}
 	}
 	project := s.Project(registry, p.dir)
+	s.Environments[scan.PackageID{Ecosystem: registry, Name: p.dir}] = p.inEnvironment
 	for _, check := range s.pythonChecks(p) {
 		s.Command(project, scan.Verifying, p.inEnvironment(check))
 	}

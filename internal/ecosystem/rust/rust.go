@@ -2,6 +2,7 @@
 package rust
 
 import (
+	_ "embed" // for the steps
 	"strings"
 
 	"gh-factory/internal/ecosystem/descriptor"
@@ -11,6 +12,9 @@ import (
 
 const registry scan.Ecosystem = "cargo"
 
+//go:embed setup.yml.tmpl
+var setupSteps string
+
 type scanner struct{ *scan.Scanner }
 
 // Describe gives the descriptor.
@@ -19,6 +23,7 @@ func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanRust() }},
+			Toolsets:   []scan.Toolset{toolset()},
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:       map[string]scan.Ecosystem{".rs": registry},
 			Manifests:  strings.Fields("cargo.toml rust-toolchain rust-toolchain.toml"), Settings: []string{".cargo/config", ".cargo/config.toml"},
@@ -45,6 +50,8 @@ func Describe() descriptor.Ecosystem {
 			BuildError: `^error\[E\d+\]|could not compile`,
 		},
 		Output:     descriptor.Output{Folders: []string{"target"}},
+		Pins:       map[string]descriptor.Pin{"rust": {Version: "RUSTUP_AUTO_INSTALL=0 rustc --version", Fallback: `RUSTUP_TOOLCHAIN=$(cd / && rustup default | cut -d" " -f1)`}},
+		SetupSteps: []string{setupSteps},
 		Toolchains: map[string]string{".rs": "rustc --version"},
 	}
 }

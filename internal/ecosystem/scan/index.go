@@ -96,6 +96,16 @@ func (x *index) HasFolder(dir string) bool {
 	return dir == "." || at < len(x.files) && Within(dir, x.files[at])
 }
 
+// FilesIn lists those that lie directly in dir.
+func (x *index) FilesIn(dir string) (files []string) {
+	for _, folder := range x.Folders {
+		if folder.Dir == dir {
+			files = append(files, folder.Files...)
+		}
+	}
+	return files
+}
+
 // FoldersWith lists, parents first, every folder that has a manifest of one of these names.
 func (x *index) FoldersWith(names ...string) []string {
 	var dirs []string

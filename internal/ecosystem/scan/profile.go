@@ -23,6 +23,14 @@ type Profile struct {
 	// Commands are those of all the projects, in the order in which they run.
 	Commands Commands  `json:"commands"`
 	Projects []Project `json:"projects"`
+	// Origins has an entry for each build and verify command, and NotRun is the rest of what CI does.
+	Origins []Origin `json:"origins"`
+	NotRun  []NotRun `json:"not_run"`
+	// Provisions fetch the tools that the commands need besides the project's dependencies.
+	Provisions []Provision `json:"provisions"`
+	// SetupSteps are how CI gets its toolchains, and Pins the versions that it fixes.
+	SetupSteps []SetupStep `json:"setup_steps"`
+	Pins       []Tool      `json:"ci_pins"`
 	// DependencyFingerprint changes only when a technology, a tool or a version does.
 	DependencyFingerprint string `json:"dependency_fingerprint"`
 	// ManifestFingerprint follows the paths and bytes of the manifests and version files.
@@ -61,7 +69,7 @@ type InstallInput struct {
 	Follows Ecosystem `json:"follows,omitempty"`
 }
 
-// Commands are bash scripts, each run from the repository's root with .venv/bin first on PATH.
+// Commands are bash scripts, each run from the repository's root with .venv/bin and node_modules/.bin first on PATH.
 type Commands struct {
 	// Install changes no tracked file.
 	Install []string `json:"install"`

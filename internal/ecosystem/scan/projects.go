@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -77,11 +78,15 @@ func (s *Scanner) linkProjects() {
 		}
 	}
 	s.Profile.Projects = []Project{}
-	for _, p := range s.Projects {
+	for _, p := range s.SortedProjects() {
 		p.DependsOn = SortedSet(slices.DeleteFunc(p.DependsOn, func(target string) bool { return Within(p.Folder, target) }))
 		s.Profile.Projects = append(s.Profile.Projects, *p)
 	}
-	slices.SortFunc(s.Profile.Projects, func(a, b Project) int {
+}
+
+// SortedProjects has parents first.
+func (s *Scanner) SortedProjects() []*Project {
+	return slices.SortedFunc(maps.Values(s.Projects), func(a, b *Project) int {
 		return cmp.Or(ParentsFirst(a.Folder, b.Folder), cmp.Compare(a.Ecosystem, b.Ecosystem))
 	})
 }

@@ -11,6 +11,7 @@ import (
 type Rules struct {
 	// Scans add projects, their commands and their dependencies.
 	Scans      []func(*Scanner)
+	Toolsets   []Toolset
 	Registries map[Ecosystem]Registry
 	// Code gives, by extension, whose code a file is. It leaves out languages that as often configure or generate other projects.
 	Code map[string]Ecosystem

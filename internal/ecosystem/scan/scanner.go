@@ -26,6 +26,8 @@ type Scanner struct {
 	Own map[PackageID][]string
 	// Projects are by their ecosystem and folder.
 	Projects map[PackageID]*Project
+	// Environments give a command what it needs to run in a project's own environment.
+	Environments map[PackageID]func(command string) string
 	// unread are the manifests that were skipped.
 	unread []string
 	// Linking are files other than manifests whose paths may lead to another project.
@@ -39,12 +41,18 @@ type contents struct {
 	err error
 }
 
+// New has found nothing yet.
+func New(source Source, rules *Rules) *Scanner {
+	return &Scanner{
+		index: newIndex(source.Files, rules), source: source, texts: map[string]contents{}, ignores: ignores{map[string][]ignoreRule{}, map[string]bool{}},
+		Members: map[string]bool{}, Own: map[PackageID][]string{}, Projects: map[PackageID]*Project{}, Environments: map[PackageID]func(string) string{},
+		Profile: Profile{Origins: []Origin{}, NotRun: []NotRun{}, Provisions: []Provision{}, SetupSteps: []SetupStep{}, Pins: []Tool{}},
+	}
+}
+
 // Run describes a tree by the rules. It leaves the dependency fingerprint empty.
 func Run(source Source, rules *Rules) Profile {
-	s := &Scanner{
-		index: newIndex(source.Files, rules), source: source, texts: map[string]contents{}, ignores: ignores{map[string][]ignoreRule{}, map[string]bool{}},
-		Members: map[string]bool{}, Own: map[PackageID][]string{}, Projects: map[PackageID]*Project{},
-	}
+	s := New(source, rules)
 	for _, scan := range rules.Scans {
 		scan(s)
 	}

@@ -31,3 +31,11 @@ func InFolder(dir string, steps ...string) string {
 	}
 	return strings.Join(steps, " && ")
 }
+
+// Unquote takes one pair of quotes off a word.
+func Unquote(word string) string {
+	if last := len(word) - 1; last > 0 && word[0] == word[last] && strings.ContainsRune(`"'`, rune(word[0])) {
+		return word[1:last]
+	}
+	return word
+}

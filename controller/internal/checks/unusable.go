@@ -1,0 +1,155 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/lazy"
+)
+
+var (
+	offline = lazy.Regexp(`(?i)EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|temporary failure in name resolution|could not resolve host|` +
+		`in offline mode|dns error|GOPROXY=off|dial udp|lookup \S+ on `)
+	missingPackage = lazy.Regexp(`ModuleNotFoundError|Cannot find (module|package) '[^./]`)
+)
+
+// whyUnusable says why a detected command that failed on the base shows nothing about the code. It is empty for a true failure.
+func (c *Checker) whyUnusable(check record.Check, tests testrun.Results) string {
+	origin := c.Workspace.Base.Profile.OriginOf(check.Command)
+	switch {
+	case check.Passed || anyRan(tests):
+		return ""
+	case gate.CannotRun(check):
+		return "a program that it needs is missing, or is the wrong version"
+	case origin.Command == "":
+		return ""
+	case offline().MatchString(check.Output):
+		return "it needs the network"
+	case check.TimedOut && origin.Kind != scan.Test:
+		return "it timed out"
+	case origin.Kind == scan.Test && missingPackage().MatchString(check.Output):
+		return "a package that it needs is not installed"
+	case check.TimedOut || len(c.diagnostics(check, c.Workspace.Base.Paths)) > 0:
+		return ""
+	case origin.Reports && len(tests) == 0, origin.Kind == scan.Lint && strings.HasPrefix(origin.Source, ".github/"):
+		return "it fails on the base before it judges any code"
+	}
+	return ""
+}
+
+func anyRan(tests testrun.Results) bool {
+	return slices.ContainsFunc(tests, func(test testrun.Test) bool { return test.Outcome == testrun.Passed || test.Outcome == testrun.Failed })
+}
+
+func (c *Checker) diagnostics(check record.Check, files []string) []testrun.Diagnostic {
+	output, _ := os.ReadFile(filepath.Join(c.run.Dir, check.Log)) // Without its log, a failure is judged by its exit status.
+	// The log may be from another run's workspace.
+	return testrun.Diagnostics(anyWorkspace().ReplaceAllString(string(output), " "), c.Workspace.Dir, files)
+}
+
+var anyWorkspace = lazy.Regexp(`(?m)(?:^|file://|[ '"(])/[^\s'"]*/work/[\w-]+/tree/`)
+
+// setAside takes the detected commands that cannot run out of a baseline, and tries the manifests' tests in the place of CI's.
+// It stops the run for a configured one, and when no test is left.
+func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error {
+	var lostTest *record.Check
+	var fallbacks []string
+	found := c.Workspace.Base.Profile
+	for i := 0; i < len(baseline.Results); i++ {
+		check := baseline.Results[i]
+		if !check.Passed && isGroundwork(check.Phase) {
+			return stop.Again(c.baselineFault(check))
+		}
+		result, err := c.resultOf(check)
+		if err != nil {
+			return err
+		}
+		origin, reason := found.OriginOf(check.Command), c.whyUnusable(check, result.Tests)
+		if isFallback := slices.Contains(fallbacks, check.Command); isFallback && !check.Passed && check.Counts == nil {
+			reason = "it stands in for CI's tests, and fails on the base before any runs"
+		} else if reason != "" && origin.Command == "" && !isFallback {
+			return stop.Again(c.baselineFault(check))
+		}
+		// One that stops at a compiler's complaint stays, and is judged by its diagnostics. Its tests may still run without CI's flags.
+		if reason == "" && (check.Passed || check.TimedOut || !origin.Reports || anyRan(result.Tests)) {
+			continue
+		} else if reason != "" {
+			baseline.NotRun = append(baseline.NotRun, record.NotRun{Command: check.Command, Source: origin.Source, Reason: reason, Log: check.Log})
+			if baseline.Results, i = slices.Delete(baseline.Results, i, i+1), i-1; origin.Kind == scan.Test && lostTest == nil {
+				lostTest = &check
+			}
+		}
+		for _, fallback := range origin.Fallback {
+			if slices.Contains(fallbacks, fallback) || slices.Contains(c.commands.Verify, fallback) {
+				continue
+			}
+			fallbacks, c.commands.Verify = append(fallbacks, fallback), append(c.commands.Verify, fallback)
+			result, err := c.runTests(ctx, baseline.Tree, baselineDir, len(c.commands.Verify)-1, testrun.Selection{}, c.commandTimeout())
+			if err != nil {
+				return err
+			}
+			baseline.Results = append(baseline.Results, result.Check)
+		}
+	}
+	if lostTest != nil && !slices.ContainsFunc(baseline.Results, func(check record.Check) bool {
+		kind := found.OriginOf(check.Command).Kind
+		return check.Phase == record.PhaseVerify && (kind == scan.Test || kind == "")
+	}) {
+		return stop.Again(c.baselineFault(*lostTest))
+	}
+	c.followBaseline()
+	return nil
+}
+
+// followBaseline leaves in force the commands that could run on the base. A fallback is one of the base's profile, whatever the record says.
+func (c *Checker) followBaseline() {
+	baseline := c.run.Baseline
+	c.commands = c.allCommands
+	if baseline == nil {
+		return
+	}
+	isSetAside := func(command string) bool {
+		return baseline.Find(record.PhaseVerify, command) == nil && slices.ContainsFunc(baseline.NotRun, func(n record.NotRun) bool { return n.Command == command && n.Log != "" })
+	}
+	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), isSetAside), slices.DeleteFunc(slices.Clone(c.commands.Verify), isSetAside)
+	for _, check := range baseline.Results {
+		if !slices.Contains(c.commands.Verify, check.Command) && slices.ContainsFunc(c.Workspace.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
+			c.commands.Verify = append(c.commands.Verify, check.Command)
+		}
+	}
+}
+
+// compareDiagnostics keeps an old error from hiding a new one, in the commands that have no tests to compare.
+func (c *Checker) compareDiagnostics(ctx context.Context, checks *record.CheckRun, renamed map[string]string) error {
+	const most = 100
+	for i := range checks.Results {
+		check := &checks.Results[i]
+		before := c.run.Baseline.Find(check.Phase, check.Command)
+		if !check.AlreadyFailing || check.Counts != nil || before == nil {
+			continue
+		}
+		files, err := c.Workspace.Paths(ctx, checks.Tree)
+		if err != nil {
+			return err
+		}
+		now := c.diagnostics(*check, files)
+		fresh := testrun.NewDiagnostics(c.diagnostics(*before, c.Workspace.Base.Paths), now, renamed)
+		if check.Diagnostics = len(now); len(fresh) == 0 {
+			continue
+		}
+		check.AlreadyFailing, check.Output = false, "The base has some of this command's errors too. These are new:\n"+strings.Join(fresh[:min(len(fresh), most)], "\n")
+		if check.NewFailures = fresh; len(fresh) > most {
+			check.NewFailures, check.Omitted.NewFailures = append(fresh[:most], fmt.Sprintf("and %d more", len(fresh)-most)), len(fresh)-most
+		}
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package ecosystem
+
+import (
+	"strings"
+
+	"gh-factory/internal/ecosystem/descriptor"
+	"gh-factory/internal/ecosystem/detect"
+	"gh-factory/internal/ecosystem/scan"
+)
+
+// common is what belongs to no one language. It comes last, as its scan replaces what the others found.
+func common() descriptor.Ecosystem {
+	return descriptor.Ecosystem{
+		Profile: scan.Rules{
+			Scans: []func(*scan.Scanner){detect.Checks}, Toolsets: []scan.Toolset{detect.Common()},
+			VersionFiles: map[string]scan.VersionFile{".tool-versions": {Tool: scan.SeveralTools}},
+		},
+		Sandbox: descriptor.Sandbox{
+			PathVariables: strings.Fields("ASDF_DIR DEVELOPER_DIR SDKROOT"),
+			Managers:      map[string]string{"ASDF_DATA_DIR": ".asdf", "MISE_DATA_DIR": ".local/share/mise"},
+			Caches:        map[string]string{"XDG_CACHE_HOME": "xdg"}, WorkspacePrograms: []string{scan.ToolsFolder + "/bin"},
+			// Tests that make commits need an identity.
+			HomeFiles:     map[string]string{".gitconfig": "[user]\nname = gh-factory\nemail = gh-factory@localhost\n"},
+			Installations: []string{".tool-versions"}, SystemFiles: strings.Fields("/etc/perl /etc/R"),
+			ParentSettings: strings.Fields(".editorconfig .tool-versions .clang-format .clang-tidy .ignore .gitignore"),
+		},
+		Tests: descriptor.Tests{
+			Files:        []string{"**/*_test.*"},
+			Support:      []string{"**/{test,tests,testutil,testutils,testhelper,testhelpers}/**", "**/*.{snap,golden}"},
+			Config:       []string{".github/factory.{yaml,yml}"},
+			ConfigBlocks: map[string]string{".github/workflows/*.{yml,yaml}": `(?im)^.*(\b(py)?test\b|lint|\bvet\b|continue-on-error|\bif:\W*false|-ignore:).*`},
+			Harmless:     `make (?:test|lint|vet|typecheck)`, Linter: `type-?check|check-types|fmt`, Runner: `test`,
+		},
+		Output: descriptor.Output{Caches: []string{"**/.DS_Store"}, Files: []string{"**/*.{orig,rej}"}, Folders: []string{"dist", "build", "coverage"}},
+	}
+}

@@ -95,6 +95,6 @@ github-descriptions:
 
 # Installs the JavaScript test runners whose results the tests read.
 js-runners:
-	@[ -x .tools/js/node_modules/.bin/mocha ] \
-		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix .tools/js jest@29.7.0 mocha@11.7.2 vitest@3.2.4 vite@6.3.6 yarn@1.22.22; } \
+	@[ -x .tools/js/node_modules/.bin/pnpm ] \
+		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix .tools/js jest@29.7.0 mocha@11.7.2 vitest@3.2.4 vite@6.3.6 yarn@1.22.22 pnpm@10.13.1; } \
 		|| echo 'Jest, Mocha and Vitest could not be installed, so tests that need them will skip. Install npm.' >&2

@@ -43,6 +43,12 @@ inputs:
     description: For verify, the kind of change. bug and feature need proof; refactor, docs and chore do not.
   allow-weakened:
     description: For verify, true lists weakened checks without failing for them.
+  weakened-label:
+    description: For verify, a label that accepts the pull request's weakened checks.
+  untested-label:
+    description: For verify, a label that says that the pull request needs no test.
+  strict:
+    description: For verify, true also fails for a concern, and for an inconclusive result.
   trust-dependencies:
     description: For verify, true gives the registry's credentials to an install that the pull request alters.
   run-id:
@@ -71,6 +77,12 @@ outputs:
   proof:
     description: proven, proven_by_build, unproven or not_applicable. It is empty until that is measured.
     value: ${{ steps.run.outputs.proof }}
+  conclusive:
+    description: For verify, false when tests did not run, or a red command could hide a failure.
+    value: ${{ steps.run.outputs.conclusive }}
+  concerns:
+    description: For verify, the number of concerns.
+    value: ${{ steps.run.outputs.concerns }}
   cost-usd:
     description: The value of the task's usage so far. It is empty when unknown.
     value: ${{ steps.run.outputs.cost-usd }}
@@ -154,6 +166,9 @@ runs:
         INPUT_COPILOT_TOKEN: ${{ inputs.copilot-token }}
         INPUT_KIND: ${{ inputs.kind }}
         INPUT_ALLOW_WEAKENED: ${{ inputs.allow-weakened }}
+        INPUT_WEAKENED_LABEL: ${{ inputs.weakened-label }}
+        INPUT_UNTESTED_LABEL: ${{ inputs.untested-label }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_TRUST_DEPENDENCIES: ${{ inputs.trust-dependencies }}
         INPUT_RUN_ID: ${{ inputs.run-id }}
         INPUT_ADMIT_DIGEST: ${{ inputs.admit-digest }}

@@ -40,6 +40,7 @@ type event struct {
 	}
 	PullRequest struct {
 		Number int
+		Labels []struct{ Name string }
 		Head   struct {
 			Repo repository
 			SHA  string

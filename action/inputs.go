@@ -25,8 +25,10 @@ type inputs struct {
 	request  controller.Request
 	handover controller.Handover
 	claim    controller.Claim
-	label    string
-	bots     []string
+	// On a pull request, these labels stand for allow-weakened, and for a kind that needs no proof.
+	weakenedLabel, untestedLabel string
+	label                        string
+	bots                         []string
 }
 
 func readInputs(r *toolkit.Runner) (inputs, error) {
@@ -70,7 +72,8 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 	if input("pr") != "" {
 		in.request.Publish = new(yes("pr"))
 	}
-	in.claim = controller.Claim{Repo: in.request.Repo, Kind: input("kind"), AllowWeakened: yes("allow-weakened"), TrustDependencies: yes("trust-dependencies")}
+	in.claim = controller.Claim{Repo: in.request.Repo, Kind: input("kind"), AllowWeakened: yes("allow-weakened"), TrustDependencies: yes("trust-dependencies"), Strict: yes("strict")}
+	in.weakenedLabel, in.untestedLabel = input("weakened-label"), input("untested-label")
 	if file := input("config"); file != "" {
 		if in.job.Config = path.Clean(file); !filepath.IsLocal(file) {
 			problems = append(problems, fmt.Errorf("the input config is %q: give a path inside the repository, or put YAML in the input settings", file))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"gh-factory/action/internal/toolkit"
 	"gh-factory/controller"
@@ -26,7 +27,13 @@ func (j *job) verify(ctx context.Context) int {
 		j.annotate(toolkit.Error, "gh-factory verify", problem)
 	}
 	for _, w := range verified.Proof.Weakened {
-		j.runner.Annotate(toolkit.Annotation{Level: toolkit.Warning, Title: "Weakened check", Message: w.Subject + ": " + w.What(), File: w.Path})
+		j.runner.Annotate(toolkit.Annotation{Level: toolkit.Warning, Title: "Weakened check", Message: w.Subject + ": " + w.What(), File: w.Path, Line: w.Line})
+	}
+	for _, c := range verified.Proof.Concerns {
+		j.runner.Annotate(toolkit.Annotation{Level: toolkit.Warning, Title: "Concern", Message: c.Detail, File: c.Path, Line: c.Line})
+	}
+	for _, cause := range verified.Proof.Inconclusive {
+		j.annotate(toolkit.Warning, "Could not tell", cause)
 	}
 	summary, err := verified.Markdown()
 	if err == nil {
@@ -34,6 +41,7 @@ func (j *job) verify(ctx context.Context) int {
 	}
 	return j.finish(status, err, map[string]string{
 		"state": string(state), "reason": reason, "proof": string(verified.Proof.Status), "base-sha": verified.Proof.BaseSHA, "run-dir": verified.Dir,
+		"conclusive": strconv.FormatBool(verified.Conclusive), "concerns": strconv.Itoa(len(verified.Proof.Concerns)),
 	})
 }
 
@@ -50,5 +58,18 @@ func (j *job) readClaim() (controller.Claim, error) {
 		return claim, ignoredf("verify acts on the event pull_request, not on %q", name)
 	}
 	claim.Pull, claim.Head = strconv.Itoa(e.PullRequest.Number), e.PullRequest.Head.SHA
+	claim.Accept.Weakened, claim.Accept.Untested = "set the input allow-weakened", "set the input kind to refactor, docs or chore"
+	if label := j.inputs.weakenedLabel; label != "" {
+		claim.Accept.Weakened = "a maintainer can add the label " + label
+	}
+	if label := j.inputs.untestedLabel; label != "" {
+		claim.Accept.Untested = "a maintainer can add the label " + label
+	}
+	for _, label := range e.PullRequest.Labels {
+		claim.AllowWeakened = claim.AllowWeakened || strings.EqualFold(label.Name, j.inputs.weakenedLabel)
+		if strings.EqualFold(label.Name, j.inputs.untestedLabel) {
+			claim.Kind = "chore"
+		}
+	}
 	return claim, nil
 }

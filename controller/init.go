@@ -25,6 +25,12 @@ import (
 // DefaultLabel starts a run in GitHub Actions.
 const DefaultLabel = "factory"
 
+// The labels with which a maintainer accepts what verify refuses.
+const (
+	weakenedLabel = "changes-checks"
+	untestedLabel = "needs-no-test"
+)
+
 // InitOptions say what Init writes.
 type InitOptions struct {
 	// Repo is the path of a clone.
@@ -34,6 +40,8 @@ type InitOptions struct {
 	Runtime   record.Runtime
 	// App publishes with a GitHub App's token, and Force replaces files.
 	App, Force bool
+	// Verify writes only the workflow that verifies each pull request.
+	Verify bool
 }
 
 // Initialized is what Init did, and what is left to do.
@@ -68,6 +76,8 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 		return done, stop.Setupf("this build does not know where on GitHub it came from: give --action-ref OWNER/REPO@REF, the place of gh-factory's action")
 	case !actionRef.MatchString(options.ActionRef):
 		return done, stop.Setupf("--action-ref %q is not OWNER/REPO@REF, such as acme/gh-factory@v1.0.0", options.ActionRef)
+	case options.Verify && (options.App || options.Runtime != ""):
+		return done, stop.Setupf("--verify calls no model and publishes nothing: leave out --app and --runtime")
 	case options.Repo != "" && target.NamesRemote(options.Repo):
 		return done, stop.Setupf("init writes into a clone of yours, and %s is not a folder: clone it first", options.Repo)
 	}
@@ -77,6 +87,9 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	}
 	if err := done.writeFiles(ctx, t, options); err != nil {
 		return done, stop.Setup(err)
+	} else if options.Verify {
+		done.Steps = append(done.Steps, done.stepsToVerify()...)
+		return done, nil
 	}
 	// The defaults do: the repository's own config may be what is being replaced.
 	online := c.machine.Unresolved()
@@ -111,23 +124,22 @@ func (done *Initialized) writeFiles(ctx context.Context, t *target.Resolved, opt
 	defer root.Close()
 	choices := scaffold.Choices{
 		Action: options.ActionRef, Runtime: string(done.Runtime), Label: DefaultLabel, App: options.App, Profile: base.Profile, Files: base.Paths,
-		Submodules: base.Submodules != nil,
+		Submodules: base.Submodules != nil, WeakenedLabel: weakenedLabel, UntestedLabel: untestedLabel,
+	}
+	job, files := "verify", []string{".github/workflows/" + scaffold.VerifyWorkflow}
+	if !options.Verify {
+		job, files = "build", []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile}
+		done.keepTemplates(root.FS(), &choices)
+		done.findCI(root.FS(), &choices)
+	} else if len(base.Profile.Commands.Verify) == 0 {
+		done.Warnings = append(done.Warnings, "no check was detected, and verify needs one: "+t.HowToAddACheck(base.Profile))
 	}
 	if missing := choices.Missing(); len(missing) > 0 {
-		done.Steps = []string{"In the build job, before gh-factory's step, install what the checks still need: " + strings.Join(missing, "; ")}
+		done.Steps = []string{"In the " + job + " job, before gh-factory's step, install what the checks still need: " + strings.Join(missing, "; ")}
 	}
-	done.keepTemplates(root.FS(), &choices)
-	var unreadable []string
-	choices.CI, unreadable = scaffold.CINames(root.FS())
-	for _, file := range unreadable {
-		done.Warnings = append(done.Warnings, file+" is not valid YAML, so its failures will start no repair")
-	}
-	if len(choices.CI) == 0 {
-		done.Warnings = append(done.Warnings, "no CI workflow was found, so a failure after a run has ended will start no repair")
-	}
-	for _, file := range []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile} {
+	for _, file := range files {
 		if _, err := root.Lstat(file); err == nil && !options.Force {
-			if done.Kept = append(done.Kept, file); file != config.RepositoryFile {
+			if done.Kept = append(done.Kept, file); path.Base(file) == forge.WorkflowFile {
 				done.noteKeptWorkflow(root.FS(), file, choices.Branch)
 			}
 			continue
@@ -142,6 +154,17 @@ func (done *Initialized) writeFiles(ctx context.Context, t *target.Resolved, opt
 		done.Written = append(done.Written, file)
 	}
 	return nil
+}
+
+func (done *Initialized) findCI(checkout fs.FS, choices *scaffold.Choices) {
+	var unreadable []string
+	choices.CI, unreadable = scaffold.CINames(checkout)
+	for _, file := range unreadable {
+		done.Warnings = append(done.Warnings, file+" is not valid YAML, so its failures will start no repair")
+	}
+	if len(choices.CI) == 0 {
+		done.Warnings = append(done.Warnings, "no CI workflow was found, so a failure after a run has ended will start no repair")
+	}
 }
 
 // keepTemplates takes them from the config in the checkout, committed or not: the workflow's conditions follow the branch's,
@@ -186,5 +209,13 @@ func (done *Initialized) stepsLeft(app bool, signIn string) (steps []string) {
 	add(!done.LabelCreated, "Create the label: gh label create "+DefaultLabel)
 	add(len(done.Written) > 0, "Commit "+strings.Join(done.Written, " and ")+" to the default branch.")
 	add(true, "Add the label "+DefaultLabel+" to an issue.")
+	return steps
+}
+
+func (done *Initialized) stepsToVerify() []string {
+	steps := []string{"Create the labels that accept an intended change: gh label create " + weakenedLabel + " && gh label create " + untestedLabel}
+	if len(done.Written) > 0 {
+		steps = append(steps, "Commit "+done.Written[0]+" to the default branch.")
+	}
 	return steps
 }

@@ -19,8 +19,11 @@ func (a *app) initCommand(builtFrom string) *cobra.Command {
 labelled issue into a pull request. Create the label, and list what is left to do.
 Copilot signs in with the job's own token, unless you store a personal one.
 
-Without --runtime copilot the workflow is a rehearsal, in which no model runs.`,
-		Example: "  gh factory init --runtime copilot\n  gh factory init --runtime copilot --app --force",
+Without --runtime copilot the workflow is a rehearsal, in which no model runs.
+
+With --verify it writes only a workflow that verifies each pull request. That needs
+no model and no secret, and is safe for pull requests from forks.`,
+		Example: "  gh factory init --verify\n  gh factory init --runtime copilot\n  gh factory init --runtime copilot --app --force",
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error { return a.init(ctx, options) }),
 	}
@@ -28,6 +31,7 @@ Without --runtime copilot the workflow is a rehearsal, in which no model runs.`,
 	flags.StringVar(&options.Repo, "repo", "", "`path` of the clone (default: the current folder)")
 	flags.StringVar(&options.ActionRef, "action-ref", builtFrom, "`OWNER/REPO@REF` of gh-factory's action")
 	flags.BoolVar(&options.App, "app", false, "publish with a GitHub App's token, so that CI starts unattended")
+	flags.BoolVar(&options.Verify, "verify", false, "write only the workflow that verifies each pull request")
 	flags.BoolVar(&options.Force, "force", false, "replace files that exist")
 	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
 	return a.printsData(cmd)
@@ -51,7 +55,7 @@ func (a *app) init(ctx context.Context, options controller.InitOptions) error {
 	if done.LabelCreated {
 		fmt.Fprintln(a.stdout, "The label", controller.DefaultLabel, "is there")
 	}
-	if done.Runtime == record.RuntimeFake {
+	if done.Runtime == record.RuntimeFake && !options.Verify {
 		fmt.Fprintln(a.stdout, "\nThis sets up only a rehearsal: no model will run. For real work:", a.program, "init --runtime copilot --force")
 	}
 	fmt.Fprintln(a.stdout, "\nLeft to do:")

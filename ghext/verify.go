@@ -16,14 +16,18 @@ import (
 func (a *app) verifyCommand() *cobra.Command {
 	var claim controller.Claim
 	cmd := &cobra.Command{
-		Use:   "verify [RUN | PR]",
+		Use:   "verify [RUN | PR | COMMIT | BRANCH]",
 		Short: "Show that a change's tests catch it, and that it weakens no check",
-		Long: `Replay the proof of a run, a pull request or a branch, whoever wrote it. No model
-is called. It exits 1 when something newly fails, when no test catches a bug fix
-or a feature, or when a check is weakened without a reviewer's justification.
+		Long: `Measure the proof of a change, whoever wrote it. No model is called. With no
+argument, the change is your branch and its uncommitted work, against the default
+branch. A commit is compared with its parent.
 
-PR is 45, #45, OWNER/REPO#45 or a URL.`,
-		Example: "  gh factory verify last\n  gh factory verify 45\n  gh factory verify --base main --head my-branch",
+It exits 1 when something newly fails, when no test catches a bug fix or a feature,
+or when a check is weakened without a reviewer's justification. With --strict, it
+also does for a concern, and when the result is inconclusive.
+
+PR is 45, #45, OWNER/REPO#45 or a URL. Up to seven digits are always a pull request.`,
+		Example: "  gh factory verify\n  gh factory verify HEAD --strict\n  gh factory verify last\n  gh factory verify 45\n  gh factory verify --base main --head my-branch",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeRun,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			claim.Ref = strings.Join(args, "")
@@ -32,9 +36,10 @@ PR is 45, #45, OWNER/REPO#45 or a URL.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&claim.Repo, "repo", "", repoUsage)
-	flags.StringVar(&claim.Base, "base", "", "`ref` that the change is to go into")
+	flags.StringVar(&claim.Base, "base", "", "`ref` that the change is to go into (default: the default branch)")
 	flags.StringVar(&claim.Head, "head", "", "`ref` that holds the change (default HEAD)")
 	flags.BoolVar(&claim.AllowWeakened, "allow-weakened", false, "list weakened checks without failing for them")
+	flags.BoolVar(&claim.Strict, "strict", false, "also fail for a concern, or an inconclusive result")
 	flags.BoolVar(&claim.TrustDependencies, "trust-dependencies", false, "give your registry's credentials to an install that the change alters")
 	addChoiceFlag(cmd, &claim.Kind, "kind", "`kind` of change, of which bug and feature need proof: "+strings.Join(controller.Kinds(), ", "), controller.Kinds()...)
 	return a.printsData(cmd)
@@ -89,6 +94,10 @@ func printProof(out io.Writer, proof *record.Proof, withVerdict bool) {
 		printField(out, "Proof", proof.Verdict()+": "+oneLine(proof.Reason), table.String())
 	} else {
 		printField(out, "Tests", oneLine(proof.Reason), table.String())
+	}
+	printField(out, "Concerns", linesOf(proof.Concerns, func(c record.Concern) string { return oneLine(c.String()) })...)
+	if !withVerdict { // The verdict gives them otherwise.
+		printField(out, "Unclear", linesOf(proof.Inconclusive, oneLine)...)
 	}
 }
 

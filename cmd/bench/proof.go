@@ -14,7 +14,7 @@ import (
 
 const (
 	packages          = 50
-	allowedProofRatio = 1.0
+	allowedProofRatio = 2.0
 )
 
 const (
@@ -49,7 +49,7 @@ func measureProof(ctx context.Context, r *rig) error {
 			proofs, checks = append(proofs, proof), append(checks, check)
 		}
 	}
-	return report(os.Stdout, side{"red run and base's tests", proofs}, side{"one run of the checks", checks}, allowedProofRatio)
+	return report(os.Stdout, side{"the whole proof", proofs}, side{"one run of the checks", checks}, allowedProofRatio)
 }
 
 // timeProof refuses a proof that left out any of the work.
@@ -63,8 +63,9 @@ func (r *rig) timeProof(ctx context.Context, base string) (proof, checks time.Du
 		return 0, 0, err
 	}
 	_, missing := os.Stat(filepath.Join(verified.Dir, "change", "base-tests"))
-	if missing != nil || verified.Proof.Status != record.Proven || verified.Proof.After.Passed != packages {
-		return 0, 0, fmt.Errorf("the change was not proven, against the base's tests too:\n%s", printed)
+	if missing != nil || verified.Proof.Status != record.Proven || verified.Proof.After.Passed != packages ||
+		verified.Proof.Reach == nil || verified.Proof.Reach.Covered == 0 || verified.Proof.Reach.Tried == 0 || verified.Proof.Reach.OutOfTime {
+		return 0, 0, fmt.Errorf("the change was not proven, with the base's tests, coverage and mutants:\n%s", printed)
 	}
 	for _, check := range verified.Checks.Results {
 		checks += time.Duration(check.Seconds * float64(time.Second))

@@ -71,6 +71,8 @@ type Timeouts struct {
 	Command Duration `yaml:"command" json:"command"`
 	Install Duration `yaml:"install" json:"install"`
 	GitHub  Duration `yaml:"github" json:"github"`
+	// Mutation bounds the search for what a change's tests leave open.
+	Mutation Duration `yaml:"mutation" json:"mutation,omitempty"`
 }
 
 // Budget caps a task. Load gives only positive values.
@@ -102,6 +104,8 @@ type Proof struct {
 	// TestFiles and Reports are patterns of more test files, and of more JUnit reports, than the usual ones.
 	TestFiles []string `yaml:"test_files" json:"test_files"`
 	Reports   []string `yaml:"reports" json:"reports"`
+	// CoverageReports are patterns of more LCOV, Cobertura or JaCoCo reports.
+	CoverageReports []string `yaml:"coverage_reports" json:"coverage_reports,omitempty"`
 }
 
 // PullRequest holds the pull_request keys.

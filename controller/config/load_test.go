@@ -79,10 +79,10 @@ route: auto
 tools: {enabled: [view, bash], disabled: BASH, codeact: off}
 prices: {mine: {input: 2, output: 3}}
 risk: {auto_approve: R2}
-timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m}
+timeouts: {agent: 1h30m, idle: 90s, command: 1h, install: 20m, github: 1m, mutation: 5m}
 budget: {max_usd: 2.5, max_tokens: 1_000_000, max_minutes: 0.5, max_attempts: 9}
 polish: {enabled: false, official_documentation_origins: ["https://go.dev"], practice_reference_urls: []}
-proof: {required: true, test_files: ["spec/**"], reports: ./out/*.xml}
+proof: {required: true, test_files: ["spec/**"], reports: ./out/*.xml, coverage_reports: out/*.lcov}
 pull_request: {enabled: false, draft: false, labels: [good first issue], reviewers: acme/core, sign_commits: true, ready_when_green: true,
   branch: "bot/{Task}", commit_message: "{type}: {title}"}
 ci: {enabled: false, timeout: 2h, start_timeout: 5s, poll_interval: 1s}
@@ -96,12 +96,12 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			Repository:  Repository{Commands: Commands{Install: []string{}, Verify: []string{"make lint\nmake test\n"}}},
 			Route:       "auto",
 			Risk:        Risk{"R2"},
-			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute)},
+			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute), Duration(5 * time.Minute)},
 			Budget:      Budget{2.5, 1_000_000, 0.5, 9},
 			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true, "bot/{task}", "{type}: {title}"},
 			CI:          CI{false, Duration(2 * time.Hour), Duration(5 * time.Second), Duration(time.Second)},
 			Polish:      Polish{false, []string{"https://go.dev"}, []string{}},
-			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}},
+			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}, []string{"out/*.lcov"}},
 		},
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},

@@ -19,13 +19,18 @@ const (
 	AttemptGateFailed   AttemptStatus = "gate_failed"
 	AttemptChecksFailed AttemptStatus = "checks_failed"
 	AttemptUnproven     AttemptStatus = "unproven"
-	AttemptRejected     AttemptStatus = "rejected"
+	// AttemptQuestioned means that its proof raised concerns, which the next attempt answers.
+	AttemptQuestioned AttemptStatus = "questioned"
+	AttemptRejected   AttemptStatus = "rejected"
 )
 
 // Failed reports whether the status counts towards escalating the implementer.
 func (s AttemptStatus) Failed() bool {
 	return slices.Contains([]AttemptStatus{AttemptEmpty, AttemptStalled, AttemptGateFailed, AttemptChecksFailed, AttemptRejected}, s)
 }
+
+// SentBackByProof reports whether the status is that of a task's one repair for its proof.
+func (s AttemptStatus) SentBackByProof() bool { return s == AttemptUnproven || s == AttemptQuestioned }
 
 // Attempt is one turn of the implementer. Its candidate (Parent, Tree, Patch)
 // never changes, and every verdict here is about that tree.

@@ -48,6 +48,8 @@ type Check struct {
 	Seconds  float64 `json:"seconds"`
 	// AlreadyFailing marks a failure that the base has too. It does not block.
 	AlreadyFailing bool `json:"already_failing,omitempty"`
+	// Hides says how such a failure could hide a new one, if it could.
+	Hides string `json:"hides,omitempty"`
 	// Log is a file in the run's folder.
 	Log string `json:"log"`
 	// Output is a failure's log, cut down to what failed.

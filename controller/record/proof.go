@@ -33,6 +33,12 @@ type Proof struct {
 	// Tests fail on the base, and pass on the change.
 	Tests    []Witness   `json:"tests"`
 	Weakened []Weakening `json:"weakened"`
+	// Concerns are what the tests leave open. Reach is nil when neither coverage nor mutants were tried.
+	Concerns []Concern `json:"concerns"`
+	Reach    *Reach    `json:"reach,omitempty"`
+	// Inconclusive are the causes for which the results may not be whole. Obscured is set when one of them is why the change is unproven.
+	Inconclusive []string `json:"inconclusive,omitempty"`
+	Obscured     bool     `json:"obscured,omitempty"`
 	// Before and After count the tests of all commands. They are nil when none gave a result for each test.
 	Before *TestCounts `json:"before"`
 	After  *TestCounts `json:"after"`
@@ -42,7 +48,7 @@ type Proof struct {
 	Mended         []string `json:"mended"`
 	Flaky          []string `json:"flaky"`
 	Omitted        Omitted  `json:"omitted,omitzero"`
-	// Seconds is the time of the red run and of the base's tests together.
+	// Seconds is the time of all of the proof's runs.
 	Seconds float64 `json:"seconds"`
 }
 
@@ -66,6 +72,11 @@ const (
 	// WeakenedAssertion is a test whose version of the base fails on the change.
 	WeakenedAssertion  WeakeningKind = "assertion"
 	WeakenedDefinition WeakeningKind = "definition"
+	// WeakenedLoosened is a test or a helper that still passes, and checks less.
+	WeakenedLoosened   WeakeningKind = "loosened"
+	WeakenedSuppressed WeakeningKind = "suppressed"
+	// WeakenedFailure is a test that already failed, and now fails for another reason.
+	WeakenedFailure WeakeningKind = "failure"
 )
 
 // Weakening is one thing that the reviewer has to justify from the task.
@@ -75,6 +86,7 @@ type Weakening struct {
 	// Subject is a test, a group of them, a command, or a part of a file.
 	Subject       string `json:"subject"`
 	Path          string `json:"path"`
+	Line          int    `json:"line,omitempty"`
 	Detail        string `json:"detail"`
 	Justification string `json:"justification"`
 }
@@ -84,6 +96,7 @@ func (w Weakening) What() string {
 	return map[WeakeningKind]string{
 		WeakenedDeleted: "deleted", WeakenedSkipped: "newly skipped", WeakenedNotCollected: "no longer collected",
 		WeakenedAssertion: "its old version fails", WeakenedDefinition: "edited",
+		WeakenedLoosened: "checks less", WeakenedSuppressed: "turned off here", WeakenedFailure: "fails for another reason",
 	}[w.Kind]
 }
 
@@ -92,6 +105,7 @@ func (w Weakening) Sentence() string {
 	sentences := map[WeakeningKind]string{
 		WeakenedDeleted: "The change deletes %s", WeakenedSkipped: "The change skips %s", WeakenedNotCollected: "The change keeps %s from being run",
 		WeakenedAssertion: "The old version of %s fails on this change", WeakenedDefinition: "The change edits a check, %s",
+		WeakenedLoosened: "The change loosens %s", WeakenedSuppressed: "The change turns a check off in %s", WeakenedFailure: "%s already failed, and now fails for another reason",
 	}
 	if w.Path == "" {
 		sentences[WeakenedAssertion] = "With the base's test files, %s fails on this change" // It is a command, or a group of tests.
@@ -125,13 +139,21 @@ func (p *Proof) Missing() bool {
 	return p.Status == Unproven && (p.Kind == "bug" || p.Kind == "feature")
 }
 
+// AtFault reports whether the proof is missing for a cause that the change's author can mend.
+func (p *Proof) AtFault() bool { return p.Missing() && !p.Obscured }
+
 // Unjustified lists the weakenings that nobody has justified.
 func (p *Proof) Unjustified() []Weakening {
 	return slices.DeleteFunc(slices.Clone(p.Weakened), func(w Weakening) bool { return w.Justification != "" })
 }
 
 // Verdict is the status in words.
-func (p *Proof) Verdict() string { return strings.ReplaceAll(string(p.Status), "_", " ") }
+func (p *Proof) Verdict() string {
+	if p.Obscured {
+		return "inconclusive"
+	}
+	return strings.ReplaceAll(string(p.Status), "_", " ")
+}
 
 // Evidence is a row of a proof's table. Name is empty for a row that is about no one test.
 type Evidence struct{ What, Name, Base, Change string }
@@ -169,5 +191,5 @@ func (p *Proof) Table() (rows []Evidence) {
 	add("Flaky", p.Flaky, "no failure", "failed, then passed")
 	add("Now passes", p.Mended, "fails", "passes")
 	add("Already failing", p.AlreadyFailing, "fails", "fails")
-	return append(rows, Evidence{"All tests", "", p.Before.String(), p.After.String()})
+	return append(append(rows, p.Reach.rows()...), Evidence{"All tests", "", p.Before.String(), p.After.String()})
 }

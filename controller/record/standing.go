@@ -67,10 +67,16 @@ func (r *Run) doubts(change *Attempt) (verdicts, reasons []string) {
 		}
 	}
 	proof, unverified := cmp.Or(change.Proof, &Proof{}), r.Verification == Unverified
+	unproven := "no test fails without the change"
+	if len(proof.Concerns) > 0 {
+		unproven = proof.Reason
+	}
 	doubt(unverified && len(r.Commands.Verify) == 0, "unverified", "there is no check to run")
 	doubt(unverified && len(r.Commands.Verify) > 0, "unverified", "no check passes, with the change or without it")
 	doubt(r.Verification == PartlyVerified, "partly verified", "some checks fail, with the change and without it")
-	doubt(!unverified && proof.Missing(), "unproven", "no test fails without the change")
+	doubt(!unverified && len(proof.Inconclusive) > 0, "inconclusive", strings.Join(proof.Inconclusive, "; "))
+	doubt(!unverified && proof.AtFault(), "unproven", unproven)
+	doubt(len(proof.Concerns) > 0, "with "+text.Pluralize(len(proof.Concerns), "concern"), "the tests leave part of the change open")
 	doubt(len(proof.Weakened) > 0, "with "+text.Pluralize(len(proof.Weakened), "weakened check"), "the change checks less than its base did")
 	if pull := r.PullRequest; pull != nil && pull.CI != nil && pull.CI.Outcome == CIFailsOnBase {
 		verdicts = append(verdicts, "red in CI")

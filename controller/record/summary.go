@@ -87,7 +87,7 @@ func (r *Run) Summary() *Summary {
 		CreatedAt: r.CreatedAt, Seconds: r.Seconds, Clone: r.Repository, Remote: r.MirrorOf,
 		Rehearsal: r.Runtime == RuntimeFake, Project: r.Project != nil, Changed: r.State == Done && r.Tree != "",
 		Repaired: slices.ContainsFunc(r.Attempts, func(a Attempt) bool {
-			return !a.Polish && a.Carried == "" && (a.Status.Failed() || a.Status == AttemptUnproven)
+			return !a.Polish && a.Carried == "" && (a.Status.Failed() || a.Status.SentBackByProof())
 		}),
 	}
 	s.Unverified = s.Changed && r.Verification == Unverified

@@ -101,3 +101,17 @@ func ReportPatterns(files []string) (patterns []string) {
 func InstallsPrograms(technologies []string) bool {
 	return slices.ContainsFunc(technologies, func(name string) bool { return slices.Contains(All().InstallsPrograms, name) })
 }
+
+// CoveragePatterns say where a project's own tools may leave a report on these files.
+func CoveragePatterns(files []string) (patterns []string) {
+	for _, file := range files {
+		for folder := file; folder != "."; {
+			folder = path.Dir(folder)
+			for _, place := range All().Tests.CoverageReports {
+				patterns = append(patterns, path.Join(folder, place))
+			}
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}

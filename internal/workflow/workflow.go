@@ -211,7 +211,7 @@ func (c scope) onLinux(runner *actionlint.Runner) bool {
 func (j *Job) moveToCheckout() {
 	top := "."
 	for _, step := range j.Steps {
-		switch other, dir := step.With["repository"], path.Clean(step.With["path"]); {
+		switch other, dir := step.With["repository"], path.Join(".", strings.TrimPrefix(step.With["path"], Workspace)); {
 		case step.Action() != "actions/checkout":
 		case other == "" || other == Unknown:
 			top = dir

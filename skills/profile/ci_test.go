@@ -38,6 +38,7 @@ func TestChecksComeFromCI(t *testing.T) {
 		{"nothing that deploys, rewrites or needs a secret", scripts(`"lint": "oxlint --fix && tsc", "test": "vitest run", "fmt": "prettier --write .", "ship": "npm publish"`).withCI(
 			"npm run lint\nnpm run fmt\nnpm test\nnpm run ship\njest --token ${{ secrets.T }}"),
 			"", "tsc | npm test", "it rewrites files | it rewrites files | it deploys or publishes | it needs a secret", ""},
+		{"gh-factory itself is no check", module.withCI("go test ./...", "{uses: acme/gh-factory@v1, with: {phase: verify}}"), "", "go test ./...", "", ""},
 		{"a script is looked into", module.with(tree{"check.sh": "#!/bin/sh\ngo test ./...\ngit push\n"}).withCI("./check.sh"), "", "go test ./...", "it deploys or publishes", ""},
 		{"the parts of a script are apart", scripts(`"pretest": "tsup", "test": "xo && ava && tsd"`).withCI("npm test"), "tsup", "xo | ava | tsd", "", ""},
 		{"and so they are without CI", scripts(`"test": "xo && ava"`), "", "xo | ava", "", ""},
@@ -63,8 +64,8 @@ func TestChecksComeFromCI(t *testing.T) {
 			"", "ruff check . | python -m pytest", "", "ruff -e ."},
 		{"make whole, where it builds files", tree{"Makefile": "test: a.o\n\t./a.out\n%.o: %.c\n\tcc -c $<\n", "a.c": ""}, "", "make test", "", ""},
 		{"just's recipes", module.with(tree{"justfile": "flags := '-race'\ntest *args:\n    go test {{flags}} {{args}} ./...\n"}), "", "go test -race ./...", "", ""},
-		{"tox's commands", python.with(tree{"tox.ini": "[testenv]\ndeps =\n  pytest\n  old: six\ncommands = pytest {posargs:tests}\n[testenv:lint]\nskip_install = true\ndeps = flake8\ncommands = flake8 a.py\n"}).withCI("tox -e py312,lint"),
-			"", "pytest tests | flake8 a.py", "", "pytest -e ."},
+		{"tox's commands", python.with(tree{"tox.ini": "[testenv]\ndeps =\n  pytest\n  old: six\ncommands = pytest --basetemp={envtmpdir} {posargs:tests}\n[testenv:lint]\nskip_install = true\ndeps = flake8\ncommands = flake8 a.py\n"}).withCI("tox -e py312,lint"),
+			"", "pytest --basetemp=$TMPDIR/tox tests | flake8 a.py", "", "pytest -e ."},
 		{"nox's session", python.with(tree{"noxfile.py": "@nox.session\ndef tests(session):\n    session.install('pytest', 'six')\n    session.run('pytest', '-q', *session.posargs)\n"}), "", "pytest -q", "", "pytest six"},
 		{"pre-commit's hooks that can only check", python.with(tree{".pre-commit-config.yaml": "repos: [{rev: v0.9.1, hooks: [{id: ruff, args: [--fix]}, {id: trailing-whitespace}]}]"}).withCI("{uses: pre-commit/action@v3}\nuv run --with six pytest"),
 			"", "ruff check --no-fix . | pytest", "it needs the network or a container", "'ruff==0.9.1'"},

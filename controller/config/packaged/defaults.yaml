@@ -3,7 +3,7 @@ acp: {args: []}
 route: full
 tools: {enabled: [view, glob, grep, create, edit, bash, install, web_fetch, codeact], disabled: [], codeact: on}
 risk: {auto_approve: R1}
-timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m}
+timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m, mutation: 2m}
 budget: {max_usd: 10, max_tokens: 20000000, max_minutes: 120, max_attempts: 6}
 polish:
   enabled: true
@@ -18,7 +18,7 @@ polish:
     "https://maven.apache.org", "https://docs.gradle.org",
   ]
   practice_reference_urls: []
-proof: {required: false, test_files: [], reports: []}
+proof: {required: false, test_files: [], reports: [], coverage_reports: []}
 pull_request:
   enabled: false
   draft: true

@@ -85,6 +85,9 @@ func measuredOf(attempt record.Attempt) (facts []string) {
 	}
 	if attempt.Proof != nil {
 		facts = append(facts, pipeline.DescribeProof(attempt.Proof))
+		for _, concern := range attempt.Proof.Concerns {
+			facts = append(facts, concern.String())
+		}
 		for _, weakening := range attempt.Proof.Weakened {
 			facts = append(facts, weakening.What()+": "+weakening.Subject)
 		}

@@ -11,6 +11,7 @@ import (
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/toolbox"
 )
 
@@ -74,17 +75,25 @@ func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) erro
 	return err
 }
 
+// chatter would push the cause out of an excerpt: stack frames, and Maven's lines of progress and advice.
+var chatter = lazy.Regexp(`(?m)^(\s+at |\[(INFO|WARNING)\]|Picked up |\[ERROR\] *($|Re-run Maven|To see the full|For more information|\[Help )).*\n?`)
+
 func (c *Checker) baselineFault(check record.Check) error {
 	fix := fmt.Sprintf("Install what it needs, or correct repository.commands.%s.", check.Phase)
 	switch {
 	case check.TimedOut:
 		fix = "If it is only slow, raise timeouts.install or timeouts.command."
+	case check.Phase == record.PhaseInstall && offline().MatchString(check.Output):
+		fix = "It needs a host that this machine cannot reach: check your network and proxy, or correct repository.commands.install."
 	case check.Phase == record.PhaseInstall:
 		fix += " A private registry needs sandbox.install_env or sandbox.install_files."
 	}
+	for _, pin := range c.unmetPins {
+		fix = "The cause may be that " + strings.TrimSuffix(pin, " if they behave differently") + ".\n" + fix
+	}
 	const excerpt = 1 << 10
 	return stop.Setupf("the %s command cannot run on the base: %s %s\n%s\n%s gh factory doctor shows what the sandbox can start.\nLog: %s",
-		check.Phase, check.Command, check.Outcome(), strings.TrimSpace(toolbox.Clip(check.Output, excerpt)), fix, filepath.Join(c.run.Dir, check.Log))
+		check.Phase, check.Command, check.Outcome(), strings.TrimSpace(toolbox.Clip(chatter().ReplaceAllString(check.Output, ""), excerpt)), fix, filepath.Join(c.run.Dir, check.Log))
 }
 
 // checkOutput lists what the commands left that git does not ignore, so that it is not swept into the change.

@@ -1,10 +1,12 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/patches"
@@ -109,7 +111,7 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 		err := proof.RerunFailures(ctx, before[i], &after[i], changes, func(ctx context.Context, selection testrun.Selection) (proof.Result, error) {
 			reruns++
 			c.log.Note("running what newly fails again")
-			results, err := c.trial(logDir, before, after)(ctx, fmt.Sprint("rerun-", reruns), tree, proof.Plan{i: selection})
+			results, err := c.trial(logDir, before, after)(ctx, proof.Experiment{Name: fmt.Sprint("rerun-", reruns), Tree: tree, Plan: proof.Plan{i: selection}})
 			return results[i], err
 		})
 		if err == nil {
@@ -122,6 +124,13 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 		if flaky := after[i].Flaky; len(flaky) > 0 {
 			c.log.Warn("flaky, as it failed and then passed: " + strings.Join(flaky, ", "))
 		}
+	}
+	for i, check := range checks.Results {
+		result, err := c.resultOf(check)
+		if err != nil {
+			return nil, nil, err
+		}
+		checks.Results[i].Hides = proof.Hides(result, c.Workspace.Base.Profile.OriginOf(check.Command).Kind == scan.Lint)
 	}
 	return checks, violations, nil
 }
@@ -160,7 +169,12 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 	}
 	return proof.Measure(ctx, proof.Subject{
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
-		Commands: commands, Linters: linters,
-		Base: before, Change: after, Trial: c.trial(c.logDir(change), before, after),
+		Commands: commands, Linters: linters, Checks: change.Checks.Results,
+		Unrunnable: slices.DeleteFunc(slices.Clone(c.run.Baseline.NotRun), func(n record.NotRun) bool {
+			return n.Log == "" || c.Workspace.Base.Profile.OriginOf(n.Command).Kind != scan.Test
+		}),
+		// A run that was stored without the setting has the packaged time.
+		MutationTime: cmp.Or(time.Duration(c.run.Settings.Timeouts.Mutation), 2*time.Minute),
+		Base:         before, Change: after, Trial: c.trial(c.logDir(change), before, after),
 	})
 }

@@ -35,6 +35,8 @@ type Checker struct {
 	spared []string
 	// prelude chooses the pinned toolchains.
 	prelude string
+	// unmetPins are warnings of those that this machine lacks.
+	unmetPins []string
 	// judged has what was measured of each tree, so that none is measured twice.
 	judged    map[string]*judgement
 	installed installation

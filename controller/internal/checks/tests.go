@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,10 +23,10 @@ import (
 )
 
 // runTests runs a verify command on the workspace, which holds tree, and keeps a result for each test that it reports.
-func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration) (result proof.Result, err error) {
+func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration, cover ...string) (result proof.Result, err error) {
 	runner := c.runner()
 	runner.CommandTimeout = timeout
-	runner.Probe, err = testrun.NewProbe(c.Workspace.scratch, c.Workspace.Dir, selection, c.Workspace.Sandbox.Has)
+	runner.Probe, err = testrun.NewProbe(c.Workspace.scratch, c.Workspace.Dir, selection, cover, c.Workspace.Sandbox.Has)
 	if err != nil {
 		return result, fmt.Errorf("prepare for the tests' results: %w", err)
 	}
@@ -34,7 +35,8 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	if err != nil {
 		return result, err
 	}
-	earlier := c.junitReports(files)
+	patterns := slices.Concat(c.run.Settings.Proof.Reports, ecosystem.ReportPatterns(files))
+	earlier := c.reports(patterns, files)
 	command, log := c.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
 	result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	output, _ := os.ReadFile(filepath.Join(c.run.Dir, log)) // Without it, only reports give results.
@@ -49,7 +51,13 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	if err != nil || result.TimedOut {
 		return result, err
 	}
-	reports := c.junitReports(files)
+	if len(cover) > 0 {
+		written := c.reports(slices.Concat(c.run.Settings.Proof.CoverageReports, ecosystem.CoveragePatterns(cover)), files)
+		if result.Coverage, err = runner.Probe.CollectCoverage(slices.Sorted(maps.Keys(written)), files); err != nil {
+			return result, err
+		}
+	}
+	reports := c.reports(patterns, files)
 	maps.DeleteFunc(reports, func(name string, written time.Time) bool { return written.Equal(earlier[name]) })
 	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files, string(output))
 	if problems != nil {
@@ -64,10 +72,10 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	return result, c.storeTests(result)
 }
 
-// junitReports says when each report in the workspace was written. One that is committed is a fixture.
-func (c *Checker) junitReports(files []string) map[string]time.Time {
+// reports says when each report in the workspace was written. One that is committed is a fixture.
+func (c *Checker) reports(patterns, files []string) map[string]time.Time {
 	reports := map[string]time.Time{}
-	for _, pattern := range slices.Concat(c.run.Settings.Proof.Reports, ecosystem.ReportPatterns(files)) {
+	for _, pattern := range patterns {
 		// What cannot be listed holds no report.
 		_ = doublestar.GlobWalk(os.DirFS(c.Workspace.Dir), pattern, func(name string, entry fs.DirEntry) error {
 			if info, err := entry.Info(); err == nil && !slices.Contains(files, name) {
@@ -135,9 +143,9 @@ func (c *Checker) unbuilt(results []record.Check) bool {
 
 // trial returns a proof.Trial whose logs go beneath logDir. usual are the results that say how long a command takes.
 func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
-	return func(ctx context.Context, name, tree string, plan proof.Plan) (map[int]proof.Result, error) {
-		dir := logDir + "/" + name
-		if purpose := proof.Purpose(name); purpose != "" {
+	return func(ctx context.Context, e proof.Experiment) (map[int]proof.Result, error) {
+		dir, tree, plan := logDir+"/"+e.Name, e.Tree, e.Plan
+		if purpose := proof.Purpose(e.Name); purpose != "" {
 			c.log.Note("%s", purpose)
 		}
 		built, ready, err := c.build(ctx, tree, dir)
@@ -158,7 +166,7 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 			var result proof.Result
 			if !ready {
 				result.Check = built[len(built)-1]
-			} else if result, err = c.runTests(ctx, tree, dir, i, plan[i], min(patience, c.commandTimeout())); err != nil {
+			} else if result, err = c.runTests(ctx, tree, dir, i, plan[i], min(cmp.Or(e.Patience, patience), c.commandTimeout()), e.Cover...); err != nil {
 				return nil, err
 			}
 			result.Unbuilt = c.unbuilt(built)

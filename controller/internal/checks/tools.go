@@ -100,8 +100,7 @@ func (c *Checker) usePins(ctx context.Context) error {
 	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, nil); err != nil {
 		return err
 	}
-	var warnings []string
-	c.prelude, warnings = c.Workspace.HonourPins(ctx)
-	c.log.Warn(warnings...)
+	c.prelude, c.unmetPins = c.Workspace.HonourPins(ctx)
+	c.log.Warn(c.unmetPins...)
 	return nil
 }

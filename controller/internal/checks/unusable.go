@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	offline = lazy.Regexp(`(?i)EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|temporary failure in name resolution|could not resolve host|` +
+	offline = lazy.Regexp(`(?i)EAI_AGAIN|\bENOTFOUND|ENETUNREACH|network is unreachable|temporary failure in name resolution|could not resolve host|` +
 		`in offline mode|dns error|GOPROXY=off|dial udp|lookup \S+ on `)
 	missingPackage = lazy.Regexp(`ModuleNotFoundError|Cannot find (module|package) '[^./]`)
 )

@@ -36,7 +36,7 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 		command.Install, command.Timeout = true, r.InstallTimeout
 	}
 	if r.Probe != nil {
-		command.Kit, command.Options = r.Probe.Dir, r.Probe.Options()
+		command.Script, command.Kit, command.Options = r.Probe.Prelude()+command.Script, r.Probe.Dir, r.Probe.Options()
 	}
 	whole := toolbox.NewCapture(toolbox.MaxLog)
 	redacted := r.Redactor.Writer(whole)

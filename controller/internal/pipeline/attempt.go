@@ -66,7 +66,7 @@ func repeatsFailure(last, attempt *record.Attempt, outcome role.Outcome) bool {
 // wasWanted tells a change that was refused or has to stay. To undo it is to give up, whatever that is called.
 func (t *transition) wasWanted(before *record.Attempt) bool {
 	return before != nil && len(before.Files) > 0 &&
-		(before.Status.Failed() || before.Status == record.AttemptUnproven || t.run.PullRequest != nil || t.run.Project != nil)
+		(before.Status.Failed() || before.Status.SentBackByProof() || t.run.PullRequest != nil || t.run.Project != nil)
 }
 
 // gate judges the same attempt again after a new plan or an approval.
@@ -170,12 +170,14 @@ func (t *transition) prove(Outcome) verdict {
 	}
 	v, subject := goes(Proceed, "%s", DescribeProof(found)), "unproven "+t.change.Tree
 	// A task gets one repair of its proof. A change that is already published has had it.
-	repaired := run.PullRequest != nil || slices.ContainsFunc(run.Attempts, func(a record.Attempt) bool { return a.Status == record.AttemptUnproven })
+	repaired := run.PullRequest != nil || slices.ContainsFunc(run.Attempts, func(a record.Attempt) bool { return a.Status.SentBackByProof() })
 	switch {
-	case found.Missing() && !repaired && len(run.Commands.Verify) > 0 && t.checkLimits() == nil:
+	case found.AtFault() && !repaired && len(run.Commands.Verify) > 0 && t.checkLimits() == nil:
 		t.change.Status, v.signal = record.AttemptUnproven, repair
 	case found.Missing() && run.Settings.Proof.Required && !run.Approved(subject):
 		v.stop = stop.ForPerson(record.Hold{Cause: record.CauseProof, Subjects: []string{subject}, Reason: "proof.required is set, and the change is unproven: " + found.Reason})
+	case len(found.Concerns) > 0 && !repaired && t.checkLimits() == nil:
+		t.change.Status, v.signal = record.AttemptQuestioned, repair
 	case t.wantsPolish():
 		v.signal = green
 	}
@@ -190,6 +192,9 @@ func describeEvidence(p *record.Proof) string {
 	if len(p.Weakened) > 0 {
 		summary += "; " + text.Pluralize(len(p.Weakened), "check") + " weakened"
 	}
+	if len(p.Concerns) > 0 {
+		summary += "; " + text.Pluralize(len(p.Concerns), "concern")
+	}
 	return summary
 }
 
@@ -201,9 +206,12 @@ func (t *transition) measure(o Outcome) verdict {
 			return goes(repair, "failed: %s", failed)
 		}
 		o.Summary = "nothing newly fails"
+		if unclear := CommandsWhere(t.change.Checks.Results, func(c record.Check) bool { return c.Hides != "" }); unclear != "" {
+			o.Summary = "could not tell whether anything newly fails in " + unclear
+		}
 	case record.Prove:
 		// The verdict follows, and also weighs the checks.
-		if o.Summary = describeEvidence(t.change.Proof); t.change.Proof.Missing() {
+		if o.Summary = describeEvidence(t.change.Proof); t.change.Proof.AtFault() {
 			o.Signal = repair
 		}
 	}

@@ -45,6 +45,8 @@ func shortfall(run *record.Run, attempt *record.Attempt) string {
 		return "the reviewer found: " + run.BlockingFindings()
 	case attempt.Status == record.AttemptUnproven:
 		return attempt.Proof.Reason
+	case attempt.Status == record.AttemptQuestioned:
+		return attempt.Proof.Concerns[0].String()
 	case attempt.Status == record.AttemptStalled && run.BlockingFindings() != "":
 		return "this stayed open: " + run.BlockingFindings()
 	case attempt.Status == record.AttemptEmpty:

@@ -123,7 +123,7 @@ func (t *transition) leavesDoubt() bool {
 	case record.Verify:
 		return !passes(t.change.Checks)
 	case record.Prove:
-		return t.change.Proof.Missing() || len(t.change.Proof.Weakened) > 0 || !passes(t.change.Checks)
+		return t.change.Proof.Missing() || t.change.Proof.Obscured || len(t.change.Proof.Weakened)+len(t.change.Proof.Concerns) > 0 || !passes(t.change.Checks)
 	}
 	return false
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/lazy"
@@ -35,6 +36,9 @@ type contrast struct {
 	// home is the tree that the tests come from, and expected what they did there.
 	home     string
 	expected []Result
+	// suites are tried beside those of the change's test files, and so are the whole commands.
+	suites   []string
+	commands []int
 	// counts may rule a failure out.
 	counts func(failure) bool
 }
@@ -42,7 +46,10 @@ type contrast struct {
 // failures returns what fails on the tree twice, and passes at home when it is run in the same way.
 // Without that, a flaky test, or one that needs its neighbours, would be put down to the change.
 func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
-	plan := p.plan(c.expected)
+	plan := p.plan(c.expected, c.suites...)
+	for _, i := range c.commands {
+		plan[i] = testrun.Selection{}
+	}
 	var found []failure
 	alone := Plan{}
 	for _, name := range []string{c.name, c.name + "-again"} {
@@ -73,7 +80,7 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 	if len(alone) == 0 {
 		return found, nil
 	}
-	control, err := p.Trial(ctx, c.name+"-control", c.home, alone)
+	control, err := p.Trial(ctx, Experiment{Name: c.name + "-control", Tree: c.home, Plan: alone})
 	for i, result := range control {
 		result.Tests = namedAs(c.expected[i].Tests, result.Tests)
 		control[i] = result
@@ -92,7 +99,7 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 
 // try runs a plan on the contrast's tree. That mixes two others, so it may well not install.
 func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (map[int]Result, error) {
-	results, err := p.Trial(ctx, name, c.tree, plan)
+	results, err := p.Trial(ctx, Experiment{Name: name, Tree: c.tree, Plan: plan})
 	if failed, uninstalled := errors.AsType[InstallError](err); uninstalled {
 		results, err = map[int]Result{}, nil
 		for i := range plan {
@@ -161,11 +168,24 @@ var (
 )
 
 func (p *prover) onlyLints(command string) bool {
-	return slices.Contains(p.Linters, command) || linter().MatchString(command) && !runsTests().MatchString(command)
+	return slices.Contains(p.Linters, command) || looksLikeLinter(command)
 }
 
-// plan picks the suites that the change's test files affect, among those of the results.
-func (p *prover) plan(results []Result) Plan {
+func looksLikeLinter(command string) bool {
+	return linter().MatchString(command) && !runsTests().MatchString(command)
+}
+
+var exports = lazy.Regexp(`(?m)^(export |(module\.)?exports\b)`)
+
+// serves tells a file that other tests may use, though a runner takes it for a suite.
+func (p *prover) serves(file string) bool {
+	return slices.ContainsFunc(p.testEdits, func(e source.Edit) bool {
+		return e.Old.Path == file && (exports().MatchString(strings.Join(e.Old.Code, "\n")) || !namesTests(file) && !slices.ContainsFunc(e.Old.Functions(), func(f source.Function) bool { return f.Test }) && len(e.Old.Lines) > 1)
+	})
+}
+
+// plan picks the suites that the change's test files affect, among those of the results, and adds more.
+func (p *prover) plan(results []Result, more ...string) Plan {
 	located := map[string]bool{}
 	for _, result := range slices.Concat(p.Base, p.Change) {
 		for _, test := range result.Tests {
@@ -173,11 +193,11 @@ func (p *prover) plan(results []Result) Plan {
 			located[test.Suite] = located[test.Suite] || test.File != "" || test.Name == ""
 		}
 	}
-	var suites, folders []string
+	suites, folders := slices.Clone(more), []string{}
 	unexplained := false
 	for _, change := range p.tests {
 		switch folder := path.Dir(change.Path); {
-		case located[change.Path]:
+		case located[change.Path] && (!p.serves(change.Path) || !isTestFile(change.Path, p.TestFiles)):
 			suites = append(suites, change.Path)
 		case strings.HasSuffix(change.Path, "_test.go") && located[folder]:
 			suites = append(suites, folder)
@@ -197,7 +217,7 @@ func (p *prover) plan(results []Result) Plan {
 			plan[i] = testrun.Selection{}
 		case len(only) > 0:
 			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == 0) && !p.onlyLints(result.Command):
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !p.onlyLints(result.Command):
 			plan[i] = testrun.Selection{}
 		}
 	}
@@ -213,6 +233,18 @@ func Purpose(trial string) string {
 		return "running the same tests where they should pass"
 	case strings.HasPrefix(trial, "red"):
 		return "running the change's tests on the base"
+	case trial == "coverage":
+		return "measuring which changed lines the tests run"
+	case strings.HasPrefix(trial, "undo-"):
+		return "running the tests with one hunk undone"
+	case strings.HasPrefix(trial, "alone-"):
+		return "trying that hunk alone on the base"
+	case strings.HasPrefix(trial, "mutant-"):
+		return "running the tests on a mutant"
+	case trial == "coverage-all", strings.HasPrefix(trial, "all-tests-"):
+		return "trying that with all tests"
+	case trial == "old-failures":
+		return "running what already failed on the base again"
 	case trial == "base-tests":
 		return "running the base's tests on the change"
 	}

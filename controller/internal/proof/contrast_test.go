@@ -23,25 +23,6 @@ func TestFailureThatNoTestExplains(t *testing.T) {
 	}
 }
 
-func TestCutShort(t *testing.T) {
-	failed := func(command string, tests ...testrun.Test) Result {
-		return Result{Check: record.Check{Command: command}, Tests: tests}
-	}
-	for _, c := range []struct {
-		result Result
-		want   bool
-	}{
-		{failed("mvn test"), true},
-		{failed("npm run lint"), false},
-		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py"}, Outcome: testrun.Broken}), true},
-		{failed("pytest", testrun.Test{ID: testrun.ID{Suite: "test_a.py", Name: "test_a"}, Outcome: testrun.Failed}), false},
-	} {
-		if new(prover).cutShort(c.result) != c.want {
-			t.Errorf("%s with %v: want %v", c.result.Command, c.result.Tests, c.want)
-		}
-	}
-}
-
 func TestACommandThatAlsoTestsDoesNotOnlyLint(t *testing.T) {
 	for command, want := range map[string]bool{
 		"cargo clippy": true, "ruff check .": true, "npm run lint": true,

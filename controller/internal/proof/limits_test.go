@@ -57,7 +57,7 @@ func TestANameIsNotTakenForACount(t *testing.T) {
 
 func TestOverFiveWeakeningsOfAKindInAFileAreOneEntry(t *testing.T) {
 	losses := func(count int, kind record.WeakeningKind, suite string) []loss {
-		return slices.Repeat([]loss{{record.Weakening{Kind: kind, Subject: string(kind) + " in " + suite}, suite}}, count)
+		return slices.Repeat([]loss{{record.Weakening{Kind: kind, Subject: string(kind) + " in " + suite}, testrun.Test{ID: testrun.ID{Suite: suite}}}}, count)
 	}
 	var got []string
 	for _, w := range grouped(slices.Concat(losses(6, record.WeakenedDeleted, "a"), losses(5, record.WeakenedDeleted, "b"), losses(1, record.WeakenedSkipped, "a"))) {

@@ -14,7 +14,7 @@ import (
 type likeness func(testrun.Test) testrun.ID
 
 // successors pairs each test of the base with itself on the change: under its own name, in its
-// renamed file, as a new test of the same name elsewhere, or under a name that varies from run to run.
+// renamed file, as a new test of the same name elsewhere, under a name that varies from run to run, or in another describe.
 func successors(before, after testrun.Results, changes []workspace.Change) map[testrun.ID]testrun.ID {
 	renamed, edited := map[string]string{}, map[string]bool{}
 	for _, change := range changes {
@@ -26,6 +26,12 @@ func successors(before, after testrun.Results, changes []workspace.Change) map[t
 	return pair(before, after, sameID, inRenamed,
 		func(test testrun.Test) testrun.ID { return testrun.ID{Name: test.Name} },
 		func(test testrun.Test) testrun.ID { return steady(testrun.Test{ID: inRenamed(test)}) },
+		func(test testrun.Test) testrun.ID {
+			if !edited[test.File] || !test.Titled() {
+				return testrun.ID{}
+			}
+			return testrun.ID{Suite: inRenamed(test).Suite, Name: definedAs(test.ID)}
+		},
 		func(test testrun.Test) testrun.ID {
 			if edited[test.File] || test.File == "" {
 				return testrun.ID{}

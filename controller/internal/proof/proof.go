@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -18,8 +19,18 @@ import (
 // Plan says which verify commands to run, by their index, and on which suites.
 type Plan map[int]testrun.Selection
 
-// Trial builds a tree afresh and runs a plan on it, with its logs under name.
-type Trial func(ctx context.Context, name, tree string, plan Plan) (map[int]Result, error)
+// Experiment is a plan to run on a tree, with its logs under Name.
+type Experiment struct {
+	Name, Tree string
+	Plan       Plan
+	// Cover are the files whose lines are to be measured.
+	Cover []string
+	// Patience, if set, is the time that each command gets.
+	Patience time.Duration
+}
+
+// Trial builds an experiment's tree afresh, and runs its plan.
+type Trial func(context.Context, Experiment) (map[int]Result, error)
 
 // InstallError is a Trial's when install fails. Dir holds the check's log.
 type InstallError struct {
@@ -44,12 +55,23 @@ type Subject struct {
 	TestFiles []string
 	// Base and Change are the verify commands' results, in order.
 	Base, Change []Result
+	// Checks are the results of all commands on the change. Unrunnable are the test commands that could not run on the base.
+	Checks       []record.Check
+	Unrunnable   []record.NotRun
+	MutationTime time.Duration
 	Trial        Trial
 }
 
 type prover struct {
 	Subject
-	changes, tests, code []workspace.Change
+	// tests and rest divide the changes. code are those of the rest that a test could catch.
+	changes, tests, rest, code []workspace.Change
+	// The edits are those of the tests, of the code, and of all other source, be it only in comments.
+	testEdits, codeEdits, sourceEdits []source.Edit
+	// orphans are new definitions with tests of their own, which have no place on the base.
+	orphans []string
+	// witnesses are the tests that catch the change.
+	witnesses []witness
 	// baseFiles are the base's, and baseFolders all that hold them.
 	baseFiles   []string
 	baseFolders map[string]bool
@@ -62,8 +84,11 @@ type Step func(context.Context, *record.Proof) error
 func (p *prover) steps() []Step {
 	return []Step{
 		p.tally,
+		p.inconclusive,
 		p.weakened,
 		p.redThenGreen,
+		p.hollow,
+		p.pinned,
 	}
 }
 
@@ -83,17 +108,8 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 			p.baseFolders[folder] = true
 		}
 	}
-	for _, change := range changes {
-		if installsForTests(change.Path) {
-			continue // It stays with the lock file and the code, and is not code to be proven.
-		}
-		if isTestFile(change.Path, p.TestFiles) {
-			p.tests = append(p.tests, change)
-		} else if inert, err := p.inert(ctx, change); err != nil {
-			return nil, err
-		} else if !inert {
-			p.code = append(p.code, change)
-		}
+	if err := p.sortChanges(ctx); err != nil {
+		return nil, err
 	}
 	proof := &record.Proof{BaseSHA: w.Base, Tree: p.Tree, Kind: p.Kind, Tests: []record.Witness{}}
 	for _, step := range p.steps() {
@@ -101,13 +117,14 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 			break
 		}
 	}
+	proof.Concerns = append([]record.Concern{}, proof.Concerns...) // JSON has a list, never null.
 	proof.Seconds = time.Since(started).Seconds()
 	return proof, err
 }
 
 func isRed(test testrun.Test) bool { return test.Outcome.Red() }
 
-// read and hunks take a file that is too large for an empty one: it is data, and holds no test or setting.
+// read takes a file that is too large for an empty one: it is data, and holds no test or setting.
 func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {
 	const limit = 8 << 20
 	content, err := p.Workspace.ReadFile(ctx, tree, file, limit)
@@ -115,12 +132,4 @@ func (p *prover) read(ctx context.Context, tree, file string) ([]byte, error) {
 		return nil, nil
 	}
 	return content, err
-}
-
-func (p *prover) hunks(ctx context.Context, change workspace.Change) ([]workspace.Hunk, error) {
-	hunks, err := p.Workspace.Hunks(ctx, change)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, nil
-	}
-	return hunks, err
 }

@@ -1,9 +1,7 @@
 package proof
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -37,6 +36,20 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 	} else if len(found) > 0 {
 		proof.Status = record.ProvenByBuild
 	}
+	if len(found) == 0 && len(data) == 0 {
+		if found = p.orphanedTests(); len(found) > 0 {
+			proof.Status = record.ProvenByBuild
+		}
+	}
+	if p.witnesses, err = p.withValues(ctx, found); err != nil {
+		return err
+	}
+	// Several commands may run one test.
+	seen := map[string]bool{}
+	found = slices.DeleteFunc(found, func(f failure) (again bool) {
+		again, seen[p.nameOf(f)] = seen[p.nameOf(f)], true
+		return again
+	})
 	for _, f := range found[:min(len(found), maxListed)] {
 		proof.Tests = append(proof.Tests, record.Witness{Name: p.nameOf(f), Failure: f.Message, ExitStatus: f.Suite == ""})
 	}
@@ -45,12 +58,14 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 		proof.Reason = "the change's tests pass, and without it they merely do not compile, import or find what they call"
 	case len(found) > 0 && found[0].Suite == "":
 		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
+	case len(found) > 0 && !slices.ContainsFunc(found, func(f failure) bool { return !p.Base[f.command].Tests.Fate(f.ID).Outcome.Red() }):
+		proof.Reason = text.Pluralize(len(found), "test") + " that failed on the base passed on the change"
 	case len(found) > 0:
 		proof.Reason = text.Pluralize(len(found), "new or changed test") + " failed on the base and passed on the change"
 	case len(data) > 0:
 		proof.Status, proof.Reason = record.Unproven, "the change's tests fail on the base only for want of "+data[0].Path+", which it adds"
 	default:
-		return p.explainUnproven(ctx, proof, edited)
+		p.explainUnproven(proof, edited)
 	}
 	return nil
 }
@@ -69,114 +84,95 @@ func (p *prover) exemption() string {
 	return ""
 }
 
+// redRun also tries the tests that were red on the base, and that the change mends.
 func (p *prover) redRun(ctx context.Context, name string, data []workspace.Change, checksEdited bool) ([]failure, error) {
-	if len(p.tests) == 0 {
+	c := contrast{name: name, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
+		before, after := p.Base[f.command], p.Change[f.command]
+		// An edited check passes for reasons of its own.
+		return !slices.Contains(after.Flaky, p.nameOf(f)) && (f.Suite != "" || !checksEdited || len(after.Tests) > 0 && (before.Passed || len(before.Tests) > 0))
+	}}
+	for i, after := range p.Change {
+		before := p.Base[i]
+		if mended := after.Tests.Where(func(test testrun.Test) bool {
+			return test.Outcome == testrun.Passed && before.Tests.Fate(test.ID).Outcome.Red()
+		}); len(mended) > 0 && !checksEdited {
+			c.suites = append(c.suites, mended.Suites()...)
+		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && !p.onlyLints(after.Command) && !checksEdited {
+			c.commands = append(c.commands, i)
+		}
+	}
+	if len(p.tests)+len(c.suites)+len(c.commands) == 0 {
 		return nil, nil
 	}
-	tree, err := p.Workspace.BaseWith(ctx, slices.Concat(p.tests, data))
-	if err != nil {
+	var err error
+	if c.tree, err = p.Workspace.BaseWith(ctx, slices.Concat(p.tests, data)); err != nil {
 		return nil, err
 	}
-	// A test that fails on the base as it is counts only if the change edits it.
-	redBefore := make([]map[testrun.ID]bool, len(p.Change))
-	for i := range p.Change {
-		redBefore[i] = map[testrun.ID]bool{}
-		for old, now := range successors(p.Base[i].Tests, p.Change[i].Tests, p.changes) {
-			redBefore[i][now] = p.Base[i].Tests.Find(old).Outcome.Red()
-		}
-	}
-	var fault error
-	found, err := p.failures(ctx, contrast{name: name, tree: tree, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
-		before, after := p.Base[f.command], p.Change[f.command]
-		switch {
-		case slices.Contains(after.Flaky, p.nameOf(f)):
-			return false
-		case f.Suite == "":
-			// An edited check passes for reasons of its own.
-			return (before.Passed || len(before.Tests) > 0) && (!checksEdited || len(after.Tests) > 0)
-		case redBefore[f.command][f.ID] || before.Tests.Find(testrun.ID{Suite: f.Suite}).Outcome.Red():
-			edited, err := p.edits(ctx, f.Test)
-			fault = errors.Join(fault, err)
-			return edited
-		}
-		return true
-	}})
-	return found, errors.Join(err, fault)
+	return p.failures(ctx, c)
 }
 
-// edits reports whether the change touches the lines of a test.
-func (p *prover) edits(ctx context.Context, test testrun.Test) (bool, error) {
-	i := slices.IndexFunc(p.tests, func(change workspace.Change) bool { return change.Path == test.File })
-	if i < 0 {
-		return false, nil
+// orphanedTests are the new inline tests of code that the base does not have.
+func (p *prover) orphanedTests() (found []failure) {
+	for i, after := range p.Change {
+		for _, test := range after.Tests {
+			words := sourceWord().FindAllString(test.Name, -1)
+			at := slices.IndexFunc(p.orphans, func(name string) bool { return slices.Contains(words, name) })
+			if at >= 0 && test.Outcome == testrun.Passed && p.Base[i].Tests.Find(test.ID).Outcome == "" {
+				test.Outcome, test.Message = testrun.Broken, "the base has no "+p.orphans[at]
+				found = append(found, failure{command: i, Test: test})
+			}
+		}
 	}
-	source, readErr := p.read(ctx, p.Tree, test.File)
-	hunks, err := p.hunks(ctx, p.tests[i])
-	spans := spansOf(strings.Split(string(source), "\n"), test.ID)
-	if len(spans) == 0 {
-		return len(hunks) > 0, errors.Join(readErr, err)
-	}
-	return slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
-		return h.Line <= spans[0].end && h.Line+max(len(h.Added), 1) > spans[0].start+1
-	}), errors.Join(readErr, err)
+	return found
 }
 
-func (p *prover) explainUnproven(ctx context.Context, proof *record.Proof, checksEdited bool) error {
-	inline, err := p.inlineTests(ctx)
+// witness is a test that catches the change, with the literals of its definition if the change leaves that alone.
+type witness struct {
+	failure
+	values []string
+}
+
+func (p *prover) withValues(ctx context.Context, found []failure) (witnesses []witness, _ error) {
+	const most = 10
+	for i, f := range found {
+		witnesses = append(witnesses, witness{failure: f})
+		if i >= most || f.File == "" || !p.Base[f.command].Tests.Find(f.ID).Outcome.Red() {
+			continue
+		}
+		content, err := p.read(ctx, p.Tree, f.File)
+		if err != nil {
+			return nil, err
+		}
+		file := source.Parse(f.File, string(content))
+		for _, function := range file.Functions() {
+			if isDefinitionOf(f.File, function, f.Test) {
+				witnesses[i].values = file.Data(function)
+			}
+		}
+	}
+	return witnesses, nil
+}
+
+func (p *prover) explainUnproven(proof *record.Proof, checksEdited bool) {
 	proof.Status = record.Unproven
-	switch {
-	case inline != "":
-		proof.Status, proof.Reason = record.NotApplicable, "the tests in "+inline+" cannot be separated from the code"
+	switch cause := p.obscured(); {
 	case len(p.Change) == 0:
 		proof.Reason = "there is no verify command to run a test"
-	case !slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return change.Mode != workspace.ModeAbsent }):
+	case len(p.orphans) == 0 && !slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return change.Mode != workspace.ModeAbsent }):
 		proof.Reason = "the change adds no test, and changes none"
 	case checksEdited && proof.After == nil:
 		proof.Reason = "the change edits the checks, and no test reported that it passed"
+	case cause != "" && !checksEdited:
+		proof.Obscured, proof.Reason = true, "the change's tests did not run: "+cause
+		if !slices.Contains(proof.Inconclusive, cause) {
+			proof.Inconclusive = append(proof.Inconclusive, cause)
+		}
+	case p.uncollected() != "": // The author can mend this one, by moving the test.
+		proof.Reason = "no check runs a test of " + p.uncollected()
+		proof.Inconclusive = append(proof.Inconclusive, proof.Reason)
 	default:
 		proof.Reason = "no new or changed test fails on the base and passes on the change"
-		if i := slices.IndexFunc(p.Change, p.cutShort); i >= 0 {
-			proof.Reason += "; " + p.Change[i].Command + " fails, so some may not have run"
-		}
 	}
-	return err
-}
-
-// cutShort tells a command whose failure may hide the test that catches the change.
-func (p *prover) cutShort(result Result) bool {
-	return !result.Passed && (len(result.Tests) == 0 && !p.onlyLints(result.Command) ||
-		slices.ContainsFunc(result.Tests, func(test testrun.Test) bool { return test.Name == "" && test.Outcome == testrun.Broken }))
-}
-
-// inlineTests names a file of code in which the change adds or edits tests, or returns "".
-func (p *prover) inlineTests(ctx context.Context) (string, error) {
-	for _, change := range p.code {
-		inline := known().Inline[path.Ext(change.Path)]
-		if inline.Marker == "" {
-			continue
-		}
-		source, readErr := p.read(ctx, p.Tree, change.Path)
-		hunks, err := p.hunks(ctx, change)
-		if err := errors.Join(readErr, err); err != nil {
-			return "", err
-		}
-		before, _, marked := bytes.Cut(source, []byte(inline.Marker))
-		if !marked {
-			continue
-		}
-		// A doctest is one only if the checks run it. The others stand at the end of their file.
-		collected := slices.ContainsFunc(p.Change, func(r Result) bool { return slices.Contains(r.Tests.Suites(), change.Path) })
-		if slices.ContainsFunc(hunks, func(h workspace.Hunk) bool {
-			added := strings.Join(h.Added, "\n")
-			if inline.Doctest {
-				return collected && strings.Contains(added, inline.Marker)
-			}
-			return h.Line+len(h.Added) > bytes.Count(before, []byte("\n"))+1 && testWords().MatchString(added)
-		}) {
-			return change.Path, nil
-		}
-	}
-	return "", nil
 }
 
 // redRunWithData gives the tests each added file that they miss on the base, and tries

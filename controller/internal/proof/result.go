@@ -12,6 +12,8 @@ import (
 type Result struct {
 	record.Check
 	Tests testrun.Results
+	// Coverage is set when an experiment asks for it.
+	Coverage testrun.Coverage
 	// Unbuilt is set when a setup or build command failed first, which does not on the base.
 	Unbuilt bool
 }

@@ -31,6 +31,11 @@ func (p *prover) tally(_ context.Context, proof *record.Proof) error {
 			alreadyFailing.add(after.Command)
 		}
 	}
+	for _, check := range p.Checks {
+		if check.Phase != record.PhaseVerify && check.AlreadyFailing {
+			alreadyFailing.add(check.Command)
+		}
+	}
 	proof.NewFailures, proof.AlreadyFailing, proof.Mended, proof.Flaky = failing.lines(), alreadyFailing.lines(), fixed.lines(), flaky.lines()
 	proof.Omitted = record.Omitted{NewFailures: failing.more, AlreadyFailing: alreadyFailing.more, Mended: fixed.more, Flaky: flaky.more}
 	return nil

@@ -13,28 +13,32 @@ import (
 	"github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-factory/controller/internal/ci"
+	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/lazy"
 )
 
 // loss is a weakening before those of a kind are grouped.
 type loss struct {
 	record.Weakening
-	suite string
+	test testrun.Test
 }
 
 // weakened lists the ways in which the change checks less than its base.
 func (p *prover) weakened(ctx context.Context, proof *record.Proof) error {
-	missing, missingErr := p.missingTests(ctx)
-	unreported, unreportedErr := p.unreportedFiles(ctx)
+	assertions := traceAssertions(p.testEdits)
+	missing, missingErr := p.missingTests(ctx, assertions)
+	unreported, unreportedErr := p.unreportedFiles(ctx, assertions, missing)
+	changed, changedErr := p.changedFailures(ctx)
 	edits, editsErr := p.editedChecks(ctx)
-	if err := errors.Join(missingErr, unreportedErr, editsErr); err != nil {
+	if err := errors.Join(missingErr, unreportedErr, changedErr, editsErr); err != nil {
 		return err
 	}
 	failing, err := p.oldAssertions(ctx, slices.Concat(missing, unreported))
-	proof.Weakened = append([]record.Weakening{}, slices.Concat(edits, grouped(slices.Concat(missing, unreported, failing)))...)
+	losses := slices.Concat(missing, unreported, failing, changed)
+	losses = slices.Concat(losses, p.loosened(assertions, losses), p.suppressions())
+	proof.Weakened = append([]record.Weakening{}, slices.Concat(edits, grouped(losses))...)
 	for i := range proof.Weakened {
 		proof.Weakened[i].ID = fmt.Sprintf("W%d", i+1)
 	}
@@ -42,7 +46,7 @@ func (p *prover) weakened(ctx context.Context, proof *record.Proof) error {
 }
 
 // missingTests compares the lists of tests.
-func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
+func (p *prover) missingTests(ctx context.Context, assertions *lineage) (losses []loss, err error) {
 	sources := map[[2]string]string{}
 	source := func(tree, file string) string {
 		key := [2]string{tree, file}
@@ -56,6 +60,9 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 		before := p.Base[i].Tests
 		pairs, lost := successors(before, after.Tests, p.changes), map[testrun.ID]bool{}
 		casesBefore, casesAfter := countCases(before), countCases(after.Tests)
+		grown := slices.ContainsFunc(after.Tests, func(test testrun.Test) bool {
+			return test.Outcome == testrun.Passed && before.Find(test.ID).Outcome == ""
+		})
 		for _, test := range before {
 			now := after.Tests.Fate(cmp.Or(pairs[test.ID], test.ID))
 			parent, isCase := test.Parent()
@@ -73,6 +80,8 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 				continue // The command stopped short, and is not accepted.
 			case now.Outcome == "" && isCase && strings.HasSuffix(test.File, ".py") && casesAfter[parent] >= casesBefore[parent]:
 				continue // pytest names a case after its values. The run of the base's tests judges the old ones.
+			case now.Outcome == "" && grown && assertions.carries(test) && (isCase && casesAfter[parent] >= casesBefore[parent] || !slices.Contains(assertions.names, definedAs(test.ID))):
+				continue // It has a new name, or is a row of a table now.
 			}
 			if lost[test.ID] = true; isCase && lost[parent] {
 				continue
@@ -84,7 +93,7 @@ func (p *prover) missingTests(ctx context.Context) (losses []loss, err error) {
 					kind = record.WeakenedDeleted
 				}
 			}
-			losses = append(losses, loss{record.Weakening{Kind: kind, Subject: test.String(), Path: test.File}, test.Suite})
+			losses = append(losses, loss{record.Weakening{Kind: kind, Subject: test.String(), Path: test.File}, test})
 		}
 	}
 	return losses, err
@@ -105,13 +114,12 @@ func countCases(tests testrun.Results) map[testrun.ID]int {
 }
 
 var (
-	testWords   = lazy.Regexp(`#\[(\w+::)?test\b|\bassert|\bexpect\(`)
 	skipWords   = expression(func() string { return known().Skip })
 	definesTest = expression(func() string { return `(?m)^\s*(?:` + known().Definition + `)` })
 )
 
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.
-func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error) {
+func (p *prover) unreportedFiles(ctx context.Context, assertions *lineage, listed []loss) (losses []loss, err error) {
 	reported := map[string]bool{}
 	for _, result := range slices.Concat(p.Base, p.Change) {
 		for _, test := range result.Tests {
@@ -122,11 +130,16 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 	type definition struct{ name, file, source string }
 	var before, after []definition
 	lose := func(kind record.WeakeningKind, file, name string) {
-		subject := testrun.ID{Suite: file, Name: name}.String()
-		losses = append(losses, loss{record.Weakening{Kind: kind, Subject: subject, Path: file, Detail: "read from the file"}, file})
+		test := testrun.Test{ID: testrun.ID{Suite: file, Name: name}, File: file}
+		// A result may name the test, and not its file.
+		if !assertions.carries(test) && !slices.ContainsFunc(listed, func(l loss) bool {
+			return l.Path == "" && (definedAs(l.test.ID) == name || kind == record.WeakenedSkipped && l.Kind == kind)
+		}) {
+			losses = append(losses, loss{record.Weakening{Kind: kind, Subject: test.String(), Path: file, Detail: "read from the file"}, test})
+		}
 	}
 	for _, change := range p.changes {
-		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !known().Inline[path.Ext(change.Path)].Unreported || testrun.InTestData(change.Path) {
+		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !source.HasInlineTests(path.Ext(change.Path)) || testrun.InTestData(change.Path) {
 			continue
 		}
 		old, oldErr := p.read(ctx, p.Workspace.BaseTree, cmp.Or(change.From, change.Path))
@@ -134,9 +147,9 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 		if err := errors.Join(oldErr, err); err != nil {
 			return nil, err
 		}
-		oldSource, source := string(old), string(now)
-		for _, match := range definesTest().FindAllStringSubmatch(source, -1) {
-			after = append(after, definition{strings.Join(match[1:], ""), cmp.Or(change.From, change.Path), source})
+		oldSource, newSource := string(old), string(now)
+		for _, match := range definesTest().FindAllStringSubmatch(newSource, -1) {
+			after = append(after, definition{strings.Join(match[1:], ""), cmp.Or(change.From, change.Path), newSource})
 		}
 		defined := definesTest().FindAllStringSubmatch(oldSource, -1)
 		if change.From == "" { // A renamed file's tests count under its old name.
@@ -172,11 +185,10 @@ func (p *prover) unreportedFiles(ctx context.Context) (losses []loss, err error)
 
 // oldAssertions runs the base's version of the tests against the change. It leaves out the losses that are listed.
 func (p *prover) oldAssertions(ctx context.Context, listed []loss) (losses []loss, err error) {
-	rest := slices.DeleteFunc(slices.Clone(p.changes), func(change workspace.Change) bool { return slices.Contains(p.tests, change) })
-	if len(p.tests) == 0 || len(rest) == 0 || len(p.Change) < len(p.Base) {
+	if len(p.tests) == 0 || len(p.rest) == 0 || len(p.Change) < len(p.Base) {
 		return nil, nil
 	}
-	tree, err := p.Workspace.BaseWith(ctx, rest)
+	tree, err := p.Workspace.BaseWith(ctx, p.rest)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +206,7 @@ func (p *prover) oldAssertions(ctx context.Context, listed []loss) (losses []los
 		if f.Outcome == testrun.Broken {
 			detail = strings.TrimSuffix("it no longer compiles, imports or finds what it calls: "+detail, ": ")
 		}
-		losses = append(losses, loss{record.Weakening{Kind: record.WeakenedAssertion, Subject: p.nameOf(f), Path: f.File, Detail: detail}, f.Suite})
+		losses = append(losses, loss{record.Weakening{Kind: record.WeakenedAssertion, Subject: p.nameOf(f), Path: f.File, Detail: detail}, f.Test})
 	}
 	return losses, err
 }
@@ -207,15 +219,20 @@ func grouped(losses []loss) (list []record.Weakening) {
 		for _, l := range group[:min(len(group), 4*most)] {
 			subjects = append(subjects, l.Subject)
 		}
-		return record.Weakening{Kind: group[0].Kind, Subject: text.Pluralize(len(group), "test") + " in " + where, Detail: "among them " + strings.Join(subjects, ", ")}
+		what := "test"
+		if group[0].Kind == record.WeakenedSuppressed {
+			what = "place"
+		}
+		return record.Weakening{Kind: group[0].Kind, Subject: text.Pluralize(len(group), what) + " in " + where, Detail: "among them " + strings.Join(subjects, ", ")}
 	}
-	for _, kind := range []record.WeakeningKind{record.WeakenedDeleted, record.WeakenedSkipped, record.WeakenedNotCollected, record.WeakenedAssertion} {
+	for _, kind := range []record.WeakeningKind{record.WeakenedDeleted, record.WeakenedSkipped, record.WeakenedNotCollected, record.WeakenedAssertion,
+		record.WeakenedFailure, record.WeakenedLoosened, record.WeakenedSuppressed} {
 		ofKind := slices.DeleteFunc(slices.Clone(losses), func(l loss) bool { return l.Kind != kind })
 		var suites []string
 		bySuite := map[string][]loss{}
 		for _, l := range ofKind {
-			if bySuite[l.suite] = append(bySuite[l.suite], l); len(bySuite[l.suite]) == 1 {
-				suites = append(suites, l.suite)
+			if bySuite[l.test.Suite] = append(bySuite[l.test.Suite], l); len(bySuite[l.test.Suite]) == 1 {
+				suites = append(suites, l.test.Suite)
 			}
 		}
 		if len(suites) > 2*most {

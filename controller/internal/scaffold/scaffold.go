@@ -1,4 +1,4 @@
-// Package scaffold writes the two files with which a repository starts to use the Action.
+// Package scaffold writes the files with which a repository starts to use the Action.
 package scaffold
 
 import (
@@ -21,12 +21,17 @@ import (
 //go:embed *.tmpl
 var templates embed.FS
 
+// VerifyWorkflow only verifies. Its failure is nothing that a repair could mend.
+const VerifyWorkflow = "factory-verify.yml"
+
 // Choices are what the files are made from.
 type Choices struct {
 	// Action is OWNER/REPO@REF.
 	Action, Runtime, Label string
-	App                    bool
-	Profile                profile.Profile
+	// WeakenedLabel and UntestedLabel are those by which a maintainer accepts what verify refuses.
+	WeakenedLabel, UntestedLabel string
+	App                          bool
+	Profile                      profile.Profile
 	// Branch and Message are the repository's templates, and empty when it has the packaged ones.
 	Branch  naming.Branch
 	Message naming.Message
@@ -59,7 +64,7 @@ func (c Choices) Manifest(name string) string {
 
 var patternMark = regexp.MustCompile(`[\\*?+\[\]!]`)
 
-// Render returns factory.yaml, the config, or factory.yml, the workflow.
+// Render returns factory.yaml, the config, or one of the workflows, factory.yml and factory-verify.yml.
 func Render(name string, choices Choices) ([]byte, error) {
 	// A workflow is full of double braces of its own.
 	parsed, err := template.New("").Delims("<%", "%>").Funcs(template.FuncMap{
@@ -106,7 +111,7 @@ func CINames(checkout fs.FS) (names, unreadable []string) {
 		if workflow.Name == "" {
 			workflow.Name = file
 		}
-		if checks && !slices.Contains(names, workflow.Name) {
+		if checks && path.Base(file) != VerifyWorkflow && !slices.Contains(names, workflow.Name) {
 			names = append(names, workflow.Name)
 		}
 	}

@@ -44,13 +44,15 @@ type Probe struct {
 	Dir       string
 	Workspace string
 	Selection
+	// Cover are the files whose lines are to be measured.
+	Cover []string
 	// PlainPytest leaves pytest as it is, so that it gives only an exit status.
 	PlainPytest bool
 }
 
 // NewProbe makes a probe's folder in scratch. has says whether a program is on the command's PATH.
-func NewProbe(scratch, workspace string, selection Selection, has func(program string) bool) (p *Probe, err error) {
-	p = &Probe{Selection: selection}
+func NewProbe(scratch, workspace string, selection Selection, cover []string, has func(program string) bool) (p *Probe, err error) {
+	p = &Probe{Selection: selection, Cover: cover}
 	// Runners report real paths.
 	if p.Workspace, err = filepath.EvalSymlinks(workspace); err != nil {
 		return nil, err
@@ -131,7 +133,7 @@ func (p *Probe) Collect(junit, files []string, output string) (_ Results, proble
 	err = fs.WalkDir(own.FS(), reportsDir, func(name string, entry fs.DirEntry, err error) error {
 		folder := places.relative(path.Dir(strings.TrimPrefix(name, reportsDir)))
 		// A pytest that ran outside the workspace, or in a fixture, was started by a test.
-		if err == nil && !entry.IsDir() && (entry.Name() != pytestReport || !path.IsAbs(folder) && !InTestData(folder)) {
+		if err == nil && !entry.IsDir() && path.Ext(name) != lcovExtension && (entry.Name() != pytestReport || !path.IsAbs(folder) && !InTestData(folder)) {
 			read(own, name, folder)
 		}
 		return err

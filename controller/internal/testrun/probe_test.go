@@ -10,7 +10,7 @@ import (
 
 func TestAReportOver64MiBIsNamedAndTheOthersCount(t *testing.T) {
 	dir := t.TempDir()
-	probe, err := NewProbe(t.TempDir(), dir, Selection{}, func(string) bool { return false })
+	probe, err := NewProbe(t.TempDir(), dir, Selection{}, nil, func(string) bool { return false })
 	if err != nil {
 		t.Fatal(err)
 	}

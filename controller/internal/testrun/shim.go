@@ -19,7 +19,7 @@ type shim func(p *Probe, program string, args []string) (status int, err error)
 func shims() map[string]shim {
 	return map[string]shim{
 		"go": (*Probe).runGo, "node": (*Probe).runNode, "cargo": (*Probe).runCargo, "php": (*Probe).runPHP, "phpunit": (*Probe).runPHPUnit, "dotnet": (*Probe).runDotnet,
-		"python": (*Probe).runPython, "python3": (*Probe).runPython, "pytest": (*Probe).runPython, "coverage": (*Probe).runPython,
+		"python": (*Probe).runPython, "python3": (*Probe).runPython, "pytest": (*Probe).runPython, "coverage": (*Probe).runPython, "pnpm": (*Probe).runPnpm,
 	}
 }
 

@@ -72,8 +72,12 @@ func (p *Probe) runGo(program string, args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	covering, reportCoverage, err := p.coverGo(program, g)
+	if err != nil {
+		return 0, err
+	}
 	// Go's cache of results does not see a program that a test builds or starts. The command's own -count wins.
-	test := exec.Command(program, slices.Concat(g.before, []string{"-count=1"}, g.flags, []string{"-json"}, g.packages, g.after)...)
+	test := exec.Command(program, slices.Concat(g.before, []string{"-count=1"}, g.flags, covering, []string{"-json"}, g.packages, g.after)...)
 	test.Stdin, test.Stderr = os.Stdin, os.Stderr
 	events, err := test.StdoutPipe()
 	if err == nil {
@@ -87,7 +91,8 @@ func (p *Probe) runGo(program string, args []string) (int, error) {
 		raw: g.values["json"] == "true", verbose: g.values["v"] == "true" || g.values["bench"] != "",
 	}
 	err = stream.follow(events)
-	if exit, failed := errors.AsType[*exec.ExitError](test.Wait()); failed {
+	exit, failed := errors.AsType[*exec.ExitError](test.Wait())
+	if err = errors.Join(err, reportCoverage()); failed {
 		return max(exit.ExitCode(), 1), err
 	}
 	return 0, err

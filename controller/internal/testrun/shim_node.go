@@ -63,7 +63,7 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 	case runner == "jest":
 		args, err = p.forJest(args, report.Name(), only)
 	default:
-		args = withOptions(args, only, "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())
+		args = withOptions(args, only, append(p.coverScripts(runner), "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())...)
 	}
 	if err != nil {
 		return 0, err
@@ -92,7 +92,7 @@ func (p *Probe) forJest(args []string, report string, only []string) ([]string, 
 	for i, file := range only {
 		only[i] = regexp.QuoteMeta(file) + "$"
 	}
-	args = withOptions(args, only, "--json", "--outputFile="+report)
+	args = withOptions(args, only, append(p.coverScripts("jest"), "--json", "--outputFile="+report)...)
 	return append([]string{"--require", p.asset("jest.cjs")}, args...), os.Setenv("GH_FACTORY_JEST_ARGS", string(given))
 }
 

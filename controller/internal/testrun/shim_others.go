@@ -1,6 +1,8 @@
 package testrun
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,13 +18,45 @@ func (p *Probe) runCargo(program string, args []string) (int, error) {
 	case rest[0] == "test":
 		p.withdraw()
 		args = slices.Insert(slices.DeleteFunc(args, func(arg string) bool { return arg == "--no-fail-fast" }), command+1, "--no-fail-fast")
-		args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-q" || arg == "--quiet" })
+		// Only at its usual verbosity does cargo say which file a suite comes from.
+		args = slices.DeleteFunc(args, func(arg string) bool {
+			return slices.Contains([]string{"-q", "--quiet", "-v", "-vv", "--verbose"}, arg)
+		})
+		if err := errors.Join(os.Setenv("CARGO_TERM_VERBOSE", "false"), os.Setenv("CARGO_TERM_QUIET", "false")); err != nil {
+			return 0, err
+		}
+	}
+	return become(program, args)
+}
+
+// runPnpm keeps one member's old failure from hiding the others' tests. For a single script, the same flag would make every exit status 0.
+func (p *Probe) runPnpm(program string, args []string) (int, error) {
+	own := args[:max(slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "test") }), 0)]
+	if slices.ContainsFunc(own, func(arg string) bool {
+		return arg == "-r" || arg == "--recursive" || arg == "-F" || strings.HasPrefix(arg, "--filter")
+	}) {
+		args = append([]string{"--no-bail"}, args...)
 	}
 	return become(program, args)
 }
 
 // runPython has unittest name each test, and pytest go on past a failure even under -x.
 func (p *Probe) runPython(program string, args []string) (int, error) {
+	if err := p.coverPython(); err != nil {
+		return 0, err
+	}
+	// pip leaves out a program whose package the environment takes from the system. The system's own would not see the project's packages.
+	if name := filepath.Base(program); !strings.HasPrefix(name, "python") {
+		for _, folder := range p.pathWithoutShims() {
+			settings, _ := os.ReadFile(filepath.Join(folder, "../pyvenv.cfg")) // Other folders have none.
+			if folder == filepath.Dir(program) {
+				break
+			} else if strings.Contains(string(settings), "include-system-site-packages = true") {
+				program, args = filepath.Join(folder, "python"), append([]string{"-m", name}, args...)
+				break
+			}
+		}
+	}
 	module := slices.Index(args, "-m")
 	runs := func(name string) bool {
 		return filepath.Base(program) == name || module >= 0 && module+1 < len(args) && args[module+1] == name

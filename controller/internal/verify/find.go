@@ -28,48 +28,30 @@ type change struct {
 	kind string
 	// gated is set when a run's gates have passed the change, and so its dependencies.
 	gated bool
+	// about says what was compared, where the claim leaves that open.
+	about string
 	// dirty is set when the head is taken from a clone that has uncommitted changes.
 	dirty bool
 }
 
-var pullLike = regexp.MustCompile(`^\d{1,7}$|[#/]`)
+var pullLike = regexp.MustCompile(`^\d{1,7}$|#|/(pull|issues)/\d|://`)
 
 // findChange fetches into dir.
 func findChange(ctx context.Context, m *target.Machine, claim Claim, dir string) (change, error) {
 	ref := cmp.Or(claim.Pull, claim.Ref)
 	switch {
 	case claim.Ref != "" && claim.Base+claim.Head != "":
-		return change{}, errors.New("a run or a pull request has its own base and head: leave out --base and --head")
+		return change{}, errors.New("a run, a pull request or a commit has its own base and head: leave out --base and --head")
 	case claim.Pull != "" || pullLike.MatchString(ref):
 		return findPull(ctx, m, claim, ref, dir)
-	case ref != "":
+	case ref == "":
+		return findCommits(ctx, m, claim, dir, nil)
+	}
+	_, noRun := m.Store.Find(ref)
+	if noRun == nil {
 		return findRun(ctx, m, ref, dir)
-	case claim.Base == "":
-		return change{}, errors.New("name a run or a pull request, or give --base, and --head unless that is HEAD")
 	}
-	t, err := m.Locate(ctx, target.Target{Repo: claim.Repo, Base: claim.Base})
-	if err != nil {
-		return change{}, err
-	}
-	head, err := t.Clone.Resolve(ctx, cmp.Or(claim.Head, "HEAD"))
-	if err != nil && claim.Head != "" {
-		err = cmp.Or(ctx.Err(), fmt.Errorf("unknown head %q in %s: give --head a branch, tag or commit, and git fetch it first if it is remote", claim.Head, t.Clone.Root))
-	}
-	if err == nil {
-		err = t.OpenStaging(ctx, dir)
-	}
-	if err != nil {
-		return change{}, err
-	}
-	since, err := t.Staging.MergeBase(ctx, t.BaseSHA, head)
-	if err != nil || since == "" {
-		return change{}, cmp.Or(err, fmt.Errorf("%s and %s have no history in common here: if the clone is shallow, run git fetch --unshallow", claim.Base, cmp.Or(claim.Head, "HEAD")))
-	}
-	found, err := between(ctx, t, since, head)
-	if err == nil && claim.Head == "" {
-		found.dirty, err = t.Clone.HasUncommittedChanges(ctx)
-	}
-	return found, err
+	return findCommits(ctx, m, claim, dir, noRun)
 }
 
 // between takes its settings from the target's commit, the base's tip, so that an old branch cannot choose its own.
@@ -144,7 +126,7 @@ func publishedProof(ctx context.Context, t *target.Resolved, pull forge.Pull, tr
 func findRun(ctx context.Context, m *target.Machine, ref, dir string) (found change, err error) {
 	run, err := m.Load(ref)
 	if err != nil {
-		return found, fmt.Errorf("%w\nFor a branch, give --base and --head", err)
+		return found, err
 	}
 	if run.Candidate() == nil {
 		return found, fmt.Errorf("run %s holds no change", run.ID)

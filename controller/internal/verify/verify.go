@@ -28,7 +28,8 @@ import (
 
 // Claim is a change that is said to pass its checks, to be caught by its tests, and to weaken no check without a reason.
 type Claim struct {
-	// Ref is a run or a pull request. Without it, the change is what Head has since it left Base.
+	// Ref is a run, a pull request, a commit or a branch. Without it, the change is what Head has since it left Base.
+	// Without all three, it is the current branch with its uncommitted work.
 	Ref, Base, Head string
 	// Pull is a pull request that cannot be taken for a run. Head may then name one of its commits.
 	Pull string
@@ -40,11 +41,20 @@ type Claim struct {
 	AllowWeakened bool
 	// TrustDependencies gives the registry's credentials to an install that the change alters.
 	TrustDependencies bool
+	// Strict also fails for a concern, and for an inconclusive result.
+	Strict bool
+	// Accept words how to accept a change that is meant so. The zero value speaks of the command's flags.
+	Accept Acceptance
 }
+
+// Acceptance has imperatives, such as "add the label x".
+type Acceptance struct{ Weakened, Untested string }
 
 // Verified is what became of a claim.
 type Verified struct {
 	Holds bool `json:"holds"`
+	// Conclusive is false when tests did not run, or a red command could hide a failure. The proof has the causes.
+	Conclusive bool `json:"conclusive"`
 	// Problems say why it does not.
 	Problems []string      `json:"problems"`
 	Proof    *record.Proof `json:"proof"`
@@ -64,9 +74,14 @@ func (v Verified) Standing() record.Standing {
 	if weakened := len(v.Proof.Weakened); weakened > 0 {
 		doubts = append(doubts, "it weakens "+text.Pluralize(weakened, "check"))
 	}
+	if concerns := len(v.Proof.Concerns); concerns > 0 {
+		doubts = append(doubts, "it raises "+text.Pluralize(concerns, "concern"))
+	}
 	switch {
 	case !v.Holds:
 		return record.Standing{Grade: record.Bad, Verdict: "does not hold", Reason: text.Pluralize(len(v.Problems), "problem")}
+	case len(v.Proof.Inconclusive) > 0:
+		return record.Standing{Grade: record.Doubtful, Verdict: "inconclusive", Reason: strings.Join(v.Proof.Inconclusive, "; ")}
 	case len(doubts) > 0:
 		return record.Standing{Grade: record.Doubtful, Verdict: "holds", Reason: "nothing newly fails, but " + strings.Join(doubts, ", and ")}
 	case v.Proof.Status.Strength() == 0:
@@ -100,7 +115,11 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 		return engine.Stages{
 			record.Prepare: stage.Summarized(func(ctx context.Context) (string, error) {
 				err := prepare(ctx, s, found, claim.TrustDependencies)
-				return fmt.Sprintf("tree %.7s on commit %.7s, sandbox %s", found.tree, run.BaseSHA, run.Sandbox.Mode), err
+				summary := fmt.Sprintf("tree %.7s on commit %.7s, sandbox %s", found.tree, run.BaseSHA, run.Sandbox.Mode)
+				if claim.Base == "" && found.about != "" {
+					summary = found.about + ": " + summary
+				}
+				return summary, err
 			}),
 			record.Prove: func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
 				outcome, err := stage.Prove(s.Checker, cmp.Or(claim.Kind, found.kind, "bug"))(ctx, run, change)
@@ -110,6 +129,7 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 				change.Proof.Weakened = compare.Justified(found.claimed, change.Proof, s.Log.Redactor.String)
 				verified := Verified{Problems: problems(claim, found.claimed, change), Proof: change.Proof, Dir: run.Dir, Baseline: run.Baseline, Checks: change.Checks}
 				verified.Holds, verified.Warnings = len(verified.Problems) == 0, append([]string{}, run.Warnings...)
+				verified.Conclusive = len(change.Proof.Inconclusive) == 0
 				if shown, err = target.Redacted(s.Log.Redactor, verified); err == nil {
 					err = s.Log.WriteJSON("verified.json", verified)
 				}
@@ -132,10 +152,10 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 	}
 	s.Log.Warn(s.Target.UnreadSettings(ctx)...)
 	if found.dirty {
-		s.Log.Warn("your uncommitted changes are left out: commit them to have them measured")
+		s.Log.Warn("your uncommitted changes are left out: commit them, or leave out --base, to have them measured")
 	}
 	if found.tree == checker.Workspace.BaseTree {
-		return stop.Setupf("there is no change: the head has the same files as commit %.7s. Give the older commit as --base", run.BaseSHA)
+		return stop.Setupf("there is no change: the head has the same files as commit %.7s. Name a commit, or give the older one as --base", run.BaseSHA)
 	}
 	if found.patch == nil {
 		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, checker.Workspace.Base.Profile.Commands)
@@ -168,15 +188,21 @@ func problems(claim Claim, claimed *record.Proof, change *record.Attempt) []stri
 	for _, violation := range change.Violations {
 		problems = append(problems, violation.Message)
 	}
-	if claim.Kind == "" && compare.LowerStatus(claimed, proof) {
+	if claim.Kind == "" && compare.LowerStatus(claimed, proof) && !proof.Obscured {
 		problems = append(problems, fmt.Sprintf("it was claimed to be %s, and is %s", claimed.Verdict(), proof.Verdict()))
-	} else if proof.Missing() {
-		problems = append(problems, "The change is unproven: "+proof.Reason+". If it is neither a bug fix nor a feature, pass --kind refactor, docs or chore.")
+	} else if proof.AtFault() {
+		problems = append(problems, "The change is unproven: "+proof.Reason+". If it is neither a bug fix nor a feature, "+cmp.Or(claim.Accept.Untested, "pass --kind refactor, docs or chore")+".")
 	}
 	for _, w := range proof.Unjustified() {
 		if !claim.AllowWeakened {
-			problems = append(problems, w.Sentence()+" If that is intended, pass --allow-weakened.")
+			problems = append(problems, w.Sentence()+" If that is intended, "+cmp.Or(claim.Accept.Weakened, "pass --allow-weakened")+".")
 		}
+	}
+	if concerns := len(proof.Concerns); claim.Strict && concerns > 0 {
+		problems = append(problems, "The change raises "+text.Pluralize(concerns, "concern")+", and the check is strict. Test what each points at, or take that code out.")
+	}
+	if claim.Strict && len(proof.Inconclusive) > 0 {
+		problems = append(problems, "The result is inconclusive, and the check is strict. Mend what kept it from telling.")
 	}
 	return problems
 }

@@ -64,6 +64,8 @@ type Hunk struct {
 	// Line is the number of the first added line, or of the line before a removal.
 	Line  int
 	Added []string
+	// Removed counts the lines that it replaces.
+	Removed int
 }
 
 var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+)`)
@@ -90,6 +92,8 @@ func (w *Workspace) Hunks(ctx context.Context, change Change) ([]Hunk, error) {
 		} else if added, ok := strings.CutPrefix(line, "+"); ok && len(hunks) > 0 {
 			last := &hunks[len(hunks)-1]
 			last.Added = append(last.Added, added)
+		} else if strings.HasPrefix(line, "-") && len(hunks) > 0 {
+			hunks[len(hunks)-1].Removed++
 		}
 	}
 	return hunks, err

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -25,6 +26,35 @@ func (w *Workspace) ReadFile(ctx context.Context, tree, path string, limit int) 
 // Blob returns an object's content, without a final newline.
 func (w *Workspace) Blob(ctx context.Context, id string) (string, error) {
 	return w.git.text(ctx, "cat-file", "blob", id)
+}
+
+// ReadBlob returns a file's content, or ErrTooLarge. It is nil for the Blob of a deletion, and for the Source of a new file.
+func (w *Workspace) ReadBlob(ctx context.Context, id string, limit int) ([]byte, error) {
+	if strings.Trim(id, "0") == "" {
+		return nil, nil
+	}
+	return w.git.limited(ctx, "", limit, "cat-file", "blob", id)
+}
+
+// Store keeps content as a blob, exactly as it is.
+func (w *Workspace) Store(ctx context.Context, content string) (string, error) {
+	return w.git.feed(ctx, content, "hash-object", "-w", "--stdin", "--no-filters")
+}
+
+// Mentioning lists the files of a tree that hold any of the words.
+func (w *Workspace) Mentioning(ctx context.Context, tree string, words ...string) ([]string, error) {
+	args := []string{"grep", "-z", "-l", "-I", "--fixed-strings", "--word-regexp"}
+	for _, word := range words {
+		args = append(args, "-e", word)
+	}
+	files, err := w.git.fields(ctx, append(args, tree, "--")...)
+	if failure, failed := errors.AsType[*gitError](err); failed && failure.stderr == "" {
+		return nil, nil // That is how it says that none does.
+	}
+	for i, file := range files {
+		files[i] = strings.TrimPrefix(file, tree+":")
+	}
+	return files, err
 }
 
 // HasTree reports whether the tree is stored here.

@@ -10,6 +10,8 @@ type Ecosystem struct {
 	Sandbox Sandbox
 	Tests   Tests
 	Output  Output
+	// Languages are by their extensions, between spaces.
+	Languages map[string]Language
 	// Toolchains gives a script that prints what a baseline depends on, by the extensions, between spaces, of the code that needs it.
 	Toolchains map[string]string
 	// Pins are by the name of the tool that a repository may pin.
@@ -72,8 +74,8 @@ type Tests struct {
 	// ConfigBlocks gives an expression for what configures the checks in other files. ConfigParts finds that by a file's name.
 	ConfigBlocks map[string]string
 	ConfigParts  map[string]func(content string) map[string]string
-	// Inline are by extension.
-	Inline map[string]InlineTests
+	// CoverageReports are where a project's own tools write one, from any folder above a file of code.
+	CoverageReports []string
 	// Reports gives, by a manifest's name, where JUnit reports land beside it.
 	Reports map[string]string
 	// Classes are the extensions of the files that a report's dotted class name may stand for.
@@ -84,15 +86,6 @@ type Tests struct {
 	Harmless, Launcher, Linter, Runner string
 	// BuildError is an expression for the output of code that does not compile or import.
 	BuildError string
-}
-
-// InlineTests stand in a file of code, from the Marker to its end.
-type InlineTests struct {
-	Marker string
-	// Doctest is set where each has its own marker instead, and is a test only if the checks run it.
-	Doctest bool
-	// Unreported is set where no result names their file, so that a loss has to be read from the source.
-	Unreported bool
 }
 
 // Output is what tools leave in a workspace.

@@ -29,7 +29,9 @@ func (r *reader) readJob(job workflow.Job) {
 	for _, step := range job.Steps {
 		at := place{dir: step.Dir, source: job.Source, hint: step.Name}
 		script := step.Run
-		if step.Uses != "" {
+		if step.With["phase"] == "verify" {
+			continue // That is gh-factory itself.
+		} else if step.Uses != "" {
 			if script = r.scriptOf(step); r.setupOf(step).Tool != "" {
 				setups = append(setups, step)
 				if r.setupOf(step).Tool == "rust" && otherToolchain().MatchString(step.Uses+step.With["toolchain"]) {

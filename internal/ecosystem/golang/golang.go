@@ -39,6 +39,7 @@ func Describe() descriptor.Ecosystem {
 			CachePrograms: []string{"go/bin"}, Markers: []string{"pkg/tool"},
 			ParentSettings: []string{".golangci.yml", ".golangci.yaml"}, ParentManifests: []string{"go.work"},
 		},
+		Languages: map[string]descriptor.Language{".go": language()},
 		Tests: descriptor.Tests{
 			Config:   []string{"**/.golangci{,.*}", "**/staticcheck.conf"},
 			Harmless: `go (?:vet|test)|golangci-lint run|staticcheck`, Linter: `vet|gofmt|staticcheck`,

@@ -22,9 +22,9 @@ type scanner struct{ *scan.Scanner }
 func Describe() descriptor.Ecosystem {
 	// A token may also stand in an address, so only a plain remark, a switch, a number or a known setting is safe.
 	const plainLine = `^(|[#;][A-Za-z .,]*(v1)?|[\w.-]+[ =:]+"?(true|false|\d+)"?|prefix[ =].*|registry[ =]+"?https://registry\.(npmjs\.org|yarnpkg\.com)/?"?)$`
-	// Unless told where, pnpm puts its store in a workspace that is a mount of its own. And one member's old failure would hide the others' tests.
-	const pnpmSettings = "store-dir=$CACHE/pnpm-store\nbail=false\n"
-	lock, inline := scan.Lock{Manifests: "package.json", Follows: registry}, descriptor.InlineTests{Marker: "import.meta.vitest"}
+	// Unless told where, pnpm puts its store in a workspace that is a mount of its own.
+	const pnpmSettings = "store-dir=$CACHE/pnpm-store\n"
+	lock := scan.Lock{Manifests: "package.json", Follows: registry}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
 			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanJavaScript() }},
@@ -57,6 +57,7 @@ func Describe() descriptor.Ecosystem {
 			ParentManifests: strings.Fields("package.json pnpm-workspace.yaml tsconfig.json"),
 			PlainLines:      map[string]string{".npmrc": plainLine, ".yarnrc": plainLine, ".yarnrc.yml": plainLine},
 		},
+		Languages: map[string]descriptor.Language{".js .jsx .cjs .mjs .ts .tsx .cts .mts": language()},
 		Tests: descriptor.Tests{
 			Files:   []string{"**/{*.test,*.spec,*-test,*.test-d,test,tests,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}"},
 			Support: []string{"**/{__tests__,__snapshots__,__mocks__}/**"},
@@ -64,7 +65,6 @@ func Describe() descriptor.Ecosystem {
 				"**/.{eslintrc,mocharc,nycrc,c8rc,taprc}{,.*}", "**/{.eslintignore,biome.json,biome.jsonc,mocha.opts}"},
 			ConfigBlocks: map[string]string{"**/vite.config.*": `(?s)\btest:\s*\{.*`},
 			ConfigParts:  map[string]func(string) map[string]string{"package.json": checkSettings},
-			Inline:       map[string]descriptor.InlineTests{".js": inline, ".ts": inline},
 			Definition:   `(?:it|test)(?:\.\w+)*\(\s*['"\x60](.+?)['"\x60]\s*,`, Skip: `\.(skip|only)\b|\bx(it|describe)\(`,
 			Harmless: `eslint|tsc --noEmit|prettier --check|jest|vitest run|node --test|(?:npm|pnpm|yarn)(?: run)? (?:test|lint|vet|typecheck)`,
 			Launcher: `npx`, Linter: `tsc|prettier`, Runner: `vitest|jest|mocha|ava`,

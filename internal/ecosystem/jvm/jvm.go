@@ -45,8 +45,9 @@ func Describe() descriptor.Ecosystem {
 			ToolHomes: []descriptor.ToolHome{{Variable: "GRADLE_USER_HOME", Folder: ".gradle", Stores: []string{"caches", "wrapper", "jdks"}}},
 		},
 		Tests: descriptor.Tests{
-			Files:   []string{"**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}"},
-			Support: []string{"**/src/integrationtest/**"}, Config: []string{"**/junit-platform.properties"},
+			CoverageReports: []string{"target/site/jacoco/jacoco.xml", "build/reports/jacoco/test/jacocoTestReport.xml"},
+			Files:           []string{"**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}"},
+			Support:         []string{"**/src/integrationtest/**"}, Config: []string{"**/junit-platform.properties"},
 			ConfigBlocks: map[string]string{
 				"**/pom.xml":             `(?s)<artifactId>maven-(?:surefire|failsafe|checkstyle)-plugin.*?</plugin>|<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore)>[^<]*`,
 				"**/build.gradle{,.kts}": `(?ms)^(?:tasks\.)?(?:test|named[^{\n]*test|withType[^{\n]*Test)\b[^{\n]*\{(?:[^\n]*\}$|.*?^\})|^test\.[^\n]*`,

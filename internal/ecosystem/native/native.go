@@ -32,7 +32,8 @@ func Describe() descriptor.Ecosystem {
 		},
 		Sandbox: descriptor.Sandbox{Variables: strings.Fields("CC CXX PKG_CONFIG_PATH"), Set: map[string]string{"CTEST_OUTPUT_ON_FAILURE": "1"}},
 		Tests: descriptor.Tests{
-			Files: []string{"**/*.bats"}, Definition: `@test ["'](.+)["'] \{`, Runner: `bats|ctest`, Linter: `shellcheck|shfmt`,
+			Files:      []string{"**/*.bats", "**/{{t,T}est{,s},test{,s}[_-]*,*[_-]{,unit}test{,s},*Test{,s}}.{c,cc,cpp,cxx}"},
+			Definition: `@test ["'](.+)["'] \{`, Runner: `bats|ctest`, Linter: `shellcheck|shfmt`,
 			BuildError: `undefined reference to|: (fatal )?error: `,
 		},
 		Output: descriptor.Output{Files: []string{"**/*.o"}, Folders: []string{"CMakeFiles"}},

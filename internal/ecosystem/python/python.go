@@ -49,11 +49,11 @@ func Describe() descriptor.Ecosystem {
 			ParentSettings:  strings.Fields("uv.toml ruff.toml .ruff.toml .python-version"),
 			ParentManifests: strings.Fields("pyproject.toml setup.cfg tox.ini pytest.ini"),
 		},
+		Languages: map[string]descriptor.Language{".py": language()},
 		Tests: descriptor.Tests{
-			Files: []string{"**/{test_*,tests}.py"}, Support: []string{"**/conftest.py"},
+			Files: []string{"**/{test_*,tests}.py", "test.py"}, Support: []string{"**/conftest.py"},
 			Config:      []string{"**/{,.}{pytest.ini,pytest.toml,tox.ini,noxfile.py,mypy.ini,ruff.toml,flake8,coveragerc,pylintrc,pyrightconfig.json}"},
 			ConfigParts: map[string]func(string) map[string]string{"pyproject.toml": checkTables, "setup.cfg": checkSections, "conftest.py": checkSections},
-			Inline:      map[string]descriptor.InlineTests{".py": {Marker: ">>> ", Doctest: true}},
 			Classes:     []string{".py"},
 			Definition:  `(?:async )?def (test\w*)\(`, Skip: `\b(skipTest|expectedFailure|skipIf|skipUnless)\b`,
 			Harmless: `pytest|mypy|pyright|ruff check|flake8`, Launcher: `uv run|python3? -m`,

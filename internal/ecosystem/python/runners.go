@@ -117,7 +117,9 @@ func (c toxConfig) substitute(reference string) string {
 		return "python"
 	case "envname":
 		return "py"
-	case "envtmpdir", "envdir", "toxworkdir", "workdir", "tempdir", "envlogdir":
+	case "envtmpdir":
+		return "$TMPDIR/tox" // pytest removes the folder that it is given.
+	case "envdir", "toxworkdir", "workdir", "tempdir", "envlogdir":
 		return "$TMPDIR"
 	case "/":
 		return "/"

@@ -41,9 +41,9 @@ func Describe() descriptor.Ecosystem {
 			ParentManifests: []string{"Cargo.toml"},
 			ToolHomes:       []descriptor.ToolHome{{Variable: "CARGO_HOME", Folder: ".cargo", Stores: []string{"registry", "git", "bin"}}},
 		},
+		Languages: map[string]descriptor.Language{".rs": language()},
 		Tests: descriptor.Tests{
 			Files: []string{"**/tests/*.rs", "**/tests.rs"}, Config: []string{"**/{clippy.toml,.clippy.toml,.config/nextest.toml}"},
-			Inline:     map[string]descriptor.InlineTests{".rs": {Marker: "#[cfg(test)]", Unreported: true}},
 			Reports:    map[string]string{"Cargo.toml": "target/nextest/*/*.xml"},
 			Definition: `#\[(?:\w+::)?test\]\s+(?:#\[.*\s+)*(?:async )?fn (\w+)`, Skip: `#\[ignore\b`,
 			Harmless: `cargo (?:clippy|test)`, Linter: `clippy`, Runner: `nextest`,

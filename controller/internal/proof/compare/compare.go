@@ -22,6 +22,8 @@ func Weaker(earlier, now *record.Proof) string {
 		return fmt.Sprintf("it is %s, and was %s", now.Verdict(), earlier.Verdict())
 	case len(more) > 0:
 		return "it weakens " + strings.Join(more, ", ")
+	case len(now.Concerns) > len(earlier.Concerns):
+		return "its tests leave more of it open"
 	case earlier.After != nil && (now.After == nil || now.After.Passed < earlier.After.Passed):
 		// The base does not have the change's own tests, so their loss is no weakening.
 		return "fewer tests pass than before it"

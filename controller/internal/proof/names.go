@@ -5,21 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/runtime/lazy"
 )
 
 var functionName = lazy.Regexp(`^(?:\w+(?:\.|::))*(\w+)(?:[/\[(].*)?$`)
 
-// writtenName is the name that a test is defined under, as a regular expression.
+// writtenName is definedAs as a regular expression.
 func writtenName(id testrun.ID) string {
+	return regexp.QuoteMeta(strings.ToValidUTF8(definedAs(id), ""))
+}
+
+// definedAs is the name that a test is defined under.
+func definedAs(id testrun.ID) string {
 	name := id.Name
 	if at := strings.LastIndex(name, " > "); at >= 0 {
 		name = name[at+len(" > "):]
 	} else if identifier := functionName().FindStringSubmatch(name); identifier != nil && !id.Titled() {
 		name = identifier[1]
 	}
-	return regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+	return name
 }
 
 // mentions reports whether source holds the name that a test is defined under.
@@ -28,42 +34,20 @@ func mentions(source string, id testrun.ID) bool {
 	return name != "" && regexp.MustCompile(`(^|\W)`+name+`(\W|$)`).MatchString(source)
 }
 
-// span is a range of lines, counted from 0 and without its end.
-type span struct{ start, end int }
-
-// spansOf finds each definition of a test's name, with the lines below it that are indented further.
-func spansOf(lines []string, id testrun.ID) (spans []span) {
-	name := writtenName(id)
-	defines := regexp.MustCompile(`\b(func|def|fn|fun|void) +` + name + `\b|['"\x60]` + name + `['"\x60]`)
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	for start, line := range lines {
-		if name == "" || !defines.MatchString(line) {
-			continue
-		}
-		end := start + 1
-		for next := end; next < len(lines); next++ {
-			// A signature of several lines ends as far left as it began.
-			if text := strings.TrimSpace(lines[next]); text != "" && (indent(lines[next]) > indent(line) || text[0] == ')') {
-				end = next + 1
-			} else if text != "" {
-				break
-			}
-		}
-		spans = append(spans, span{start, end})
-	}
-	return spans
-}
-
 var (
 	sourceWord  = lazy.Regexp(`\w+`)
 	boilerplate = lazy.Regexp(`^(func|def|fn|fun|void|async|await|function|const|let|var|if|self|t|T|testing|it|test|expect|to\w*|assert\w*|require|[eE]qual|Fatalf?|Errorf?|got|want|err|nil)$`)
 )
 
 // bodies has the telling words of each definition of a test's name.
-func bodies(source string, id testrun.ID) (found [][]string) {
-	lines, title := strings.Split(source, "\n"), sourceWord().FindAllString(id.Name, -1)
-	for _, s := range spansOf(lines, id) {
-		found = append(found, slices.DeleteFunc(sourceWord().FindAllString(strings.Join(lines[s.start:s.end], "\n"), -1), func(word string) bool {
+func bodies(text string, id testrun.ID) (found [][]string) {
+	file, title, name := source.Parse("", text), sourceWord().FindAllString(id.Name, -1), writtenName(id)
+	defines := regexp.MustCompile(`\b(func|def|fn|fun|void) +` + name + `\b|['"\x60]` + name + `['"\x60]`)
+	for line := range file.Lines {
+		if name == "" || !defines.MatchString(file.Lines[line]) {
+			continue
+		}
+		found = append(found, slices.DeleteFunc(sourceWord().FindAllString(file.Statement(file.Block(line)), -1), func(word string) bool {
 			return boilerplate().MatchString(word) || slices.Contains(title, word)
 		}))
 	}

@@ -1,0 +1,150 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gh-factory/controller/internal/proof/mutate"
+	"gh-factory/controller/internal/proof/source"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+)
+
+// survivor is a version of one file, and the concern that it raises if no test fails on it.
+type survivor struct {
+	record.Concern
+	part mutate.Part
+	text string
+}
+
+// fate is what the tests make of an edit. It is unknown for one that does not build, or that there is no time for.
+type fate int
+
+const (
+	unknown fate = iota
+	noticed
+	survived
+)
+
+// mutate takes from each hunk in turn, so that all get one. A hunk's first survivor is its last mutant.
+func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mutate.Mutant, survivors []survivor) ([]survivor, error) {
+	for tried := 0; slices.ContainsFunc(queues, func(queue []mutate.Mutant) bool { return len(queue) > 0 }); {
+		for i, queue := range queues {
+			if len(queue) == 0 {
+				continue
+			} else if tried++; tried > maxMutants || len(survivors) >= maxSurvivors {
+				return survivors, nil
+			}
+			mutant, file := queue[0], parts[i].Edit.New
+			s := survivor{
+				record.Concern{Kind: record.ConcernMutant, Path: file.Path, Line: mutant.Line + 1, Detail: "no test fails when " + mutant.What},
+				parts[i], file.With(source.Span{Start: mutant.Line, End: mutant.Line + 1}, mutant.Text),
+			}
+			fate, err := m.try(ctx, m.near, "mutant", s)
+			if queues[i] = queue[1:]; err != nil {
+				return nil, err
+			} else if fate == survived {
+				survivors, queues[i] = append(survivors, s), nil
+			}
+		}
+	}
+	return survivors, nil
+}
+
+// confirm keeps the survivors that the other tests miss too.
+func (m *pinning) confirm(ctx context.Context, survivors []survivor) (confirmed []survivor, _ error) {
+	if !m.isNarrow() {
+		return survivors, nil
+	}
+	for _, s := range survivors {
+		m.reach.Tried-- // It has been counted.
+		fate, err := m.try(ctx, m.all, "all-tests", s)
+		if err != nil {
+			return nil, err
+		} else if fate == survived {
+			confirmed = append(confirmed, s)
+		}
+	}
+	return confirmed, nil
+}
+
+// follows tells a hunk that only takes out what the rest of the change has made needless: by itself, it breaks the base's tests.
+func (m *pinning) follows(ctx context.Context, part mutate.Part) (bool, error) {
+	e, h := part.Edit, part.Hunk
+	i := slices.IndexFunc(m.changes, func(c workspace.Change) bool { return c.Path == e.New.Path && !c.Added })
+	if i < 0 || !e.New.Language.Known || !containsAll(e.Old.Names(h.Old), e.New.Names(h.New)) || time.Now().Add(m.took).After(m.deadline) {
+		return false, nil
+	}
+	alone, experiment, err := m.changes[i], Experiment{Plan: m.near, Patience: m.patience()}, error(nil)
+	m.trials++
+	alone.Blob, err = m.Workspace.Store(ctx, e.Old.With(h.Old, e.New.Lines[h.New.Start:h.New.End]...))
+	if experiment.Name = fmt.Sprint("alone-", m.trials); err == nil {
+		experiment.Tree, err = m.Workspace.BaseWith(ctx, []workspace.Change{alone})
+	}
+	if err != nil {
+		return false, err
+	}
+	verdict, err := m.judge(ctx, experiment, m.Base)
+	return verdict == noticed, err
+}
+
+// patience is the time for a mutant, which may never end.
+func (m *pinning) patience() time.Duration { return 10*time.Second + 3*m.took }
+
+// try leaves the last third of the time to confirm what survived.
+func (m *pinning) try(ctx context.Context, plan Plan, name string, s survivor) (fate, error) {
+	experiment, deadline := Experiment{Plan: plan}, m.deadline
+	if name != "all-tests" {
+		experiment.Patience = m.patience()
+		if m.isNarrow() {
+			deadline = deadline.Add(-m.MutationTime / 3)
+		}
+	}
+	if time.Now().Add(m.took).After(deadline) {
+		m.reach.OutOfTime = true
+		return unknown, nil
+	}
+	m.trials++
+	changes, err := slices.Clone(m.changes), error(nil)
+	for i := range changes {
+		if changes[i].Path == s.Path {
+			changes[i].Blob, err = m.Workspace.Store(ctx, s.text)
+		}
+	}
+	if experiment.Name = fmt.Sprint(name, "-", m.trials); err == nil {
+		experiment.Tree, err = m.Workspace.BaseWith(ctx, changes)
+	}
+	if err != nil {
+		return unknown, err
+	}
+	verdict, err := m.judge(ctx, experiment, m.Change)
+	if verdict != unknown {
+		m.reach.Tried++
+	}
+	return verdict, err
+}
+
+// judge runs an experiment, and compares its results with the expected ones.
+func (m *pinning) judge(ctx context.Context, experiment Experiment, expected []Result) (fate, error) {
+	results, err := m.Trial(ctx, experiment)
+	if _, uninstalled := errors.AsType[InstallError](err); uninstalled {
+		return unknown, nil
+	} else if err != nil {
+		return unknown, err
+	}
+	verdict := survived
+	for i, result := range results {
+		result.Tests = namedAs(expected[i].Tests, result.Tests)
+		failed := failuresOf(i, expected[i], result, experiment.Plan[i])
+		if result.TimedOut || slices.ContainsFunc(failed, func(f failure) bool { return f.Outcome == testrun.Failed }) {
+			verdict = noticed
+		} else if (len(failed) > 0 || result.Unbuilt) && verdict != noticed {
+			verdict = unknown
+		}
+	}
+	return verdict, nil
+}

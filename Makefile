@@ -25,7 +25,7 @@ demo: build
 
 # The scripts build the binary that they drive, and Go's cache of results does not see it change.
 test: copilot github-descriptions js-runners
-	$(GO) test -count=1 -trimpath -timeout 30m -parallel $(AT_ONCE) ./...
+	$(GO) test -count=1 -trimpath -timeout 60m -parallel $(AT_ONCE) ./...
 
 # The tag builds in the points at which a run is killed.
 test-faults: copilot github-descriptions

@@ -42,6 +42,7 @@ func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []strin
 func addWorkFlags(cmd *cobra.Command, request *controller.Request) {
 	cmd.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
+	addChoiceFlag(cmd, &request.Route, "route", "`name` of the route: full, or auto, on which a small task gets no plan (default: the setting route)", config.Routes()...)
 	addBudgetFlags(cmd, &request.Budget)
 	addTargetFlags(cmd, &request.Target)
 	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")

@@ -10,7 +10,7 @@ import (
 )
 
 func checkLeftToWorkflow(cmd *cobra.Command) error {
-	for _, name := range []string{"runtime", "model-profile", "base", "pr", "script", "max-usd", "max-tokens", "max-minutes", "max-attempts"} {
+	for _, name := range []string{"runtime", "model-profile", "route", "base", "pr", "script", "max-usd", "max-tokens", "max-minutes", "max-attempts"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf("with --remote, the workflow decides what --%s would: leave it out", name)
 		}

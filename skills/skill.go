@@ -91,6 +91,20 @@ func (s Skill) check(advice Advice, p profile.Normalized, sources Sources) error
 	return nil
 }
 
+// About leaves out the advice on what a part of the repository does not use, unless that is all of it.
+func (s Skill) About(p profile.Normalized) Skill {
+	names := slices.Concat(p.Technologies, p.PackageManagers, p.TestTools)
+	for _, component := range slices.Concat(p.Tools, p.Dependencies) {
+		names = append(names, component.Name)
+	}
+	if kept := slices.DeleteFunc(slices.Clone(s.Guidance), func(advice Advice) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, advice.Target) })
+	}); len(kept) > 0 {
+		s.Guidance = kept
+	}
+	return s
+}
+
 // Prose is the skill as a role reads it.
 func (s Skill) Prose() string {
 	var text strings.Builder

@@ -29,7 +29,7 @@ func measureFirstRequest(ctx context.Context, r *rig) error {
 	}
 	largest := 0
 	for _, request := range ours {
-		if request.Role != "implementer" {
+		if request.Role != "implementer" && request.Role != "tester" {
 			fmt.Printf("%-26s %d bytes\n", request.Role, len(request.Body))
 			largest = max(largest, len(request.Body))
 		}

@@ -24,7 +24,7 @@ type measurement struct {
 func measurements() []measurement {
 	return []measurement{
 		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"scale", measureScale},
-		{"run", measureRun}, {"request", measureFirstRequest}, {"codeact", measureCodeact}, {"proof", measureProof},
+		{"run", measureRun}, {"request", measureFirstRequest}, {"codeact", measureCodeact}, {"task", measureTask}, {"proof", measureProof},
 	}
 }
 

@@ -178,3 +178,6 @@ type Sandbox struct {
 	InstallEnv   []string `yaml:"install_env" json:"install_env"`
 	InstallFiles []string `yaml:"install_files" json:"install_files"`
 }
+
+// Routes are the values of the setting route.
+func Routes() []string { return []string{"full", "auto"} }

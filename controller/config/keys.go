@@ -81,7 +81,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("tools.disabled", &c.Tools.Disabled, listOf(oneOf(append(toolNames(), "codeact")...))),
 		bind("tools.codeact", &c.Tools.Codeact, oneOf("off", "on", "exclusive")),
 		bind("prices", &c.Prices, prices),
-		bind("route", &c.Route, oneOf("full", "auto")),
+		bind("route", &c.Route, oneOf(Routes()...)),
 		bind("risk.auto_approve", &c.Risk.AutoApprove, oneOf("R0", "R1", "R2", "R3")),
 		bind("timeouts.agent", &c.Timeouts.Agent, duration),
 		bind("timeouts.idle", &c.Timeouts.Idle, duration),

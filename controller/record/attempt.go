@@ -56,6 +56,8 @@ type Attempt struct {
 	// PatchDigest is that of the patch as it was made from Tree. Older records have none.
 	PatchDigest string   `json:"patch_digest,omitempty"`
 	Files       []string `json:"files"`
+	// ChangedLines counts those that the patch adds or removes. Older records have none.
+	ChangedLines int `json:"changed_lines,omitempty"`
 	// LeftOut are new files that were kept out of the candidate as build output.
 	LeftOut []string `json:"left_out,omitempty"`
 
@@ -64,7 +66,9 @@ type Attempt struct {
 	Replanned bool      `json:"replanned,omitempty"`
 	Checks    *CheckRun `json:"checks"`
 	Proof     *Proof    `json:"proof"`
-	Review    *Verdict  `json:"review"`
+	// Tester is nil unless the tester handed in tests of its own.
+	Tester *TesterRun `json:"tester,omitempty"`
+	Review *Verdict   `json:"review"`
 }
 
 // GateName names a gate.

@@ -23,7 +23,9 @@ type Author string
 // The authors.
 const (
 	ByReviewer Author = "reviewer"
-	ByPerson   Author = "person"
+	// ByTester stands for a run of a test that the tester wrote.
+	ByTester Author = "tester"
+	ByPerson Author = "person"
 )
 
 // Finding is a point against the change, under an id that lasts for the run.
@@ -102,6 +104,13 @@ func (f FindingState) Blocks() bool { return f.Blocking && f.Status == FindingOp
 func (f *Finding) Revise(by Author, attempts int) {
 	f.History = append(f.History, FindingRevision{by, time.Now().UTC(), attempts, f.FindingState})
 	f.Revision = len(f.History)
+}
+
+// FailsNow reports whether the tester's test behind a finding was seen to fail on this attempt.
+func (f Finding) FailsNow(attempt int) bool {
+	return slices.ContainsFunc(f.History, func(r FindingRevision) bool {
+		return r.By == ByTester && r.Attempts == attempt && r.Status == FindingOpen && r.Confidence == "high"
+	})
 }
 
 // LastByPerson is nil for a finding that no person has touched.

@@ -27,13 +27,15 @@ type Invocation struct {
 	Status InvocationStatus `json:"status"`
 	Error  string           `json:"error,omitempty"`
 	// Dir, within the run's folder, holds the prompt, transcript, artifact and logs.
-	Dir         string          `json:"dir"`
-	StartedAt   time.Time       `json:"started_at"`
-	Seconds     float64         `json:"seconds"`
-	Usage       agent.Usage     `json:"usage"`
-	Corrections []string        `json:"corrections"`
-	FilesRead   []string        `json:"files_read"`
-	Artifact    json.RawMessage `json:"artifact"`
+	Dir         string      `json:"dir"`
+	StartedAt   time.Time   `json:"started_at"`
+	Seconds     float64     `json:"seconds"`
+	Usage       agent.Usage `json:"usage"`
+	Corrections []string    `json:"corrections"`
+	FilesRead   []string    `json:"files_read"`
+	// LinesRead are the parts of those files that it asked for by their lines.
+	LinesRead []Lines         `json:"lines_read,omitempty"`
+	Artifact  json.RawMessage `json:"artifact"`
 	// Proposal is what the model brought to exit_plan_mode.
 	Proposal string `json:"proposal,omitempty"`
 }

@@ -76,7 +76,9 @@ type Run struct {
 
 	Runtime Runtime `json:"runtime"`
 	// Script is the file that the fake runtime replays, if any.
-	Script       string        `json:"script,omitempty"`
+	Script string `json:"script,omitempty"`
+	// RouteFlag is the setting route, if a flag gave it.
+	RouteFlag    string        `json:"route_flag,omitempty"`
 	ModelProfile string        `json:"model_profile"`
 	OwnProvider  bool          `json:"own_provider"`
 	Settings     config.Policy `json:"settings"`

@@ -39,13 +39,30 @@ func table() []descriptor.Ecosystem {
 }
 
 // All gives the table as one descriptor, which callers share and must not change.
-var All = sync.OnceValue(func() *descriptor.Ecosystem {
+var All = sync.OnceValue(func() *descriptor.Ecosystem { return merged(table()) })
+
+// For is All without the ecosystems that none of the files is code or a manifest of, unless that is true of all.
+func For(files []string) *descriptor.Ecosystem {
+	rows := table()
+	own := slices.DeleteFunc(rows[:len(rows)-1], func(e descriptor.Ecosystem) bool {
+		extensions := strings.Fields(strings.Join(slices.Collect(maps.Keys(e.Languages)), " "))
+		return !slices.ContainsFunc(files, func(file string) bool {
+			return slices.Contains(extensions, path.Ext(file)) || e.Profile.Code[path.Ext(file)] != "" || e.Profile.IsManifest(file)
+		})
+	})
+	if len(own) == 0 {
+		return All()
+	}
+	return merged(append(own, common()))
+}
+
+func merged(rows []descriptor.Ecosystem) *descriptor.Ecosystem {
 	var all descriptor.Ecosystem
-	for _, e := range table() {
+	for _, e := range rows {
 		add(reflect.ValueOf(&all).Elem(), reflect.ValueOf(e))
 	}
 	return &all
-})
+}
 
 // add goes by reflection, so that no field can be forgotten: a lost list of credentials would fail in silence.
 func add(sum, part reflect.Value) {

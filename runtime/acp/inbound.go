@@ -165,6 +165,7 @@ func (x *exchange) record(report copilot.Report) {
 	case report.Usage != nil:
 		x.retrying.Store(nil)
 		x.conversation.Used(*report.Usage)
+		x.conversation.Replied(report.CutOff) // The protocol has no way to give advice within a turn.
 	case report.Retrying != nil:
 		x.retrying.Store(report.Retrying)
 	case report.Failure != nil:

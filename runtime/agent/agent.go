@@ -47,9 +47,11 @@ type Request struct {
 	Role string
 	// Ordinal counts the conversations that this role has already finished in the run.
 	Ordinal int
-	Choice  Choice
-	System  string
-	Prompt  string
+	// Optional is set when the role may well have nothing to do, as in answer to concerns.
+	Optional bool
+	Choice   Choice
+	System   string
+	Prompt   string
 	// Tools are all that the model may call, apart from submit.
 	Tools []Tool
 	// Artifact is what the model must submit. When nil, its last message is the result.

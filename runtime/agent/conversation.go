@@ -42,13 +42,14 @@ type Conversation struct {
 	ended    bool
 	// resumedPlan is set once a turn has ended after a proposal.
 	resumedPlan bool
+	cutOffs     int
 }
 
 // Begin starts a conversation. The returned context ends when ctx does, on a
 // veto, on a stall, on a loop, and when the corrections are used up.
 func Begin(ctx context.Context, req Request) (context.Context, *Conversation) {
 	ctx, stop := context.WithCancelCause(ctx)
-	c := &Conversation{req: req, stop: stop, repeats: repeats{}}
+	c := &Conversation{req: req, stop: stop, repeats: repeats{map[step]int{}, map[step]bool{}}}
 	if req.IdleTimeout > 0 {
 		c.watchdog = time.AfterFunc(req.IdleTimeout, func() {
 			stop(&Failure{
@@ -90,12 +91,18 @@ func (c *Conversation) Call(ctx context.Context, name string, args json.RawMessa
 	}
 	var inner []step
 	text, err := c.dispatch(context.WithValue(ctx, innerSteps{}, &inner), name, args)
+	warning, loop := c.repeats.note(c.req.Choice.Model, stepOf(name, args, text, err), inner)
+	if err == nil {
+		text += warning
+	} else if warning != "" {
+		err = fmt.Errorf("%w%s", err, warning)
+	}
 	result := Event{Kind: EventToolResult, Tool: name, Text: text}
 	if err != nil {
 		result.Text, result.Failed = err.Error(), true
 	}
 	c.emit(result)
-	if loop := c.repeats.note(c.req.Choice.Model, stepOf(name, args, text, err), inner); loop != nil {
+	if loop != nil {
 		c.stop(loop)
 	}
 	return text, err
@@ -193,6 +200,27 @@ func (c *Conversation) Used(usage Usage) {
 	c.result.Usage = c.result.Usage.Plus(usage)
 	c.mu.Unlock()
 	c.emit(Event{Kind: EventUsage, Usage: &usage})
+}
+
+const cutOffAdvice = "Your reply was cut off at the output limit, so its last tool call was lost. Send less at once: " +
+	"create a file's first part, and add the rest with edit."
+
+// Replied reports how a model call ended. The first that is cut off at the output limit gives advice to send, and too many in a row end the conversation.
+func (c *Conversation) Replied(cutOff bool) (advice string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cutOffs++; !cutOff {
+		c.cutOffs = 0
+	} else if c.cutOffs == 1 {
+		return cutOffAdvice
+	} else if c.cutOffs > maxFailures {
+		c.stop(&Failure{
+			Kind:  FailureLoop,
+			Cause: fmt.Sprintf("%d replies of %s in a row were cut off at its output limit", c.cutOffs, c.req.Choice.Model),
+			Fix:   "split the task, or choose a model with a higher limit in a new run",
+		})
+	}
+	return ""
 }
 
 // Alive reports a sign of life that is no event, such as a streamed token.

@@ -12,7 +12,7 @@ const (
 	FailureCrash     FailureKind = "crash"      // the runtime's process died; the next Run restarts it
 	FailureStall     FailureKind = "stall"      // no sign of life within Request.IdleTimeout
 	FailureArtifact  FailureKind = "artifact"   // no valid artifact, even after corrections
-	FailureLoop      FailureKind = "loop"       // the same call failed again and again
+	FailureLoop      FailureKind = "loop"       // the same call, or the same fault, came again and again
 )
 
 // Failure is why a runtime could not finish. Its texts are meant for the user, never for a model.

@@ -105,6 +105,10 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 		x.awaitingUsage = true
 	case *sdk.AssistantUsageData:
 		x.awaitingUsage, x.retrying = false, nil
+		// The CLI itself tells the model only that its arguments were no JSON.
+		if advice := x.conversation.Replied(isCutOff(data)); advice != "" {
+			return false, x.deliver(ctx, sdk.MessageOptions{Prompt: advice, Mode: "immediate"})
+		}
 	case *sdk.AssistantMessageData:
 		if data.Content != "" {
 			x.conversation.Said(data.Content)
@@ -158,9 +162,13 @@ func (x *exchange) callTool(ctx context.Context, call *sdk.ExternalToolRequested
 }
 
 func (x *exchange) send(ctx context.Context, prompt string) error {
+	return x.deliver(ctx, sdk.MessageOptions{Prompt: prompt})
+}
+
+func (x *exchange) deliver(ctx context.Context, message sdk.MessageOptions) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := x.session.Send(ctx, sdk.MessageOptions{Prompt: prompt})
+	_, err := x.session.Send(ctx, message)
 	return err
 }
 

@@ -9,9 +9,11 @@ import (
 	"gh-factory/runtime/agent"
 )
 
-// Report is what one of the CLI's session events says about a model call. At most one field is set.
+// Report is what one of the CLI's session events says about a model call. It has one of Usage, Retrying and Failure, or none.
 type Report struct {
 	Usage *agent.Usage
+	// CutOff goes with the Usage of a reply that ended at the output limit.
+	CutOff bool
 	// Retrying is a refusal that the CLI may wait out. Failure is one that ended the turn.
 	Retrying, Failure *agent.Failure
 }
@@ -25,7 +27,8 @@ func ReportEvents() []string {
 func (p Program) Read(kind string, data json.RawMessage, model string) Report {
 	switch kind {
 	case "assistant.usage":
-		return Report{Usage: new(usageOf(decode[sdk.AssistantUsageData](data)))}
+		call := decode[sdk.AssistantUsageData](data)
+		return Report{Usage: new(usageOf(call)), CutOff: isCutOff(call)}
 	case "session.compaction_complete":
 		if used := decode[sdk.SessionCompactionCompleteData](data).CompactionTokensUsed; used != nil {
 			return Report{Usage: new(compactionUsage(used))}
@@ -46,6 +49,8 @@ func decode[T any](data json.RawMessage) *T {
 	_ = json.Unmarshal(data, &decoded)
 	return &decoded
 }
+
+func isCutOff(call *sdk.AssistantUsageData) bool { return value(call.FinishReason) == "length" }
 
 func refusalOfCall(call *sdk.ModelCallFailureData) refusal {
 	return refusal{status: int(value(call.StatusCode)), text: value(call.ErrorMessage)}

@@ -40,6 +40,10 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	if _, scripted := r.script.roles[req.Role]; !scripted && req.Role == "implementer" {
 		numberRehearsal(ctx, conversation, steps)
 	}
+	// To make the last conversation's edits once more could undo them.
+	if req.Optional && req.Ordinal >= len(r.script.roles[req.Role]) && len(steps) > 0 {
+		steps = steps[len(steps)-1:]
+	}
 	for again := true; again && ctx.Err() == nil; {
 		if steps = playTurn(ctx, conversation, steps, req.PlanMode); ctx.Err() == nil {
 			_, again = conversation.TurnEnded()

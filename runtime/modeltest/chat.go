@@ -16,6 +16,7 @@ const (
 	statusStep   = "status"
 	hangStep     = "hang"
 	togetherStep = "together"
+	cutStep      = "cut"
 )
 
 // progress is how far a role has come in its latest conversation.

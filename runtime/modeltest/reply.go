@@ -38,6 +38,9 @@ func (p reply) write(w http.ResponseWriter, r *http.Request) {
 		finish = "tool_calls"
 		message["tool_calls"] = p.toolCalls()
 	}
+	if p.step.Tool == cutStep {
+		finish = "length"
+	}
 	duration, err := time.ParseDuration(cmp.Or(say.Over, "0s"))
 	if err != nil {
 		writeError(w, http.StatusBadRequest, "modeltest: over needs a duration such as 2s: "+err.Error())
@@ -68,7 +71,9 @@ func (p reply) write(w http.ResponseWriter, r *http.Request) {
 // toolCalls has several for the step together, whose calls are steps themselves.
 func (p reply) toolCalls() (calls []object) {
 	var together struct{ Calls []map[string]json.RawMessage }
-	if p.step.Tool != togetherStep || json.Unmarshal(p.step.Args, &together) != nil {
+	if p.step.Tool == cutStep {
+		together.Calls = []map[string]json.RawMessage{{"create": []byte(`{"path": "long.txt", "file_text": "It goes on and`)}}
+	} else if p.step.Tool != togetherStep || json.Unmarshal(p.step.Args, &together) != nil {
 		together.Calls = []map[string]json.RawMessage{{p.step.Tool: p.step.Args}}
 	}
 	for i, call := range together.Calls {

@@ -59,7 +59,7 @@ func TestEnvironmentIsAnAllowlist(t *testing.T) {
 	s.findsNoSecret("env")
 	s.install().findsNoSecret("env")
 	s.prints(`echo "$TZ $DATABASE_URL $CI $(printenv TERM || echo none) ${UNSET-unset} ${https_proxy-offline} $GOFLAGS"`, "Asia/Tokyo db true none unset offline -tags=a -modcacherw")
-	s.prints(`echo "${PATH%%:*}"`, f.Workspace+"/.venv/bin")
+	s.prints(`echo "$PATH" | cut -d: -f1,2`, f.Workspace+"/node_modules/.bin:"+f.Workspace+"/.venv/bin")
 	s.install().prints(`echo "$https_proxy $GOPRIVATE"`, "http://proxy.test:3128 corp.test")
 	if output := s.install().fails("false"); !strings.Contains(output, "add https_proxy to sandbox.install_env") {
 		t.Errorf("a failed install did not mention the credential: %q", output)

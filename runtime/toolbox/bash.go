@@ -13,7 +13,7 @@ import (
 
 type bashArgs struct {
 	Command     string `json:"command"`
-	Description string `json:"description,omitempty" jsonschema:"What it does, in a few words"`
+	Description string `json:"description,omitempty"`
 }
 
 func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
@@ -23,7 +23,10 @@ func (t *Toolbox) bash(ctx context.Context, args bashArgs) (string, error) {
 	if err := t.refuseMaskedCommand(ctx, args.Command); err != nil {
 		return "", fmt.Errorf("the command was not run: %w", err)
 	}
-	command, room := t.unescape(ctx, "", args.Command), roomFor(ctx)-(maxOutput-maxBody)
+	command, room := t.unescape(ctx, "", args.Command), maxCommandOutput
+	if inProgram(ctx) {
+		room = roomFor(ctx) - (maxOutput - maxBody)
+	}
 	fmt.Fprintf(t.options.Log, "$ %s\n", t.options.Redactor.String(command))
 	capture, unredacted, log := NewCapture(room), NewCapture(room), &commandLog{out: t.options.Log}
 	redacted := t.options.Redactor.Writer(io.MultiWriter(capture, log))

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"gh-factory/runtime/internal/mask"
 )
@@ -51,9 +51,11 @@ func (t *Toolbox) edit(ctx context.Context, args editArgs) (string, error) {
 		return "", fmt.Errorf("old_str is not in %s: %s", name, t.explainMiss(ctx, text, asked.Old))
 	case strings.Contains(text[start+1:], target):
 		return "", fmt.Errorf("old_str has %s: add surrounding lines to make it unique", describeMatches(text, target))
+	case splitsCharacter(text, start):
+		return "", fmt.Errorf("%s is unchanged, as old_str may start inside a character: %s", name, foreignHint)
 	}
 	end := start + len(target)
-	if err := t.refuseStandIns(ctx, old, splice(old, start, end, meant.New)); err != nil {
+	if err := cmp.Or(refuseMixing(old, meant.New), t.refuseStandIns(ctx, old, splice(old, start, end, meant.New))); err != nil {
 		return "", fmt.Errorf("%s is unchanged: %w", name, err)
 	}
 	if err := t.write(name, splice(old, start, end, t.unescape(ctx, old, meant.New))); err != nil {
@@ -66,7 +68,7 @@ func (t *Toolbox) edit(ctx context.Context, args editArgs) (string, error) {
 	case meant.Old != t.unescape(ctx, old, asked.Old):
 		done += " The hidden text that old_str quoted is gone, as new_str does not keep its mask."
 	}
-	return done, nil
+	return done + t.ifIgnored(ctx, name), nil
 }
 
 // splice replaces plain(raw)[start:end] and keeps every other byte of raw.
@@ -102,8 +104,8 @@ func describeMatches(text, target string) string {
 
 // explainMiss quotes only from the text with its secrets hidden.
 func (t *Toolbox) explainMiss(ctx context.Context, text, target string) string {
-	if strings.Contains(target, "\ufffd") && !utf8.ValidString(text) {
-		return foreignBytesHint
+	if err := refuseMixing(text, target); err != nil {
+		return err.Error()
 	}
 	shown := t.options.Redactor.String(text)
 	if bare := viewLineNumber.ReplaceAllString(target, ""); bare != "" && strings.Contains(shown, bare) {

@@ -11,6 +11,9 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		"last line":       {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
 		"mixed":           {"a\r\nb\nc\r\nd\ne\n", "a\nb\nc\nd\n", "A\nb\nC\nd\n", "A\r\nb\nC\r\nd\ne\n"},
 		"Latin-1":         {"caf\xe9\nb\n", "b", "c", "caf\xe9\nc\n"},
+		"UTF-16":          {"\xff\xfea\x00\r\x00\n\x00b\x00", "b", "日\nc", "\xff\xfea\x00\r\x00\n\x00\xe5\x65\r\x00\n\x00c\x00"},
+		"UTF-16, big end": {"\xfe\xff\x65\xe5\x00b", "日", "a", "\xfe\xff\x00a\x00b"},
+		"UTF-32":          {"\xff\xfe\x00\x00a\x00\x00\x00", "a", "b", "\xff\xfe\x00\x00b\x00\x00\x00"},
 		"beside a secret": {"key=" + madeUpSecret + "\n", "key=", "token=", "token=" + madeUpSecret + "\n"},
 		"marker as text":  {"mask = ''\n", "''", "'[REDACTED]'", "mask = '[REDACTED]'\n"},
 	} {
@@ -55,4 +58,20 @@ func TestCreate(t *testing.T) {
 	w.refuses("create", object{"path": "env", "file_text": "key=[REDACTED]\n"}, "hidden from you")
 	w.refuses("edit", object{"path": "env", "old_str": madeUpSecret, "new_str": "[REDACTED]"}, "hidden from you")
 	w.holds("env", "key="+madeUpSecret)
+}
+
+func TestEncodingsAreNeverMixed(t *testing.T) {
+	const shiftJIS, wide = "a = \x95\x5cn\n", "\xff\xfe\xe5\x65\n\x00" // 表n, and 日
+	w := newWorkspace(t, map[string]string{"sjis": shiftJIS, "wide": wide, "unmarked": "a\x00b\x00", "broken": "\xff\xfe\x00\xd8a\x00"})
+	w.refuses("edit", object{"path": "sjis", "old_str": "a =", "new_str": "日 ="}, "not UTF-8")
+	w.refuses("edit", object{"path": "sjis", "old_str": `\n`, "new_str": ""}, "inside a character")
+	w.refuses("create", object{"path": "sjis", "file_text": "a = 1\n"}, "not UTF-8")
+	w.holds("sjis", shiftJIS)
+	for _, name := range []string{"unmarked", "broken"} {
+		w.refuses("create", object{"path": name, "file_text": "a"}, "remove it first")
+	}
+	w.answers("view", object{"path": "wide"}, "1. 日\n")
+	w.answers("grep", object{"pattern": "日|表"}, "wide\n[Only ASCII can be found in files that are not UTF-8, such as: sjis]")
+	w.answers("create", object{"path": "wide", "file_text": "a\n"}, "Replaced wide.")
+	w.holds("wide", "\xff\xfea\x00\n\x00")
 }

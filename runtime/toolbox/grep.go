@@ -27,11 +27,11 @@ type grepArgs struct {
 	Paths       pathList   `json:"paths,omitempty"`
 	Glob        string     `json:"glob,omitempty" jsonschema:"File filter, such as *.go or !*_test.go"`
 	OutputMode  outputMode `json:"output_mode,omitempty" jsonschema:"Default: files_with_matches"`
-	IgnoreCase  bool       `json:"-i,omitempty" jsonschema:"Ignore case"`
-	LineNumbers *bool      `json:"-n,omitempty" jsonschema:"Line numbers; default: true"`
-	After       int        `json:"-A,omitempty" jsonschema:"Lines after"`
-	Before      int        `json:"-B,omitempty" jsonschema:"Lines before"`
-	Around      int        `json:"-C,omitempty" jsonschema:"Lines around"`
+	IgnoreCase  bool       `json:"-i,omitempty"`
+	LineNumbers *bool      `json:"-n,omitempty"`
+	After       int        `json:"-A,omitempty"`
+	Before      int        `json:"-B,omitempty"`
+	Around      int        `json:"-C,omitempty"`
 	HeadLimit   int        `json:"head_limit,omitempty"`
 	Multiline   bool       `json:"multiline,omitempty"`
 }
@@ -52,7 +52,7 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var tooLarge []string
+	var tooLarge, foreign []string
 	for _, name := range names {
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
@@ -72,18 +72,25 @@ func (t *Toolbox) grep(ctx context.Context, args grepArgs) (string, error) {
 		case err == nil && search.pattern.matches(text):
 			// Matching again on the redacted text keeps a pattern from spelling out a secret.
 			search.file(t.options.Redactor.String(name), t.redact(text))
+		case err == nil && refuseMixing(text, args.Pattern) != nil && len(foreign) < maxListedMatches:
+			foreign = append(foreign, name)
 		}
 	}
+	var notes []string
 	if len(tooLarge) > 0 {
-		return search.found.answer(ctx, fmt.Sprintf("[Not searched, as %v: %s]", errTooLarge, strings.Join(tooLarge, ", ")))
+		notes = append(notes, fmt.Sprintf("[Not searched, as %v: %s]", errTooLarge, strings.Join(tooLarge, ", ")))
 	}
-	return search.found.answer(ctx, "")
+	if len(foreign) > 0 {
+		notes = append(notes, fmt.Sprintf("[Only ASCII can be found in files that are not UTF-8, such as: %s]", strings.Join(foreign, ", ")))
+	}
+	return search.found.answer(ctx, strings.Join(notes, "\n"))
 }
 
 type search struct {
-	args    grepArgs
-	pattern matcher
-	found   results
+	args       grepArgs
+	pattern    matcher
+	found      results
+	forProgram bool
 }
 
 func newSearch(ctx context.Context, args grepArgs) (*search, error) {
@@ -102,7 +109,7 @@ func newSearch(ctx context.Context, args grepArgs) (*search, error) {
 	if args.OutputMode == "" && (args.Before > 0 || args.After > 0) {
 		args.OutputMode = modeContent
 	}
-	return &search{args: args, pattern: pattern, found: newResults(ctx, args.HeadLimit)}, nil
+	return &search{args: args, pattern: pattern, found: newResults(ctx, args.HeadLimit), forProgram: inProgram(ctx)}, nil
 }
 
 func (s *search) file(name, text string) {
@@ -158,6 +165,9 @@ func (s *search) show(name string, lines []string, hits []int) {
 				mark = ":"
 			}
 			prefix := name + mark
+			if mark == "-" && !s.forProgram && (s.args.LineNumbers == nil || *s.args.LineNumbers) {
+				prefix = "" // The match has the name, which may be longer than the line.
+			}
 			if s.args.LineNumbers == nil || *s.args.LineNumbers {
 				prefix += fmt.Sprint(i+1, mark)
 			}

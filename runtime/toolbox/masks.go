@@ -2,14 +2,10 @@ package toolbox
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"gh-factory/runtime/internal/mask"
 )
-
-const foreignBytesHint = "\ufffd stands for bytes that are not UTF-8; use edit on the text around it"
 
 // layer is one thing that hides text from the model.
 type layer struct {
@@ -59,11 +55,8 @@ func (t *Toolbox) unmask(ctx context.Context, text string, edit mask.Edit) (_ ma
 }
 
 // refuseStandIns stops a model from writing back what it was shown in the place of
-// hidden text or of bytes that are not UTF-8, which would destroy the real ones.
+// hidden text, which would destroy the real one.
 func (t *Toolbox) refuseStandIns(ctx context.Context, old, content string) error {
-	if strings.Count(content, "\ufffd") > strings.Count(old, "\ufffd") && !utf8.ValidString(old) {
-		return errors.New(foreignBytesHint)
-	}
 	for _, l := range t.layers(ctx) {
 		if !l.In(content) {
 			continue

@@ -35,10 +35,10 @@ func TestGrep(t *testing.T) {
 		"src/a.go:two\n":                   {"pattern": "two", "glob": "!main.*", "output_mode": "content", "-n": false},
 		"node_modules/x/index.js\n":        {"pattern": "two", "paths": "node_modules"},
 		"main.go:2:Two\nmain.go:3:three\n": {"pattern": `Two\nthree\n`, "multiline": true, "output_mode": "content"},
-		"main.go-1-one\nmain.go:2:Two\nmain.go-3-three\n--\nmain.go-5-five\nmain.go:6:two\n": {"pattern": "[tT]wo", "paths": "main.go", "-C": 1},
-		"main.go\n[Stopped after 1 lines; there are more. Narrow the search.]\n":             {"pattern": "two", "head_limit": 1},
-		"src/deep/b.ts:1:key [REDACTED]\n":                                                   {"pattern": "key", "output_mode": "content"},
-		"No matches.\n":                                                                      {"pattern": "key made"},
+		"1-one\nmain.go:2:Two\n3-three\n--\n5-five\nmain.go:6:two\n":             {"pattern": "[tT]wo", "paths": "main.go", "-C": 1},
+		"main.go\n[Stopped after 1 lines; there are more. Narrow the search.]\n": {"pattern": "two", "head_limit": 1},
+		"src/deep/b.ts:1:key [REDACTED]\n":                                       {"pattern": "key", "output_mode": "content"},
+		"No matches.\n":                                                          {"pattern": "key made"},
 	} {
 		w.answers("grep", args, want)
 	}

@@ -20,6 +20,8 @@ import (
 const (
 	// maxOutput is the most that one call returns to a model, in bytes.
 	maxOutput = 32 << 10
+	// maxCommandOutput is less, as most of what a command prints is noise, which each later turn pays for.
+	maxCommandOutput = 8 << 10
 	// MaxLog is the most that is logged of one command's output, in bytes.
 	MaxLog = 16 << 20
 
@@ -35,6 +37,8 @@ type Options struct {
 	// Files lists the slash paths that glob and grep search: those that git tracks
 	// or does not ignore. An entry may be a symlink, or no longer exist.
 	Files func(ctx context.Context) ([]string, error)
+	// IgnoredBy names the rule by which git ignores a file, or is empty. It may be nil.
+	IgnoredBy func(ctx context.Context, file string) string
 	// Shell runs a script in the sandbox, under the sandbox's timeout.
 	Shell func(ctx context.Context, script string, output io.Writer) (process.Result, error)
 	// Log receives each command with its redacted output. It may be nil.
@@ -79,8 +83,8 @@ func (t *Toolbox) Close() error { return t.root.Close() }
 func (t *Toolbox) ReadTools() []agent.Tool {
 	return t.guarded(
 		agent.NewTool("glob", "Find files by name. Skips ignored files unless paths names their folder.", t.glob),
-		agent.NewTool("grep", "Search file contents with an RE2 regular expression. Skips ignored files unless paths names their folder.", t.grep),
-		agent.NewTool("view", "Read a file with line numbers, or list a folder. Paths are relative to the repository root.", t.view),
+		agent.NewTool("grep", "Search file contents for an RE2 pattern, with grep's options. Skips ignored files unless paths names their folder.", t.grep),
+		agent.NewTool("view", "Read a file with line numbers, or list a folder.", t.view),
 	)
 }
 

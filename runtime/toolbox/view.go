@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 type viewArgs struct {
@@ -34,7 +35,10 @@ func (t *Toolbox) view(ctx context.Context, args viewArgs) (string, error) {
 	if text == "" {
 		return "[The file is empty.]", nil
 	}
-	return page(text, args.ViewRange, true)
+	if text, err = page(text, args.ViewRange, true); strings.Contains(text, "\ufffd") && !utf8.ValidString(content) {
+		text = strings.TrimSuffix(text, "\n") + "\n[The file is not UTF-8: \ufffd stands for bytes in another encoding.]"
+	}
+	return text, err
 }
 
 func (t *Toolbox) list(folder string, viewRange []int) (string, error) {

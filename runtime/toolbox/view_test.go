@@ -13,7 +13,7 @@ func TestView(t *testing.T) {
 		"key.pem": "-----BEGIN " + "PRIVATE KEY-----\nMII" + strings.Repeat("aZ3", 20) + "\n-----END PRIVATE KEY-----\n",
 	})
 	w.must(os.Truncate(w.path("huge"), maxFileBytes+1))
-	w.answers("view", object{"path": "a.txt"}, "1. one\n2. caf\ufffd\n3. [REDACTED]")
+	w.answers("view", object{"path": "a.txt"}, "1. one\n2. caf\ufffd\n3. [REDACTED]\n[The file is not UTF-8: \ufffd stands for bytes in another encoding.]")
 	w.answers("view", object{"path": "a.txt", "view_range": []int{3, -1}}, "3. [REDACTED]")
 	w.answers("view", object{"path": "a.txt", "view_range": []int{3, 99}}, "3. [REDACTED]")
 	w.answers("view", object{"path": "key.pem", "view_range": []int{2, 2}}, "2. [REDACTED]\n")

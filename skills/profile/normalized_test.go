@@ -63,3 +63,17 @@ func TestFingerprints(t *testing.T) {
 		})
 	}
 }
+
+func TestTouchedHasOnlyTheProjectsOfTheChange(t *testing.T) {
+	files := tree{
+		"go.mod": "module m\ngo 1.24\nrequire a.example/a v1.0.0", "m.go": "package m", "package.json": `{"dependencies": {"prettier": "3"}}`,
+		"web/package.json": `{"dependencies": {"react": "19"}}`, "web/a.js": "", "tool/go.mod": "module t\nrequire b.example/b v1.0.0", "tool/t.go": "package t",
+	}
+	for changed, want := range map[string]string{"m.go": "a.example/a", "web/a.js": "prettier react", "README.md": "a.example/a b.example/b prettier react"} {
+		var names []string
+		for _, library := range files.scan(t).Touched(files.source(t), []string{changed}).Dependencies {
+			names = append(names, library.Name)
+		}
+		same(t, strings.Join(names, " "), want)
+	}
+}

@@ -33,8 +33,9 @@ type (
 	Commands = scan.Commands
 	// Project is a folder that one ecosystem's tools install, build or check.
 	Project = scan.Project
-	// Origin says where a detected command comes from, and NotRun what else CI does.
+	// Origin says where a detected command comes from.
 	Origin = scan.Origin
+	// NotRun is what else CI does.
 	NotRun = scan.NotRun
 	// Provision fetches a tool that the commands need.
 	Provision = scan.Provision

@@ -17,8 +17,12 @@ const oversized = "stands for a file past the limit"
 
 func (files tree) scan(t *testing.T) Profile {
 	t.Helper()
+	return Scan(files.source(t))
+}
+
+func (files tree) source(t *testing.T) Source {
 	read := map[string]bool{}
-	return Scan(Source{Files: slices.Collect(maps.Keys(files)), Read: func(file string) ([]byte, error) {
+	return Source{Files: slices.Collect(maps.Keys(files)), Read: func(file string) ([]byte, error) {
 		content, tracked := files[file]
 		if !tracked || read[file] {
 			t.Errorf("read %s, which is untracked or was read before", file)
@@ -28,7 +32,7 @@ func (files tree) scan(t *testing.T) Profile {
 			return nil, ErrTooLarge
 		}
 		return []byte(content), nil
-	}})
+	}}
 }
 
 func (files tree) with(changes tree) tree {

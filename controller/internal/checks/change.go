@@ -146,6 +146,13 @@ func touchedBy(changes []workspace.Change) []string {
 	return paths
 }
 
+// linters are the commands in force that are known to run no test.
+func (c *Checker) linters() []string {
+	return slices.DeleteFunc(slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify), func(command string) bool {
+		return c.Workspace.Base.Profile.OriginOf(command).Kind != scan.Lint
+	})
+}
+
 // Prove measures whether the tests catch a change of this kind, whose checks have run.
 func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string) (*record.Proof, error) {
 	if err := c.Restore(ctx, change); err != nil {
@@ -157,19 +164,15 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 		return nil, err
 	}
 	// An edit to the script that a command was taken out of is an edit to the checks too.
-	commands, linters := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify), []string{}
+	commands := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify)
 	for _, command := range commands {
-		origin := c.Workspace.Base.Profile.OriginOf(command)
-		if origin.Via != "" {
-			commands = append(commands, origin.Via)
-		}
-		if origin.Kind == scan.Lint {
-			linters = append(linters, command)
+		if via := c.Workspace.Base.Profile.OriginOf(command).Via; via != "" {
+			commands = append(commands, via)
 		}
 	}
 	return proof.Measure(ctx, proof.Subject{
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
-		Commands: commands, Linters: linters, Checks: change.Checks.Results,
+		Commands: commands, Linters: c.linters(), Checks: change.Checks.Results,
 		Unrunnable: slices.DeleteFunc(slices.Clone(c.run.Baseline.NotRun), func(n record.NotRun) bool {
 			return n.Log == "" || c.Workspace.Base.Profile.OriginOf(n.Command).Kind != scan.Test
 		}),

@@ -24,6 +24,8 @@ type Checker struct {
 	Given *Given
 	// Written are the files that models created or edited with a file tool.
 	Written []string
+	// Soiled is set once the tester may have written to the workspace.
+	Soiled bool
 
 	target *target.Resolved
 	log    *runlog.Log
@@ -40,6 +42,8 @@ type Checker struct {
 	// judged has what was measured of each tree, so that none is measured twice.
 	judged    map[string]*judgement
 	installed installation
+	// testerFiles are the exact texts of those that the run's folder has redacted, by their names there.
+	testerFiles map[string][]byte
 	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
 	cache baselineCache
 }
@@ -49,7 +53,7 @@ type Given struct{ InstallsMore bool }
 
 // New opens nothing. The workspace will be in dir.
 func New(t *target.Resolved, log *runlog.Log, dir string) *Checker {
-	return &Checker{target: t, log: log, run: log.Run, dir: dir}
+	return &Checker{target: t, log: log, run: log.Run, dir: dir, testerFiles: map[string][]byte{}}
 }
 
 // Open makes the sandboxed workspace, or adopts the one that is there.

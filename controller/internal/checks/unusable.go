@@ -148,7 +148,7 @@ func (c *Checker) compareDiagnostics(ctx context.Context, checks *record.CheckRu
 		}
 		check.AlreadyFailing, check.Output = false, "The base has some of this command's errors too. These are new:\n"+strings.Join(fresh[:min(len(fresh), most)], "\n")
 		if check.NewFailures = fresh; len(fresh) > most {
-			check.NewFailures, check.Omitted.NewFailures = append(fresh[:most], fmt.Sprintf("and %d more", len(fresh)-most)), len(fresh)-most
+			check.NewFailures, check.Omitted.NewFailures = slices.Concat(fresh[:most], []string{fmt.Sprintf("and %d more", len(fresh)-most)}), len(fresh)-most
 		}
 	}
 	return nil

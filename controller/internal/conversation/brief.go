@@ -2,42 +2,29 @@ package conversation
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
+	"gh-factory/controller/internal/excerpt"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
-	"gh-factory/controller/internal/taskfile"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/toolbox"
 )
 
 // GuidanceFile keeps what the polish attempt's three roles are told, so that a resumed run tells them the same.
 const GuidanceFile = "polish-guidance.md"
 
-// What a brief may hold. Each model turn pays for all of it again.
-const (
-	maxFoundFiles  = 30
-	maxFoundBytes  = 24 << 10
-	maxInlineDiff  = 60 << 10
-	maxInstruction = 32 << 10
-)
-
 // brief gathers what the controller knows, for a role that works on tree.
 func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error) {
 	run, shown := r.Log.Run, role.Of(r.Log.Run)
 	brief := role.Brief{
-		Profile: r.Checker.Workspace.Base.Profile, Commands: run.Commands, FileMap: role.FileMap(r.Checker.Workspace.Base.Paths),
-		Baseline: run.Baseline, Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
+		Profile: r.Checker.Workspace.Base.Profile, Commands: r.Checker.ToldCommands(), ReadTest: r.Checker.ReadTesterFile,
+		Baseline: r.Checker.ToldBaseline(), Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
 		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil,
 		Triage: shown.Triage, Spec: shown.Spec, Research: shown.Research, Plan: shown.Plan, TestReport: shown.TestReport,
-		CanInstall: role.Writes(name) && r.Checker.MayInstall() && r.Target.Settings.Tools.Allows("install"),
+		CanInstall: role.Authors(name) && r.Checker.MayInstall() && r.Target.Settings.Tools.Allows("install"),
 	}
 	// The direct route's stand-ins say nothing new. A project's hold its tasks' criteria.
 	standIns := run.Implied != nil && run.Project == nil
@@ -47,6 +34,12 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 	if standIns && len(run.Finished(role.Planner)) == 0 {
 		brief.Plan = nil
 	}
+	if pipeline.SparedTester(run) {
+		brief.TestReport = nil
+	}
+	brief.Withdrawn = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool {
+		return f.Status != record.FindingWithdrawn || len(f.History) == 0 || f.History[0].By != record.ByTester
+	})
 	if run.Publishing != nil {
 		brief.Feedback = run.Publishing.Feedback
 	}
@@ -56,19 +49,64 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 	if name == role.Tester || name == role.Reviewer {
 		brief.Task.Answers = withoutAccounts(run.Task.Answers)
 	}
-	var err error
 	if run.Polishing() {
 		guidance, err := os.ReadFile(filepath.Join(run.Dir, GuidanceFile))
 		if brief.Guidance = string(guidance); err != nil {
 			return brief, err
 		}
 	}
-	if brief.Instructions, err = r.instructions(ctx); err != nil {
-		return brief, err
+	if len(run.Attempts) > 0 {
+		if err := r.addChange(ctx, &brief, name, tree); err != nil {
+			return brief, err
+		}
 	}
-	if brief.Found, err = r.found(brief); err != nil || len(run.Attempts) == 0 {
-		return brief, err
+	err := r.addCode(ctx, &brief, name, tree)
+	return brief, err
+}
+
+// addCode gives the lines that matter to the task, and the conventions that apply to their files.
+func (r *Roles) addCode(ctx context.Context, brief *role.Brief, name, tree string) (err error) {
+	places, names := r.pointedAt(*brief), excerpt.CodeNames(brief.Task.Title+"\n"+brief.Task.Description)
+	if name == role.Triage {
+		places, err = r.namedByTask(ctx, tree, names)
+	} else if brief.Triage != nil {
+		names = append(names, excerpt.CodeNames(brief.Triage.Summary)...)
 	}
+	var edited []string
+	if brief.Previous != nil {
+		edited = brief.Previous.Files
+	}
+	if err == nil {
+		brief.Found, err = r.found(places, names, edited)
+	}
+	if err != nil {
+		return err
+	}
+	if name == role.Triage {
+		brief.Found = slices.DeleteFunc(brief.Found, func(f role.Found) bool { return f.Parts == nil })
+	}
+	// Those who choose files need the map. The others have been pointed to theirs.
+	if name == role.Triage || name == role.Planner || name == role.Researcher || len(brief.Found)+len(edited) == 0 {
+		brief.FileMap = role.FileMap(r.Checker.Workspace.Base.Paths)
+	}
+	worked := slices.Clone(edited)
+	if brief.Plan != nil {
+		for _, scope := range brief.Plan.Scope {
+			worked = append(worked, r.Checker.Workspace.Relative(scope))
+		}
+	}
+	for _, file := range brief.Found {
+		if brief.Plan == nil && name != role.Reviewer {
+			worked = append(worked, file.Path)
+		}
+	}
+	brief.Instructions, err = r.instructions(ctx, name, worked)
+	return err
+}
+
+// addChange gives the latest attempt, with its diff and what its checks found.
+func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name, tree string) (err error) {
+	run := r.Log.Run
 	brief.Previous = new(*run.LastAttempt())
 	// An interrupted repair has yet to answer what stopped the attempt before it.
 	for i := len(run.Attempts) - 1; i > 0 && run.Attempts[i].Status == record.AttemptInterrupted; i-- {
@@ -78,20 +116,21 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 		// That attempt was not stored, and is lost with its workspace.
 		changes, err := r.Checker.Workspace.Changes(ctx, r.Checker.Workspace.BaseTree, tree)
 		if err != nil {
-			return brief, err
+			return err
 		}
 		brief.Previous.Tree, brief.Previous.Files = tree, workspace.PathsOf(changes)
 	}
+	brief.Previous.Checks = r.Checker.Told(brief.Previous.Checks, brief.Previous.Files)
 	if brief.Diff, err = r.InlineDiff(ctx, r.Checker.Workspace.BaseTree, tree); err != nil {
-		return brief, err
+		return err
 	}
 	if last := lastJudged(run); name == role.Reviewer && last != nil {
 		if err := r.Checker.Restore(ctx, last); err != nil {
-			return brief, err
+			return err
 		}
 		brief.RepairDiff, err = r.InlineDiff(ctx, last.Tree, tree)
 	}
-	return brief, err
+	return err
 }
 
 // withoutAccounts keeps what a blocked implementer said from those who judge its work.
@@ -113,84 +152,6 @@ func lastJudged(run *record.Run) *record.Attempt {
 		}
 	}
 	return nil
-}
-
-// InlineDiff is empty when the diff is too large for a prompt.
-func (r *Roles) InlineDiff(ctx context.Context, from, to string) (string, error) {
-	diff, err := r.Checker.Workspace.Diff(ctx, from, to)
-	if len(diff) > maxInlineDiff || errors.Is(err, workspace.ErrTooLarge) {
-		return "", nil
-	}
-	return diff, err
-}
-
-// instructions come from the base, so a change cannot instruct its own reviewer.
-func (r *Roles) instructions(ctx context.Context) ([]role.File, error) {
-	var files []role.File
-	for _, name := range []string{"AGENTS.md", ".github/copilot-instructions.md"} {
-		if !r.Log.Run.Settings.Repository.Instructions || !r.Checker.Workspace.Base.Has(name) {
-			continue
-		}
-		const readLimit = 1 << 20
-		content, err := r.Checker.Workspace.ReadFile(ctx, r.Checker.Workspace.BaseTree, name, readLimit)
-		if errors.Is(err, workspace.ErrTooLarge) {
-			r.Log.Warn(name + " is over 1 MiB, and was not shown to the roles")
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		text, err := taskfile.Decode(content)
-		if err != nil {
-			return nil, err
-		}
-		if len(text) > maxInstruction {
-			r.Log.Warn(fmt.Sprintf("%s is over %d KiB, so the roles saw only its start and end", name, maxInstruction>>10))
-		}
-		// One of the two is often a link to the other.
-		text = toolbox.Clip(r.Log.Redactor.String(text), maxInstruction)
-		if strings.TrimSpace(text) != "" && !slices.ContainsFunc(files, func(f role.File) bool { return f.Text == text }) {
-			files = append(files, role.File{Path: name, Text: text})
-		}
-	}
-	return files, nil
-}
-
-// found returns the files that earlier roles named or read, most telling first, with the text of those that fit.
-func (r *Roles) found(brief role.Brief) ([]role.File, error) {
-	var paths []string
-	if brief.Plan != nil {
-		paths = append(paths, brief.Plan.Scope...)
-	}
-	if brief.Triage != nil {
-		paths = append(paths, brief.Triage.Files...)
-	}
-	for _, invocation := range slices.Backward(r.Log.Run.Invocations) {
-		paths = append(paths, invocation.FilesRead...)
-	}
-	root, err := os.OpenRoot(r.Checker.Workspace.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	var files []role.File
-	room := int64(maxFoundBytes)
-	for _, path := range paths {
-		file := role.File{Path: r.Checker.Workspace.Relative(path)}
-		if len(files) == maxFoundFiles || !r.Checker.Workspace.Base.Has(file.Path) || slices.ContainsFunc(files, func(f role.File) bool { return f.Path == file.Path }) {
-			continue
-		}
-		info, err := root.Lstat(file.Path)
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if info.Size() <= room {
-			if content, err := root.ReadFile(file.Path); err == nil && utf8.Valid(content) && !slices.Contains(content, 0) {
-				file.Text, room = string(content), room-info.Size()
-			}
-		}
-		files = append(files, file)
-	}
-	return files, nil
 }
 
 func isApproved(attempt record.Attempt) bool { return attempt.Status == record.AttemptApproved }

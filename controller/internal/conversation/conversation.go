@@ -72,6 +72,7 @@ func (r *Roles) Invoke(ctx context.Context, name string, model config.Model, bri
 	request.Choice, request.Tools = model.ChoiceOn(r.Account), tools
 	number := len(r.Log.Run.Invocations) + 1
 	request.Ordinal = len(r.Log.Run.Finished(request.Role))
+	request.Optional = name == role.Implementer && brief.Previous != nil && brief.Previous.Status == record.AttemptQuestioned
 	request.Prompt = r.Log.Redactor.String(request.Prompt)
 	r.Log.Run.Invocations = append(r.Log.Run.Invocations, record.Invocation{
 		Number: number, Role: request.Role, Choice: request.Choice, Status: record.InvocationRunning,

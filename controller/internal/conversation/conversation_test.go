@@ -83,7 +83,7 @@ func consult(t *testing.T, r *conversation.Roles, stub *model, names ...string) 
 
 var usualRoles = []string{role.Triage, role.Refiner, role.Planner, role.Implementer, role.Tester, role.Reviewer}
 
-func TestOnlyTheImplementerCanWriteOrRun(t *testing.T) {
+func TestOnlyTheImplementerAndTheTesterCanWriteOrRun(t *testing.T) {
 	for _, c := range []struct{ settings, script, others, implementer string }{
 		{"", "", "codeact glob grep view", "bash codeact create edit glob grep view"},
 		{"tools: {disabled: [bash, codeact]}", "", "glob grep view", "create edit glob grep view"},
@@ -99,6 +99,8 @@ func TestOnlyTheImplementerCanWriteOrRun(t *testing.T) {
 			want := c.others
 			if slices.Sort(tools); name == role.Implementer {
 				want = c.implementer
+			} else if name == role.Tester {
+				want = strings.Replace(c.implementer, " install", "", 1)
 			}
 			if strings.Join(tools, " ") != want {
 				t.Errorf("with %q, the %s has %s, want %s", c.settings+c.script, name, tools, want)

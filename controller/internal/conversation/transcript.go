@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/role"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -31,7 +33,7 @@ func (t *transcriber) observe(event agent.Event) error {
 		veto = cmp.Or(t.charge(*event.Usage), t.overBudget)
 		t.overBudget = t.roles.Meter.Check()
 	case agent.EventToolCall:
-		t.noteRead(event.Tool, t.toolCalled(event.Tool, event.Args))
+		t.noteRead(event.Tool, t.toolCalled(event.Tool, event.Args), event.Args)
 		// A result is paid for and leads to no further call, so it is kept.
 		if event.Tool != agent.SubmitTool {
 			veto = t.overBudget
@@ -82,14 +84,30 @@ func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 		return ""
 	}
 	file := t.roles.Checker.Workspace.Relative(args.Path)
-	if tool == "create" || tool == "edit" {
+	switch writes := tool == "create" || tool == "edit"; {
+	case t.invocation.Role == role.Tester:
+		t.roles.Checker.Soiled = t.roles.Checker.Soiled || writes || tool == "bash"
+	case writes:
 		t.roles.Checker.Written = append(t.roles.Checker.Written, file)
 	}
 	return file
 }
 
-func (t *transcriber) noteRead(tool, file string) {
-	if tool == "view" && file != "" && t.roles.Checker.Workspace.Base.Has(file) && !slices.Contains(t.invocation.FilesRead, file) {
+func (t *transcriber) noteRead(tool, file string, encoded json.RawMessage) {
+	if tool != "view" || file == "" || !t.roles.Checker.Workspace.Base.Has(file) {
+		return
+	}
+	if !slices.Contains(t.invocation.FilesRead, file) {
 		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
+	}
+	var args struct {
+		ViewRange []int `json:"view_range"`
+	}
+	if json.Unmarshal(encoded, &args) == nil && len(args.ViewRange) == 2 && len(t.invocation.LinesRead) < maxFoundFiles {
+		lines := record.Lines{Path: file, First: max(args.ViewRange[0], 1), Last: args.ViewRange[1]}
+		if lines.Last < 0 {
+			lines.Last = math.MaxInt32 // That is the end.
+		}
+		t.invocation.LinesRead = append(t.invocation.LinesRead, lines)
 	}
 }

@@ -35,13 +35,14 @@ func examinePrograms(ctx context.Context, all *diagnoses, w *checks.Workspace, c
 			seen = append(seen, program)
 			detail, err := probe(ctx, w.Sandbox, program)
 			found := w.Base.Profile
-			if origin := found.OriginOf(command); err != nil && slices.ContainsFunc(found.Provisions, func(p profile.Provision) bool { return p.Early && strings.Contains(p.Script, program) }) {
+			switch origin := found.OriginOf(command); {
+			case err != nil && slices.ContainsFunc(found.Provisions, func(p profile.Provision) bool { return p.Early && strings.Contains(p.Script, program) }):
 				all.add(program, "a run installs it", nil)
-			} else if err != nil && origin.Kind == scan.Lint && !mayBeProvided(program, w, commands) {
+			case err != nil && (origin.Kind == scan.Lint || origin.Kind == scan.Test && len(commands.Verify) > 1) && !mayBeProvided(program, w, commands):
 				all.warn(program, err.Error()+"; until then, its check is not run")
-			} else if err != nil && !slices.Contains(commands.Install, command) && mayBeProvided(program, w, commands) {
+			case err != nil && !slices.Contains(commands.Install, command) && mayBeProvided(program, w, commands):
 				all.warn(program, err.Error()+"; that is no fault if an earlier command provides it")
-			} else if detail != "" || err != nil {
+			case detail != "" || err != nil:
 				all.add(program, detail, err)
 			}
 		}

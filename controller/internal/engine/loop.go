@@ -33,6 +33,7 @@ func (s *Session) stageFunc(row pipeline.Stage, tasks *project.Runner) stage.Fun
 		record.Verify:    stage.Verify(s.Checker),
 		record.Prove:     stage.Prove(s.Checker, ""),
 		record.Polish:    s.Polisher.Polish,
+		record.Test:      stage.Test(s.Roles, s.Checker, s.Roles.InlineDiff),
 		record.Review:    stage.Review(s.Roles, s.Checker.Workspace),
 		record.Publish:   s.Publisher.Publish,
 		record.CI:        s.Publisher.WatchCI,

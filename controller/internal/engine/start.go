@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -31,6 +32,8 @@ type Request struct {
 	Runtime record.Runtime
 	// Script is a file for the fake runtime to replay.
 	Script string
+	// Route replaces the setting of that name, unless it is empty.
+	Route string
 	// Publish says whether to open a pull request. When it is nil, pull_request.enabled decides for real work.
 	Publish *bool
 	// Budget replaces each of the configured caps for which it is above zero.
@@ -98,6 +101,9 @@ func (e *Engine) Tidy(request *Request) (err error) {
 	if request.Runtime, err = runtimes.Choose(e.Machine, request.Runtime); err != nil {
 		return err
 	}
+	if request.Route = strings.ToLower(request.Route); request.Route != "" && !slices.Contains(config.Routes(), request.Route) {
+		return stop.Setupf("unknown route %q: choose one of %s", request.Route, strings.Join(config.Routes(), ", "))
+	}
 	if request.Issue == "" {
 		request.Task, err = taskfile.Tidy(request.Task)
 	}
@@ -144,6 +150,7 @@ func NewRun(r Request, t *target.Resolved) *record.Run {
 		run.Project = &record.Project{Concurrency: p.Concurrency, Confirm: p.Confirm}
 	}
 	run.ModelProfile = strings.ToLower(cmp.Or(r.ModelProfile, "default"))
+	run.RouteFlag, run.Settings.Route = r.Route, cmp.Or(r.Route, run.Settings.Route)
 	return run
 }
 

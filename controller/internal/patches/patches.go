@@ -2,6 +2,7 @@
 package patches
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -30,6 +31,8 @@ func Store(ctx context.Context, log *runlog.Log, w *workspace.Workspace, attempt
 		return err
 	}
 	attempt.Patch, attempt.PatchDigest = File(attempt), Digest(patch)
+	count := func(start string) int { return bytes.Count(patch, []byte("\n"+start)) }
+	attempt.ChangedLines = count("+") + count("-") - count("+++ ") - count("--- ")
 	if err := errors.Join(log.Lease.WriteFile(attempt.Patch, patch), log.Lease.WriteFile(record.PatchFile, patch)); err != nil {
 		return err
 	}

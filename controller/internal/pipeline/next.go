@@ -122,6 +122,8 @@ func (t *transition) leavesDoubt() bool {
 		return !passes(t.run.Baseline)
 	case record.Verify:
 		return !passes(t.change.Checks)
+	case record.Test:
+		return slices.ContainsFunc(t.run.Findings, func(f record.Finding) bool { return f.FailsNow(t.change.Number) })
 	case record.Prove:
 		return t.change.Proof.Missing() || t.change.Proof.Obscured || len(t.change.Proof.Weakened)+len(t.change.Proof.Concerns) > 0 || !passes(t.change.Checks)
 	}

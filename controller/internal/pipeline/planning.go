@@ -84,7 +84,9 @@ func (t *transition) leaveDirectRoute(v verdict) verdict {
 	if stop.CauseOf(v.stop) == record.CauseBlocked {
 		v = goes(repair, "%s", v.stop)
 	}
-	if v.stop != nil || v.signal != repair && v.signal != replan {
+	// A failing test of the tester's says what to mend better than a plan would.
+	tested := t.run.Stage == record.Review && len(t.run.Attempts) == 1 && t.change.Tester != nil && t.change.Tester.Finding != "" && t.run.Finding(t.change.Tester.Finding).Blocks()
+	if v.stop != nil || v.signal != repair && v.signal != replan || tested {
 		return v
 	}
 	// Implied stays, as the run may stop with a change before it has a plan.

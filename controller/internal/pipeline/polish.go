@@ -19,6 +19,11 @@ func (t *transition) wantsPolish() bool {
 	if run.Settings.Proof.Required && t.change.Proof.Missing() {
 		return false // A person accepted exactly this tree.
 	}
+	// On the direct route, a pass over a few lines would cost as much as writing them.
+	const small = 100
+	if run.Route == record.RouteDirect && t.change.ChangedLines <= small {
+		return false
+	}
 	return run.Settings.Polish.Enabled && run.Polish == nil && run.Project == nil && run.PullRequest == nil && t.Review == nil &&
 		run.Verification != record.Unverified && proof.TouchesCode(t.change.Files)
 }

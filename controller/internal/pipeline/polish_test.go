@@ -40,7 +40,8 @@ func TestWhichChangeIsPolished(t *testing.T) {
 	const not = "test, polish="
 	decide(t, []row{
 		{"the first green one", at(record.Prove, polishOn, failed, pending()), worked, "polish, polish=pending"},
-		{"also on the direct route", at(record.Prove, polishOn, onDirect, pending()), worked, "polish, route=direct"},
+		{"a large one on the direct route", at(record.Prove, polishOn, onDirect, pending(func(a *record.Attempt) { a.ChangedLines = 101 })), worked, "polish, route=direct"},
+		{"a small one there", at(record.Prove, polishOn, onDirect, pending(func(a *record.Attempt) { a.ChangedLines = 100 })), worked, not},
 		{"switched off", at(record.Prove, pending()), worked, not},
 		{"docs", at(record.Prove, polishOn, pending(func(a *record.Attempt) { a.Files = []string{"README.md"} })), worked, not},
 		{"a repair after a review", at(record.Prove, polishOn, rejected, said(role.Review{}), pending()), worked, not},

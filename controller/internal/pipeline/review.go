@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,15 +13,26 @@ import (
 )
 
 // test never sends a change back: its findings go to the reviewer, who decides.
-func (t *transition) test(Outcome) verdict {
-	if found := len(t.TestReport.Findings); found > 0 {
-		return goes(Proceed, "%s for the reviewer", text.Pluralize(found, "finding"))
+func (t *transition) test(o Outcome) verdict {
+	if found := len(t.TestReport.Findings); found > 0 && !SparedTester(t.run) {
+		return goes(Proceed, "%s", strings.TrimSuffix(text.Pluralize(found, "finding")+" for the reviewer; "+o.Summary, "; "))
 	}
-	return goes(Proceed, "no findings")
+	return goes(Proceed, "%s", cmp.Or(o.Summary, "no findings"))
+}
+
+// SparedTester reports whether the tester's latest report is about an earlier attempt.
+func SparedTester(run *record.Run) bool {
+	reports, repairs := run.Finished(role.Tester), run.Finished(role.Implementer)
+	return len(reports) > 0 && len(repairs) > 0 && reports[len(reports)-1].Number < repairs[len(repairs)-1].Number
 }
 
 func (t *transition) review(Outcome) verdict {
 	found, next := t.change.Review, Finished
+	for _, f := range t.run.Findings {
+		if f.Status == record.FindingWithdrawn && f.FailsNow(t.change.Number) {
+			t.Warnings = append(t.Warnings, fmt.Sprintf("the reviewer withdrew %s, a test of the tester's that fails on the change: %s", f.ID, f.Note))
+		}
+	}
 	if !found.Passed {
 		t.change.Status = record.AttemptRejected
 		return goes(repair, "round %d blocks: %s", found.Round, t.run.BlockingFindings())

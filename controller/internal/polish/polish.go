@@ -87,15 +87,19 @@ func (p *Polisher) gatherGuidance(ctx context.Context, passed *record.Attempt) (
 		return "", err
 	}
 	var parts []string
-	if normalized := found.Profile.Normalize(); !overlay.Replaces && len(normalized.Technologies) > 0 {
-		skill, err := p.provideSkill(ctx, cache, normalized)
+	touched, err := target.SurveyTouched(ctx, p.Checker.Workspace.Workspace, passed.Tree, found.Profile, passed.Files)
+	if err != nil {
+		return "", err
+	}
+	if !overlay.Replaces && len(touched.Technologies) > 0 {
+		skill, err := p.provideSkill(ctx, cache, found.Profile.Normalize(), touched)
 		if err == nil {
 			err = p.Log.WriteJSON(skillFile, skill)
 		}
 		if err != nil {
 			return "", err
 		}
-		p.Log.Run.Polish.DependencyFingerprint, parts = skill.DependencyFingerprint, append(parts, "Researched for this repository's versions:\n"+skill.Prose())
+		p.Log.Run.Polish.DependencyFingerprint, parts = skill.DependencyFingerprint, append(parts, "Researched for this repository's versions:\n"+skill.About(touched).Prose())
 	}
 	if overlay.Rules != "" {
 		parts = append(parts, "House rules:\n"+overlay.Rules)

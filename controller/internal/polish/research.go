@@ -14,9 +14,16 @@ import (
 	"gh-factory/skills/profile"
 )
 
-// provideSkill pays for research only when the fingerprint has no skill, and no other run is making one.
-func (p *Polisher) provideSkill(ctx context.Context, cache skills.Shelf, stack profile.Normalized) (skills.Skill, error) {
-	entry := cache.Slot(stack, p.Log.Run.Runtime == record.RuntimeFake)
+// provideSkill takes the whole repository's skill if there is one, and else that of the touched projects.
+// It pays for research only when they have none, and no other run is making one.
+func (p *Polisher) provideSkill(ctx context.Context, cache skills.Shelf, whole, stack profile.Normalized) (skills.Skill, error) {
+	rehearsal := p.Log.Run.Runtime == record.RuntimeFake
+	entry := cache.Slot(whole, rehearsal)
+	if _, err := entry.Load(Sources(p.Target)); !errors.Is(err, fs.ErrNotExist) ||
+		whole.Fingerprint() != stack.Fingerprint() && p.fetchSharedSkill(ctx, entry, whole) {
+		stack = whole
+	}
+	entry = cache.Slot(stack, rehearsal)
 	unlock, err := entry.Lock(ctx)
 	if err != nil {
 		return skills.Skill{}, err

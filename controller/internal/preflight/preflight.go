@@ -115,6 +115,7 @@ func (p *Preflight) checkBase(ctx context.Context) (string, error) {
 		return "", err
 	}
 	run.Base, run.BaseSHA, run.Settings = branch, tip, t.Settings.Policy
+	run.Settings.Route = cmp.Or(run.RouteFlag, run.Settings.Route)
 	return fmt.Sprintf("%s at %.7s", branch, tip), nil
 }
 

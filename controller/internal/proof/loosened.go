@@ -63,6 +63,10 @@ func traceAssertions(edits []source.Edit) *lineage {
 		},
 		func(old, heir claim) bool { return old.Text == heir.Text && l.inherits(old, heir) },
 		l.inherits,
+		// One case gives way to another. If the old one now fails, the run of the base's tests says so.
+		func(old, heir claim) bool {
+			return old.samePlace(heir) && heir.Slack <= old.Slack && shape(old) == shape(heir) && l.isFresh(heir)
+		},
 	} {
 		l.lost = slices.DeleteFunc(l.lost, func(old claim) bool {
 			for i, heir := range l.now {
@@ -75,6 +79,15 @@ func traceAssertions(edits []source.Edit) *lineage {
 		})
 	}
 	return l
+}
+
+var value = lazy.Regexp(`"[^"]*"|'[^']*'|\b\d[\d.]*`)
+
+func shape(c claim) string { return value().ReplaceAllString(c.Text, "_") }
+
+// isFresh tells an assertion that the base does not have.
+func (l *lineage) isFresh(c claim) bool {
+	return !slices.ContainsFunc(l.old, func(old claim) bool { return old.Text == c.Text })
 }
 
 // servesMany tells an assertion that runs once for each row of a table, or for each call of a helper.

@@ -56,6 +56,8 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 	switch {
 	case proof.Status == record.ProvenByBuild:
 		proof.Reason = "the change's tests pass, and without it they merely do not compile, import or find what they call"
+	case len(found) > 0 && found[0].Suite == "" && len(p.tests) == 0:
+		proof.Reason = "a test command fails on the base and passes on the change; only its exit status is known"
 	case len(found) > 0 && found[0].Suite == "":
 		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
 	case len(found) > 0 && !slices.ContainsFunc(found, func(f failure) bool { return !p.Base[f.command].Tests.Fate(f.ID).Outcome.Red() }):
@@ -97,7 +99,7 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 			return test.Outcome == testrun.Passed && before.Tests.Fate(test.ID).Outcome.Red()
 		}); len(mended) > 0 && !checksEdited {
 			c.suites = append(c.suites, mended.Suites()...)
-		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && !p.onlyLints(after.Command) && !checksEdited {
+		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && isTestCommand(after.Command) && !p.onlyLints(after.Command) && !checksEdited {
 			c.commands = append(c.commands, i)
 		}
 	}
@@ -109,6 +111,11 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 		return nil, err
 	}
 	return p.failures(ctx, c)
+}
+
+// isTestCommand goes by the name, which is all there is of a command that reports no test.
+func isTestCommand(command string) bool {
+	return runsTests().MatchString(command) || strings.Contains(strings.TrimPrefix(command, "test "), "test")
 }
 
 // orphanedTests are the new inline tests of code that the base does not have.

@@ -21,7 +21,7 @@ var (
 	comparesWhole = lazy.Regexp(`(?:\bif|&&|\|\||\band|\bor|\?|\breturn|\bmatch|=>) ?[!(*]*(?:[\w.]+(?:\([\w.]*\))?(?:\[\d\])?|\([\w, ]+\)|\w+(?:\.\w+)*\(.*\)) (?:===?|in) (?:vec!|\[\]\w+)?` + literalStart +
 		`|^\s*case ` + literalStart + `|^\s*` + literalStart + `.*(?: =>|:) |[eE]quals?\(.*` + literalStart + `|[{\[] ?` + literalStart + `[^,]*: |` + firstPair)
 	result     = lazy.Regexp(`\breturn\b|=>|\?|: |[^=!<>]= `)
-	valueWords = lazy.Regexp(`^([tT]rue|[fF]alse|nil|None|null|Ok|Some|String|from|to_string|to_owned|into|vec|string|int|u\d+|i\d+|f\d+|Decimal)$`)
+	valueWords = lazy.Regexp(`^((?i:true|false)|nil|None|null|Ok|Some|String|from|to_string|to_owned|into|vec|string|int|u\d+|i\d+|f\d+|Decimal)$`)
 	plainValue = lazy.Regexp(`^(-?[012](\.0)?|\W{0,2}|\\\w)$`)
 )
 

@@ -80,6 +80,8 @@ func (p *prover) missingTests(ctx context.Context, assertions *lineage) (losses 
 				continue // The command stopped short, and is not accepted.
 			case now.Outcome == "" && isCase && strings.HasSuffix(test.File, ".py") && casesAfter[parent] >= casesBefore[parent]:
 				continue // pytest names a case after its values. The run of the base's tests judges the old ones.
+			case now.Outcome == "" && casesAfter[test.ID] > 0 && assertions.carries(test):
+				continue // It has cases now, and only those have results.
 			case now.Outcome == "" && grown && assertions.carries(test) && (isCase && casesAfter[parent] >= casesBefore[parent] || !slices.Contains(assertions.names, definedAs(test.ID))):
 				continue // It has a new name, or is a row of a table now.
 			}

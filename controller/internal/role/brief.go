@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/excerpt"
 	"gh-factory/controller/record"
 	"gh-factory/skills/profile"
 )
@@ -26,8 +27,8 @@ type Brief struct {
 	Spec     *Specification
 	Research *Research
 	Plan     *Plan
-	// Found are the files that earlier roles pointed to or read. Text is empty for those that did not fit.
-	Found []File
+	// Found are the files that earlier roles pointed to or read.
+	Found []Found
 
 	// Previous is the latest attempt: the one to repair, to plan again for, or to judge.
 	Previous *record.Attempt
@@ -38,6 +39,8 @@ type Brief struct {
 	TestReport *TestReport
 	Findings   []record.Finding
 	Dismissed  []record.Finding
+	// Withdrawn are the tester's own findings that asked for too much.
+	Withdrawn  []record.Finding
 	Round      int
 	CanInstall bool
 	// Feedback is what CI and people said on the pull request, and Conflicts the files in which the change met others' commits.
@@ -46,6 +49,8 @@ type Brief struct {
 	// Guidance is set only for the roles of the polish attempt, and Study only for the skill researcher.
 	Guidance string
 	Study    *Study
+	// ReadTest fails for a file that the tester may not hand in.
+	ReadTest func(file string) ([]byte, error)
 	// ForPerson is set when a person edits the plan.
 	ForPerson bool
 	// Account and Question are the explainer's: a run's record, and what was asked about it.
@@ -55,10 +60,17 @@ type Brief struct {
 // File is a file's text, as a role is shown it.
 type File struct{ Path, Text string }
 
+// Found is a file of so many Lines, with the Parts of it that matter and fit.
+type Found struct {
+	Path  string
+	Lines int
+	Parts []excerpt.Part
+}
+
 // FileMap lists the paths by folder. When that would be long it lists folders
 // with their counts instead, as deep as fits.
 func FileMap(paths []string) string {
-	const budget, deepest = 6 << 10, 4
+	const budget, deepest = 2 << 10, 4
 	if len(paths) < budget {
 		if listing := listFiles(paths); len(listing) <= budget {
 			return listing

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/excerpt"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
@@ -27,7 +28,7 @@ func fullBrief() Brief {
 		Spec:     &Specification{Problem: "<spec>", AcceptanceCriteria: []string{"It works."}},
 		Research: &Research{Findings: []Fact{{"<research>", "a.go:1"}}},
 		Plan:     &Plan{Summary: "<plan>", Steps: []string{"Edit."}, Scope: []string{"a.go"}},
-		Found:    []File{{"<path>", "<file>"}},
+		Found:    []Found{{Path: "<path>", Lines: 1, Parts: []excerpt.Part{{First: 1, Last: 1, Text: "<file>"}}}},
 		Previous: &record.Attempt{
 			Number: 1, Summary: "<account>", Files: []string{"a.go"},
 			Violations: []record.Violation{{Message: "<violation>"}}, Checks: failed("<output>"),
@@ -57,8 +58,8 @@ func render(t *testing.T, name string, brief Brief) agent.Request {
 func TestEachRoleSeesItsPartInOrder(t *testing.T) {
 	const common = "command map instructions baseline task answer "
 	for name, want := range map[string]string{
-		Triage:      common,
-		Refiner:     common + "triage path file",
+		Triage:      common + "path file",
+		Refiner:     common + "triage path file finding",
 		Researcher:  common + "spec path file",
 		Planner:     common + "triage spec research path file plan account violation",
 		Implementer: common + "spec research plan path file account diff violation output finding",
@@ -102,7 +103,7 @@ func TestWhatIsMissingIsSaid(t *testing.T) {
 		change     func(*Brief)
 	}{
 		{Triage, "There is no verify command", func(b *Brief) { b.Commands.Verify = nil }},
-		{Refiner, "<path> (view it if you need it)", func(b *Brief) { b.Found[0].Text = "" }},
+		{Refiner, "<path> (view it if you need it)", func(b *Brief) { b.Found[0].Parts = nil }},
 		{Implementer, "It changed no file", func(b *Brief) { b.Previous.Files = nil }},
 		{Implementer, "make test: TIMED OUT", func(b *Brief) { b.Previous.Checks.Results[0].TimedOut = true }},
 		{Tester, "view_diff, for each of these files:\n```\n- a.go", func(b *Brief) { b.Diff = "" }},
@@ -140,7 +141,7 @@ func TestFileMap(t *testing.T) {
 
 	listing := FileMap(numbered("%04d/main.go", 5000))
 	lines := slices.Collect(strings.Lines(listing))
-	if len(listing) > 7<<10 || !strings.HasSuffix(lines[len(lines)-2], "/ (files: 1)\n") || !strings.Contains(lines[len(lines)-1], "more folders follow") {
+	if len(listing) > 3<<10 || !strings.HasSuffix(lines[len(lines)-2], "/ (files: 1)\n") || !strings.Contains(lines[len(lines)-1], "more folders follow") {
 		t.Errorf("too many folders give %d bytes that end in %q", len(listing), lines[len(lines)-2:])
 	}
 }

@@ -28,16 +28,25 @@ func (f Finding) IsSecurity() bool {
 type TestReport struct {
 	Passed   bool      `json:"passed"`
 	Findings []Finding `json:"findings,omitempty"`
+	Tests    []string  `json:"tests,omitempty" jsonschema:"Test files that you wrote, for the controller to run"`
 }
 
 // Role implements Artifact.
 func (TestReport) Role() string { return Tester }
 
-func (t TestReport) check(Brief) error {
-	if !t.Passed && len(t.Findings) == 0 {
+func (t TestReport) check(brief Brief) error {
+	const mostTests = 10
+	if !t.Passed && len(t.Findings)+len(t.Tests) == 0 {
 		return errors.New("passed is false, so findings must say what falls short")
+	} else if len(t.Tests) > mostTests {
+		return fmt.Errorf("tests may name %d files at most", mostTests)
 	}
 	var problems []error
+	for _, file := range t.Tests {
+		if _, err := brief.ReadTest(file); err != nil {
+			problems = append(problems, fmt.Errorf("tests: %w", err))
+		}
+	}
 	for i, finding := range t.Findings {
 		problems = append(problems, needText(fmt.Sprintf("findings[%d].message", i), finding.Message))
 	}
@@ -139,6 +148,9 @@ func (r Review) check(brief Brief) error {
 		}
 		if undisposed[i].LastByPerson() != nil && disposition.Status == record.FindingWithdrawn {
 			problems = append(problems, fmt.Errorf("dispositions: a person stands behind %s, so it is fixed or open", disposition.ID))
+		}
+		if disposition.Status == record.FindingFixed && brief.Previous != nil && undisposed[i].FailsNow(brief.Previous.Number) {
+			problems = append(problems, fmt.Errorf("dispositions: the test of %s fails on this change, so it is open or withdrawn", disposition.ID))
 		}
 		if undisposed[i].Blocking && disposition.Status == record.FindingOpen {
 			blocking = append(blocking, disposition.ID)

@@ -29,7 +29,7 @@ type Assessment struct {
 	NeedsResearch bool     `json:"needs_research,omitempty"`
 	Summary       string   `json:"summary" jsonschema:"What the task comes to, or why you decline"`
 	Questions     []string `json:"questions,omitempty"`
-	Files         []string `json:"files,omitempty" jsonschema:"The files that matter most"`
+	Files         []string `json:"files,omitempty" jsonschema:"What later roles need to see, as path:first-last"`
 }
 
 // Role implements Artifact.

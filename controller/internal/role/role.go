@@ -7,8 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/markdown"
@@ -122,7 +125,10 @@ func ModelOf(name string, models config.Models) (model config.Model) {
 func RequestFor(name string, brief Brief) (agent.Request, error) { return rowOf(name).request(brief) }
 
 // Writes reports whether a role may write files and run commands.
-func Writes(role string) bool { return role == Implementer || role == Polisher }
+func Writes(role string) bool { return Authors(role) || role == Tester }
+
+// Authors reports whether what a role writes becomes the change.
+func Authors(role string) bool { return role == Implementer || role == Polisher }
 
 //go:embed prompts
 var prompts embed.FS
@@ -148,7 +154,7 @@ func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
 	request, err := conversation(zero.Role(), brief)
 	schema := agent.SchemaFor[A]()
-	request.Artifact = &agent.Artifact{Schema: schema, Check: func(raw json.RawMessage) error {
+	request.Artifact = &agent.Artifact{Schema: offered(schema, brief), Check: func(raw json.RawMessage) error {
 		artifact, err := agent.Decode[A](schema, raw)
 		if err != nil {
 			return err
@@ -156,6 +162,19 @@ func Request[A Artifact](brief Brief) (agent.Request, error) {
 		return artifact.check(brief)
 	}}
 	return request, err
+}
+
+// offered leaves out the fields that answer something which the brief does not have.
+func offered(schema *jsonschema.Schema, brief Brief) *jsonschema.Schema {
+	schema = schema.CloneSchemas()
+	weakened := brief.Previous != nil && brief.Previous.Proof != nil && len(brief.Previous.Proof.Weakened) > 0
+	for field, needed := range map[string]bool{"replies": len(brief.Feedback) > 0, "dispositions": len(brief.Findings) > 0, "justifications": weakened} {
+		if !needed {
+			delete(schema.Properties, field)
+			schema.PropertyOrder = slices.DeleteFunc(slices.Clone(schema.PropertyOrder), func(name string) bool { return name == field })
+		}
+	}
+	return schema
 }
 
 func conversation(name string, brief Brief) (agent.Request, error) {

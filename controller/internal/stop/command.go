@@ -45,6 +45,7 @@ func startAgain(run *record.Run) []string {
 		flag(run.Publishing == nil, "--pr=false") // The configuration may say otherwise by then.
 		flag(run.Base != "HEAD", "--base", run.Base)
 		flag(run.ModelProfile != "default", "--model-profile", run.ModelProfile)
+		flag(run.RouteFlag != "", "--route", run.RouteFlag)
 		if p := run.Project; p != nil {
 			words[0] = "project"
 			flag(true, "--concurrency", strconv.Itoa(p.Concurrency))

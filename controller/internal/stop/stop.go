@@ -26,7 +26,7 @@ func (s *Stop) Error() string { return s.Err.Error() }
 func (s *Stop) Unwrap() error { return s.Err }
 
 // Cancelled is the stop of a run that a person interrupted.
-var Cancelled error = &Stop{State: record.Cancelled, Err: errors.New("cancelled")} //nolint:staticcheck // It is a Stop.
+var Cancelled error = &Stop{State: record.Cancelled, Err: errors.New("cancelled")}
 
 // ForPerson hands the run to a person.
 func ForPerson(hold record.Hold) *Stop {

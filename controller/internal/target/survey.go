@@ -37,15 +37,32 @@ func SurveyTree(ctx context.Context, list func(context.Context, string) (*worksp
 	}
 	defer listing.Close()
 	found := Survey{Paths: listing.Paths(), Submodules: listing.Submodules}
-	found.Profile = profile.Scan(profile.Source{Files: listing.Files, Links: listing.Links, Read: func(file string) ([]byte, error) {
+	found.Profile = profile.Scan(sourceOf(listing))
+	// The scan takes a read that was interrupted for a broken manifest.
+	return found, ctx.Err()
+}
+
+// SurveyTouched is what the projects that hold the changed files are made with. whole is the tree's own profile.
+func SurveyTouched(ctx context.Context, w *workspace.Workspace, tree string, whole profile.Profile, changed []string) (profile.Normalized, error) {
+	if len(whole.Projects) < 2 {
+		return whole.Normalize(), nil
+	}
+	listing, err := w.List(ctx, tree)
+	if err != nil {
+		return profile.Normalized{}, err
+	}
+	defer listing.Close()
+	return whole.Touched(sourceOf(listing), changed), ctx.Err()
+}
+
+func sourceOf(listing *workspace.Listing) profile.Source {
+	return profile.Source{Files: listing.Files, Links: listing.Links, Read: func(file string) ([]byte, error) {
 		content, err := listing.Read(file, profile.MaxManifestBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {
 			err = profile.ErrTooLarge
 		}
 		return content, err
-	}})
-	// The scan takes a read that was interrupted for a broken manifest.
-	return found, ctx.Err()
+	}}
 }
 
 // CommandsInForce fills the lists that are not configured with detected ones, and has the parts of "lint && test" judged apart.

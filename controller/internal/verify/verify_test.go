@@ -66,7 +66,7 @@ func TestAClaimHoldsOnlyIfItIsMeasuredSo(t *testing.T) {
 func TestAClaimThatNamesNoChangeIsRefused(t *testing.T) {
 	e, clone := &engine.Engine{Machine: targettest.Machine(t, ""), Host: engine.Laptop{}}, newClone(t)
 	for claim, want := range map[verify.Claim]string{
-		{}:                              "name a run or a pull request",
+		{}:                              "there is no change",
 		{Ref: "last"}:                   "no run",
 		{Ref: "last", Base: "main"}:     "leave out --base",
 		{Base: "main"}:                  "there is no change",

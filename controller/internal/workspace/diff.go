@@ -54,9 +54,18 @@ func (w *Workspace) Patch(ctx context.Context, tree string, limit int) ([]byte, 
 	return w.git.limited(ctx, "", limit, "diff-tree", "-r", "--find-renames", "--binary", w.Base, tree)
 }
 
-// Diff returns the difference between two trees for reading: binary files are only named.
+// wholeFiles makes one hunk of all of a file.
+const wholeFiles = "--unified=100000000"
+
+// Diff returns the difference between two trees with all of each changed file, or ErrTooLarge. Binary files are only named.
 func (w *Workspace) Diff(ctx context.Context, from, to string, paths ...string) (string, error) {
-	return w.git.text(ctx, append([]string{"diff-tree", "-r", "--find-renames", "--unified=6", from, to, "--"}, paths...)...)
+	diff, err := w.git.limited(ctx, "", maxHunkBytes, append([]string{"diff-tree", "-r", "--find-renames", "--full-index", wholeFiles, from, to, "--"}, paths...)...)
+	return strings.TrimSuffix(string(diff), "\n"), err
+}
+
+// DiffBlobs is Diff for two blobs, which it takes for text.
+func (w *Workspace) DiffBlobs(ctx context.Context, from, to string) (string, error) {
+	return w.git.text(ctx, "diff", "--text", wholeFiles, "--no-ext-diff", "--no-textconv", from, to, "--")
 }
 
 // Hunk is a run of added lines, or the place of a removal when it has none.

@@ -92,9 +92,9 @@ func TestChangesAndHunks(t *testing.T) {
 		got[change.Path] = fmt.Sprint(change.Mode, " ", change.Added, wt.Must(w.Hunks(ctx, change)))
 	}
 	same(t, map[string]string{
-		"binary": "100644 false [{2 [hidden]}]", "edited": "100644 false [{2 [++ b/x @@ -1 +9 @@]} {5 []}]",
+		"binary": "100644 false [{2 [hidden] 0}]", "edited": "100644 false [{2 [++ b/x @@ -1 +9 @@] 1} {5 [] 1}]",
 		"gone": "000000 false []", "mode": "100755 false []", "moved": "000000 false []",
-		"new": "100644 true [{1 [a b]}]", "renamed": "100644 true [{9 [NINE]}]",
+		"new": "100644 true [{1 [a b] 0}]", "renamed": "100644 true [{9 [NINE] 0}]",
 	}, got)
 	same(t, changes[:2], wt.Must(w.Changes(ctx, w.BaseTree, wt.Must(w.BaseWith(ctx, changes[:2])))))
 

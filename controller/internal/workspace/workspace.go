@@ -117,6 +117,16 @@ func (w *Workspace) Files(ctx context.Context) ([]string, error) {
 	return w.git.fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
 
+// IgnoredBy names the rule that keeps an untracked file out, as FILE:LINE: PATTERN. It is empty when there is none, or git cannot tell.
+func (w *Workspace) IgnoredBy(ctx context.Context, file string) string {
+	// The command takes no other setting for its paths, and ./ keeps a name from being taken for one.
+	out, _ := w.git.with("GIT_LITERAL_PATHSPECS=0").feed(ctx, "./"+file+"\x00", "check-ignore", "--verbose", "-z", "--stdin")
+	if rule := strings.Split(out, "\x00"); len(rule) > 3 && !strings.HasPrefix(rule[2], "!") {
+		return rule[0] + ":" + rule[1] + ": " + rule[2]
+	}
+	return ""
+}
+
 // NewFiles lists untracked files that are not ignored. A nested repository is one entry that ends in a slash.
 func (w *Workspace) NewFiles(ctx context.Context) ([]string, error) {
 	return w.git.fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")

@@ -114,5 +114,5 @@ type SetupStep struct {
 	With map[string]string `json:"with,omitempty"`
 }
 
-// ToolsFolder, in the workspace, holds the tools that are fetched at a pinned version.
+// ToolsFolder is where the workspace holds the tools that are fetched at a pinned version.
 const ToolsFolder = ".factory-tools"

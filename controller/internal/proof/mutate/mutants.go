@@ -28,7 +28,7 @@ func opposite(operator string) string {
 }
 
 var (
-	operator = lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|not in|[-+]=|[-+*%]|//?) |\b(min|max)\(|\breturn ([tT]rue|[fF]alse)\b`)
+	operator = lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|not in|[-+]=|[-+*%]|//?) |\b(min|max)\(|\breturn (?i:true|false)\b`)
 	// A mutant of a loop's control may never end, and one of a size hint changes nothing.
 	spared    = lazy.Regexp(`^\s*(for|while|loop|\} while)\b|[-+]= 1\b|\b(make|with_capacity|reserve|Grow)\(`)
 	effect    = lazy.Regexp(`^\s*(await )?[\w.\[\]]+\(.*\)[?;]*\s*$|^\s*\w+[.\[][^=]* [-+]?= .*[^{(\[,\s]\s*$|^\s*(del|delete) `)

@@ -1,0 +1,161 @@
+package checks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/excerpt"
+	"gh-factory/controller/internal/patches"
+	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/runtime/redact"
+	"gh-factory/runtime/toolbox"
+)
+
+const (
+	maxTesterFile = 1 << 20
+	// maxTesterDiff is what the reviewer and the repair are shown of the tester's tests.
+	maxTesterDiff = 6 << 10
+)
+
+// ReadTesterFile takes a file that the tester hands in from the workspace. With code, it could break the change and blame it.
+func (c *Checker) ReadTesterFile(file string) ([]byte, error) {
+	if file = c.Workspace.Relative(file); !proof.HoldsTests(file, c.run.Settings.Proof.TestFiles) {
+		return nil, fmt.Errorf("%s is not a test file by its name: put the test where this repository keeps its own", file)
+	}
+	root, err := os.OpenRoot(c.Workspace.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if info, err := root.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxTesterFile {
+		return nil, fmt.Errorf("%s is not a file of at most 1 MiB: create it first", file)
+	}
+	return root.ReadFile(file)
+}
+
+func testerDir(change *record.Attempt) string { return patches.Dir(change) + "/tester" }
+
+// KeepTests copies the files that the tester handed in to the run's folder, and returns their names as git lists them.
+func (c *Checker) KeepTests(change *record.Attempt, files []string) (kept []string, _ error) {
+	for _, file := range files {
+		content, err := c.ReadTesterFile(file)
+		if file = c.Workspace.Relative(file); err == nil {
+			name := path.Join(testerDir(change), "files", file)
+			c.testerFiles[name], err = content, c.log.WriteText(name, string(content))
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept = append(kept, file)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(kept))), nil
+}
+
+// Discard removes all that the tester left in the workspace.
+func (c *Checker) Discard(ctx context.Context, change *record.Attempt) error {
+	if !c.Soiled {
+		return nil
+	}
+	if c.Soiled = false; len(c.submoduleEdits()) > 0 {
+		c.installed.manifests = "" // The next install puts them back.
+	}
+	return c.clearForChecks(ctx, change.Tree)
+}
+
+// RunTesterFiles runs the change with the files that the tester wrote for the attempt from. A failure counts if it happens twice.
+func (c *Checker) RunTesterFiles(ctx context.Context, change, from *record.Attempt, files []string) (*record.TesterRun, error) {
+	c.spare(change.Checks.Spared)
+	before, after, err := c.beforeAndAfter(change.Checks)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := c.withTesterFiles(ctx, change, from, files)
+	if err != nil || tree == "" || tree == change.Tree {
+		return &record.TesterRun{Files: files, Tree: tree, Result: record.TesterNotRun}, err
+	}
+	run, plan := &record.TesterRun{Files: files, Tree: tree}, proof.PlanFor(files, after, c.linters())
+	for _, name := range []string{"run", "run-again"} {
+		results, err := c.trial(testerDir(change), before, after)(ctx, proof.Experiment{Name: fmt.Sprint(from.Number, "-", name), Tree: tree, Plan: plan})
+		if err != nil {
+			return nil, err
+		}
+		earlier := run.Failures
+		if c.judgeTester(run, after, results); earlier != nil && !slices.Equal(earlier, run.Failures) {
+			run.Result, run.Failures, run.Output = record.TesterFlaky, nil, ""
+		}
+		if run.Result != record.TesterFailed {
+			break
+		}
+	}
+	return run, c.clearForChecks(ctx, change.Tree)
+}
+
+// withTesterFiles is empty when a resumed run no longer has them as they were written.
+func (c *Checker) withTesterFiles(ctx context.Context, change, from *record.Attempt, files []string) (string, error) {
+	w := c.Workspace
+	changes, err := w.Changes(ctx, w.BaseTree, change.Tree)
+	for _, file := range files {
+		name := path.Join(testerDir(from), "files", file)
+		content, exact := c.testerFiles[name]
+		if !exact {
+			var readErr error
+			if content, readErr = fs.ReadFile(os.DirFS(c.run.Dir), name); readErr != nil || bytes.Contains(content, []byte(redact.Marker)) {
+				return "", err
+			}
+		}
+		blob, storeErr := w.Store(ctx, string(content))
+		changes, err = append(changes, workspace.Change{Path: file, Mode: "100644", Blob: blob}), errors.Join(err, storeErr)
+	}
+	if err != nil {
+		return "", fmt.Errorf("take the tester's files: %w", err)
+	}
+	return w.BaseWith(ctx, changes)
+}
+
+// judgeTester compares the results with those of the change alone.
+func (c *Checker) judgeTester(run *record.TesterRun, alone []proof.Result, results map[int]proof.Result) {
+	run.Result, run.Failures, run.Output = record.TesterNotRun, nil, ""
+	var outputs []string
+	for i, without := range alone {
+		result, ran := results[i]
+		suspects := proof.Suspects(without, result, nil)
+		failed := suspects.Where(func(test testrun.Test) bool { return test.Outcome == testrun.Failed })
+		switch {
+		case !ran:
+		case result.TimedOut && !without.TimedOut:
+			run.Failures, run.TimedOut = append(run.Failures, result.Command+" (timed out)"), true
+			outputs = append(outputs, "It did not end in time. It had printed:\n"+result.Output)
+		case len(failed) > 0 && !result.Unbuilt:
+			for _, test := range failed {
+				run.Failures = append(run.Failures, test.String())
+			}
+			outputs = append(outputs, excerpt.Failures(c.ReadLog(result.Check), failed))
+		case len(suspects) > 0 || result.Unbuilt || len(without.Tests) > 0 && len(result.Tests) == 0:
+			run.Result = record.TesterBroken
+		case !result.Passed && without.Passed:
+			run.Failures, outputs = append(run.Failures, result.Command), append(outputs, result.Output)
+		case run.Result == record.TesterNotRun && (len(result.Tests) == 0 && result.Passed || ranNew(result.Tests, without.Tests)):
+			run.Result = record.TesterPassed
+		}
+	}
+	if len(run.Failures) > 0 {
+		run.Result, run.Output = record.TesterFailed, toolbox.Clip(strings.Join(outputs, "\n\n"), maxTesterDiff)
+		run.Failures = run.Failures[:min(len(run.Failures), patches.MaxListed)]
+	}
+}
+
+func ranNew(tests, earlier testrun.Results) bool {
+	return slices.ContainsFunc(tests, func(test testrun.Test) bool {
+		return test.Outcome == testrun.Passed && earlier.Find(test.ID).Outcome == ""
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"syscall"
 )
 
 // The Landlock ABI versions from which the kernel can restrict each thing.
@@ -60,6 +61,9 @@ func unavailable(failures map[Mode]error) error {
 	}
 	var explained []error
 	for _, mode := range slices.Sorted(maps.Keys(failures)) {
+		if err := failures[mode]; errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+			return err // A full disk is no fault of the mode.
+		}
 		explained = append(explained, fmt.Errorf("sandbox mode %s is unavailable: %w; %s", mode, failures[mode], fixes[mode]))
 	}
 	return errors.Join(explained...)

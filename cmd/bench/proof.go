@@ -18,7 +18,7 @@ const (
 )
 
 const (
-	codeFormat = "package p\n\nfunc Count(items int) int { return (items + %d) / 10 }\n"
+	codeFormat = "package p\n\nfunc Count(items int) int {\n\treturn %s / 10\n}\n"
 	testFormat = "package p\n\nimport \"testing\"\n\nfunc TestCount(t *testing.T) {\n\tif Count(%d) != %d {\n\t\tt.Fail()\n\t}\n}\n"
 )
 
@@ -26,7 +26,7 @@ const (
 func measureProof(ctx context.Context, r *rig) error {
 	files := map[string]string{"repo/go.mod": "module bench\n\ngo 1.21\n", "home/.config/gh-factory/config.yaml": "{}\n"}
 	for i := range packages {
-		files[fmt.Sprintf("repo/p%d/p.go", i)], files[fmt.Sprintf("repo/p%d/p_test.go", i)] = fmt.Sprintf(codeFormat, 0), fmt.Sprintf(testFormat, 20, 2)
+		files[fmt.Sprintf("repo/p%d/p.go", i)], files[fmt.Sprintf("repo/p%d/p_test.go", i)] = fmt.Sprintf(codeFormat, "items"), fmt.Sprintf(testFormat, 20, 2)
 	}
 	if err := r.commit(ctx, files); err != nil {
 		return err
@@ -34,9 +34,8 @@ func measureProof(ctx context.Context, r *rig) error {
 	var proofs, checks []time.Duration
 	for round := range r.rounds + 1 {
 		// Each round's files are new to the compiler's cache.
-		mark := fmt.Sprintf("\nconst round%%s = %d\n", round)
 		err := r.commit(ctx, map[string]string{
-			"repo/p0/p.go": fmt.Sprintf(codeFormat, 9) + fmt.Sprintf(mark, "OfCode"), "repo/p0/p_test.go": fmt.Sprintf(testFormat, 25, 3) + fmt.Sprintf(mark, "OfTest"),
+			"repo/p0/p.go": fmt.Sprintf(codeFormat, fmt.Sprintf("(items + 9 /* round %d */)", round)), "repo/p0/p_test.go": fmt.Sprintf(testFormat, 25, 3) + fmt.Sprintf("\nconst round = %d\n", round),
 		})
 		if err != nil {
 			return err

@@ -55,7 +55,7 @@ func largeShop() map[string]string {
 	return map[string]string{
 		"repo/shop.sh": code.String(), "repo/tests/shop.sh": ". ./shop.sh\n" + tests.String(),
 		"repo/lint.sh": `seq -f 'README.md:%g:1: error: this line breaks a rule that the project has never kept' 400; exit 1`,
-		"task.yaml":    "repository: {commands: {verify: [sh lint.sh, sh -e tests/shop.sh]}}\n",
+		"task.yaml":    "repository: {commands: {verify: [sh lint.sh, 'cat tests/* | sh -e']}}\n",
 	}
 }
 

@@ -21,7 +21,7 @@ type sources struct{ build, admit, chosen, parts string }
 var fieldSources = map[reflect.Type]sources{
 	reflect.TypeFor[record.Run](): {
 		build: "State Stage Reason Next NextStep Hold UpdatedAt Seconds Tree Sandbox Baseline Risk Verification Attempts Findings Invocations Usage Warnings Polish ModelsFrom",
-		admit: `Format ID Dir CreatedAt Task Repository MirrorOf Base BaseSHA Runtime Script ModelProfile OwnProvider Caps Commands
+		admit: `Format ID Dir CreatedAt Task Repository MirrorOf Base BaseSHA Runtime Script RouteFlag ModelProfile OwnProvider Caps Commands
 			Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied`,
 		chosen: "Route Implied", parts: "Settings",
 	},

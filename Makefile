@@ -46,13 +46,14 @@ install: build
 	@echo "Installed $(VERSION) in $(EXTENSION_DIR). Check it with: gh factory doctor"
 	@command -v gh >/dev/null || echo 'gh is not on PATH: install it, or run bin/gh-factory, which works alone.' >&2
 
+# The linter's cache names files by their full path, so one shared with another checkout reports that checkout's findings.
 lint:
 	@command -v golangci-lint >/dev/null || { \
 		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
 	GOOS=linux go vet ./...
 	GOOS=linux go vet -tags faults ./controller/... ./cmd/gh-factory
 	GOOS=darwin go vet ./...
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run ./...
 
 # Writes the commands' page from their help, and real output into the tutorial and the README.
 docs: github-descriptions

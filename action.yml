@@ -4,7 +4,7 @@ branding: {icon: git-pull-request, color: purple}
 
 inputs:
   phase:
-    description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request.
+    description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request. warm saves the cache that the others start from.
     default: all
   runtime:
     description: copilot, acp, or fake, a rehearsal in which no model runs.
@@ -125,7 +125,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" sandbox
     - id: copilot
       name: Install the Copilot CLI
-      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'verify' && inputs.runtime != 'fake' && inputs.runtime != ''
+      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'verify' && inputs.phase != 'warm' && inputs.runtime != 'fake' && inputs.runtime != ''
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" copilot
 
@@ -141,6 +141,14 @@ runs:
       with:
         name: gh-factory-${{ inputs.run-id }}-build
         path: ${{ runner.temp }}/gh-factory/uploads/build
+
+    # A job with a model or a change only restores. warm only saves, so its cache never outgrows one commit's needs.
+    - if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'warm'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/gh-factory/data/cache/????????????????
+        key: gh-factory-base-${{ runner.os }}-${{ runner.arch }}-
+        restore-keys: gh-factory-base-${{ runner.os }}-${{ runner.arch }}-
 
     - id: run
       name: Run gh-factory
@@ -175,6 +183,12 @@ runs:
         INPUT_BUILD_DIGEST: ${{ inputs.build-digest }}
       # With exec, the runner's signals reach gh-factory, which then saves the run.
       run: exec "$RUNNER_TEMP/gh-factory-tools/gh-factory" action
+
+    - if: inputs.phase == 'warm' && steps.run.outputs.state == 'done'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/gh-factory/data/cache/????????????????
+        key: gh-factory-base-${{ runner.os }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     - if: always() && steps.run.outputs.artifact != ''
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

@@ -44,6 +44,9 @@ func Main(ctx context.Context, args, environ []string, stdout io.Writer) int {
 	if err == nil && j.inputs.job.Phase == controller.PhaseVerify {
 		return j.verify(ctx)
 	}
+	if err == nil && j.inputs.job.Phase == controller.PhaseWarm {
+		return j.warm(ctx)
+	}
 	var run *record.Run
 	if err == nil {
 		run, err = j.work(ctx)

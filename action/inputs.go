@@ -59,8 +59,8 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 		Repo: in.request.Repo,
 		With: controller.Resumption{Runtime: in.request.Runtime, ModelProfile: in.request.ModelProfile, Script: in.request.Script, Budget: in.request.Budget},
 	}
-	if !slices.Contains([]controller.Phase{controller.PhaseAll, controller.PhaseAdmit, controller.PhaseBuild, controller.PhasePublish, controller.PhaseVerify}, in.job.Phase) {
-		problems = append(problems, fmt.Errorf("the input phase is %q: give admit, build, publish, all or verify", input("phase")))
+	if !slices.Contains([]controller.Phase{controller.PhaseAll, controller.PhaseAdmit, controller.PhaseBuild, controller.PhasePublish, controller.PhaseVerify, controller.PhaseWarm}, in.job.Phase) {
+		problems = append(problems, fmt.Errorf("the input phase is %q: give admit, build, publish, all or verify, or else warm", input("phase")))
 	}
 	yes := func(name string) bool {
 		value := strings.ToLower(input(name))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/workspace"
@@ -31,6 +32,8 @@ type CleanOptions struct {
 type Cleaned struct {
 	Removed []string `json:"removed"`
 	Kept    []string `json:"kept"`
+	// CacheBytes is the size of the caches that are left.
+	CacheBytes uint64 `json:"cache_bytes"`
 }
 
 // Clean frees disk space. It never touches a run that is going.
@@ -65,6 +68,7 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 	if options.Caches {
 		err = errors.Join(err, cleaner.cleanCaches())
 	}
+	cleaner.CacheBytes = caches.SizeOf(c.machine.CachesDir())
 	return cleaner.Cleaned, err
 }
 

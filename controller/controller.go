@@ -134,6 +134,11 @@ func (c *Controller) Cancel(ctx context.Context, ref string) (*record.Run, error
 	return c.engine.Cancel(ctx, ref)
 }
 
+// Warm runs the base's commands, which fills the cache that later runs start from.
+func (c *Controller) Warm(ctx context.Context, w Warming) (Warmed, error) {
+	return verify.Warm(ctx, c.engine, w)
+}
+
 // Verify measures a claim, with no model. It changes no run, and nothing on GitHub.
 func (c *Controller) Verify(ctx context.Context, claim Claim) (Verified, error) {
 	return verify.Verify(ctx, c.engine, claim)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/doctor"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/naming"
 	"gh-factory/controller/internal/preflight"
@@ -53,6 +54,8 @@ type Initialized struct {
 	LabelCreated bool     `json:"label_created"`
 	Steps        []string `json:"steps"`
 	Warnings     []string `json:"warnings"`
+	// AllowHosts are those that install is known to need, for sandbox.allow_hosts.
+	AllowHosts []string `json:"allow_hosts,omitempty"`
 }
 
 // The two ways in which a workflow signs in to Copilot.
@@ -94,7 +97,8 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	// The defaults do: the repository's own config may be what is being replaced.
 	online := c.machine.Unresolved()
 	if err = online.Configure(ctx, ""); err == nil {
-		online.Clone = t.Clone
+		online.Clone, online.BaseSHA = t.Clone, t.BaseSHA
+		done.AllowHosts = doctor.Hosts(ctx, online)
 		err = online.ConnectByRemote(ctx)
 	}
 	if err == nil {

@@ -49,6 +49,8 @@ type (
 	Trigger        = trigger.Trigger
 	Upload         = uploads.Upload
 	Verified       = verify.Verified
+	Warmed         = verify.Warmed
+	Warming        = verify.Warming
 )
 
 // The values of Command, Health and Phase, and the words of a Delivery.
@@ -68,6 +70,7 @@ const (
 	PhaseBuild      = uploads.PhaseBuild
 	PhasePublish    = uploads.PhasePublish
 	PhaseVerify     = uploads.PhaseVerify
+	PhaseWarm       = uploads.PhaseWarm
 	LabelEvent      = trigger.LabelEvent
 	CommentEvent    = trigger.CommentEvent
 	FirstAttempt    = trigger.FirstAttempt

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"gh-factory/controller"
@@ -16,6 +17,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		Use:   "clean [RUN...]",
 		Short: "Free disk space",
 		Long: `Remove the workspaces of runs that are not going. Nothing is lost: resume rebuilds one.
+It also says how large the caches are.
 
 --records also removes the runs, with their patches. One that is neither done nor
 failed, or that a project still needs, is removed only when you name it.`,
@@ -57,6 +59,9 @@ func (a *app) clean(ctx context.Context, options controller.CleanOptions) error 
 	}
 	if err == nil && len(cleaned.Removed) == 0 {
 		fmt.Fprintln(a.stderr, "There is nothing to remove.")
+	}
+	if cleaned.CacheBytes > 0 && !options.Caches {
+		fmt.Fprintf(a.stderr, "The caches take %s. With --caches, they are removed too.\n", humanize.IBytes(cleaned.CacheBytes))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"gh-factory/controller"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/allowlist"
 )
 
 func (a *app) initCommand(builtFrom string) *cobra.Command {
@@ -61,6 +62,10 @@ func (a *app) init(ctx context.Context, options controller.InitOptions) error {
 	fmt.Fprintln(a.stdout, "\nLeft to do:")
 	for i, step := range done.Steps {
 		fmt.Fprintf(a.stdout, "%d. %s\n", i+1, step)
+	}
+	if done.AllowHosts != nil {
+		fmt.Fprintf(a.stdout, "\nInstall may reach any host. To allow only these, put them in the workflow's FACTORY_SETTINGS:\n%s\n%s warm --find-hosts runs install to find any others.\n",
+			allowlist.Lines(done.AllowHosts), a.program)
 	}
 	return nil
 }

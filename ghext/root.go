@@ -136,7 +136,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 		a.runCommand(), a.listCommand(), a.viewCommand(), a.diffCommand(), a.applyCommand(), a.resumeCommand(),
 		a.publishCommand(), a.reviseCommand(), a.verifyCommand(), a.initCommand(build.ActionRef),
 		a.statusCommand(), a.dashboardCommand(),
-		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
+		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.warmCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
 		a.projectCommand(), a.startCommand(), a.serviceCommand(), a.completionCommand(),
 		a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand(),
 	)

@@ -105,7 +105,7 @@ func warmGoCache(ts *testscript.TestScript, _ []string) {
 	config := filepath.Join(probe, "config.yaml")
 	ts.Check(appendFile(config, "repository: {commands: {install: [], setup: [], build: [], verify: []}}\n"))
 	ts.Check(ts.Exec("gh-factory", "run", "--runtime", "fake", "--title", "Probe", "--description", "Name the cache.", "--config", config, "--data-dir", probe))
-	caches, err := os.ReadDir(filepath.Join(probe, "cache"))
+	caches, err := os.ReadDir(filepath.Join(probe, "cache", "repositories"))
 	if err != nil || len(caches) != 1 {
 		ts.Fatalf("want one cache, found %v: %v", caches, err)
 	}

@@ -5,6 +5,8 @@ package config
 import (
 	"cmp"
 	"slices"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Config is the effective configuration.
@@ -46,6 +48,8 @@ type Repository struct {
 	Commands Commands `yaml:"commands" json:"commands"`
 	// Instructions lets the base commit's instruction files reach the roles.
 	Instructions bool `yaml:"instructions" json:"instructions"`
+	// HiddenPaths are patterns of files that no model may read. Every layer adds to them.
+	HiddenPaths []string `yaml:"hidden_paths" json:"hidden_paths,omitempty"`
 }
 
 // Commands are bash scripts. A nil list is to be detected; an empty one means none.
@@ -177,6 +181,34 @@ type Sandbox struct {
 	Copy         []string `yaml:"copy" json:"copy"`
 	InstallEnv   []string `yaml:"install_env" json:"install_env"`
 	InstallFiles []string `yaml:"install_files" json:"install_files"`
+	// AllowHosts is nil when commands with the network may reach any host.
+	AllowHosts []string `yaml:"allow_hosts,omitempty" json:"allow_hosts"`
+	Limits     Limits   `yaml:"limits" json:"limits"`
+	// History is all, or HistoryBase.
+	History string `yaml:"history" json:"history"`
+	// CacheLimit is for all repositories together.
+	CacheLimit Size `yaml:"cache_limit" json:"cache_limit"`
+	// UserCaches lets a cache start from the user's own.
+	UserCaches bool `yaml:"user_caches" json:"user_caches"`
+}
+
+// HistoryBase is the value of sandbox.history under which git shows commands only the base's history.
+const HistoryBase = "base"
+
+// Limits bound one command. One that is not set only keeps the machine alive.
+type Limits struct {
+	Memory    Size `yaml:"memory,omitempty" json:"memory"`
+	Processes int  `yaml:"processes,omitempty" json:"processes"`
+	Disk      Size `yaml:"disk,omitempty" json:"disk"`
+}
+
+// Size is a number of bytes as the user wrote it, such as 4GiB.
+type Size string
+
+// Bytes is 0 for a size that is not set.
+func (s Size) Bytes() uint64 {
+	bytes, _ := humanize.ParseBytes(string(s))
+	return bytes
 }
 
 // Routes are the values of the setting route.

@@ -106,7 +106,10 @@ func TestEverySectionReachesItsField(t *testing.T) {
 		Operator{
 			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
 			ACP{[]string{"--stream=off"}},
-			Sandbox{"landlock", true, []string{"/opt"}, []string{"5432", "localhost:6379"}, []string{".env"}, []string{"NPM_TOKEN"}, []string{"~/.npmrc"}},
+			Sandbox{
+				"landlock", true, []string{"/opt"}, []string{"5432", "localhost:6379"}, []string{".env"}, []string{"NPM_TOKEN"}, []string{"~/.npmrc"},
+				nil, Limits{}, "all", "10GiB", true,
+			},
 			Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
 			Prices{"mine": {2, 2, 3}},
 			[]string{"TZ"},

@@ -74,7 +74,7 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 			return
 		case !slices.Contains(known, e.key.Value):
 			m.unknown(l, section, e.key)
-		case l.repository && operatorOnly(name):
+		case l.repository && operatorOnly(name) && !onlyNarrows(name, e.value):
 			m.fail("%s: a repository cannot set %s: move it to your own config.yaml or a --config file", l.at(e.key), name)
 		case leaf >= 0:
 			m.set(l, m.keys[leaf], e)
@@ -82,6 +82,12 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 			m.section(l, name, e.value)
 		}
 	}
+}
+
+// onlyNarrows tells the one setting of the sandbox that a repository may make.
+func onlyNarrows(name string, value *yaml.Node) bool {
+	entries := value.Content
+	return name == "sandbox" && value.Kind == yaml.MappingNode && len(entries) == 2 && entries[0].Value == "history" && strings.EqualFold(entries[1].Value, HistoryBase)
 }
 
 func (m *merger) unknown(l layer, section string, name *yaml.Node) {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
+	"gh-factory/runtime/allowlist"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -160,6 +162,51 @@ func service(node *yaml.Node) (string, error) {
 		return "", mustBe("a port from 1 to 65535 on this machine, such as 5432 or localhost:5432", node)
 	}
 	return node.Value, nil
+}
+
+// host does not repeat a wrong value, which may be an address with a password.
+func host(node *yaml.Node) (string, error) {
+	if _, err := allowlist.Parse(node.Value); err != nil || isNull(node) {
+		return "", fmt.Errorf("must be %w", allowlist.ErrForm)
+	}
+	return strings.TrimSpace(node.Value), nil
+}
+
+// sizeFrom refuses a comma, which some read as a decimal point and the library drops.
+func sizeFrom(least Size) parser[Size] {
+	return func(node *yaml.Node) (Size, error) {
+		size := Size(strings.TrimSpace(node.Value))
+		if size.Bytes() < least.Bytes() || size.Bytes() > math.MaxInt64 || strings.Contains(node.Value, ",") {
+			return "", mustBe(fmt.Sprintf("a size of at least %s with its unit, such as 4GiB, 1.5GB or 512MiB", least), node)
+		}
+		return size, nil
+	}
+}
+
+// processes leaves room for the sandbox's own threads, and stays within what Linux can count.
+func processes(node *yaml.Node) (int, error) {
+	number, err := count[int](node)
+	if err != nil || number < 32 || number > 1<<22 {
+		return 0, mustBe("a whole number from 32 to 4194304, such as 1024", node)
+	}
+	return number, nil
+}
+
+func hiddenPath(node *yaml.Node) (string, error) {
+	pattern := strings.TrimSpace(node.Value)
+	inside := strings.TrimPrefix(pattern, "/")
+	if isNull(node) || !filepath.IsLocal(inside) || filepath.Clean(inside) == "." || strings.ContainsAny(pattern[:1], "!~") || strings.Contains(pattern, `\`) || !doublestar.ValidatePattern(pattern) {
+		return "", mustBe(`a path or a pattern inside the repository, with forward slashes and no "!", such as secrets/ or "*.pem"`, node)
+	}
+	return pattern, nil
+}
+
+// addedTo keeps what earlier layers have listed.
+func addedTo(earlier *[]string, parse parser[[]string]) parser[[]string] {
+	return func(node *yaml.Node) ([]string, error) {
+		more, err := parse(node)
+		return slices.Concat(*earlier, slices.DeleteFunc(more, func(value string) bool { return slices.Contains(*earlier, value) })), err
+	}
 }
 
 func localPath(node *yaml.Node) (string, error) {

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -29,6 +31,9 @@ type Command struct {
 	Tethered bool
 	// Timeout of zero leaves the deadline to the context.
 	Timeout time.Duration
+	// Attributes are the system's own settings for the child. They may be nil, as may OnStart.
+	Attributes *syscall.SysProcAttr
+	OnStart    func(pid int)
 }
 
 // Result is how a child ended.
@@ -66,12 +71,16 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	cmd := exec.CommandContext(limited, c.Path, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Stdin, c.Stdout, c.Stderr, c.ExtraFiles
-	cmd.WaitDelay = pipeGrace
+	cmd.WaitDelay, cmd.SysProcAttr = pipeGrace, cmp.Or(c.Attributes, &syscall.SysProcAttr{})
 	endGroup := isolate(cmd)
 
 	started := time.Now()
-	err := cmd.Run()
-	if cmd.Process != nil {
+	err := cmd.Start()
+	if err == nil {
+		if c.OnStart != nil {
+			c.OnStart(cmd.Process.Pid)
+		}
+		err = cmd.Wait()
 		endGroup()
 	}
 	if ctx.Err() != nil {

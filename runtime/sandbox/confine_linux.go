@@ -14,6 +14,7 @@ func confineAndExec(j job) error {
 	if j.Method.LandlockABI < abiRename {
 		return errors.New("the kernel's Landlock is missing, turned off or too old")
 	}
+	yieldFirst(j, j.Method.OwnRoot || j.isolated())
 	if j.isolated() {
 		if err := raiseLoopback(); err != nil {
 			return fmt.Errorf("bring up the loopback interface: %w", err)
@@ -21,6 +22,9 @@ func confineAndExec(j job) error {
 		if err := sendListeners(j.Ports); err != nil {
 			return err
 		}
+	}
+	if err := j.Setup.apply(); err != nil {
+		return err
 	}
 	if j.Method.OwnRoot {
 		if err := enterOwnRoot(j); err != nil {

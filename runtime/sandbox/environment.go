@@ -32,22 +32,25 @@ func networkVariables() []string {
 	return slices.Concat(known().NetworkVariables, strings.Fields("HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"))
 }
 
+// places are a command's folders, as it sees them.
+type places struct{ home, temp, cache string }
+
 // expand fills in an ecosystem's text. Any variable but these three stands for own.
-func (s *Sandbox) expand(text, home, temp, own string) string {
+func (at places) expand(text, own string) string {
 	return os.Expand(text, func(name string) string {
-		return cmp.Or(map[string]string{"HOME": home, "TMPDIR": temp, "CACHE": s.options.Cache}[name], own)
+		return cmp.Or(map[string]string{"HOME": at.home, "TMPDIR": at.temp, "CACHE": at.cache}[name], own)
 	})
 }
 
 // environment returns a command's whole environment, and the names of the
 // variables from which a credential was removed.
-func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld []string) {
+func (s *Sandbox) environment(c Command, at places) (variables map[string]string, withheld []string) {
 	o, install := s.options, c.Install
 	named := o.Passthrough
 	if install {
 		named = slices.Concat(named, o.InstallEnv)
 	}
-	variables := map[string]string{}
+	variables = map[string]string{}
 	plain, network := plainVariables(), networkVariables()
 	for name, value := range s.host.variables {
 		switch {
@@ -61,11 +64,11 @@ func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld [
 		}
 	}
 	for name, folder := range known().Caches {
-		variables[name] = filepath.Join(o.Cache, folder)
+		variables[name] = filepath.Join(at.cache, folder)
 	}
 	if install {
 		for _, tool := range s.privateToolHomes() {
-			variables[tool.Variable] = filepath.Join(home, tool.Folder)
+			variables[tool.Variable] = filepath.Join(at.home, tool.Folder)
 		}
 	}
 	maps.Copy(variables, map[string]string{
@@ -73,30 +76,26 @@ func (s *Sandbox) environment(c Command, home, temp string) (environ, withheld [
 		"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_NOSYSTEM": "1",
 	})
 	for name, text := range known().Set {
-		variables[name] = strings.TrimSpace(s.expand(text, home, temp, variables[name]))
+		variables[name] = strings.TrimSpace(at.expand(text, variables[name]))
 	}
 	for _, name := range named {
 		if value, found := s.host.variables[name]; found {
 			variables[name] = value
 		}
 	}
-	searchPath := slices.Concat(under(o.Workspace, known().WorkspacePrograms), s.searchPath, under(o.Cache, known().CachePrograms))
+	searchPath := slices.Concat(under(o.Workspace, known().WorkspacePrograms), s.searchPath, under(at.cache, known().CachePrograms))
 	if c.Kit != "" {
 		searchPath = slices.Insert(searchPath, 0, filepath.Join(c.Kit, "bin"))
 	}
 	for name, words := range c.Options {
 		variables[name] = strings.TrimSpace(variables[name] + " " + words)
 	}
-	maps.Copy(variables, map[string]string{"HOME": home, "TMPDIR": temp, "PWD": o.Workspace, "PATH": strings.Join(searchPath, ":")})
+	maps.Copy(variables, map[string]string{"HOME": at.home, "TMPDIR": at.temp, "PWD": o.Workspace, "PATH": strings.Join(searchPath, ":")})
 	if s.method.Mode == ModeSeatbelt {
-		adaptToSeatbelt(variables, o.Cache, install || o.Network)
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		environ = append(environ, name+"="+variables[name])
+		adaptToSeatbelt(variables, at.cache, install || o.Network)
 	}
 	slices.Sort(withheld)
-	return environ, withheld
+	return variables, withheld
 }
 
 // withoutCredentials removes user:password@ from each address in a list. A

@@ -65,7 +65,7 @@ func eachMethod(t *testing.T, test func(*testing.T, *fixture)) {
 func withoutNamespaces(t *testing.T) *fixture {
 	requireMode(t, ModeLandlock)
 	f := newFixture(t, ModeLandlock)
-	f.weaken = func(m *method) { m.OwnNetwork, m.OwnRoot = false, false }
+	f.weaken = func(m *method) { m.OwnNetwork, m.OwnRoot, m.Overlay = false, false, false }
 	return f
 }
 
@@ -111,22 +111,32 @@ func (f *fixture) open() shell {
 	if f.weaken != nil {
 		f.weaken(&s.method)
 	}
-	return shell{s, f.t, false}
+	return shell{s, f.t, Command{}}
 }
 
 // shell runs scripts in a sandbox and checks how they end.
 type shell struct {
 	*Sandbox
-	t         *testing.T
-	asInstall bool
+	t *testing.T
+	// command is what each script starts from.
+	command Command
 }
 
-func (s shell) install() shell { return shell{s.Sandbox, s.t, true} }
+func (s shell) install() shell {
+	s.command.Install = true
+	return s
+}
+
+func (s shell) on(layer *Layer) shell {
+	s.command.Layer = layer
+	return s
+}
 
 func (s shell) run(script string) (process.Result, string) {
 	s.t.Helper()
 	var output strings.Builder
-	result, err := s.Run(s.t.Context(), Command{Script: script, Install: s.asInstall, Timeout: 3 * time.Minute, Output: &output})
+	s.command.Script, s.command.Timeout, s.command.Output = script, 3*time.Minute, &output
+	result, err := s.Run(s.t.Context(), s.command)
 	check(s.t, err)
 	return result, output.String()
 }

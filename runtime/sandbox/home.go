@@ -58,7 +58,7 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 		}
 	}
 	for name, text := range known().HomeFiles {
-		err = errors.Join(err, writePrivate(filepath.Join(p.home, name), []byte(s.expand(text, p.home, p.temp, ""))))
+		err = errors.Join(err, writePrivate(filepath.Join(p.home, name), []byte(places{p.home, p.temp, s.options.Cache}.expand(text, ""))))
 	}
 	return p, errors.Join(err, writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n")))
 }
@@ -104,28 +104,20 @@ func (s *Sandbox) privateToolHomes() []descriptor.ToolHome {
 
 // placeInstallFiles fills a new private home for one install command. It links
 // the files, so that a killed controller leaves no copy of a credential.
-func (s *Sandbox) placeInstallFiles(home string) error {
+func (s *Sandbox) placeInstallFiles(at places) error {
 	for _, file := range s.options.InstallFiles {
 		if !beneath(file, s.host.home) {
 			continue
 		}
-		link := filepath.Join(home, file[len(s.host.home):])
+		link := filepath.Join(at.home, file[len(s.host.home):])
 		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.RemoveAll(link), os.Symlink(file, link)); err != nil {
 			return fmt.Errorf("sandbox.install_files: %w", err)
 		}
 	}
-	// Commands write to the cache, so its links must not be followed out of it.
-	cache, err := os.OpenRoot(s.options.Cache)
-	if err != nil {
-		return fmt.Errorf("open the sandbox's cache: %w", err)
-	}
-	defer cache.Close()
 	for _, tool := range s.privateToolHomes() {
 		for _, name := range tool.Stores {
-			store := filepath.Join(known().Caches[tool.Variable], name)
-			err := errors.Join(cache.MkdirAll(store, 0o700),
-				os.Symlink(filepath.Join(s.options.Cache, store), filepath.Join(home, tool.Folder, name)))
-			if err != nil {
+			store := filepath.Join(at.cache, known().Caches[tool.Variable], name)
+			if err := errors.Join(s.makeInCache(store), os.Symlink(store, filepath.Join(at.home, tool.Folder, name))); err != nil {
 				return fmt.Errorf("link the store in ~/%s to the cache: %w", tool.Folder, err)
 			}
 		}

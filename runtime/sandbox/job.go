@@ -1,8 +1,13 @@
 package sandbox
 
 import (
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"gh-factory/runtime/allowlist"
 )
 
 // job is all that the supervisor needs to run one command. It travels on the
@@ -17,38 +22,85 @@ type job struct {
 	Temp    string
 	Network bool
 	Ports   []uint16
+	Limits  Limits
+	Setup   setup
+
+	// The rest stays with the controller.
+	services []service
+	proxy    *allowlist.Proxy
+	// written are the folders that count towards the limit on disk, the workspace first.
+	written []string
+	// withheld are the variables from which a credential was removed.
+	withheld []string
+	cleanups []func() error
+}
+
+// setup is what has to be done from outside the confinement, by the process that then enters it.
+type setup struct {
+	// Cgroups are the files through which it joins them.
+	Cgroups []string
+	Overlay *overlay
 }
 
 // isolated reports whether the command has a network namespace of its own.
 func (j job) isolated() bool { return j.Method.OwnNetwork && !j.Network }
 
-// newJob also returns the variables from which a credential was removed.
-func (s *Sandbox) newJob(c Command, private privateFolders) (j job, withheld []string) {
-	j = job{
+// newJob returns a job that has to be closed, even after an error.
+func (s *Sandbox) newJob(c Command, private privateFolders) (*job, error) {
+	j := &job{
 		Method: s.method, Policy: s.policy.clone(), Argv: []string{s.bash, "--norc", "-c", "--", c.Script},
-		Dir: s.options.Workspace, Temp: private.temp, Network: c.Install || s.options.Network,
+		Dir: s.options.Workspace, Temp: private.temp, Network: (c.Install || s.options.Network) && !c.Offline, Limits: s.options.Limits,
+		written: []string{realPath(s.options.Workspace), private.home, private.temp},
 	}
-	for _, service := range s.services {
-		j.Ports = append(j.Ports, service.port)
-	}
+	j.forward(s.services...)
 	j.Policy.grant(writable, private.home)
+	if c.GitPaths != nil {
+		for _, path := range s.options.GitPaths {
+			j.Policy.replace(hidden, path)
+		}
+		j.Policy.grant(readable, c.GitPaths...)
+	}
 	if c.Install {
 		j.Policy.grant(readable, s.options.InstallFiles...)
 	}
 	if c.Kit != "" {
 		j.Policy.grant(writable, c.Kit)
 		j.Policy.grant(readable, s.executable)
+		j.written = append(j.written, c.Kit)
 	}
 	// An earlier command may have put a link in the gitfile's place.
 	gitfile := filepath.Join(realPath(s.options.Workspace), ".git")
 	if info, err := os.Lstat(gitfile); err == nil && info.Mode().IsRegular() {
 		j.Policy.Rules[gitfile] = readable
 	}
-	temp := "/tmp"
+	at := places{home: private.home, temp: "/tmp"}
 	if s.method.Mode != ModeBubblewrap {
-		temp = private.temp
-		j.Policy.grant(writable, temp)
+		at.temp = private.temp
+		j.Policy.grant(writable, at.temp)
 	}
-	j.Environ, withheld = s.environment(c, private.home, temp)
-	return j, withheld
+	var err error
+	if at.cache, err = s.applyLayer(j, c.Layer); err == nil && c.Install {
+		err = s.placeInstallFiles(at)
+	}
+	if err != nil {
+		return j, err
+	}
+	variables, withheld := s.environment(c, at)
+	if err = s.applyAllowlist(j, c, variables); err == nil && !c.Offline {
+		err = s.lendGoCache(j, variables)
+	}
+	if j.proxy == nil {
+		j.withheld = withheld
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		j.Environ = append(j.Environ, name+"="+variables[name])
+	}
+	return j, err
+}
+
+func (j *job) close() (err error) {
+	for _, cleanup := range j.cleanups {
+		err = errors.Join(err, cleanup())
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -13,38 +14,78 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"gh-factory/runtime/process"
 )
 
-// launch runs the supervisor for a job, and serves it until it ends.
-func (s *Sandbox) launch(ctx context.Context, j job, to io.Writer, timeout time.Duration) (process.Result, error) {
+// launch runs a job under its limits. One that passes a limit ends with an overLimit.
+func (s *Sandbox) launch(ctx context.Context, j *job, to io.Writer, timeout time.Duration) (result process.Result, err error) {
+	var supervisor atomic.Int64
+	usage := func() error {
+		if pid := supervisor.Load(); pid != 0 {
+			return checkUsage(int(pid), j.Limits, j.Method.OwnRoot)
+		}
+		return nil
+	}
+	if s.cgroups != nil {
+		if usage, err = s.cgroups.limit(j); err != nil {
+			return process.Result{ExitCode: -1}, err
+		}
+	}
+	disk, started := newDiskWatch(j.Limits.Disk, j.written), time.Now()
+	check := func() error { return cmp.Or(usage(), disk.check()) }
+	limited, end := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { watch(limited, end, check) })
+	result, err = s.runSupervisor(limited, j, to, timeout, func(pid int) { supervisor.Store(int64(pid)) })
+	supervisor.Store(0)
+	end(nil)
+	watching.Wait()
+	// A command may pass a limit and end between two looks.
+	if over, passed := errors.AsType[overLimit](errors.Join(context.Cause(limited), check())); passed && ctx.Err() == nil {
+		return process.Result{ExitCode: exitKilled, Duration: time.Since(started)}, over
+	}
+	return result, err
+}
+
+// runSupervisor serves the job's supervisor until it ends.
+func (s *Sandbox) runSupervisor(ctx context.Context, j *job, to io.Writer, timeout time.Duration, onStart func(pid int)) (process.Result, error) {
 	failed := process.Result{ExitCode: -1}
-	program, args := s.executable, []string(nil)
+	argv, attributes := []string{s.executable}, &syscall.SysProcAttr{}
+	var input bytes.Buffer
 	switch j.Method.Mode {
 	case ModeBubblewrap:
-		if program = findProgram("bwrap", s.searchPath); program == "" {
+		if argv = append([]string{findProgram("bwrap", s.searchPath)}, bubblewrapArgs(*j, s.executable)...); argv[0] == "" {
 			return failed, errors.New("bwrap is not on PATH")
 		}
-		args = bubblewrapArgs(j, s.executable)
+		if j.Setup.Overlay != nil || j.Setup.Cgroups != nil {
+			if err := gob.NewEncoder(&input).Encode(j.Setup); err != nil {
+				return failed, err
+			}
+			argv = append([]string{s.executable, setUpFlag, base64.StdEncoding.EncodeToString(input.Bytes())}, argv...)
+			unshare(attributes, j.Setup.Overlay != nil, false)
+			input.Reset()
+		}
 		// --die-with-parent watches the thread that started bwrap.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 	case ModeSeatbelt:
-		program, args = seatbeltProgram, seatbeltArgs(j, s.executable)
+		argv = append([]string{seatbeltProgram}, seatbeltArgs(*j, s.executable)...)
 	}
-	var input bytes.Buffer
 	if err := gob.NewEncoder(&input).Encode(j); err != nil {
 		return failed, fmt.Errorf("describe the command to the sandbox: %w", err)
 	}
-	control, err := openControl(ctx, s.services)
+	control, err := openControl(ctx, j.services)
 	if err != nil {
 		return failed, fmt.Errorf("open a channel to the sandbox: %w", err)
 	}
 	output := &headRecorder{to: to}
 	result, err := process.Run(ctx, process.Command{
-		Path: program, Args: append(args, superviseFlag), Dir: "/", Stdin: &input,
+		Path: argv[0], Args: append(argv[1:], superviseFlag), Dir: "/", Stdin: &input, Attributes: attributes, OnStart: onStart,
 		Stdout: output, Stderr: output, ExtraFiles: []*os.File{control.supervisorEnd}, Timeout: timeout,
 	})
 	started := control.finish()

@@ -26,7 +26,10 @@ func methodsFor(mode Mode) ([]method, error) {
 	case "linux":
 		abi := landlockABI()
 		methods = []method{
+			{Mode: ModeBubblewrap, LandlockABI: abi, OwnNetwork: true, OwnRoot: true, Overlay: true},
+			// An overlay needs Linux 5.11, a disk that is not one itself, and user namespaces for more than bwrap.
 			{Mode: ModeBubblewrap, LandlockABI: abi, OwnNetwork: true, OwnRoot: true},
+			{Mode: ModeLandlock, LandlockABI: abi, OwnNetwork: true, OwnRoot: true, Overlay: true},
 			{Mode: ModeLandlock, LandlockABI: abi, OwnNetwork: true, OwnRoot: true},
 			// Some containers allow namespaces, but no mounts.
 			{Mode: ModeLandlock, LandlockABI: abi, OwnNetwork: true},
@@ -78,7 +81,7 @@ func (s *Sandbox) Gaps() []string {
 			gaps = append(gaps, gap)
 		}
 	}
-	m, offline := s.method, !s.options.Network
+	m, offline := s.method, !s.options.Network || s.options.AllowHosts != nil
 	switch m.Mode {
 	case ModeBubblewrap:
 		add(true, "A Unix socket in a readable folder, such as /opt or one of sandbox.read_paths, accepts connections.")

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/allowlist"
 )
 
 // checked returns the options with absolute paths, and creates the cache and scratch folders.
@@ -19,6 +21,10 @@ func (o Options) checked(home string) (Options, error) {
 	if err != nil {
 		return o, err
 	}
+	if _, err := allowlist.Parse(o.AllowHosts...); err != nil {
+		return o, fmt.Errorf("sandbox.allow_hosts: %w", err)
+	}
+	o.Limits = o.Limits.withDefaults()
 	if o.ReadPaths, err = existingPaths("sandbox.read_paths", o.ReadPaths, home); err != nil {
 		return o, err
 	}

@@ -123,6 +123,12 @@ func (p policy) inherited(path string) access {
 	return p.access(filepath.Dir(path))
 }
 
+// isVacant reports whether commands see nothing at a real path, or beneath it.
+func (p policy) isVacant(path string) bool {
+	_, isLink := p.Links[path]
+	return !isLink && p.access(path) == hidden && !slices.ContainsFunc(p.boundaries(), func(other string) bool { return within(other, path) })
+}
+
 // hiddenLinks returns the links that lie in hidden folders, in order.
 func (p policy) hiddenLinks() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Links)), func(link string) bool { return p.inherited(link) != hidden })

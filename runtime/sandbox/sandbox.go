@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +44,7 @@ type Options struct {
 	Mode Mode
 	// Workspace is the writable working directory. It has the same path inside.
 	Workspace string
-	// Cache is writable, holds package stores and outlives the run. New creates it.
+	// Cache holds package stores and outlives the run. Commands without a Layer write to it. New creates it.
 	Cache string
 	// Scratch holds the private home and temp folders. New creates it.
 	Scratch string
@@ -67,6 +68,11 @@ type Options struct {
 	InstallFiles []string
 	// Environ is the host's environment.
 	Environ []string
+	// AllowHosts are all that commands with the network may reach, in the forms that allowlist.Parse accepts. Nil allows any.
+	AllowHosts []string
+	Limits     Limits
+	// UserCaches lets the cache start from the user's own, of which commands get only what they can name by its hash.
+	UserCaches bool
 }
 
 // Command is one script for a non-login bash with empty input.
@@ -82,6 +88,18 @@ type Command struct {
 	Kit string
 	// Options are added to the end of the variables that they name.
 	Options map[string]string
+	// Layer takes the command's writes to the cache. With nil, later runs share them.
+	Layer *Layer
+	// GitPaths, unless nil, take the place of the sandbox's.
+	GitPaths []string
+	// Offline withholds the network, but not the settings that come with it.
+	Offline bool
+	// AnyHost has the network go through the proxy, which then refuses nothing.
+	AnyHost bool
+	// Reached is told the entries of AllowHosts that the command needed, if it had a proxy.
+	Reached func(hosts []string)
+	// Notice is told of each refused host and passed limit, as Output is.
+	Notice func(sentence string)
 }
 
 // Sandbox runs commands in one workspace. Run may be called concurrently.
@@ -94,6 +112,8 @@ type Sandbox struct {
 	bash       string
 	executable string
 	method     method
+	// cgroups is nil where limits are only watched.
+	cgroups *cgroups
 	// private is shared by all commands but install commands.
 	private privateFolders
 }
@@ -106,6 +126,15 @@ type method struct {
 	OwnNetwork bool
 	// OwnRoot is whether a command gets a mount namespace without the hidden paths.
 	OwnRoot bool
+	// Overlay is whether a layer can be mounted over the cache. Otherwise it is a copy.
+	Overlay bool
+}
+
+func (m method) cgroups() *cgroups {
+	if m.Mode == ModeNone {
+		return nil
+	}
+	return findCgroups()
 }
 
 // New checks the options and proves, by running an empty command, that the
@@ -131,11 +160,14 @@ func New(ctx context.Context, o Options) (*Sandbox, error) {
 	}
 	failures := map[Mode]error{}
 	for _, s.method = range methods {
-		if failures[s.method.Mode] = s.start(ctx); failures[s.method.Mode] == nil {
-			return s, nil
-		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+		// A cgroup that can be made may still refuse a process.
+		for _, s.cgroups = range slices.Compact([]*cgroups{s.method.cgroups(), nil}) {
+			if failures[s.method.Mode] = s.start(ctx); failures[s.method.Mode] == nil {
+				return s, nil
+			}
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
 		}
 	}
 	return nil, unavailable(failures)
@@ -146,7 +178,14 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 		return err
 	}
 	var output strings.Builder
-	result, err := s.Run(ctx, Command{Script: ":", Timeout: probeTimeout, Output: &output})
+	probe := Command{Script: ":", Timeout: probeTimeout, Output: &output}
+	if s.method.Overlay {
+		// An overlay that cannot work on this disk may be mounted all the same, but read-only.
+		probe.Script, probe.Options, probe.Layer = `test -w "$CACHE"`, map[string]string{"CACHE": s.options.Cache}, s.Layer("probe", nil)
+	}
+	result, err := s.Run(ctx, probe)
+	// That also takes the layers of a killed process.
+	err = errors.Join(err, removeTree(s.layersDir()))
 	if err == nil && result.TimedOut {
 		err = fmt.Errorf("an empty command did not end within %s", probeTimeout)
 	} else if err == nil && !result.OK() {
@@ -174,23 +213,43 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (result process.Result, er
 			return process.Result{ExitCode: -1}, err
 		}
 		defer func() { err = errors.Join(err, private.remove()) }()
-		if err := s.placeInstallFiles(private.home); err != nil {
-			return process.Result{ExitCode: -1}, err
-		}
 	}
-	j, withheld := s.newJob(c, private)
+	j, err := s.newJob(c, private)
+	defer func() { err = errors.Join(err, j.close()) }()
+	if err != nil {
+		return process.Result{ExitCode: -1}, err
+	}
 	output := &mentions{to: c.Output, files: s.openParentSettings(j.Policy)}
 	result, err = s.launch(ctx, j, output, c.Timeout)
-	if err != nil || result.OK() {
+	if err = j.report(c, err); err != nil || result.OK() {
 		return result, err
 	}
 	output.explain()
 	if c.Install {
-		for _, name := range withheld {
+		for _, name := range j.withheld {
 			fmt.Fprintf(c.Output, "sandbox: the credential in %s was left out; if install needs it, add %[1]s to sandbox.install_env\n", name)
 		}
 	}
 	return result, nil
+}
+
+// report tells of refused hosts and of a passed limit, which is the command's failure and not the sandbox's.
+func (j *job) report(c Command, ended error) error {
+	var needed, notices []string
+	if j.proxy != nil {
+		if needed, notices = j.proxy.Finish(); c.Reached != nil {
+			c.Reached(needed)
+		}
+	}
+	if over, passed := errors.AsType[overLimit](ended); passed {
+		notices, ended = append(notices, over.Error()), nil
+	}
+	for _, notice := range notices {
+		if fmt.Fprintln(c.Output, "\nsandbox:", notice); c.Notice != nil {
+			c.Notice(notice)
+		}
+	}
+	return ended
 }
 
 // Find returns the path at which commands find a program of this machine, or "".
@@ -215,5 +274,5 @@ func (s *Sandbox) Reset() error {
 	return used.remove()
 }
 
-// Close removes the private home and temp folders. The cache stays.
-func (s *Sandbox) Close() error { return s.private.remove() }
+// Close removes the layers, and the private home and temp folders. The cache stays.
+func (s *Sandbox) Close() error { return errors.Join(s.private.remove(), removeTree(s.layersDir())) }

@@ -29,7 +29,7 @@ type profile struct {
 
 func (s *Sandbox) profile(c Command) profile {
 	j, _ := s.newJob(c, s.private)
-	args := seatbeltArgs(j, s.executable)
+	args := seatbeltArgs(*j, s.executable)
 	p := profile{regexp.MustCompile(`(?m)^;.*\n`).ReplaceAllString(args[len(args)-3], ""), map[string]string{}}
 	for _, arg := range args[:len(args)-3] {
 		if name, path, found := strings.Cut(arg, "="); found {

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -19,6 +22,7 @@ import (
 const (
 	superviseFlag = "--sandbox-supervise"
 	confineFlag   = "--sandbox-confine"
+	setUpFlag     = "--sandbox-set-up"
 )
 
 const sweepTimeout = 10 * time.Second
@@ -26,26 +30,42 @@ const sweepTimeout = 10 * time.Second
 // RunHelperIfAsked must be the first call in main and in TestMain. It never
 // returns in a process that a Sandbox started to supervise a command.
 func RunHelperIfAsked() {
-	if len(os.Args) != 2 || os.Args[1] != superviseFlag && os.Args[1] != confineFlag {
+	if len(os.Args) < 2 || !slices.Contains([]string{superviseFlag, confineFlag, setUpFlag, goCacheFlag}, os.Args[1]) {
 		return
 	}
-	// Restrictions apply to a thread, and pass to the programs that it starts.
-	runtime.LockOSThread()
-	syscall.CloseOnExec(controlFD)
-	var j job
-	status, err := exitCannotRun, gob.NewDecoder(os.Stdin).Decode(&j)
-	switch {
-	case err != nil:
-	case os.Args[1] == confineFlag:
-		err = confineAndExec(j)
-	default:
-		status, err = supervise(j)
-	}
+	status, err := runHelper(os.Args[1], os.Args[2:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	// Not os.Exit, whose hooks for coverage and races would write to the command's output.
 	syscall.Exit(status)
+}
+
+func runHelper(flag string, args []string) (status int, _ error) {
+	// Restrictions apply to a thread, and pass to the programs that it starts.
+	runtime.LockOSThread()
+	switch {
+	case flag == goCacheFlag && len(args) == 1:
+		if err := runGoCache(args[0]); err != nil {
+			return 1, err
+		}
+		return 0, nil
+	case flag == setUpFlag && len(args) > 1:
+		var s setup
+		if err := gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(args[0]))).Decode(&s); err != nil {
+			return exitCannotRun, err
+		}
+		return exitCannotRun, setUpAndExec(s, args[1:])
+	}
+	syscall.CloseOnExec(controlFD)
+	var j job
+	if err := gob.NewDecoder(os.Stdin).Decode(&j); err != nil {
+		return exitCannotRun, err
+	}
+	if flag == confineFlag {
+		return exitCannotRun, confineAndExec(j)
+	}
+	return supervise(j)
 }
 
 // supervise runs the command until it ends, the controller asks it to stop or

@@ -11,10 +11,6 @@ import (
 // zombieState is SZOMB in sys/proc.h.
 const zombieState = 5
 
-func landlockABI() int { return 0 }
-
-func confineAndExec(job) error { return errors.ErrUnsupported }
-
 func startChild(j job) (*os.Process, error) {
 	// killDescendants is only safe if the profile shields the processes outside it.
 	if j.Method.Mode == ModeSeatbelt && !errors.Is(syscall.Kill(os.Getppid(), 0), syscall.EPERM) {

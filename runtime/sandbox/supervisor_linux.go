@@ -1,12 +1,10 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/gob"
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -30,6 +28,7 @@ func startChild(j job) (*os.Process, error) {
 
 // completeBubblewrap does from the inside what bwrap has no option for.
 func completeBubblewrap(j job) error {
+	yieldFirst(j, j.Method.Overlay)
 	// The command shares this sandbox, and must not get at the control socket.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return fmt.Errorf("shield the supervisor: %w", err)
@@ -56,19 +55,7 @@ func startConfiner(j job) (*os.Process, error) {
 	controlFile := os.NewFile(uintptr(controlCopy), "control")
 	defer controlFile.Close()
 	attributes := &syscall.SysProcAttr{Setpgid: true}
-	if j.isolated() {
-		attributes.Cloneflags |= unix.CLONE_NEWNET
-		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE)
-	}
-	if j.Method.OwnRoot {
-		attributes.Cloneflags |= unix.CLONE_NEWNS
-		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_SYS_ADMIN)
-	}
-	if attributes.Cloneflags != 0 {
-		attributes.Cloneflags |= unix.CLONE_NEWUSER
-		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
-		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
-	}
+	unshare(attributes, j.Method.OwnRoot, j.isolated())
 	confiner := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{os.Args[0], confineFlag}, Stdin: input, Stdout: os.Stdout, Stderr: os.Stderr,
 		ExtraFiles: []*os.File{controlFile}, SysProcAttr: attributes,
@@ -93,18 +80,8 @@ func killDescendants(job) bool {
 			break
 		}
 	}
-	self := strconv.Itoa(os.Getpid())
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The state and the parent follow the name, which may itself hold brackets.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
+	for _, child := range tasksByParent()[os.Getpid()] {
+		_ = syscall.Kill(child.pid, syscall.SIGKILL)
 	}
 	return true
 }

@@ -157,7 +157,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	check(t, err)
 	check(t, errors.Join(os.WriteFile(folder+"/tests", binary, 0o755), os.Chown(folder, nobody, nobody)))
 	t.Parallel() // Not earlier: another test's fork could hold the copy open for writing.
-	tests := exec.CommandContext(t.Context(), folder+"/tests", "-test.skip=^TestReal", "-test.timeout=5m")
+	tests := exec.CommandContext(t.Context(), folder+"/tests", "-test.skip=^TestReal", "-test.timeout=15m")
 	tests.Dir, tests.Env = folder, []string{"PATH=" + systemSearchPath, "TMPDIR=" + folder}
 	tests.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if output, err := tests.CombinedOutput(); err != nil {

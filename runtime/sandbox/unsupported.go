@@ -14,8 +14,6 @@ import (
 // RunHelperIfAsked returns at once: New refuses this system, so no supervisor is ever started.
 func RunHelperIfAsked() {}
 
-func landlockABI() int { return 0 }
-
-func (*Sandbox) launch(context.Context, job, io.Writer, time.Duration) (process.Result, error) {
+func (*Sandbox) launch(context.Context, *job, io.Writer, time.Duration) (process.Result, error) {
 	return process.Result{ExitCode: -1}, errors.ErrUnsupported
 }

@@ -40,6 +40,9 @@ func (t *Toolbox) resolve(name string) (string, error) {
 		if isGitDir(part) {
 			return "", fmt.Errorf("%s leads into .git, which is out of reach", name)
 		}
+		if next != "." && t.options.Hidden(next) {
+			return "", fmt.Errorf("%s is hidden by repository.hidden_paths: do without it, or say that you need it", name)
+		}
 		info, err := t.root.Lstat(next)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):

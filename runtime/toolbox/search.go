@@ -100,7 +100,7 @@ func (t *Toolbox) candidates(ctx context.Context, paths pathList, glob string) (
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
-			if !filter.accepts(place, name) || isGitDir(path.Base(name)) {
+			if !filter.accepts(place, name) || isGitDir(path.Base(name)) || t.options.Hidden(name) {
 				continue
 			}
 			// A folder that git lists may since have become a symlink.

@@ -39,6 +39,8 @@ type Options struct {
 	Files func(ctx context.Context) ([]string, error)
 	// IgnoredBy names the rule by which git ignores a file, or is empty. It may be nil.
 	IgnoredBy func(ctx context.Context, file string) string
+	// Hidden tells the slash paths that no tool may read, write or list. It may be nil.
+	Hidden func(file string) bool
 	// Shell runs a script in the sandbox, under the sandbox's timeout.
 	Shell func(ctx context.Context, script string, output io.Writer) (process.Result, error)
 	// Log receives each command with its redacted output. It may be nil.
@@ -69,6 +71,9 @@ func Open(options Options) (*Toolbox, error) {
 	}
 	if options.Redactor == nil {
 		options.Redactor = redact.New()
+	}
+	if options.Hidden == nil {
+		options.Hidden = func(string) bool { return false }
 	}
 	if options.Log == nil {
 		options.Log = io.Discard

@@ -3,6 +3,7 @@ package toolbox
 import (
 	"context"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -49,7 +50,7 @@ func (t *Toolbox) list(folder string, viewRange []int) (string, error) {
 	var names strings.Builder
 	for _, entry := range entries {
 		switch {
-		case isGitDir(entry.Name()):
+		case isGitDir(entry.Name()), t.options.Hidden(path.Join(folder, entry.Name())):
 		case entry.IsDir():
 			names.WriteString(entry.Name() + "/\n")
 		default:

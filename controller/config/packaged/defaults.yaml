@@ -37,3 +37,6 @@ sandbox:
   copy: []
   install_env: []
   install_files: []
+  history: all
+  cache_limit: 10GiB
+  user_caches: true

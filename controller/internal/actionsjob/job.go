@@ -52,7 +52,7 @@ type Host struct {
 func (h *Host) Offers(need pipeline.Need) bool {
 	return h.Phase == uploads.PhaseAll || need&^map[uploads.Phase]pipeline.Need{
 		uploads.PhaseAdmit: pipeline.Admission, uploads.PhaseBuild: pipeline.Workspace | pipeline.Agents | pipeline.Model,
-		uploads.PhasePublish: pipeline.GitHub, uploads.PhaseVerify: pipeline.Workspace,
+		uploads.PhasePublish: pipeline.GitHub, uploads.PhaseVerify: pipeline.Workspace, uploads.PhaseWarm: pipeline.Workspace,
 	}[h.Phase] == 0
 }
 

@@ -19,6 +19,8 @@ const baselineDir = "baseline"
 
 // Baseline runs the commands on the base, before anything is spent.
 func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
+	defer c.asBase()()
+	c.seedCache(ctx)
 	if c.cache, err = c.baselineCache(ctx); err == nil {
 		c.run.Baseline, err = c.recallBaseline(ctx, c.cache)
 	}
@@ -28,6 +30,7 @@ func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
+	c.measureCache()
 	checks := c.run.Baseline
 	if checks.Cached {
 		summary = ", in an earlier run"
@@ -83,6 +86,10 @@ func (c *Checker) baselineFault(check record.Check) error {
 	switch {
 	case check.TimedOut:
 		fix = "If it is only slow, raise timeouts.install or timeouts.command."
+	case strings.Contains(check.Output, "sandbox.allow_hosts"):
+		fix = "If it is right to need that host, list it. gh factory warm --find-hosts prints all that install needs."
+	case strings.Contains(check.Output, "sandbox.limits."):
+		fix = "Raise that limit."
 	case check.Phase == record.PhaseInstall && offline().MatchString(check.Output):
 		fix = "It needs a host that this machine cannot reach: check your network and proxy, or correct repository.commands.install."
 	case check.Phase == record.PhaseInstall:

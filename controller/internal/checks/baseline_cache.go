@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/proof"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
@@ -39,11 +40,11 @@ type cachedBaseline struct {
 func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 	operator := c.target.Settings.Sandbox
 	// What these hold can change unseen.
-	if len(operator.Copy)+len(operator.Services) > 0 || len(c.commands.Verify) == 0 {
+	if len(operator.Copy)+len(operator.Services) > 0 || len(c.commands.Verify) == 0 || c.target.FindsHosts {
 		return "", nil
 	}
 	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %v %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
+	fmt.Fprintf(key, "%q %q %#v %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -60,11 +61,14 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 			fmt.Fprintln(key, program, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, c.installed.paths); err != nil {
+	if err := c.Workspace.ShowBase(ctx); err != nil {
 		return "", err
 	}
-	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.prelude + ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute})
-	return baselineCache(filepath.Join(c.target.CachesDir(), "baselines", fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
+	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{
+		Script: c.prelude + ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute,
+		Offline: true, Layer: c.Workspace.layers.base,
+	})
+	return baselineCache(filepath.Join(caches.Baselines(c.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
 }
 
 // recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
@@ -183,5 +187,10 @@ func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) 
 		return nil
 	}
 	c.log.Note("measuring the cached baseline again")
+	defer c.asBase()()
+	c.installed = installation{} // The change's code has been near them.
+	if err := c.Workspace.layers.forgetInstalled(); err != nil {
+		return err
+	}
 	return c.measureBaseline(ctx, c.cache)
 }

@@ -75,9 +75,12 @@ func (c *Checker) snapshot(ctx context.Context) (tree string, leftOut []string, 
 		Written: c.Written, Deleted: deleted,
 	}
 	var wanted []string
+	hidden := c.Hidden()
 	for _, file := range files {
 		switch {
 		case gate.Within(c.installed.paths, file) && !slices.Contains(filter.Scope, file):
+		case !filter.IsOutput(file) && hidden.Matches(file):
+			c.log.Warn("left out of the change, as repository.hidden_paths would keep it from the reviewer: " + file)
 		case !filter.IsOutput(file):
 			wanted = append(wanted, file)
 		case !gate.IsCache(file) && len(leftOut) < patches.MaxListed:

@@ -83,6 +83,9 @@ func (c *Checker) logDir(change *record.Attempt) string {
 // checkChange leaves out the projects that the change cannot affect.
 func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record.CheckRun, []record.Violation, error) {
 	changes, err := c.Workspace.Changes(ctx, c.Workspace.BaseTree, tree)
+	if err == nil {
+		err = c.forgetEarlierChanges(ctx, tree)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

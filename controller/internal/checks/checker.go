@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/caches"
+	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
@@ -46,7 +50,15 @@ type Checker struct {
 	testerFiles map[string][]byte
 	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
 	cache baselineCache
+	// onBase is set while the baseline is measured.
+	onBase bool
+	// modelsView is git without the hidden paths. It is nil when there are none.
+	modelsView *workspace.View
+	concealing sync.Mutex
 }
+
+// LooseAllowlist is said where the sandbox has no network of its own.
+const LooseAllowlist = "sandbox.allow_hosts is not enforced here: a command that ignores the proxy can still reach other hosts. Use bubblewrap, or allow user namespaces"
 
 // Given says whether a change that verify measures alters what gets installed.
 type Given struct{ InstallsMore bool }
@@ -70,6 +82,14 @@ func (c *Checker) Open(ctx context.Context) (err error) {
 	}
 	c.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: c.Workspace.Sandbox.Gaps()}
 	c.target.Log.Debug("workspace opened", "dir", c.Workspace.Dir, "sandbox", mode)
+	if c.target.Settings.Sandbox.AllowHosts != nil && !c.Workspace.Sandbox.HoldsToHosts() {
+		c.log.Warn(LooseAllowlist)
+	}
+	if hidden := c.Hidden(); hidden != nil && c.run.Route != pipeline.Measure {
+		if c.modelsView, err = c.Workspace.NewView(ctx, c.Workspace.Cache.Archives(), hidden); err != nil {
+			return err
+		}
+	}
 	return c.usePins(ctx)
 }
 
@@ -82,9 +102,10 @@ func (c *Checker) OpenToRead(ctx context.Context, base string) (err error) {
 // Close leaves the files, for a resume or for a person to look at.
 func (c *Checker) Close() {
 	if c.Workspace != nil && c.Workspace.Sandbox != nil {
-		_ = c.Workspace.Sandbox.Close() // What stays is for clean.
+		c.Workspace.Close()
+		_ = caches.Trim(c.target.CachesDir(), c.target.Settings.Sandbox.CacheLimit.Bytes()) // The next run tries again.
 	}
-	c.Workspace, c.installed, c.judged, c.spared = nil, installation{}, nil, nil
+	c.Workspace, c.installed, c.judged, c.spared, c.modelsView = nil, installation{}, nil, nil, nil
 }
 
 // Prepare opens a new run's workspace.

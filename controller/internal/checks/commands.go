@@ -15,7 +15,6 @@ import (
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/process"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -51,11 +50,11 @@ func (c *Checker) build(ctx context.Context, tree, logDir string) (results []rec
 	if err := c.clearForChecks(ctx, tree); err != nil {
 		return nil, false, err
 	}
-	setup, err := c.runPhase(ctx, record.PhaseSetup, c.commands.Setup, logDir)
+	setup, err := c.runPhase(ctx, c.runner(), record.PhaseSetup, c.commands.Setup, logDir)
 	if results = append(results, setup...); err != nil || !allPassed(setup) {
 		return results, false, err
 	}
-	built, err := c.runPhase(ctx, record.PhaseBuild, c.commands.Build, logDir)
+	built, err := c.runPhase(ctx, c.runner(), record.PhaseBuild, c.commands.Build, logDir)
 	return append(results, built...), true, err
 }
 
@@ -68,10 +67,10 @@ func (c *Checker) clearForChecks(ctx context.Context, tree string) error {
 }
 
 // runPhase stops at a failed install or setup command, on which the next depends. All others run.
-func (c *Checker) runPhase(ctx context.Context, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
+func (c *Checker) runPhase(ctx context.Context, runner gate.Runner, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
 	var results []record.Check
 	for i, command := range commands {
-		check, err := c.runLogged(ctx, c.runner(), phase, command, logName(logDir, phase, i))
+		check, err := c.runLogged(ctx, runner, phase, command, logName(logDir, phase, i))
 		if err != nil {
 			return nil, err
 		}
@@ -95,9 +94,19 @@ func (c *Checker) commandTimeout() time.Duration {
 	return time.Duration(c.run.Settings.Timeouts.Command)
 }
 
+// runner is for the checks.
 func (c *Checker) runner() gate.Runner {
+	if c.onBase {
+		return c.runnerWith(sandbox.Command{Layer: c.Workspace.layers.base})
+	}
+	return c.runnerWith(sandbox.Command{Layer: c.Workspace.layers.checks})
+}
+
+func (c *Checker) runnerWith(command sandbox.Command) gate.Runner {
 	timeouts := c.run.Settings.Timeouts
+	command.Notice = func(sentence string) { c.log.Warn(sentence) }
 	return gate.Runner{
+		Command: command,
 		Sandbox: c.Workspace.Sandbox, Redactor: c.log.Redactor, Prelude: c.prelude,
 		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
 	}
@@ -133,11 +142,6 @@ func (c *Checker) altered(ctx context.Context, tree string) ([]string, error) {
 
 func allPassed(results []record.Check) bool {
 	return !slices.ContainsFunc(results, func(check record.Check) bool { return !check.Passed })
-}
-
-// Shell runs a model's command.
-func (c *Checker) Shell(ctx context.Context, script string, output io.Writer) (process.Result, error) {
-	return c.Workspace.Sandbox.Run(ctx, sandbox.Command{Script: c.prelude + script, Output: output, Timeout: c.commandTimeout()})
 }
 
 // ProgramsOf lists the names that a script calls outright. After a cd, a relative path can no longer be judged.

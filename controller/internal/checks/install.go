@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/sandbox"
 	"gh-factory/skills/profile"
 )
 
@@ -55,12 +57,16 @@ func (c *Checker) install(ctx context.Context, tree, logDir string) ([]record.Ch
 	if err := c.clearForInstall(ctx, source); err != nil {
 		return nil, err
 	}
-	if err := c.provide(ctx, true, logDir); err != nil {
+	runner, err := c.installRunner(source)
+	if err == nil {
+		err = c.provide(ctx, runner, true, logDir)
+	}
+	if err != nil {
 		return nil, err
 	}
-	results, err := c.runPhase(ctx, record.PhaseInstall, commands.Install, logDir)
+	results, err := c.runPhase(ctx, runner, record.PhaseInstall, commands.Install, logDir)
 	if err == nil && allPassed(results) {
-		err = c.provide(ctx, false, logDir)
+		err = c.provide(ctx, runner, false, logDir)
 	}
 	if err != nil {
 		return nil, err
@@ -72,6 +78,21 @@ func (c *Checker) install(ctx context.Context, tree, logDir string) ([]record.Ch
 		c.installed.manifests = manifests
 	}
 	return results, err
+}
+
+// installRunner notes the hosts that the base's install needs.
+func (c *Checker) installRunner(source string) (gate.Runner, error) {
+	w := c.Workspace
+	layer, err := w.layers.forInstall(source, w.BaseTree)
+	command := sandbox.Command{Layer: layer, AnyHost: c.target.FindsHosts}
+	if source == w.BaseTree && !c.target.BaseIsUnmerged {
+		command.Reached = func(hosts []string) {
+			if err := w.Cache.AddHosts(hosts); err != nil {
+				c.log.Warn("the hosts that install needs were not noted: " + err.Error())
+			}
+		}
+	}
+	return c.runnerWith(command), err
 }
 
 // installSource picks the tree to install on. Install has the network and
@@ -184,12 +205,18 @@ func (c *Checker) UpdateDependencies(ctx context.Context, log io.Writer) error {
 	if err := c.clearForInstall(ctx, tree); err != nil {
 		return err
 	}
-	if err := c.provide(ctx, true, "tools"); err != nil {
+	// What install writes may be hidden too.
+	defer func() { c.Workspace.concealed = nil }()
+	return c.asModel(log, func(command sandbox.Command) error { return c.update(ctx, c.runnerWith(command), commands, log) })
+}
+
+func (c *Checker) update(ctx context.Context, runner gate.Runner, commands []string, log io.Writer) error {
+	if err := c.provide(ctx, runner, true, "tools"); err != nil {
 		return err
 	}
 	for _, command := range commands {
 		fmt.Fprintf(log, "$ %s\n", c.log.Redactor.String(command))
-		check, err := c.runCommand(ctx, c.runner(), record.PhaseInstall, command, log)
+		check, err := c.runCommand(ctx, runner, record.PhaseInstall, command, log)
 		if err != nil {
 			return err
 		}

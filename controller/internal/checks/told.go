@@ -22,11 +22,7 @@ import (
 // ToldCommands leaves out those that cannot run here, which a role would try in vain.
 func (c *Checker) ToldCommands() config.Commands {
 	told := c.run.Commands
-	isSetAside := func(command string) bool {
-		return c.run.Baseline != nil && c.run.Baseline.Find(record.PhaseVerify, command) == nil &&
-			slices.ContainsFunc(c.run.Baseline.NotRun, func(n record.NotRun) bool { return n.Command == command })
-	}
-	told.Verify = slices.DeleteFunc(slices.Clone(told.Verify), isSetAside)
+	told.Verify = slices.DeleteFunc(slices.Clone(told.Verify), c.isSetAside)
 	return told
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
 	"gh-factory/internal/ecosystem"
@@ -19,12 +20,12 @@ import (
 )
 
 // provide fetches the tools that the detected commands need. A failure shows in the command that then cannot run.
-func (c *Checker) provide(ctx context.Context, early bool, logDir string) error {
+func (c *Checker) provide(ctx context.Context, runner gate.Runner, early bool, logDir string) error {
 	for i, p := range c.provisions() {
 		if p.Early != early || p.Program != "" && c.Workspace.Sandbox.Find(p.Program) != "" {
 			continue
 		}
-		check, err := c.runLogged(ctx, c.runner(), record.PhaseInstall, p.Script, fmt.Sprintf("%s/tools-%d.log", logDir, i+1))
+		check, err := c.runLogged(ctx, runner, record.PhaseInstall, p.Script, fmt.Sprintf("%s/tools-%d.log", logDir, i+1))
 		if err != nil {
 			return err
 		} else if !check.Passed {
@@ -65,7 +66,7 @@ func (w *Workspace) HonourPins(ctx context.Context) (prelude string, warnings []
 		how, wanted := ecosystem.All().Pins[name], plainVersion().ReplaceAllString(pins[i].Version, "$1")
 		ask := func(before string) string {
 			output := toolbox.NewCapture(4 << 10)
-			result, err := w.Sandbox.Run(ctx, sandbox.Command{Script: before + how.Version, Output: output, Timeout: time.Minute})
+			result, err := w.Sandbox.Run(ctx, sandbox.Command{Script: before + how.Version, Output: output, Timeout: time.Minute, Layer: w.layers.base})
 			if err != nil || !result.OK() {
 				return ""
 			}
@@ -97,7 +98,7 @@ func (c *Checker) usePins(ctx context.Context) error {
 	if found := c.Workspace.Base.Profile; len(found.VersionFiles)+len(found.Pins) == 0 {
 		return nil
 	}
-	if err := c.Workspace.Show(ctx, c.Workspace.BaseTree, nil); err != nil {
+	if err := c.Workspace.ShowBase(ctx); err != nil {
 		return err
 	}
 	c.prelude, c.unmetPins = c.Workspace.HonourPins(ctx)

@@ -117,15 +117,19 @@ func (c *Checker) followBaseline() {
 	if baseline == nil {
 		return
 	}
-	isSetAside := func(command string) bool {
-		return baseline.Find(record.PhaseVerify, command) == nil && slices.ContainsFunc(baseline.NotRun, func(n record.NotRun) bool { return n.Command == command && n.Log != "" })
-	}
-	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), isSetAside), slices.DeleteFunc(slices.Clone(c.commands.Verify), isSetAside)
+	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), c.isSetAside), slices.DeleteFunc(slices.Clone(c.commands.Verify), c.isSetAside)
 	for _, check := range baseline.Results {
 		if !slices.Contains(c.commands.Verify, check.Command) && slices.ContainsFunc(c.Workspace.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
 			c.commands.Verify = append(c.commands.Verify, check.Command)
 		}
 	}
+}
+
+// isSetAside reports whether a command was tried on the base, and cannot run here.
+func (c *Checker) isSetAside(command string) bool {
+	baseline := c.run.Baseline
+	return baseline != nil && baseline.Find(record.PhaseVerify, command) == nil &&
+		slices.ContainsFunc(baseline.NotRun, func(n record.NotRun) bool { return n.Command == command && n.Log != "" })
 }
 
 // compareDiagnostics keeps an old error from hiding a new one, in the commands that have no tests to compare.

@@ -4,13 +4,13 @@ package checks
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
@@ -18,14 +18,18 @@ import (
 	"gh-factory/runtime/sandbox"
 )
 
-// Workspace is a work tree with what is known of its base. Sandbox is nil when it is only to be read.
+// Workspace is a work tree with what is known of its base. Sandbox and Cache are nil when it is only to be read.
 type Workspace struct {
 	*workspace.Workspace
 	Sandbox *sandbox.Sandbox
 	Base    target.Survey
+	Cache   *caches.Cache
 	scratch string
+	layers  layers
 	// shown is the tree that the files are known to match, or empty.
 	shown string
+	// concealed lists the hidden files there. It is nil until they have been looked for.
+	concealed *[]string
 }
 
 // OpenWorkspace has no sandbox, so nothing can run there.
@@ -43,20 +47,40 @@ func OpenSandboxed(ctx context.Context, t *target.Resolved, dir string) (*Worksp
 	if err != nil {
 		return nil, stop.Setup(err)
 	}
-	settings := t.Settings.Sandbox
-	repository := sha256.Sum256([]byte(t.Clone.GitDir))
-	w.Sandbox, err = sandbox.New(ctx, sandbox.Options{
-		Mode: sandbox.Mode(settings.Mode), Workspace: w.Dir, GitPaths: w.GitPaths,
-		Cache: filepath.Join(t.CachesDir(), fmt.Sprintf("%x", repository[:8])), Scratch: w.scratch,
-		Hidden:    []string{t.Clone.Root, t.Clone.GitDir, t.DataDir, ghConfigDir(t.Machine)},
-		ReadPaths: settings.ReadPaths, Network: settings.Network, Services: settings.Services,
-		Passthrough: t.Settings.EnvPassthrough, InstallEnv: settings.InstallEnv, InstallFiles: settings.InstallFiles,
-		Environ: t.Environ,
-	})
-	if err != nil {
+	if w.Cache, err = caches.Open(t.CachesDir(), t.Clone.GitDir); err != nil {
 		return nil, stop.Setup(err)
 	}
+	settings, cache := t.Settings.Sandbox, w.Cache.Dir()
+	if t.FindsHosts {
+		cache, settings.UserCaches = filepath.Join(dir, "cache"), false // What is cached is not fetched.
+	}
+	if settings.History == config.HistoryBase {
+		err = w.ShowOnlyBase(ctx, w.Cache.Archives())
+	}
+	if err == nil {
+		w.Sandbox, err = sandbox.New(ctx, sandbox.Options{
+			Mode: sandbox.Mode(settings.Mode), Workspace: w.Dir, GitPaths: w.GitPaths, Cache: cache, Scratch: w.scratch,
+			Hidden:    []string{t.Clone.Root, t.Clone.GitDir, t.DataDir, ghConfigDir(t.Machine)},
+			ReadPaths: settings.ReadPaths, Network: settings.Network, Services: settings.Services, AllowHosts: settings.AllowHosts,
+			Passthrough: t.Settings.EnvPassthrough, InstallEnv: settings.InstallEnv, InstallFiles: settings.InstallFiles,
+			Environ: t.Environ, UserCaches: settings.UserCaches,
+			Limits: sandbox.Limits{Memory: settings.Limits.Memory.Bytes(), Processes: settings.Limits.Processes, Disk: settings.Limits.Disk.Bytes()},
+		})
+	}
+	if err != nil {
+		w.Cache.Close()
+		return nil, stop.Setup(err)
+	}
+	w.layers = newLayers(w.Sandbox, !t.BaseIsUnmerged && !w.cacheIsFull(settings))
 	return w, nil
+}
+
+// Close leaves the files. What it cannot remove is for clean.
+func (w *Workspace) Close() {
+	if w.Sandbox != nil {
+		_ = w.Sandbox.Close()
+		w.Cache.Close()
+	}
 }
 
 func ghConfigDir(m *target.Machine) string {
@@ -74,7 +98,7 @@ func (w *Workspace) Show(ctx context.Context, tree string, keep []string) error 
 	if w.shown == tree {
 		return nil
 	}
-	w.shown = ""
+	w.shown, w.concealed = "", nil
 	if err := w.Checkout(ctx, tree, keep); err != nil {
 		return err
 	}
@@ -82,9 +106,18 @@ func (w *Workspace) Show(ctx context.Context, tree string, keep []string) error 
 	return nil
 }
 
+// ShowBase leaves nothing but the base's files, so that what runs next is the base's alone.
+func (w *Workspace) ShowBase(ctx context.Context) error {
+	err := w.clearForCommands(ctx, w.BaseTree, nil)
+	if err == nil {
+		w.shown = w.BaseTree
+	}
+	return err
+}
+
 // clearForCommands leaves nothing but tree and the paths in keep.
 func (w *Workspace) clearForCommands(ctx context.Context, tree string, keep []string) error {
-	w.shown = ""
+	w.shown, w.concealed = "", nil
 	return w.Scrub(ctx, tree, keep)
 }
 

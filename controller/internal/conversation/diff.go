@@ -42,10 +42,16 @@ func (r *Roles) diff(ctx context.Context, from, to string, paths ...string) (str
 	if err != nil {
 		return "", err
 	}
+	hidden, err := r.Checker.HiddenChanges(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
 	var out strings.Builder
 	for _, section := range fileHeader().Split(whole, -1)[1:] {
 		header, hunk, _ := strings.Cut(section, "\n@@")
-		if blobs := binaryFile().FindStringSubmatch(header); blobs != nil {
+		if names, _, _ := strings.Cut(header, "\n"); slices.ContainsFunc(hidden, func(file string) bool { return strings.Contains(names+" ", "/"+file+" ") }) {
+			header, hunk = strings.TrimSuffix(header, "\n")+"\n\\ NOT SHOWN: this file is hidden by repository.hidden_paths", ""
+		} else if blobs := binaryFile().FindStringSubmatch(header); blobs != nil {
 			var encodings []string
 			if hunk, encodings, err = r.asText(ctx, blobs[1], blobs[2]); err != nil {
 				return "", err

@@ -70,6 +70,7 @@ func (r *Roles) namedByTask(ctx context.Context, tree string, names []string) (p
 		return nil, nil
 	}
 	files, err := r.Checker.Workspace.Mentioning(ctx, tree, names...)
+	files = slices.DeleteFunc(files, r.Checker.Hidden().Matches)
 	for _, file := range files {
 		if source.IsCode(path.Ext(file)) && len(places) < maxFoundFiles {
 			places = append(places, record.Lines{Path: file})

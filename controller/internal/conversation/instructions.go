@@ -109,6 +109,9 @@ func instructionFiles(paths, places []string) (files []string) {
 
 func (r *Roles) readInstructions(ctx context.Context, file string) (string, error) {
 	const readLimit = 1 << 20
+	if r.Checker.Hidden().Matches(file) {
+		return "", nil
+	}
 	content, err := r.Checker.Workspace.ReadFile(ctx, r.Checker.Workspace.BaseTree, file, readLimit)
 	if errors.Is(err, workspace.ErrTooLarge) {
 		r.Log.Warn(file + " is over 1 MiB, and was not shown to the roles")

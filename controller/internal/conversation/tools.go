@@ -19,7 +19,10 @@ import (
 // tools returns all that a role may call. Only the implementer, the polisher and the tester can write or run anything.
 func (r *Roles) tools(t *transcriber, brief role.Brief) (tools []agent.Tool, release func(), err error) {
 	invocation := t.invocation
-	options := toolbox.Options{Root: r.Checker.Workspace.Dir, Redactor: r.Log.Redactor, Files: r.Checker.Workspace.Files, IgnoredBy: r.Checker.Workspace.IgnoredBy, Shell: r.Checker.Shell}
+	options := toolbox.Options{
+		Root: r.Checker.Workspace.Dir, Redactor: r.Log.Redactor, Files: r.Checker.Workspace.Files, IgnoredBy: r.Checker.Workspace.IgnoredBy,
+		Hidden: r.Checker.Hidden().Matches, Shell: r.Checker.Shell,
+	}
 	writes, closeLog := role.Writes(invocation.Role), func() {}
 	if writes {
 		log, err := r.Log.Lease.CreateLog(invocation.Dir + "/commands.log")

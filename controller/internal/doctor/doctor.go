@@ -123,7 +123,7 @@ func scratchWorkDir(parent string) (dir string, err error) {
 func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir string) config.Commands {
 	w, err := checks.OpenSandboxed(ctx, t, dir)
 	if err == nil {
-		defer w.Sandbox.Close()
+		defer w.Close()
 		// Version managers choose a toolchain by the files of the current folder.
 		err = w.Show(ctx, w.BaseTree, nil)
 	}
@@ -143,6 +143,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 			all.add("sandbox", "", checks.CopyFault(name, err))
 		}
 	}
+	examineConfinement(ctx, all, t, w)
 	all.warn("profile", w.Base.Profile.Warnings...)
 	commands := target.CommandsInForce(t.Settings.Repository.Commands, w.Base.Profile.Commands)
 	if len(commands.Verify) == 0 {

@@ -23,6 +23,8 @@ type Runner struct {
 	Sandbox                        *sandbox.Sandbox
 	Redactor                       *redact.Redactor
 	InstallTimeout, CommandTimeout time.Duration
+	// Command is what each starts from.
+	Command sandbox.Command
 	// Prelude comes before each command.
 	Prelude string
 	// Probe may be nil.
@@ -31,7 +33,8 @@ type Runner struct {
 
 // Run runs one command, and writes its redacted output to log.
 func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log io.Writer) (record.Check, error) {
-	command := sandbox.Command{Script: r.Prelude + script, Timeout: r.CommandTimeout}
+	command := r.Command
+	command.Script, command.Timeout = r.Prelude+script, r.CommandTimeout
 	if phase == record.PhaseInstall {
 		command.Install, command.Timeout = true, r.InstallTimeout
 	}

@@ -77,6 +77,7 @@ func (r *Runner) runTask(ctx context.Context, pool *budget.Pool, task *record.Pr
 	defer lease.Release()
 	t := new(*r.Target)
 	t.Machine, t.BaseSHA, t.Warnings = t.ObservedAs(task.ID), base, nil
+	t.BaseIsUnmerged = task.After > 0
 	run, err := budget.TaskRun(r.Target.Store, task)
 	if err == nil && run == nil {
 		run, err = r.newTaskRun(t, task)

@@ -22,6 +22,10 @@ type Target struct{ Repo, Base, ModelProfile string }
 
 // Resolved is a Target, found.
 type Resolved struct {
+	// BaseIsUnmerged is set for a base that holds a model's or a stranger's code. Later runs share nothing that its commands write.
+	BaseIsUnmerged bool
+	// FindsHosts has install start from an empty cache and reach any host, so that all it needs is noted.
+	FindsHosts bool
 	*Machine
 	Clone    *workspace.Clone
 	BaseSHA  string

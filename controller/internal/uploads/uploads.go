@@ -32,6 +32,8 @@ const (
 	PhasePublish Phase = "publish"
 	// PhaseVerify is no part of a run: it replays the proof of any pull request.
 	PhaseVerify Phase = "verify"
+	// PhaseWarm is none either: it runs the default branch's commands, for a cache that the other jobs start from.
+	PhaseWarm Phase = "warm"
 )
 
 // maxUploadBytes bounds an upload, packed and unpacked.

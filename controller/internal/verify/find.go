@@ -148,6 +148,7 @@ func findRun(ctx context.Context, m *target.Machine, ref, dir string) (found cha
 	if err != nil {
 		return found, err
 	}
+	t.BaseIsUnmerged = run.Parent != ""
 	found.target, found.scratch, found.tree, found.claimed = t, t.NewRun(), run.Tree, run.Proof
 	found.scratch.Settings, found.scratch.Commands = run.Settings, run.Commands
 	found.gated = run.Candidate().Checks != nil

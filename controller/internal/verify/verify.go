@@ -1,11 +1,10 @@
-// Package verify measures anyone's change against its claim, with no model.
+// Package verify measures anyone's change against its claim, or a base alone, with no model.
 package verify
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -102,8 +101,8 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 	if claim.Kind = strings.ToLower(claim.Kind); claim.Kind != "" && !slices.Contains(Kinds(), claim.Kind) {
 		return shown, stop.Setupf("the kind %q is not one of %s", claim.Kind, strings.Join(Kinds(), ", "))
 	}
-	home, id := filepath.Join(e.CachesDir(), "verify"), record.NewID(time.Now())
-	dir := filepath.Join(home, "work", id)
+	id := record.NewID(time.Now())
+	home, dir := scratchDirs(e, id)
 	defer workspace.Remove(dir) //nolint:errcheck // What stays is for gh factory clean.
 	found, err := findChange(ctx, e.Machine, claim, dir)
 	if err != nil {

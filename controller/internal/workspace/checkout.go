@@ -46,15 +46,7 @@ func (w *Workspace) reset(ctx context.Context, tree string, keep []string, clean
 			return err
 		}
 	}
-	gitFile := filepath.Join(w.Dir, ".git")
-	// The link that a command may have left at .git must be gone before the write.
-	if err := os.RemoveAll(gitFile); err != nil {
-		return err
-	}
-	if err := errors.Join(
-		os.WriteFile(filepath.Join(w.gitDir, "HEAD"), []byte(head+"\n"), 0o600),
-		os.WriteFile(gitFile, []byte("gitdir: "+w.gitDir+"\n"), 0o600),
-	); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(w.gitDir, "HEAD"), []byte(head+"\n"), 0o600), w.pointAt(w.usual)); err != nil {
 		return err
 	}
 	if err := w.git.run(ctx, "read-tree", "--reset", "-u", tree); err != nil {
@@ -62,6 +54,11 @@ func (w *Workspace) reset(ctx context.Context, tree string, keep []string, clean
 			return errors.Join(err, w.clone.requireFiles(ctx, tree))
 		}
 		return err
+	}
+	for _, view := range w.views {
+		if err := w.follow(ctx, view, head); err != nil {
+			return err
+		}
 	}
 	clean := []string{"clean", cleanFlags}
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)

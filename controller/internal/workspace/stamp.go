@@ -58,6 +58,15 @@ func (s Stamp) Accept(files []string) {
 	}
 }
 
+// AcceptKnown is Accept for those of the files that are recorded.
+func (s Stamp) AcceptKnown(files []string) {
+	for _, file := range files {
+		if _, recorded := s.files[file]; recorded {
+			s.files[file] = s.state(file)
+		}
+	}
+}
+
 // RemoveAdded deletes what has appeared among the recorded files.
 func (s Stamp) RemoveAdded() error {
 	if len(s.tops) == 0 {

@@ -24,6 +24,9 @@ type Workspace struct {
 	clone  *Clone
 	gitDir string
 	git    git
+	views  []*View
+	// usual is the view that commands get, or nil for the git directory itself.
+	usual *View
 }
 
 // Open makes a workspace in dir, or adopts the one that is there. Its files are

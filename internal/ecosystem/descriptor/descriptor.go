@@ -1,7 +1,11 @@
 // Package descriptor is the form in which an ecosystem says all that gh-factory has to know of it.
 package descriptor
 
-import "gh-factory/internal/ecosystem/scan"
+import (
+	"io/fs"
+
+	"gh-factory/internal/ecosystem/scan"
+)
 
 // Ecosystem may leave any field empty. Each is a list, a map or a regular expression, so that all
 // ecosystems' add up to one: a new field needs no code but what reads it.
@@ -59,6 +63,30 @@ type Sandbox struct {
 	// PlainLines gives, for parent settings in which a token may go by any name, the expression that each line has to match.
 	PlainLines map[string]string
 	ToolHomes  []ToolHome
+	// Proxy are variables for the tools that take no notice of HTTPS_PROXY. Each may use its own value, and the proxy's $PORT on 127.0.0.1.
+	Proxy map[string]string
+	// Registries gives, by a manifest's name, a script that has the package manager print the addresses that it installs from.
+	Registries map[string]string
+	// UserStores are by the name of a lock file that has checksums.
+	UserStores map[string]UserStore
+}
+
+// UserStore is a package manager's store outside the sandbox, from which the cache can be filled.
+type UserStore struct {
+	// Places are where it may be, in terms of the user's variables. The first whose variables are set counts.
+	Places []string
+	// Folder is its place in the cache.
+	Folder string
+	// Pinned lists what a lock file pins. It passes over all that it cannot read.
+	Pinned func(lock []byte, store fs.FS) []Pinned
+}
+
+// Pinned is a package in a store.
+type Pinned struct {
+	// Files start with the one whose checksum the lock file has. Others may be missing.
+	Files []string
+	// Genuine reports whether the store has the package with that checksum.
+	Genuine func() bool
 }
 
 // ToolHome is a folder of the home folder in which a tool keeps both credentials and packages. Its Variable is among the Caches.

@@ -31,6 +31,7 @@ func Describe() descriptor.Ecosystem {
 			VersionFiles: map[string]scan.VersionFile{".go-version": {Tool: "go toolchain"}},
 		},
 		Sandbox: descriptor.Sandbox{
+			UserStores: userStores(), Registries: map[string]string{"go.mod": `go env GOPROXY; read -r name address < <(go env GOSUMDB); [ "$name" = off ] || echo "${address:-https://${name%%+*}}"`},
 			Variables: strings.Fields("GOFLAGS GOTOOLCHAIN GOEXPERIMENT CGO_ENABLED"), PathVariables: []string{"GOROOT"},
 			NetworkVariables: strings.Fields("GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB GOINSECURE"),
 			Caches:           map[string]string{"GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod"},

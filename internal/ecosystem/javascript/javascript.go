@@ -40,6 +40,8 @@ func Describe() descriptor.Ecosystem {
 			VersionFiles: map[string]scan.VersionFile{".nvmrc": {Tool: "node"}, ".node-version": {Tool: "node"}, ".bun-version": {Tool: "bun"}},
 		},
 		Sandbox: descriptor.Sandbox{
+			UserStores: userStores(), Registries: map[string]string{"package.json": `npm config list --json | grep 'registry":'`},
+			Proxy:            map[string]string{"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": "http://127.0.0.1:$PORT", "YARN_HTTPS_PROXY": "http://127.0.0.1:$PORT"},
 			NetworkVariables: strings.Fields("NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY"),
 			PathVariables:    []string{"NODE_EXTRA_CA_CERTS"}, Managers: map[string]string{"NVM_DIR": ".nvm", "VOLTA_HOME": ".volta"},
 			Caches: map[string]string{

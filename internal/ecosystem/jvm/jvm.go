@@ -34,6 +34,8 @@ func Describe() descriptor.Ecosystem {
 			TidyVersion: map[string]func(string) string{"java": func(version string) string { return vendor().ReplaceAllString(version, "$1") }},
 		},
 		Sandbox: descriptor.Sandbox{
+			// Maven 3.9 has to be told to heed Java's own settings.
+			Proxy:         map[string]string{"JAVA_TOOL_OPTIONS": "$JAVA_TOOL_OPTIONS -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=$PORT -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=$PORT -Daether.connector.http.useSystemProperties=true"},
 			PathVariables: strings.Fields("JAVA_HOME MAVEN_HOME GRADLE_HOME"),
 			Caches:        map[string]string{"GRADLE_USER_HOME": "gradle", "MAVEN_USER_HOME": "maven"},
 			// Java takes no notice of HOME and TMPDIR.

@@ -36,7 +36,8 @@ func Describe() descriptor.Ecosystem {
 			Tools: strings.Fields("python uv poetry pipenv"), VersionFiles: map[string]scan.VersionFile{".python-version": {Tool: "python"}},
 		},
 		Sandbox: descriptor.Sandbox{
-			Variables: strings.Fields("PYENV_VERSION PYTHONUSERBASE PYTHONDONTWRITEBYTECODE"), PathVariables: []string{"REQUESTS_CA_BUNDLE", "PIP_CERT"},
+			Registries: map[string]string{"pyproject.toml": pipIndexes, "setup.py": pipIndexes, "requirements.txt": pipIndexes, "uv.lock": `grep -oE '(registry|url) = "https?://[^/"]+' uv.lock | sort -u`},
+			Variables:  strings.Fields("PYENV_VERSION PYTHONUSERBASE PYTHONDONTWRITEBYTECODE"), PathVariables: []string{"REQUESTS_CA_BUNDLE", "PIP_CERT"},
 			NetworkVariables: strings.Fields(`PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_FIND_LINKS PIP_NO_INDEX
 				UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL`),
 			Managers: map[string]string{"PYENV_ROOT": ".pyenv"},
@@ -101,3 +102,6 @@ func checkSections(content string) map[string]string {
 	}
 	return found
 }
+
+// pipIndexes asks pip's help, which alone shows the index in force when none is configured.
+const pipIndexes = `COLUMNS=999 python3 -m pip install --help | grep -e '--index-url <'; python3 -m pip config list | grep index-url`

@@ -31,7 +31,8 @@ func Describe() descriptor.Ecosystem {
 			Tools: []string{"rust"}, VersionFiles: map[string]scan.VersionFile{"rust-toolchain": toolchain, "rust-toolchain.toml": toolchain},
 		},
 		Sandbox: descriptor.Sandbox{
-			Variables: []string{"RUSTUP_TOOLCHAIN"}, NetworkVariables: []string{"RUSTUP_DIST_SERVER"}, PathVariables: []string{"CARGO_HTTP_CAINFO"},
+			UserStores: userStores(),
+			Variables:  []string{"RUSTUP_TOOLCHAIN"}, NetworkVariables: []string{"RUSTUP_DIST_SERVER"}, PathVariables: []string{"CARGO_HTTP_CAINFO"},
 			Managers: map[string]string{"RUSTUP_HOME": ".rustup"},
 			Caches:   map[string]string{"CARGO_HOME": "cargo"}, CachePrograms: []string{"cargo/bin"},
 			Credentials: []string{".cargo/credentials", ".cargo/credentials.toml"},

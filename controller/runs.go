@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/follow"
@@ -20,12 +21,19 @@ import (
 // Runs returns the newest runs that can be read, or all for a limit of 0, and an error for each one among them that cannot.
 func (c *Controller) Runs(limit uint) (runs []*record.Run, unreadable []error, err error) {
 	runs, unreadable, err = c.machine.Store.Newest(limit)
+	c.markDeletedBranches(runs...)
 	return runs, unreadable, stop.Setup(err)
 }
 
 // History summarises every run that can be read, newest first, and gives an error for each one that cannot.
 func (c *Controller) History() (runs []*record.Summary, unreadable []error, err error) {
 	runs, unreadable, err = c.machine.Store.Summaries(filepath.Join(c.machine.CachesDir(), "summaries"))
+	deleted := c.deletedBranches()
+	for _, run := range runs {
+		if run.Branch != "" && deleted(run.BranchIn, run.Branch) {
+			run.ForgetBranch()
+		}
+	}
 	return runs, unreadable, stop.Setup(err)
 }
 
@@ -33,7 +41,37 @@ func (c *Controller) History() (runs []*record.Summary, unreadable []error, err 
 func (c *Controller) Folder(run *record.Run) (*os.Root, error) { return os.OpenRoot(run.Dir) }
 
 // Load returns the run that ref names: its id, the start or end of its id, or "last".
-func (c *Controller) Load(ref string) (*record.Run, error) { return c.machine.Load(ref) }
+func (c *Controller) Load(ref string) (*record.Run, error) {
+	run, err := c.machine.Load(ref)
+	if err == nil {
+		c.markDeletedBranches(run)
+	}
+	return run, err
+}
+
+func (c *Controller) markDeletedBranches(runs ...*record.Run) {
+	deleted := c.deletedBranches()
+	for _, run := range runs {
+		if branch := run.AppliedBranch(); branch != "" {
+			run.Applied.Deleted = deleted(run.Applied.Repository, branch)
+		}
+	}
+}
+
+// deletedBranches asks git once for each repository. One that cannot be read may only have moved, so its branches count as there.
+func (c *Controller) deletedBranches() func(repository, branch string) bool {
+	listed := map[string][]string{}
+	return func(repository, branch string) bool {
+		branches, asked := listed[repository]
+		if !asked {
+			if found, err := workspace.Branches(context.Background(), repository, c.machine.Environ); err == nil {
+				branches = found
+			}
+			listed[repository] = branches
+		}
+		return branches != nil && !slices.Contains(branches, branch)
+	}
+}
 
 // Interrupted reports whether the run's process died before it ended.
 func (c *Controller) Interrupted(run *record.Run) bool {

@@ -66,7 +66,9 @@ func (a *app) printSummary(out io.Writer, colours palette, run *record.Run) {
 	} else if pull != nil {
 		printField(out, "PR", pull.URL)
 	}
-	if branch := run.AppliedBranch(); branch != "" {
+	if branch := run.AppliedBranch(); branch != "" && run.Applied.Deleted {
+		printField(out, "Branch", branch+" has been deleted from "+run.Applied.Repository+". The run still has the change, and apply makes the branch again.")
+	} else if branch != "" {
 		printField(out, "Applied", "on the branch "+branch+" of "+run.Applied.Repository)
 	}
 	if run.Runtime == record.RuntimeFake && run.Script == "" && run.State == record.Done {

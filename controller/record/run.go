@@ -131,9 +131,11 @@ type LocalBranch struct {
 	Branch     string `json:"branch"`
 	Commit     string `json:"commit"`
 	Tree       string `json:"tree"`
+	// Deleted is set on a copy that is shown once the repository no longer has the branch.
+	Deleted bool `json:"-"`
 }
 
-// AppliedBranch is empty unless a branch holds the run's present change.
+// AppliedBranch is empty unless the run's present change was put on a branch.
 func (r *Run) AppliedBranch() string {
 	if r.Applied == nil || r.Applied.Tree != r.Tree {
 		return ""

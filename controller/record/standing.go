@@ -27,6 +27,8 @@ type Standing struct {
 // Standing is worked out from what was measured, so it is also true of an old record, and of one that a person has edited.
 func (r *Run) Standing() Standing {
 	switch {
+	case r.TakenByHand() && r.Applied.Deleted:
+		return Standing{Doubtful, "unfinished, branch deleted", r.Reason}
 	case r.TakenByHand():
 		return Standing{Doubtful, "applied unfinished", r.Reason}
 	case r.State == Done:

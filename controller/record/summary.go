@@ -20,12 +20,16 @@ const (
 	Interrupted Outcome = "interrupted"
 )
 
-// TakenByHand is the outcome of a run that stopped short, and whose change a person then applied.
-const TakenByHand Outcome = "applied"
+// The outcomes of a run that stopped short, and whose change a person then applied. It does not wait
+// again once the branch is deleted: the person has merged the change, or has given it up.
+const (
+	TakenByHand   Outcome = "applied"
+	BranchDeleted Outcome = "branch_deleted"
+)
 
 // Outcomes lists them all, in the order in which they are shown.
 func Outcomes() []Outcome {
-	return []Outcome{Outcome(Done), Outcome(NeedsHuman), Outcome(Failed), Interrupted, Outcome(Cancelled), Outcome(Waiting), Running, TakenByHand}
+	return []Outcome{Outcome(Done), Outcome(NeedsHuman), Outcome(Failed), Interrupted, Outcome(Cancelled), Outcome(Waiting), Running, TakenByHand, BranchDeleted}
 }
 
 // Summary is the little that lists and statistics need of a run. Raise summaryFormat when it, or its making, changes.
@@ -47,8 +51,8 @@ type Summary struct {
 	Unverified bool
 	Proof      ProofStatus
 	Weakened   int
-	// Branch is where the change was applied.
-	Branch string
+	// Branch is where the change was applied, in the clone at BranchIn.
+	Branch, BranchIn string
 	// TaskTitles has a line for each of a project's tasks, with its id and that of its run.
 	TaskTitles string
 	// Uses are the run's own, without those that a script played. Tasks are what a project noted of its tasks.
@@ -101,6 +105,11 @@ func (r *Run) Summary() *Summary {
 	if r.TakenByHand() {
 		s.Outcome = TakenByHand
 	}
+	if s.Branch != "" {
+		if s.BranchIn = r.Applied.Repository; r.Applied.Deleted {
+			s.ForgetBranch()
+		}
+	}
 	if r.Hold != nil {
 		s.Cause, s.Reason = r.Hold.Cause, strings.Join(append([]string{s.Reason}, r.Hold.Questions...), "\n")
 	}
@@ -139,6 +148,13 @@ func (r *Run) Summary() *Summary {
 		}
 	}
 	return s
+}
+
+// ForgetBranch is for a run whose branch has been deleted.
+func (s *Summary) ForgetBranch() {
+	if s.Branch = ""; s.Outcome == TakenByHand {
+		s.Outcome = BranchDeleted
+	}
 }
 
 func useOf(role, model string, seconds float64, usage agent.Usage) Use {

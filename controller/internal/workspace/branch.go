@@ -53,3 +53,13 @@ func (c *Clone) CreateBranch(ctx context.Context, name string, commit Commit) (s
 	}
 	return sha, nil
 }
+
+// Branches lists the local branches of the repository at dir.
+func Branches(ctx context.Context, dir string, environ []string) ([]string, error) {
+	g, err := userGit(dir, environ)
+	if err != nil {
+		return nil, err
+	}
+	out, err := g.text(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	return strings.Split(out, "\n"), err
+}

@@ -26,6 +26,8 @@ type Preflight struct {
 	Base string
 	// LooksOnly makes no fork.
 	LooksOnly bool
+
+	remote forge.Repo
 }
 
 // Venue describes a workflow run. It is zero elsewhere.
@@ -45,8 +47,8 @@ type Step struct {
 // Steps each rely on those before.
 func (p *Preflight) Steps() []Step {
 	return []Step{
-		{"merging", p.checkGit}, {"token", p.checkToken}, {"base", p.checkBase}, {"signing", p.checkSigning}, {"push", p.checkPush},
-		{"open PR", p.checkBranch}, {"rules", p.checkRules},
+		{"merging", p.checkGit}, {"remote", p.checkRemote}, {"token", p.checkToken}, {"base", p.checkBase}, {"signing", p.checkSigning},
+		{"push", p.checkPush}, {"open PR", p.checkBranch}, {"rules", p.checkRules},
 	}
 }
 
@@ -72,9 +74,21 @@ func (p *Preflight) checkGit(ctx context.Context) (string, error) {
 	return "git is new enough to merge a base that has moved", err
 }
 
+// checkRemote is a step of its own, so that a clone without one is not taken for a fault of the token.
+func (p *Preflight) checkRemote(ctx context.Context) (string, error) {
+	if p.remote = p.Target.Repo.Repo; p.remote.Name == "" {
+		repos, err := forge.ReposOf(ctx, p.Target.Environ, p.Target.Clone)
+		if err != nil {
+			return "", err
+		}
+		p.remote = repos[0]
+	}
+	return p.remote.Qualified(), nil
+}
+
 func (p *Preflight) checkToken(ctx context.Context) (string, error) {
 	t := p.Target
-	if err := t.ConnectByRemote(ctx); err != nil {
+	if err := t.Connect(ctx, p.remote); err != nil {
 		return "", err
 	}
 	if t.Repo.Archived {

@@ -166,9 +166,9 @@ func (t *transition) prove(Outcome) verdict {
 		if weaker := compare.Weaker(run.Attempts[run.Polish.Green-1].Proof, found); weaker != "" {
 			return goes(repair, "%s", weaker)
 		}
-		return goes(Proceed, "%s", DescribeProof(found))
+		return goes(Proceed, "%s", t.proofLine(found.Verdict()))
 	}
-	v, subject := goes(Proceed, "%s", DescribeProof(found)), "unproven "+t.change.Tree
+	v, subject := goes(Proceed, "%s", t.proofLine(found.Verdict())), "unproven "+t.change.Tree
 	// A task gets one repair of its proof. A change that is already published has had it.
 	repaired := run.PullRequest != nil || slices.ContainsFunc(run.Attempts, func(a record.Attempt) bool { return a.Status.SentBackByProof() })
 	switch {
@@ -185,17 +185,40 @@ func (t *transition) prove(Outcome) verdict {
 }
 
 // DescribeProof words a proof in one line.
-func DescribeProof(p *record.Proof) string { return p.Verdict() + ": " + describeEvidence(p) }
+func DescribeProof(p *record.Proof) string {
+	return strings.Join(append([]string{p.Verdict() + ": " + p.Reason}, doubtsOf(p)...), "; ")
+}
 
-func describeEvidence(p *record.Proof) string {
-	summary := p.Reason
+func doubtsOf(p *record.Proof) (doubts []string) {
 	if len(p.Weakened) > 0 {
-		summary += "; " + text.Pluralize(len(p.Weakened), "check") + " weakened"
+		doubts = append(doubts, text.Pluralize(len(p.Weakened), "check")+" weakened")
 	}
 	if len(p.Concerns) > 0 {
-		summary += "; " + text.Pluralize(len(p.Concerns), "concern")
+		doubts = append(doubts, text.Pluralize(len(p.Concerns), "concern"))
 	}
-	return summary
+	return doubts
+}
+
+// proofDoubts are why the prove stage is no plain success, whatever the proof's status.
+func (t *transition) proofDoubts() []string {
+	switch doubts, checks := doubtsOf(t.change.Proof), t.change.Checks; {
+	case verified(checks):
+		return doubts
+	case checks != nil && slices.ContainsFunc(checks.Results, func(c record.Check) bool { return !c.Passed }):
+		return append(doubts, "failing checks")
+	default:
+		return append(doubts, "no passing check")
+	}
+}
+
+// proofLine puts the doubts before the evidence, as a terminal cuts off the line's end. status may be empty.
+func (t *transition) proofLine(status string) string {
+	if doubts := strings.Join(t.proofDoubts(), " and "); status == "" {
+		status = doubts
+	} else if doubts != "" {
+		status += ", with " + doubts
+	}
+	return strings.TrimPrefix(status+": "+t.change.Proof.Reason, ": ")
 }
 
 // measure only reports.
@@ -211,7 +234,7 @@ func (t *transition) measure(o Outcome) verdict {
 		}
 	case record.Prove:
 		// The verdict follows, and also weighs the checks.
-		if o.Summary = describeEvidence(t.change.Proof); t.change.Proof.AtFault() {
+		if o.Summary = t.proofLine(""); t.change.Proof.AtFault() {
 			o.Signal = repair
 		}
 	}

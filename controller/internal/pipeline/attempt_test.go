@@ -88,7 +88,8 @@ func TestProve(t *testing.T) {
 	repaired := attempt(record.AttemptUnproven, unproven)
 	decide(t, []row{
 		{"proven", at(record.Prove, proofRequired, pending()), worked, "test"},
-		{"a weakened check is the reviewer's", at(record.Prove, pending(weakens())), worked, "test, text~1 check weakened"},
+		{"a weakened check is the reviewer's", at(record.Prove, pending(weakens())), worked, "test, text~with 1 check weakened"},
+		{"old failures are named as the doubt", at(record.Prove, pending(checked(record.Check{Phase: record.PhaseVerify, AlreadyFailing: true}))), worked, "test, text~with failing checks"},
 		{"a refactor needs none", at(record.Prove, proofRequired, pending(unproven, func(a *record.Attempt) { a.Proof.Kind = "refactor" })), worked, "test"},
 		{"one repair", at(record.Prove, proofRequired, pending(unproven)), worked, "implement, status=unproven"},
 		{"and no second", at(record.Prove, repaired, pending(unproven)), worked, "test"},

@@ -112,20 +112,21 @@ func goes(signal Signal, format string, args ...any) verdict {
 	return verdict{signal: signal, summary: fmt.Sprintf(format, args...)}
 }
 
+func verified(checks *record.CheckRun) bool {
+	return checks != nil && gate.Verification(checks) == record.Verified
+}
+
 // leavesDoubt judges a stage that measures, which the run may pass with nothing shown.
 func (t *transition) leavesDoubt() bool {
-	passes := func(checks *record.CheckRun) bool {
-		return checks != nil && gate.Verification(checks) == record.Verified
-	}
 	switch t.run.Stage {
 	case record.Baseline:
-		return !passes(t.run.Baseline)
+		return !verified(t.run.Baseline)
 	case record.Verify:
-		return !passes(t.change.Checks)
+		return !verified(t.change.Checks)
 	case record.Test:
 		return slices.ContainsFunc(t.run.Findings, func(f record.Finding) bool { return f.FailsNow(t.change.Number) })
 	case record.Prove:
-		return t.change.Proof.Missing() || t.change.Proof.Obscured || len(t.change.Proof.Weakened)+len(t.change.Proof.Concerns) > 0 || !passes(t.change.Checks)
+		return t.change.Proof.Missing() || t.change.Proof.Obscured || len(t.proofDoubts()) > 0
 	}
 	return false
 }

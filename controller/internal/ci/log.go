@@ -62,6 +62,10 @@ func Telling(output string) []string {
 			break
 		}
 	}
+	// pytest's error may stand many frames below the test's line, and says more than they do.
+	if at := slices.IndexFunc(lines[from:], func(line string) bool { return strings.HasPrefix(line, "E   ") }); at >= most && strings.HasPrefix(lines[from], ">   ") {
+		lines = slices.Replace(lines, from+1, from+at, "...")
+	}
 	lines = lines[from:min(from+most, len(lines))]
 	for i, line := range lines {
 		lines[i] = text.Truncate(longestLine, strings.TrimRight(line, " \t\r"))

@@ -65,6 +65,7 @@ func TestTellingLinesHoldTheCause(t *testing.T) {
 	for want, output := range map[string]string{
 		"got 2, want 3":        noise + "--- FAIL: TestPages (0.00s)\n    pages_test.go:9: got 2, want 3\n" + noise,
 		"E   assert 2 == 3":    "=== FAILURES ===\n___ test_pages ___\n" + noise + ">   assert pages() == 3\nE   assert 2 == 3\n" + noise,
+		"...\nE   ValueError":  "___ test_pages ___\n>   assert pages(\n" + noise + ">   raise ValueError\nE   ValueError\n" + noise,
 		"Received: 2":          "FAIL pages.test.js\n" + noise + "  ● counts pages\n\n    Expected: 3\n    Received: 2\n" + noise,
 		"undefined: total":     noise + "./pages.go:3:9: undefined: total\n" + noise,
 		"the only odd ending.": noise + "the only odd ending.\n",

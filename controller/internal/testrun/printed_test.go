@@ -40,6 +40,19 @@ func TestPrintedResults(t *testing.T) {
 	}
 }
 
+func TestAVAFailureSaysWhatDiffered(t *testing.T) {
+	const start = "TAP version 13\nnot ok 1 - adds\n  ---\n    name: AssertionError\n    assertion: t.is()\n    details:\n"
+	for rest, want := range map[string]string{
+		"      'Difference (- actual, + expected):': |-\n        - 2\n        + 3\n    message: ''\n": "AssertionError: Difference (- actual, + expected): - 2 + 3",
+		"      'Function returned:': undefined\n    message: ''\n":                                    "AssertionError: Function returned: undefined",
+		"      'Function returned:': undefined\n    message: own words\n":                             "own words",
+	} {
+		if got := readPrinted(start+rest+"    at: test.js:2\n  ...\n\n1..1\n", newLocator("/w", nil)); len(got) != 1 || got[0].Message != want {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+	}
+}
+
 const trx = "\ufeff" + `<?xml version="1.0" encoding="utf-8"?>
 <TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>
 <UnitTestResult testId="1" testName="Shop.CartTests.Adds(n: 1)" outcome="Failed"><Output><ErrorInfo><Message>Expected 2</Message></ErrorInfo></Output></UnitTestResult>

@@ -73,18 +73,36 @@ func readStream(lines []string, places locator) (tests []Test) {
 // tapSuite holds the tests whose file is not known.
 const tapSuite = "tests"
 
-// tapMessage is the message that follows a failure, or else the first words there.
+// tapMessage is the message that follows a failure, or else the first words there, with AVA's details.
 func tapMessage(lines []string) (message string) {
-	for _, line := range lines {
+	for i, line := range lines {
 		text := strings.Trim(line, " #-.")
 		if own, isMessage := strings.CutPrefix(text, "message: "); tapPoint().MatchString(line) || tapPlan().MatchString(line) {
 			break
 		} else if isMessage && len(own) > len(">-") {
 			return firstLine(own)
+		} else if message != "" && (text == "details:" || text == "values:") {
+			message += ": " + tapDetails(lines[i:])
 		}
 		message = cmp.Or(message, strings.TrimPrefix(text, "name: "))
 	}
 	return firstLine(cmp.Or(message, "failed"))
+}
+
+// tapLabel is a quoted key of YAML, with the mark of a value that has several lines.
+var tapLabel = lazy.Regexp(`^'(.*):':(?: [|>]\d?-?$)?`)
+
+// tapDetails joins what is indented under the first line.
+func tapDetails(lines []string) string {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+	var words []string
+	for _, line := range lines[1:] {
+		if line != "" && indent(line) <= indent(lines[0]) {
+			break
+		}
+		words = append(words, strings.Fields(tapLabel().ReplaceAllString(strings.TrimSpace(line), "$1:"))...)
+	}
+	return strings.Join(words, " ")
 }
 
 func readTape(lines []string) (tests []Test) {

@@ -21,7 +21,10 @@ const MaxScriptBytes = 8 << 20
 //go:embed default.yaml
 var defaultScript []byte
 
-var yamlProblem = regexp.MustCompile(`line (\d+): (.*)`)
+var (
+	yamlProblem = regexp.MustCompile(`line (\d+): (.*)`)
+	topLevelKey = regexp.MustCompile(`(?m)^(\w+):`)
+)
 
 // Script holds each role's conversations. The zero Script is the default one.
 type Script struct {
@@ -72,7 +75,7 @@ func ParseScript(name string, data []byte) (Script, error) {
 	if err != nil {
 		return Script{}, err
 	}
-	known := []string{"triage", "refiner", "researcher", "planner", "implementer", "skill_researcher", "polisher", "tester", "reviewer", "project_planner", "explainer"}
+	known := knownRoles()
 	script := Script{roles: map[string][][]Step{}}
 	for pair := range slices.Chunk(root.Content, 2) {
 		role := strings.ToLower(pair[0].Value)
@@ -87,6 +90,14 @@ func ParseScript(name string, data []byte) (Script, error) {
 		}
 	}
 	return script, nil
+}
+
+// knownRoles are the keys of the default script, in its order.
+func knownRoles() (roles []string) {
+	for _, key := range topLevelKey.FindAllSubmatch(defaultScript, -1) {
+		roles = append(roles, string(key[1]))
+	}
+	return roles
 }
 
 type parser struct {

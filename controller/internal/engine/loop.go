@@ -48,7 +48,7 @@ func (s *Session) advance(ctx context.Context) error {
 	if err := s.engine.Host.Begin(ctx, s); err != nil {
 		return err
 	}
-	if _, err := role.Read(s.Run); err != nil {
+	if err := role.CheckArtifacts(s.Run); err != nil {
 		return stop.Again(err)
 	}
 	if err := patches.Repair(ctx, s.Target, s.Log); err != nil {

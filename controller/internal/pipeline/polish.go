@@ -24,7 +24,7 @@ func (t *transition) wantsPolish() bool {
 	if run.Route == record.RouteDirect && t.change.ChangedLines <= small {
 		return false
 	}
-	return run.Settings.Polish.Enabled && run.Polish == nil && run.Project == nil && run.PullRequest == nil && t.Review == nil &&
+	return run.Settings.Polish.Enabled && run.Polish == nil && run.Project == nil && run.PullRequest == nil && role.Latest[role.Review](run) == nil &&
 		run.Verification != record.Unverified && proof.TouchesCode(t.change.Files)
 }
 
@@ -44,15 +44,15 @@ func (t *transition) forgetUnfinishedPolish() error {
 }
 
 func (t *transition) polish(o Outcome) verdict {
-	switch pass := t.run.Polish; {
+	switch pass, said := t.run.Polish, role.Latest[role.Polishing](t.run); {
 	case o.Signal == Unpolished:
 		pass.Status, pass.Reason = record.PolishSkipped, o.Summary
 		return goes(Unpolished, "skipped: %s", pass.Reason)
 	case t.change.Number == pass.Green:
-		t.run.Verification, pass.Status, pass.Reason = gate.Verification(t.change.Checks), record.PolishUnchanged, t.Polishing.Summary
+		t.run.Verification, pass.Status, pass.Reason = gate.Verification(t.change.Checks), record.PolishUnchanged, said.Summary
 		return goes(Unpolished, "nothing to simplify")
-	case t.Polishing.Outcome != role.Changed || len(t.change.Files) == 0:
-		return goes(repair, "it was not finished: %s", t.Polishing.Summary)
+	case said.Outcome != role.Changed || len(t.change.Files) == 0:
+		return goes(repair, "it was not finished: %s", said.Summary)
 	}
 	return goes(Proceed, "simplified; checking it again")
 }

@@ -49,7 +49,7 @@ func (p *Polisher) Polish(ctx context.Context, run *record.Run, passed *record.A
 	if err := p.Consult(ctx, role.Polisher, model); err != nil {
 		return o, err
 	}
-	said := role.Of(run).Polishing
+	said := role.Latest[role.Polishing](run)
 	change, err := stage.Add(ctx, p.Checker, run, record.Attempt{
 		Polish: true, Model: model.Model, Status: record.AttemptPending, Title: cmp.Or(said.Title, passed.Title), Summary: said.Summary,
 	})

@@ -68,7 +68,7 @@ func (p *Polisher) ResearchSkill(ctx context.Context, entry skills.Slot, stack p
 	if err != nil {
 		return skills.Skill{}, fmt.Errorf("%w: %w", errResearch, err)
 	}
-	said := role.Of(p.Log.Run).Guidance
+	said := role.Latest[role.Guidance](p.Log.Run)
 	if len(said.Guidance) == 0 {
 		return skills.Skill{}, errors.New("the research gave no guidance: " + said.Unavailable)
 	}

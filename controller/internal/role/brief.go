@@ -14,7 +14,7 @@ import (
 	"gh-factory/skills/profile"
 )
 
-// Brief is all that the controller knows. prompts/brief.tmpl picks each role's part.
+// Brief is all that the controller knows. Each role's file in prompts picks its part.
 type Brief struct {
 	Profile      profile.Profile
 	Commands     config.Commands

@@ -35,33 +35,19 @@ const (
 	Explainer       = "explainer"
 )
 
-// Artifacts are the latest that each role handed in, or what stands in for them. One is nil until there is any.
-type Artifacts struct {
-	Triage         *Assessment
-	Spec           *Specification
-	Research       *Research
-	Plan           *Plan
-	Implementation *Implementation
-	Polishing      *Polishing
-	TestReport     *TestReport
-	Review         *Review
-	Breakdown      *Breakdown
-	Guidance       *Guidance
-}
-
 // roles is the table of those that hand in an artifact, each with the key of its model. Those without one take the implementer's ladder.
-func (a *Artifacts) roles() []row {
+func roles() []row {
 	return []row{
-		handsIn(&a.Triage, "triage"),
-		handsIn(&a.Spec, "refiner"),
-		handsIn(&a.Research, "researcher"),
-		handsIn(&a.Plan, "planner"),
-		handsIn(&a.Implementation, ""),
-		handsIn(&a.Polishing, ""),
-		handsIn(&a.TestReport, "tester"),
-		handsIn(&a.Review, "reviewer"),
-		handsIn(&a.Breakdown, "planner"),
-		handsIn(&a.Guidance, "researcher"),
+		handsIn[Assessment]("triage"),
+		handsIn[Specification]("refiner"),
+		handsIn[Research]("researcher"),
+		handsIn[Plan]("planner"),
+		handsIn[Implementation](""),
+		handsIn[Polishing](""),
+		handsIn[TestReport]("tester"),
+		handsIn[Review]("reviewer"),
+		handsIn[Breakdown]("planner"),
+		handsIn[Guidance]("researcher"),
 	}
 }
 
@@ -71,14 +57,14 @@ type row struct {
 	decode      func(json.RawMessage) error
 }
 
-func handsIn[A Artifact](field **A, model string) row {
+func handsIn[A Artifact](model string) row {
 	var zero A
-	return row{zero.Role(), model, Request[A], func(raw json.RawMessage) error { return json.Unmarshal(raw, field) }}
+	return row{zero.Role(), model, Request[A], func(raw json.RawMessage) error { return json.Unmarshal(raw, new(A)) }}
 }
 
 // rowOf gives a role that is not in the table a conversation that ends in the model's words.
 func rowOf(name string) row {
-	for _, r := range new(Artifacts).roles() {
+	for _, r := range roles() {
 		if r.name == name {
 			return r
 		}
@@ -86,22 +72,42 @@ func rowOf(name string) row {
 	return row{request: func(brief Brief) (agent.Request, error) { return conversation(name, brief) }}
 }
 
-// Read decodes a run's artifacts, and names each one that is damaged.
-func Read(run *record.Run) (all Artifacts, problems error) {
-	for _, r := range all.roles() {
+// CheckArtifacts names each of a run's artifacts that is damaged.
+func CheckArtifacts(run *record.Run) (problems error) {
+	for _, r := range roles() {
 		if raw := run.Artifact(r.name); raw != nil {
 			if err := r.decode(raw); err != nil {
 				problems = errors.Join(problems, fmt.Errorf("the %s's result in run %s is damaged: %w", r.name, run.ID, err))
 			}
 		}
 	}
-	return all, problems
+	return problems
 }
 
-// Of is Read for a run that has been taken up, which a damaged artifact would have stopped.
+// Latest is the last A that its role handed in, or what stands in for it. It is nil until there is any.
+func Latest[A Artifact](run *record.Run) (artifact *A) {
+	var zero A
+	_ = json.Unmarshal(run.Artifact(zero.Role()), &artifact) // A damaged one stops a run as it is taken up.
+	return artifact
+}
+
+// Artifacts are those that many stages read. Any other is to be had from Latest.
+type Artifacts struct {
+	Triage         *Assessment
+	Spec           *Specification
+	Research       *Research
+	Plan           *Plan
+	Implementation *Implementation
+	TestReport     *TestReport
+	Breakdown      *Breakdown
+}
+
+// Of gives the latest of each.
 func Of(run *record.Run) Artifacts {
-	all, _ := Read(run)
-	return all
+	return Artifacts{
+		Triage: Latest[Assessment](run), Spec: Latest[Specification](run), Research: Latest[Research](run), Plan: Latest[Plan](run),
+		Implementation: Latest[Implementation](run), TestReport: Latest[TestReport](run), Breakdown: Latest[Breakdown](run),
+	}
 }
 
 // StandIns encodes artifacts that no role wrote, by role.

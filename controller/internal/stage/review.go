@@ -23,7 +23,7 @@ func Review(agents Agents, files Files) Func {
 		if err != nil {
 			return o, err
 		}
-		review, earlier := role.Of(run).Review, pipeline.ReviewRounds(run)
+		review, earlier := role.Latest[role.Review](run), pipeline.ReviewRounds(run)
 		for i, weakening := range change.Proof.Weakened {
 			change.Proof.Weakened[i].Justification = review.Justification(weakening.ID)
 		}

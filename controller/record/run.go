@@ -17,14 +17,16 @@ const Format = 1
 // Runtime names what runs the agents.
 type Runtime string
 
-// The runtimes.
+// The runtimes that code refers to by name. controller.Runtimes lists all.
 const (
 	RuntimeFake    Runtime = "fake"
 	RuntimeCopilot Runtime = "copilot"
 	RuntimeACP     Runtime = "acp"
 )
 
-// Known reports whether this gh-factory has the runtime.
+// Known reports whether the runtime is one of the three above.
+//
+// Deprecated: look in controller.Runtimes, which also has those that are added later.
 func (r Runtime) Known() bool { return r == RuntimeFake || r == RuntimeCopilot || r == RuntimeACP }
 
 // ModelSource is the list that a run's model lines were resolved against.

@@ -11,14 +11,6 @@ import (
 	"gh-factory/controller/record"
 )
 
-func TestARecordOpensWithEveryRuntimeOfTheTable(t *testing.T) {
-	for _, name := range runtimes.Names() {
-		if !record.Runtime(name).Known() {
-			t.Errorf("add %s to record.Runtime.Known", name)
-		}
-	}
-}
-
 func TestTheFlagBeatsTheEnvironment(t *testing.T) {
 	for _, c := range []struct{ flag, environment, want string }{
 		{"", "", "fake"}, {"", "ACP", "acp"}, {"Copilot", "acp", "copilot"},

@@ -98,7 +98,7 @@ func conflicts(ctx context.Context, s Subject) ([]record.Violation, error) {
 			return nil, err
 		}
 		if workspace.HasConflictMarks(content) {
-			violations = append(violations, record.Violation{Gate: record.GateConflict, Path: file, Message: file + " still has conflict marks"})
+			violations = append(violations, record.Violation{Path: file, Message: file + " still has conflict marks"})
 		}
 	}
 	return violations, nil

@@ -25,6 +25,7 @@ type Subject struct {
 
 // Gate is a row of the table.
 type Gate struct {
+	// Name is stored with each violation. It needs a constant only if other code refers to it.
 	Name record.GateName
 	// Rule is what a dry run says of it, if anything.
 	Rule string
@@ -57,6 +58,9 @@ func Judge(ctx context.Context, subject Subject) (violations []record.Violation,
 		found, err := gate.judge(ctx, subject)
 		if err != nil {
 			return nil, err
+		}
+		for i := range found {
+			found[i].Gate = gate.Name
 		}
 		if slices.ContainsFunc(found, LeavesPlan) {
 			unplanned = append(unplanned, found...)

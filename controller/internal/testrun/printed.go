@@ -2,16 +2,18 @@ package testrun
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 )
 
 // readPrinted is for the runners that write no report, and name each test in their output.
 func readPrinted(output string, places locator) (tests []Test) {
 	output = strings.ReplaceAll(output, "\r\n", "\n")
-	for _, read := range []func(string, locator) []Test{readCargo, readUnittest, readCTest, readTAP} {
+	for _, read := range []func(string, locator) []Test{readCargo, readUnittest, readDescribed, readTAP} {
 		if tests = read(output, places); tests != nil {
 			break
 		}
@@ -92,18 +94,28 @@ func readUnittest(output string, places locator) (tests []Test) {
 	return Merge(tests)
 }
 
-var ctestResult = lazy.Regexp(`(?m)^ *\d+/\d+ Test +#\d+: (.+?) \.* *(?:(Passed)|\*\*\*(.+?)|(Subprocess \w+)\*\*\*.*?) +[\d.]+ sec$`)
+// readDescribed reads the runners whose ecosystems say what they print. Their tests go by the runner's name.
+func readDescribed(output string, _ locator) (tests []Test) {
+	for _, tools := range ecosystem.All().Profile.Toolsets {
+		for _, runner := range tools.Programs {
+			if runner.Prints != "" {
+				suite, _, _ := strings.Cut(runner.Names, " ")
+				tests = append(tests, readLines(output, suite, regexp.MustCompile(runner.Prints))...)
+			}
+		}
+	}
+	return tests
+}
 
-func readCTest(output string, _ locator) (tests []Test) {
-	for _, match := range ctestResult().FindAllStringSubmatch(output, -1) {
-		test := Test{ID: ID{"ctest", match[1]}, Outcome: Failed, Message: strings.TrimSpace(match[3] + match[4])}
-		switch {
-		case match[2] != "":
-			test.Outcome = Passed
-		case test.Message == "Skipped" || strings.Contains(test.Message, "Disabled"):
-			test.Outcome, test.Message = Skipped, ""
-		case test.Message == "Not Run":
-			test.Outcome = Broken // Its program was not built.
+func readLines(output, suite string, line *regexp.Regexp) (tests []Test) {
+	for _, match := range line.FindAllStringSubmatch(output, -1) {
+		test := Test{ID: ID{suite, match[line.SubexpIndex("name")]}}
+		for i, group := range line.SubexpNames() {
+			if outcome := Outcome(group); outcome.weight() >= 0 && match[i] != "" {
+				if test.Outcome = outcome; outcome.Red() {
+					test.Message = strings.TrimSpace(match[i])
+				}
+			}
 		}
 		tests = append(tests, test)
 	}

@@ -25,6 +25,7 @@ func printed() map[string]string {
 		"1..2\r\nok 1 same\r\nnot ok 2 same\r\n# (in test file)\r\n":                                                                                                                 "tests: same passed\ntests: same (2) failed",
 		"     Running unittests src/lib.rs (target/debug/deps/shop-0123456789abcdef)\ntest a::b - should panic ... ok\n   Doc-tests shop\ntest src/lib.rs - c (line 9) ... FAILED\n": "shop: a::b passed\nshop doctests: src/lib.rs - c failed",
 		"1/3 Test #1: a b ......   Passed    0.01 sec\n2/3 Test #2: c ...***Exception: SegFault  0.10 sec\n3/3 Test #3: d ....***Not Run   0.00 sec\n":                               "ctest: a b passed\nctest: c failed\nctest: d broken",
+		"1/3 Test #1: a ...***Skipped  0.01 sec\n2/3 Test #2: b ...***Not Run (Disabled)  0.00 sec\n3/3 Test #3: c ...Subprocess aborted***Exception:  0.00 sec\n":                   "ctest: a skipped\nctest: b skipped\nctest: c failed",
 		"not ok 1 a\nok 2 b\n1..2\n": "tests: a failed\ntests: b passed",
 		"TAP version 13\n# a\nnot ok 1\n1..1\nTAP version 13\n# b\nnot ok 1\n1..1\n": "tests: a failed\ntests: b failed",
 		"ok 1 is only a log line\n": "",

@@ -15,6 +15,9 @@ const (
 	shell scan.Ecosystem = "shell"
 	// buildFolder is a name that no repository is likely to use for its source.
 	buildFolder = "build/gh-factory"
+	// ctestResult takes "Not Run" as broken, since that test's program was not built.
+	ctestResult = `(?m)^ *\d+/\d+ Test +#\d+: (?P<name>.+?) \.* *(?:(?P<passed>Passed)|` +
+		`\*\*\*(?:(?P<skipped>Skipped|.*?Disabled.*?)|(?P<broken>Not Run)|(?P<failed>.+?))|(?P<failed>Subprocess \w+)\*\*\*.*?) +[\d.]+ sec$`
 )
 
 // Describe gives the descriptor.
@@ -23,7 +26,7 @@ func Describe() descriptor.Ecosystem {
 		Profile: scan.Rules{
 			Scans: []func(*scan.Scanner){scanCMake, scanBats},
 			Toolsets: []scan.Toolset{{Ecosystem: cmake, Programs: []scan.Program{
-				{Names: "ctest", Kind: scan.Test, Reports: true}, {Names: "cmake", Args: `--target (test|check)\b`, Kind: scan.Test},
+				{Names: "ctest", Kind: scan.Test, Reports: true, Prints: ctestResult}, {Names: "cmake", Args: `--target (test|check)\b`, Kind: scan.Test},
 				{Names: "cmake meson", Args: `(^|--|--target )install\b`, Kind: scan.Publishes}, {Names: "meson", Args: `^test\b`, Kind: scan.Test},
 				{Names: "cmake meson configure autoreconf autogen.sh bootstrap cc gcc g++ c++ clang clang++", Kind: scan.Build},
 				{Names: "clang-format", Args: `(^| )-i\b`, Kind: scan.Rewrites}, {Names: "clang-format clang-tidy cppcheck cpplint", Kind: scan.Lint},

@@ -27,6 +27,9 @@ type Program struct {
 	Kind                Kind
 	// Reports is set for a runner that gives a result for each test.
 	Reports bool
+	// Prints is for one that writes neither JUnit XML nor TAP: an expression for a test's line in its output. It has the group "name",
+	// and groups that are called passed, skipped, broken or failed. The one that matches is the outcome, and its text a failure's message.
+	Prints string
 	// Adapt fits the words to the sandbox. It gives what to run instead, and what to run first with the network. Either may be empty.
 	Adapt func(s *Scanner, dir string, words []string) (run string, first Provision)
 }

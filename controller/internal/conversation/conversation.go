@@ -28,6 +28,8 @@ type Roles struct {
 	Meter   budget.Meter
 	// Account is the list of models, if the runtime has one.
 	Account []agent.Model
+
+	baseFiles map[baseFile][]byte
 }
 
 // maxRestarts is how often a conversation starts afresh after the runtime died or the model fell silent.

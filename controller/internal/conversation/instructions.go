@@ -107,9 +107,29 @@ func instructionFiles(paths, places []string) (files []string) {
 	return files
 }
 
-func (r *Roles) readInstructions(ctx context.Context, file string) (string, error) {
+// baseFile names its tree, as a run's base can move.
+type baseFile struct{ tree, path string }
+
+// readBaseFile asks git once, since the same conventions apply to most files that a role touches.
+func (r *Roles) readBaseFile(ctx context.Context, file string) ([]byte, error) {
 	const readLimit = 1 << 20
-	content, err := r.Checker.Workspace.ReadFile(ctx, r.Checker.Workspace.BaseTree, file, readLimit)
+	key := baseFile{r.Checker.Workspace.BaseTree, file}
+	if content, known := r.baseFiles[key]; known {
+		return content, nil
+	}
+	content, err := r.Checker.Workspace.ReadFile(ctx, key.tree, file, readLimit)
+	if err != nil {
+		return nil, err
+	}
+	if r.baseFiles == nil {
+		r.baseFiles = map[baseFile][]byte{}
+	}
+	r.baseFiles[key] = content
+	return content, nil
+}
+
+func (r *Roles) readInstructions(ctx context.Context, file string) (string, error) {
+	content, err := r.readBaseFile(ctx, file)
 	if errors.Is(err, workspace.ErrTooLarge) {
 		r.Log.Warn(file + " is over 1 MiB, and was not shown to the roles")
 		return "", nil

@@ -107,6 +107,7 @@ func (f *Finding) Revise(by Author, attempts int) {
 }
 
 // FailsNow reports whether the tester's test behind a finding was seen to fail on this attempt.
+// In a revision by the tester, the controller sets the confidence from the test's result, and no model does.
 func (f Finding) FailsNow(attempt int) bool {
 	return slices.ContainsFunc(f.History, func(r FindingRevision) bool {
 		return r.By == ByTester && r.Attempts == attempt && r.Status == FindingOpen && r.Confidence == "high"

@@ -74,9 +74,6 @@ func standsAlone(before []byte, token string) bool {
 	return (strings.HasPrefix(token, `"""`) || strings.HasPrefix(token, `'''`)) && docstringPlace().Match(before[max(len(before)-lookBack, 0):])
 }
 
-// Text is the file as written.
-func (f File) Text() string { return strings.Join(f.Lines, "\n") }
-
 // With is the text with other lines in the place of a span.
 func (f File) With(s Span, lines ...string) string {
 	return strings.Join(slices.Concat(f.Lines[:s.Start], lines, f.Lines[s.End:]), "\n")

@@ -17,14 +17,16 @@ const Format = 1
 // Runtime names what runs the agents.
 type Runtime string
 
-// The runtimes.
+// The runtimes that code refers to by name. controller.Runtimes lists all.
 const (
 	RuntimeFake    Runtime = "fake"
 	RuntimeCopilot Runtime = "copilot"
 	RuntimeACP     Runtime = "acp"
 )
 
-// Known reports whether this gh-factory has the runtime.
+// Known reports whether the runtime is one of the three above.
+//
+// Deprecated: look in controller.Runtimes, which also has those that are added later.
 func (r Runtime) Known() bool { return r == RuntimeFake || r == RuntimeCopilot || r == RuntimeACP }
 
 // ModelSource is the list that a run's model lines were resolved against.
@@ -131,9 +133,11 @@ type LocalBranch struct {
 	Branch     string `json:"branch"`
 	Commit     string `json:"commit"`
 	Tree       string `json:"tree"`
+	// Deleted is set on a copy that is shown once the repository no longer has the branch.
+	Deleted bool `json:"-"`
 }
 
-// AppliedBranch is empty unless a branch holds the run's present change.
+// AppliedBranch is empty unless the run's present change was put on a branch.
 func (r *Run) AppliedBranch() string {
 	if r.Applied == nil || r.Applied.Tree != r.Tree {
 		return ""

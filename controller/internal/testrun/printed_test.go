@@ -25,6 +25,7 @@ func printed() map[string]string {
 		"1..2\r\nok 1 same\r\nnot ok 2 same\r\n# (in test file)\r\n":                                                                                                                 "tests: same passed\ntests: same (2) failed",
 		"     Running unittests src/lib.rs (target/debug/deps/shop-0123456789abcdef)\ntest a::b - should panic ... ok\n   Doc-tests shop\ntest src/lib.rs - c (line 9) ... FAILED\n": "shop: a::b passed\nshop doctests: src/lib.rs - c failed",
 		"1/3 Test #1: a b ......   Passed    0.01 sec\n2/3 Test #2: c ...***Exception: SegFault  0.10 sec\n3/3 Test #3: d ....***Not Run   0.00 sec\n":                               "ctest: a b passed\nctest: c failed\nctest: d broken",
+		"1/3 Test #1: a ...***Skipped  0.01 sec\n2/3 Test #2: b ...***Not Run (Disabled)  0.00 sec\n3/3 Test #3: c ...Subprocess aborted***Exception:  0.00 sec\n":                   "ctest: a skipped\nctest: b skipped\nctest: c failed",
 		"not ok 1 a\nok 2 b\n1..2\n": "tests: a failed\ntests: b passed",
 		"TAP version 13\n# a\nnot ok 1\n1..1\nTAP version 13\n# b\nnot ok 1\n1..1\n": "tests: a failed\ntests: b failed",
 		"ok 1 is only a log line\n": "",
@@ -36,6 +37,19 @@ func TestPrintedResults(t *testing.T) {
 	for output, want := range printed() {
 		if got := outcomes(readPrinted(output, newLocator("/w", []string{"test/a.js", "test/b.js"}))); got != want {
 			t.Errorf("from\n%s\ngot\n%s\nwant\n%s", output, got, want)
+		}
+	}
+}
+
+func TestAVAFailureSaysWhatDiffered(t *testing.T) {
+	const start = "TAP version 13\nnot ok 1 - adds\n  ---\n    name: AssertionError\n    assertion: t.is()\n    details:\n"
+	for rest, want := range map[string]string{
+		"      'Difference (- actual, + expected):': |-\n        - 2\n        + 3\n    message: ''\n": "AssertionError: Difference (- actual, + expected): - 2 + 3",
+		"      'Function returned:': undefined\n    message: ''\n":                                    "AssertionError: Function returned: undefined",
+		"      'Function returned:': undefined\n    message: own words\n":                             "own words",
+	} {
+		if got := readPrinted(start+rest+"    at: test.js:2\n  ...\n\n1..1\n", newLocator("/w", nil)); len(got) != 1 || got[0].Message != want {
+			t.Errorf("got %+v, want %q", got, want)
 		}
 	}
 }

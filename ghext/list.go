@@ -41,21 +41,17 @@ func (a *app) list(limit uint) error {
 	}
 	var rows [][]string
 	for _, run := range runs {
-		state := a.stateOf(run)
-		verdict := state
-		if run.State.Ended() {
-			verdict = run.Standing().Verdict
-		}
-		task, repository, runtime := run.Task.Title, filepath.Base(run.Repository), string(run.Runtime)
-		if a.terminal.IsTerminalOutput() {
-			rows = append(rows, []string{run.ID, verdict, task, repository, runtime, text.RelativeTimeAgo(time.Now(), run.CreatedAt)})
-			continue
-		}
+		state, started := a.stateOf(run), run.CreatedAt.Format(time.RFC3339)
 		if run.State == record.Done && run.Tree != "" && run.Verification == record.Unverified {
 			state += " (unverified)"
 		}
-		// Programs count on these columns, so a new one goes last.
-		rows = append(rows, []string{run.ID, state, task, repository, runtime, run.CreatedAt.Format(time.RFC3339), verdict})
+		if a.terminal.IsTerminalOutput() {
+			if run.State.Ended() {
+				state = run.Standing().Verdict
+			}
+			started = text.RelativeTimeAgo(time.Now(), run.CreatedAt)
+		}
+		rows = append(rows, []string{run.ID, state, run.Task.Title, filepath.Base(run.Repository), string(run.Runtime), started})
 	}
 	if uint(len(runs)) == limit && a.terminal.IsTerminalOutput() {
 		defer fmt.Fprintf(a.stderr, "These are the newest %d. For all: %s list --limit 0\n", limit, a.program)

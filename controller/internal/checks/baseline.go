@@ -90,6 +90,8 @@ func (c *Checker) baselineFault(check record.Check) error {
 		fix = "If it is right to need that host, list it. gh factory warm --find-hosts prints all that install needs."
 	case strings.Contains(check.Output, "sandbox.limits."):
 		fix = "Raise that limit."
+	case check.Phase == record.PhaseInstall && offline().MatchString(check.Output) && (c.target.FindsHosts || c.target.Settings.Sandbox.AllowHosts != nil):
+		fix = "With sandbox.allow_hosts, a program that takes no notice of HTTPS_PROXY has no network: make it use the proxy, or leave it out of repository.commands.install."
 	case check.Phase == record.PhaseInstall && offline().MatchString(check.Output):
 		fix = "It needs a host that this machine cannot reach: check your network and proxy, or correct repository.commands.install."
 	case check.Phase == record.PhaseInstall:

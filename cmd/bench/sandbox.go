@@ -101,10 +101,9 @@ func measureCommand(ctx context.Context, r *rig) error {
 		return fmt.Errorf("build commit %s, which needs a clone with its history: %w\n%s", firstRelease, err, output)
 	}
 	const step, last = "  - bash: {command: touch note.txt}\n", "  - submit: {outcome: changed, title: Add a note, summary: Add a note.}\n"
-	// With a build cache of the user's, each command also gets the port that lends it.
 	err := r.commit(ctx, map[string]string{
 		"one.yaml": "implementer:\n" + step + last, "many.yaml": "implementer:\n" + strings.Repeat(step, commands+1) + last,
-		"bubblewrap.yaml": "sandbox: {mode: bubblewrap}", "landlock.yaml": "sandbox: {mode: landlock}", "home/.cache/go-build/README": "", "repo/other.txt": "",
+		"bubblewrap.yaml": "sandbox: {mode: bubblewrap}", "landlock.yaml": "sandbox: {mode: landlock}", "repo/other.txt": "",
 	})
 	if err != nil {
 		return err

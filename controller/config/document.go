@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -64,16 +65,16 @@ func asUTF8(file []byte) ([]byte, error) {
 
 var (
 	// The line breaks that the YAML parser counts.
-	lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	tabIndent = regexp.MustCompile(`^ *\t\s*\S`)
+	lineBreak = lazy.Regexp("\r\n|[\r\n\u0085\u2028\u2029]")
+	tabIndent = lazy.Regexp(`^ *\t\s*\S`)
 	// oddSpace is every space but the plain one. Text that is copied from a page or a chat brings them along.
-	oddSpace    = regexp.MustCompile(`[^\P{Zs} ]`)
-	syntaxPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	oddSpace    = lazy.Regexp(`[^\P{Zs} ]`)
+	syntaxPlace = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
 )
 
 func splitLines(data []byte) [][]rune {
 	var lines [][]rune
-	for _, line := range lineBreak.Split(string(data), -1) {
+	for _, line := range lineBreak().Split(string(data), -1) {
 		lines = append(lines, []rune(line))
 	}
 	return lines
@@ -81,7 +82,7 @@ func splitLines(data []byte) [][]rune {
 
 func (l layer) syntaxError(err error, data []byte) error {
 	place, cause := l.name, err.Error()
-	if match := syntaxPlace.FindStringSubmatch(cause); match != nil {
+	if match := syntaxPlace().FindStringSubmatch(cause); match != nil {
 		place, cause = strings.TrimSuffix(place+":"+match[1], ":"), cause[len(match[0]):]
 	}
 	if strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters") {
@@ -91,10 +92,10 @@ func (l layer) syntaxError(err error, data []byte) error {
 		if strings.HasPrefix(string(line), "```") {
 			return fmt.Errorf("%s:%d: remove the Markdown fence around the YAML", l.name, i+1)
 		}
-		if tabIndent.MatchString(string(line)) {
+		if tabIndent().MatchString(string(line)) {
 			return fmt.Errorf("%s: invalid YAML: %s (line %d is indented with a tab: use spaces)", place, cause, i+1)
 		}
-		if code, _, _ := strings.Cut(string(line), "#"); oddSpace.MatchString(code) {
+		if code, _, _ := strings.Cut(string(line), "#"); oddSpace().MatchString(code) {
 			return fmt.Errorf("%s: invalid YAML: %s (line %d has %s: type a plain space)", place, cause, i+1, nameOddSpace(code))
 		}
 	}
@@ -102,7 +103,7 @@ func (l layer) syntaxError(err error, data []byte) error {
 }
 
 func nameOddSpace(text string) string {
-	return fmt.Sprintf("a no-break or other special space, %U", []rune(oddSpace.FindString(text))[0])
+	return fmt.Sprintf("a no-break or other special space, %U", []rune(oddSpace().FindString(text))[0])
 }
 
 // refuseMisread finds valid YAML that does not mean what it looks like.
@@ -115,9 +116,9 @@ func (l layer) refuseMisread(node *yaml.Node, lines [][]rune) error {
 		return fmt.Errorf(`%s: YAML takes a leading "!" for a tag: put the value in quotes`, l.at(node))
 	}
 	// To YAML and to bash such a space is a letter, so after a "-" it would turn a list into one command.
-	if node.Kind == yaml.ScalarNode && node.Style == 0 && oddSpace.MatchString(node.Value) {
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && oddSpace().MatchString(node.Value) {
 		// Unquoted text may go on over several lines.
-		further := slices.IndexFunc(lines[node.Line-1:], func(line []rune) bool { return oddSpace.MatchString(string(line)) })
+		further := slices.IndexFunc(lines[node.Line-1:], func(line []rune) bool { return oddSpace().MatchString(string(line)) })
 		return fmt.Errorf("%s:%d: the line has %s: type a plain space, or put the text in quotes", l.name, node.Line+further, nameOddSpace(node.Value))
 	}
 	for _, child := range node.Content {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gh-factory/runtime/allowlist"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -128,11 +128,11 @@ func duration(node *yaml.Node) (Duration, error) {
 	return value, nil
 }
 
-var variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variablePattern = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // variableName does not repeat a wrong value, which may well be the secret itself.
 func variableName(node *yaml.Node) (string, error) {
-	if isNull(node) || !variablePattern.MatchString(node.Value) {
+	if isNull(node) || !variablePattern().MatchString(node.Value) {
 		return "", errors.New(`must be the name of an environment variable, such as MY_KEY, without "$" or a value`)
 	}
 	return node.Value, nil
@@ -147,11 +147,11 @@ func webAddress(node *yaml.Node) (string, error) {
 	return node.Value, nil
 }
 
-var pinnedToCommit = regexp.MustCompile(`^https?://[^/]+/([^?#]*/)?([0-9a-f]{40}|[0-9a-f]{64})(/[^?#]*)?$`)
+var pinnedToCommit = lazy.Regexp(`^https?://[^/]+/([^?#]*/)?([0-9a-f]{40}|[0-9a-f]{64})(/[^?#]*)?$`)
 
 func pinnedAddress(node *yaml.Node) (string, error) {
 	address, err := webAddress(node)
-	if err == nil && !pinnedToCommit.MatchString(address) {
+	if err == nil && !pinnedToCommit().MatchString(address) {
 		return "", errors.New("must have a commit's whole hash in its path, so that its text cannot change")
 	}
 	return address, err

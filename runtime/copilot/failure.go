@@ -5,20 +5,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/process"
 )
 
 var (
-	statusInText = regexp.MustCompile(`(?i)(?:status|http)\W{1,3}([45]\d\d)\b`)
-	signedOut    = regexp.MustCompile(`(?i)not authenticated|authentication failed`)
-	unknownModel = regexp.MustCompile(`(?i)model.{0,80}(not (available|supported|found)|does not exist)|model_not_`)
-	unreachable  = regexp.MustCompile(`(?i)connect|dns|timed out|certificate|error sending request`)
-	urlPassword  = regexp.MustCompile(`://[^/\s]+@`)
+	statusInText = lazy.Regexp(`(?i)(?:status|http)\W{1,3}([45]\d\d)\b`)
+	signedOut    = lazy.Regexp(`(?i)not authenticated|authentication failed`)
+	unknownModel = lazy.Regexp(`(?i)model.{0,80}(not (available|supported|found)|does not exist)|model_not_`)
+	unreachable  = lazy.Regexp(`(?i)connect|dns|timed out|certificate|error sending request`)
+	urlPassword  = lazy.Regexp(`://[^/\s]+@`)
 )
 
 // refusal is what the CLI says about a request that failed. Any part may be missing.
@@ -39,7 +39,7 @@ func refusalFromText(text string) refusal {
 	if start := strings.Index(r.text, "{"); start >= 0 && json.Unmarshal([]byte(r.text[start:]), &reply) == nil {
 		r.text = cmp.Or(reply.Message, reply.StatusText, r.text)
 	}
-	if match := statusInText.FindStringSubmatch(text); match != nil {
+	if match := statusInText().FindStringSubmatch(text); match != nil {
 		r.status, _ = strconv.Atoi(match[1])
 	}
 	return r
@@ -66,13 +66,13 @@ func (o Options) failure(r refusal, model string) *agent.Failure {
 		return failure(agent.FailureProvider, "refused the request by policy", "ask whoever sets the account's policies, or choose another model for a new run")
 	case r.kind == "context_limit":
 		return failure(agent.FailureProvider, "says that the conversation is too long for "+cmp.Or(model, "the model"), "for a new run, split the task, or set context: long_context or another model under models")
-	case r.kind == "authentication" || r.kind == "authorization" || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || signedOut.MatchString(r.text):
+	case r.kind == "authentication" || r.kind == "authorization" || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || signedOut().MatchString(r.text):
 		return failure(agent.FailureAuth, "refused the credential", o.signInFix())
 	case r.status >= http.StatusInternalServerError:
 		return failure(agent.FailureProvider, "had a server error", "try again later")
-	case model != "" && (r.status == http.StatusNotFound || unknownModel.MatchString(r.text)):
+	case model != "" && (r.status == http.StatusNotFound || unknownModel().MatchString(r.text)):
 		return failure(agent.FailureProvider, "does not offer the model "+model, modelFix)
-	case r.status == 0 && unreachable.MatchString(r.text):
+	case r.status == 0 && unreachable().MatchString(r.text):
 		return failure(agent.FailureProvider, "cannot be reached", networkFix)
 	default:
 		return failure(agent.FailureProvider, "refused the request for "+cmp.Or(model, "its models"), "check the settings under models")
@@ -112,7 +112,7 @@ func (o Options) quote(text string) string {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return oneLine(urlPassword.ReplaceAllString(text, "://***@"))
+	return oneLine(urlPassword().ReplaceAllString(text, "://***@"))
 }
 
 func oneLine(text string) string {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
 
 	"gh-factory/runtime/agent"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/process"
 )
 
@@ -20,7 +20,7 @@ const PinnedVersion = "1.0.102"
 
 const installFix = "install it with `npm install -g @github/copilot@" + PinnedVersion + "`, or set COPILOT_CLI_PATH"
 
-var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+(-[0-9A-Za-z]+)?`)
+var versionPattern = lazy.Regexp(`\d+\.\d+\.\d+(-[0-9A-Za-z]+)?`)
 
 // find returns the absolute path of the CLI: COPILOT_CLI_PATH, or else copilot on PATH.
 func find(environ []string) (string, error) {
@@ -57,7 +57,7 @@ func Version(ctx context.Context, environ []string) (string, error) {
 		Path: nativeBinary(path), Args: []string{"--version"}, Env: baseEnv(environ),
 		Stdout: &output, Stderr: &output, Timeout: time.Minute,
 	})
-	switch version := versionPattern.FindString(output.String()); {
+	switch version := versionPattern().FindString(output.String()); {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case err != nil:

@@ -1,18 +1,19 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 const digits = "0123456789"
 
 var (
 	// template is a reference to a value, such as ${TOKEN} or <password>.
-	template      = regexp.MustCompile(`^\$[A-Za-z_]\w*$|\$[{(]|[{<\[].*[}>\]]|^%\w+%$|^%(?:\(\w+\))?[sv]$|^[A-Z]+(?:_[A-Z]+)+$`)
-	stockPassword = regexp.MustCompile(`(?i)^(?:my|the|your|db|test|some|super)?[_-]?(?:pass|passwd|password|secret|token|changeme|postgres|guest|admin|x-oauth-basic)\d{0,4}$`)
-	plainWord     = regexp.MustCompile(`^(?:[A-Za-z][a-z_-]{0,10}|[A-Z_]{1,11})$`)
+	template      = lazy.Regexp(`^\$[A-Za-z_]\w*$|\$[{(]|[{<\[].*[}>\]]|^%\w+%$|^%(?:\(\w+\))?[sv]$|^[A-Z]+(?:_[A-Z]+)+$`)
+	stockPassword = lazy.Regexp(`(?i)^(?:my|the|your|db|test|some|super)?[_-]?(?:pass|passwd|password|secret|token|changeme|postgres|guest|admin|x-oauth-basic)\d{0,4}$`)
+	plainWord     = lazy.Regexp(`^(?:[A-Za-z][a-z_-]{0,10}|[A-Z_]{1,11})$`)
 )
 
 // isPlaceholder recognises what documentation writes in a secret's place.

@@ -1,8 +1,9 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 	maxKeyGap = 200
 )
 
-var keyHeader = regexp.MustCompile(`^-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`)
+var keyHeader = lazy.Regexp(`^-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`)
 
 func privateKeys(text string) []span {
 	var spans []span
@@ -29,7 +30,7 @@ func privateKeys(text string) []span {
 // and line numbers around a key intact, and spares code that just names a header.
 func keyBody(text string, at int) (lines []span, open bool) {
 	limit := min(at+maxShapeBytes, len(text))
-	header := keyHeader.FindString(text[at:limit])
+	header := keyHeader().FindString(text[at:limit])
 	if header == "" {
 		return nil, false
 	}

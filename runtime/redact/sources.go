@@ -7,16 +7,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)key|authident)s?(?:$|[_.-])|(?:^|[_.:-])(?:pass|pat|auth|authorization)$|[_.-](?:key|pwd)$`)
+	secretName = lazy.Regexp(`(?i)(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)key|authident)s?(?:$|[_.-])|(?:^|[_.:-])(?:pass|pat|auth|authorization)$|[_.-](?:key|pwd)$`)
 	// aboutSecret matches names such as TOKEN_FILE, whose value only describes a secret.
-	aboutSecret = regexp.MustCompile(`(?i)[_.-](?:file|path|dir|url|uri|endpoint|name|user|username|id|arn|type|env|helper|store|provider|scopes?)$|(?:public|cache|config|gpg|project)_key$`)
-	pathOrURL   = regexp.MustCompile(`^(?:~?/|\.\.?/|[A-Za-z]:[\\/]|[a-z]+://)`)
-	number      = regexp.MustCompile(`^[+-]?[\d.,_]+[a-z]{0,2}$`)
-	urlPassword = regexp.MustCompile(urlCredentials)
-	urlToken    = regexp.MustCompile(`https?://([\w.~%-]{16,}):?@`)
+	aboutSecret = lazy.Regexp(`(?i)[_.-](?:file|path|dir|url|uri|endpoint|name|user|username|id|arn|type|env|helper|store|provider|scopes?)$|(?:public|cache|config|gpg|project)_key$`)
+	pathOrURL   = lazy.Regexp(`^(?:~?/|\.\.?/|[A-Za-z]:[\\/]|[a-z]+://)`)
+	number      = lazy.Regexp(`^[+-]?[\d.,_]+[a-z]{0,2}$`)
+	urlPassword = lazy.Regexp(urlCredentials)
+	urlToken    = lazy.Regexp(`https?://([\w.~%-]{16,}):?@`)
 )
 
 const quoted = `"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
@@ -63,7 +65,7 @@ func FileSecrets(content []byte) []string {
 }
 
 func namesSecret(name string) bool {
-	return secretName.MatchString(name) && !aboutSecret.MatchString(name)
+	return secretName().MatchString(name) && !aboutSecret().MatchString(name)
 }
 
 // bareValue takes off quotes, or else a trailing comment.
@@ -95,13 +97,13 @@ func decodedPassword(name, value string) string {
 
 func urlSecrets(text string) []string {
 	var secrets []string
-	for _, match := range urlPassword.FindAllStringSubmatch(text, -1) {
+	for _, match := range urlPassword().FindAllStringSubmatch(text, -1) {
 		secrets = append(secrets, match[2])
 		if plain, err := url.PathUnescape(match[2]); err == nil {
 			secrets = append(secrets, plain)
 		}
 	}
-	for _, match := range urlToken.FindAllStringSubmatch(text, -1) {
+	for _, match := range urlToken().FindAllStringSubmatch(text, -1) {
 		if looksRandom(match[1]) {
 			secrets = append(secrets, match[1])
 		}
@@ -114,10 +116,10 @@ func worthHiding(values []string) []string {
 	for _, value := range values {
 		value = strings.TrimSpace(value)
 		// A base64 secret can start with a slash.
-		isLocation := pathOrURL.MatchString(value) && (!looksRandom(value) || strings.ContainsAny(value, `.:-_\`))
-		isReference := template.MatchString(value) && strings.ContainsAny(value[:1], "$%<") && !looksRandom(value)
-		if len(value) < minSecretBytes || isLocation || isReference || number.MatchString(value) ||
-			plainWord.MatchString(value) || slices.Contains(secrets, value) {
+		isLocation := pathOrURL().MatchString(value) && (!looksRandom(value) || strings.ContainsAny(value, `.:-_\`))
+		isReference := template().MatchString(value) && strings.ContainsAny(value[:1], "$%<") && !looksRandom(value)
+		if len(value) < minSecretBytes || isLocation || isReference || number().MatchString(value) ||
+			plainWord().MatchString(value) || slices.Contains(secrets, value) {
 			continue
 		}
 		secrets = append(secrets, value)

@@ -86,7 +86,9 @@ func (s *Sandbox) newJob(c Command, private privateFolders) (*job, error) {
 		return j, err
 	}
 	variables, withheld := s.environment(c, at)
-	if err = s.applyAllowlist(j, c, variables); err == nil && !c.Offline {
+	s.moveGoModules(j, variables)
+	// Lending slows go down, and upper layers find in the cache what was lent before.
+	if err = s.applyAllowlist(j, c, variables); err == nil && !c.Offline && (c.Layer == nil || c.Layer.beneath == nil) {
 		err = s.lendGoCache(j, variables)
 	}
 	if j.proxy == nil {

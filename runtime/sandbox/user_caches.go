@@ -95,13 +95,15 @@ func (s *Sandbox) lendGoCache(j *job, variables map[string]string) error {
 	port, err := j.serve(gocache.Server(users, secret))
 	j.Policy.grant(readable, s.executable)
 	variables["GOCACHEPROG"] = fmt.Sprintf(`"%s" %s http://127.0.0.1:%d/%s`, s.executable, goCacheFlag, port, secret)
-
-	// A module's folder is part of its hash, so the sandbox's modules have to seem to lie where the user's do.
-	modules := s.host.userCache(known().UserStores["go.sum"])
-	if s.method.OwnRoot && modules == realPath(modules) && isFolder(modules) && j.Policy.isVacant(modules) && s.makeInCache(variables["GOMODCACHE"]) == nil {
-		j.Policy.Links[modules], variables["GOMODCACHE"] = variables["GOMODCACHE"], modules
-	}
 	return err
+}
+
+// moveGoModules has the cache's modules seem to lie where the user's do, as a module's folder is part of the hash of its compiled code.
+func (s *Sandbox) moveGoModules(j *job, variables map[string]string) {
+	users, own := s.host.userCache(known().UserStores["go.sum"]), variables["GOMODCACHE"]
+	if s.options.UserCaches && s.method.OwnRoot && isFolder(users) && users == realPath(users) && j.Policy.isVacant(users) && s.makeInCache(own) == nil {
+		j.Policy.Links[users], variables["GOMODCACHE"] = own, users
+	}
 }
 
 func runGoCache(address string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/toolbox"
 )
 
@@ -18,24 +19,24 @@ const (
 )
 
 var (
-	timestamp = regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
-	telling   = regexp.MustCompile(`(?i)\b(\w*errors?|fail(ed|ing|ures?|s)?|panic(ked)?|fatal|\w*exception|traceback|assert\w*|expected|not ok)\b|[✗✕×]`)
+	timestamp = lazy.Regexp(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	telling   = lazy.Regexp(`(?i)\b(\w*errors?|fail(ed|ing|ures?|s)?|panic(ked)?|fatal|\w*exception|traceback|assert\w*|expected|not ok)\b|[✗✕×]`)
 	// verdict is how a runner or a compiler opens a failure. It outranks the errors that passing tests log.
-	verdict = regexp.MustCompile(`^\s*(--- FAIL|FAIL(ED)?\b|not ok |panic: |[✗✕✖×●] |\d+ failing|thread '.*panicked|error(\[E\d+\])?: )|` +
+	verdict = lazy.Regexp(`^\s*(--- FAIL|FAIL(ED)?\b|not ok |panic: |[✗✕✖×●] |\d+ failing|thread '.*panicked|error(\[E\d+\])?: )|` +
 		`^(E   |_+ \S+ _+$|\S+:\d+:\d+: )`)
 	// runnerFault is how GitHub words a job that its own machinery let down.
-	runnerFault = regexp.MustCompile(`(?i)lost communication with the server|runner has received a shutdown signal|job was not (started|acquired)|` +
+	runnerFault = lazy.Regexp(`(?i)lost communication with the server|runner has received a shutdown signal|job was not (started|acquired)|` +
 		`GitHub Actions has encountered an internal error|Failed to download action|Failed to resolve action download info`)
 )
 
 // IsInfrastructure reads only what the runner itself reports, as a test may print anything.
 func IsInfrastructure(log string, annotations []string) bool {
 	reported := slices.DeleteFunc(linesOf(log), func(line string) bool { return !strings.HasPrefix(line, errorMark) })
-	return slices.ContainsFunc(append(reported, annotations...), runnerFault.MatchString)
+	return slices.ContainsFunc(append(reported, annotations...), runnerFault().MatchString)
 }
 
 func linesOf(log string) []string {
-	return strings.Split(strings.TrimSpace(timestamp.ReplaceAllString(log, "")), "\n")
+	return strings.Split(strings.TrimSpace(timestamp().ReplaceAllString(log, "")), "\n")
 }
 
 // Excerpt returns the failed steps of a job's log. Where they are long, it keeps their telling lines and their end.
@@ -44,7 +45,7 @@ func Excerpt(log string) string { return shorten(failedSteps(linesOf(log))) }
 // Failures cuts a check's output down to what failed.
 func Failures(output string) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
-	failing := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return routine.MatchString(line) })
+	failing := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return routine().MatchString(line) })
 	if len(failing) == 0 {
 		return shorten(lines)
 	}
@@ -56,8 +57,8 @@ func Telling(output string) []string {
 	const most, longestLine = 6, 200
 	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	from := max(0, len(lines)-most)
-	for _, marks := range []*regexp.Regexp{cause, verdict, telling} {
-		if i := slices.IndexFunc(lines, func(line string) bool { return marks.MatchString(line) && !passing.MatchString(line) }); i >= 0 {
+	for _, marks := range []*regexp.Regexp{cause(), verdict(), telling()} {
+		if i := slices.IndexFunc(lines, func(line string) bool { return marks.MatchString(line) && !passing().MatchString(line) }); i >= 0 {
 			from = min(i, from)
 			break
 		}
@@ -74,10 +75,10 @@ func Telling(output string) []string {
 }
 
 // cause is where pytest and Jest say what went wrong, which is far below where they open a failure.
-var cause = regexp.MustCompile(`^(>   |E   )|^\s*● \S`)
+var cause = lazy.Regexp(`^(>   |E   )|^\s*● \S`)
 
 // routine is a line by which a runner reports a pass or progress, and nothing else.
-var routine = regexp.MustCompile(`^(ok  \t|\?   \t|=== (RUN|PAUSE|CONT|NAME) |PASS\b|\s*--- (PASS|SKIP): |\s*[✓✔√] |\s+(PASS \[|Compiling |Download(ing|ed) )|\[INFO\] Download)|` +
+var routine = lazy.Regexp(`^(ok  \t|\?   \t|=== (RUN|PAUSE|CONT|NAME) |PASS\b|\s*--- (PASS|SKIP): |\s*[✓✔√] |\s+(PASS \[|Compiling |Download(ing|ed) )|\[INFO\] Download)|` +
 	`^\S+::\S.* (PASSED|SKIPPED)\b.*%\]$|^\S* ?[.sx]+ +\[ *\d+%\]$|^test\S* .* \.\.\. ok$`)
 
 func shorten(lines []string) string {
@@ -99,9 +100,9 @@ func shorten(lines []string) string {
 			keep(len(lines)-i-1, len(lines)-i)
 		}
 	}
-	for _, marks := range []*regexp.Regexp{verdict, telling} {
+	for _, marks := range []*regexp.Regexp{verdict(), telling()} {
 		for i, line := range lines {
-			if room > shortestLine && marks.MatchString(line) && !passing.MatchString(line) {
+			if room > shortestLine && marks.MatchString(line) && !passing().MatchString(line) {
 				keep(i-before, i+after+1)
 			}
 		}
@@ -109,7 +110,7 @@ func shorten(lines []string) string {
 	// What room is left goes to the lines that follow, such as a diff or a stack.
 	for range far {
 		for i := len(lines) - 1; i > 0; i-- {
-			if kept[i-1] && !kept[i] && !passing.MatchString(lines[i]) {
+			if kept[i-1] && !kept[i] && !passing().MatchString(lines[i]) {
 				keep(i, i+1)
 			}
 		}
@@ -131,7 +132,7 @@ func shorten(lines []string) string {
 }
 
 // passing is a test that passed, whose name may well hold the word error.
-var passing = regexp.MustCompile(`^\s*(=== |--- (PASS|SKIP)|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok$`)
+var passing = lazy.Regexp(`^\s*(=== |--- (PASS|SKIP)|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok$`)
 
 // failedSteps keeps each step up to its last error, less the list of its environment. A log that marks no error stays whole.
 func failedSteps(lines []string) []string {

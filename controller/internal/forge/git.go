@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
-	"regexp"
 	"strconv"
 
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/runtime/lazy"
 )
 
 // remote is always an HTTP address, also for a clone that uses ssh: the token is what was checked.
@@ -98,9 +98,9 @@ func (c *Client) WorkflowAdvice() string {
 const pushHint = "The token needs write access to contents: the repo scope, or the Contents permission (contents: write in a workflow)."
 
 var (
-	gitStatus   = regexp.MustCompile(`(?:returned error:|HTTP) (\d{3})\b`)
-	gitSignIn   = regexp.MustCompile(`could not read Username|Authentication failed`)
-	gitNotFound = regexp.MustCompile(`repository '.*' not found`)
+	gitStatus   = lazy.Regexp(`(?:returned error:|HTTP) (\d{3})\b`)
+	gitSignIn   = lazy.Regexp(`could not read Username|Authentication failed`)
+	gitNotFound = lazy.Regexp(`repository '.*' not found`)
 )
 
 // withStatus reads the HTTP status out of git's words.
@@ -109,12 +109,12 @@ func withStatus(err error) error {
 		return nil
 	}
 	refusal := &statusError{message: err.Error()}
-	switch match := gitStatus.FindStringSubmatch(refusal.message); {
+	switch match := gitStatus().FindStringSubmatch(refusal.message); {
 	case match != nil:
 		refusal.status, _ = strconv.Atoi(match[1])
-	case gitSignIn.MatchString(refusal.message):
+	case gitSignIn().MatchString(refusal.message):
 		refusal.status, refusal.message = http.StatusUnauthorized, "GitHub answered 401 to git"
-	case gitNotFound.MatchString(refusal.message):
+	case gitNotFound().MatchString(refusal.message):
 		refusal.status = http.StatusNotFound
 	default:
 		return err

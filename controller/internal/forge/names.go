@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/process"
 )
 
@@ -38,17 +38,17 @@ func RepoNamed(qualified string) (repo Repo) {
 func (r Repo) Is(other Repo) bool { return strings.EqualFold(r.Qualified(), other.Qualified()) }
 
 var (
-	ownerAndName = regexp.MustCompile(`^\w[\w-]*/[\w.-]*[\w-][\w.-]*$`)
-	shortRef     = regexp.MustCompile(`^(?:([^#\s]+)#|#)?(\d{1,9})$`)
-	webRef       = regexp.MustCompile(`(?i)^(?:https?://)?([^/]+/[^/]+/[^/]+)/(?:issues|pull)/(\d{1,9})(?:[/?#].*)?$`)
-	sshRemote    = regexp.MustCompile(`^(?:(?:git\+)?ssh://)?(?:[^@/:]+@)?(\w[\w.-]*)(?::\d+/|:/?|/)([^:]+)$`)
+	ownerAndName = lazy.Regexp(`^\w[\w-]*/[\w.-]*[\w-][\w.-]*$`)
+	shortRef     = lazy.Regexp(`^(?:([^#\s]+)#|#)?(\d{1,9})$`)
+	webRef       = lazy.Regexp(`(?i)^(?:https?://)?([^/]+/[^/]+/[^/]+)/(?:issues|pull)/(\d{1,9})(?:[/?#].*)?$`)
+	sshRemote    = lazy.Regexp(`^(?:(?:git\+)?ssh://)?(?:[^@/:]+@)?(\w[\w.-]*)(?::\d+/|:/?|/)([^:]+)$`)
 )
 
 // ParseRepo reads OWNER/REPO, HOST/OWNER/REPO or a URL.
 func ParseRepo(environ []string, text string) (Repo, error) {
 	parsed, err := repository.ParseWithHost(strings.TrimSuffix(text, "/"), defaultHost(environ))
 	repo := Repo{Owner: parsed.Owner, Name: strings.TrimSuffix(parsed.Name, ".git")}
-	if err != nil || !ownerAndName.MatchString(repo.String()) || strings.Trim(parsed.Host, ".") == "" {
+	if err != nil || !ownerAndName().MatchString(repo.String()) || strings.Trim(parsed.Host, ".") == "" {
 		return Repo{}, errors.New("a repository is named as OWNER/REPO, HOST/OWNER/REPO or its URL")
 	}
 	h, err := resolveHost(environ, parsed.Host)
@@ -64,9 +64,9 @@ type Reference struct {
 
 // ParseReference reads 123, #123, OWNER/REPO#123 or a URL.
 func ParseReference(environ []string, text string) (ref Reference, err error) {
-	match := webRef.FindStringSubmatch(strings.TrimSpace(text))
+	match := webRef().FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
-		match = shortRef.FindStringSubmatch(strings.TrimSpace(text))
+		match = shortRef().FindStringSubmatch(strings.TrimSpace(text))
 	}
 	if match != nil {
 		ref.Number, _ = strconv.Atoi(match[2])
@@ -129,7 +129,7 @@ func repoAt(ctx context.Context, environ, urls []string) (repo Repo, err error) 
 	for _, address := range urls {
 		if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
 			repo, err = ParseRepo(environ, address)
-		} else if ssh := sshRemote.FindStringSubmatch(address); ssh != nil && strings.Contains(address, ":") {
+		} else if ssh := sshRemote().FindStringSubmatch(address); ssh != nil && strings.Contains(address, ":") {
 			if repo, err = ParseRepo(environ, ssh[1]+"/"+ssh[2]); err != nil {
 				repo, err = ParseRepo(environ, sshHostName(ctx, environ, ssh[1])+"/"+ssh[2])
 			}

@@ -11,7 +11,7 @@ func FuzzParseReference(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if ref.Number < 1 || ref.Repo != (Repo{}) && (!ownerAndName.MatchString(ref.Repo.String()) || RepoNamed(ref.Repo.Qualified()) != ref.Repo) {
+		if ref.Number < 1 || ref.Repo != (Repo{}) && (!ownerAndName().MatchString(ref.Repo.String()) || RepoNamed(ref.Repo.Qualified()) != ref.Repo) {
 			t.Errorf("got %#v", ref)
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/api"
 	"github.com/google/go-github/v66/github"
 
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/redact"
 )
 
@@ -142,11 +142,11 @@ type statusError struct {
 
 func (e *statusError) Error() string { return e.message }
 
-var gitUnreachable = regexp.MustCompile(`Could not resolve (host|proxy)|Failed to connect|Connection (reset|timed out)|Empty reply|RPC failed|early EOF|hung up unexpectedly|too slow`)
+var gitUnreachable = lazy.Regexp(`Could not resolve (host|proxy)|Failed to connect|Connection (reset|timed out)|Empty reply|RPC failed|early EOF|hung up unexpectedly|too slow`)
 
 func isUnreachable(err error) bool {
 	_, failed := errors.AsType[*url.Error](err)
-	return failed || errors.Is(err, io.ErrUnexpectedEOF) || statusOf(err) == 0 && gitUnreachable.MatchString(err.Error())
+	return failed || errors.Is(err, io.ErrUnexpectedEOF) || statusOf(err) == 0 && gitUnreachable().MatchString(err.Error())
 }
 
 // describe leaves out addresses, whose query may be a signed one.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
@@ -61,13 +61,13 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 
 var (
 	// make hides the shell's exit code behind its own.
-	missingTarget = regexp.MustCompile(`(?m)^(make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)|npm (ERR!|error) Missing script)`)
-	missingModule = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named `)
+	missingTarget = lazy.Regexp(`(?m)^(make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)|npm (ERR!|error) Missing script)`)
+	missingModule = lazy.Regexp(`(?m)^\S*python[\d.]*: No module named `)
 	// refusal is all that a tool says when its toolchain, its script or its arguments are wrong.
-	refusal = regexp.MustCompile(`\A\s*(go: (.* requires go >= |download go1.*toolchain not available)|\S*python[\d.]*: can't open file |ERROR: usage: )` +
+	refusal = lazy.Regexp(`\A\s*(go: (.* requires go >= |download go1.*toolchain not available)|\S*python[\d.]*: can't open file |ERROR: usage: )` +
 		`|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`)
 	// badToolchain is a toolchain that is missing or does not fit, or that cannot read its own settings.
-	badToolchain = regexp.MustCompile(`(?m)^error: (no such (sub)?command|toolchain '.*' is not installed|'cargo-\w+' is not installed|could not create temp file)|` +
+	badToolchain = lazy.Regexp(`(?m)^error: (no such (sub)?command|toolchain '.*' is not installed|'cargo-\w+' is not installed|could not create temp file)|` +
 		`^pyenv: |: command not found$|invalid (target|source) release|release version \S+ not supported|UnsupportedClassVersionError|Unsupported class file major version|` +
 		`JAVA_HOME .*(not defined|not set|invalid)|ERR_PNPM_(BAD_|UNSUPPORTED_ENGINE)|EACCES: permission denied, open '\S*rc(\.yml)?'|requires rustc \d`)
 )
@@ -76,8 +76,8 @@ var (
 func CannotRun(check record.Check) bool {
 	const notExecutable, notFound = 126, 127
 	return !check.Passed && (check.ExitCode == notExecutable || check.ExitCode == notFound ||
-		missingTarget.MatchString(check.Output) || missingModule.MatchString(check.Output) || refusal.MatchString(check.Output) ||
-		check.Counts == nil && badToolchain.MatchString(check.Output))
+		missingTarget().MatchString(check.Output) || missingModule().MatchString(check.Output) || refusal().MatchString(check.Output) ||
+		check.Counts == nil && badToolchain().MatchString(check.Output))
 }
 
 // Compare marks the failures that the base has too, and returns a violation

@@ -1,30 +1,31 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
+
+	"gh-factory/runtime/lazy"
 )
 
 var (
-	closing = regexp.MustCompile(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?))[\s:]*((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d)`)
-	skipCI  = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
-	trailer = regexp.MustCompile(`(?im)^([ \t]*(?:[\w-]+-by|skip-checks|on-behalf-of|factory-run))[ \t:]*:`)
-	mention = regexp.MustCompile("(^|[^\\w`])(@[\\w-]+(?:/[\\w-]+)?)")
+	closing = lazy.Regexp(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?))[\s:]*((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d)`)
+	skipCI  = lazy.Regexp(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
+	trailer = lazy.Regexp(`(?im)^([ \t]*(?:[\w-]+-by|skip-checks|on-behalf-of|factory-run))[ \t:]*:`)
+	mention = lazy.Regexp("(^|[^\\w`])(@[\\w-]+(?:/[\\w-]+)?)")
 
 	// linkable is what GitHub turns into a link or a notification, even after a backslash.
-	linkable = regexp.MustCompile(`(?i)@\w|#\d|gh-\d|://|www\.`)
-	piece    = regexp.MustCompile("`[^`]+`|[^`\\s]+|[`\\s]")
-	bullet   = regexp.MustCompile(`^\s*(?:[-*+]|\d{1,3}[.)])\s+`)
+	linkable = lazy.Regexp(`(?i)@\w|#\d|gh-\d|://|www\.`)
+	piece    = lazy.Regexp("`[^`]+`|[^`\\s]+|[`\\s]")
+	bullet   = lazy.Regexp(`^\s*(?:[-*+]|\d{1,3}[.)])\s+`)
 )
 
 // Inert keeps text that may end up in a commit's message from closing an issue, skipping CI or naming a co-author.
 func Inert(text string) string {
-	text = closing.ReplaceAllString(withoutInvisible(text), "$1 issue $2")
-	return trailer.ReplaceAllString(skipCI.ReplaceAllString(text, "($1)"), "$1")
+	text = closing().ReplaceAllString(withoutInvisible(text), "$1 issue $2")
+	return trailer().ReplaceAllString(skipCI().ReplaceAllString(text, "($1)"), "$1")
 }
 
 // Plain is Inert for a title or a commit's message, where nothing is rendered but mentions are.
-func Plain(text string) string { return mention.ReplaceAllString(Inert(text), "$1`$2`") }
+func Plain(text string) string { return mention().ReplaceAllString(Inert(text), "$1`$2`") }
 
 // Line is Text for GitHub: code spans stay, and whatever would become a mention or a link is set as code.
 func Line(text string) string {
@@ -32,7 +33,7 @@ func Line(text string) string {
 	afterCode := false
 	write := func(text string) {
 		if text != "" {
-			out.WriteString(markup.ReplaceAllString(text, `\$0`))
+			out.WriteString(markup().ReplaceAllString(text, `\$0`))
 			afterCode = false
 		}
 	}
@@ -43,11 +44,11 @@ func Line(text string) string {
 		out.WriteString(Code(text))
 		afterCode = true
 	}
-	for _, part := range piece.FindAllString(OneLine(Inert(text)), -1) {
+	for _, part := range piece().FindAllString(OneLine(Inert(text)), -1) {
 		switch {
 		case len(part) > 1 && part[0] == '`':
 			writeCode(strings.Trim(part, "`"))
-		case linkable.MatchString(part):
+		case linkable().MatchString(part):
 			word := strings.TrimRight(part, ".,;:!?")
 			writeCode(word)
 			write(part[len(word):])
@@ -55,7 +56,7 @@ func Line(text string) string {
 			write(part)
 		}
 	}
-	return blockStart.ReplaceAllString(out.String(), `$1\$2`)
+	return blockStart().ReplaceAllString(out.String(), `$1\$2`)
 }
 
 // Prose is Line that keeps paragraphs and lists.
@@ -66,7 +67,7 @@ func Prose(text string) string {
 		switch {
 		case strings.TrimSpace(line) == "":
 			continues = false
-		case continues && !bullet.MatchString(line):
+		case continues && !bullet().MatchString(line):
 			blocks[len(blocks)-1] += line
 		default:
 			blocks, continues = append(blocks, line), true
@@ -74,8 +75,8 @@ func Prose(text string) string {
 	}
 	var out strings.Builder
 	for i, block := range blocks {
-		mark := bullet.FindString(block)
-		if i > 0 && (mark == "" || !bullet.MatchString(blocks[i-1])) {
+		mark := bullet().FindString(block)
+		if i > 0 && (mark == "" || !bullet().MatchString(blocks[i-1])) {
 			out.WriteByte('\n')
 		}
 		if mark != "" {

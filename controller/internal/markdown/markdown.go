@@ -2,19 +2,20 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"gh-factory/runtime/lazy"
 )
 
 var (
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#$]")
-	blockStart = regexp.MustCompile(`^(\d*)([-+=]|[.)]( |$))`)
+	markup     = lazy.Regexp("[\\\\`*_\\[\\]<>|&~#$]")
+	blockStart = lazy.Regexp(`^(\d*)([-+=]|[.)]( |$))`)
 )
 
 // Text returns one line in which nothing is markup.
 func Text(text string) string {
-	return blockStart.ReplaceAllString(markup.ReplaceAllString(OneLine(text), `\$0`), `$1\$2`)
+	return blockStart().ReplaceAllString(markup().ReplaceAllString(OneLine(text), `\$0`), `$1\$2`)
 }
 
 // Code returns an inline code span. In a table, use CodeCell.

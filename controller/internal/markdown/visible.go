@@ -2,9 +2,10 @@ package markdown
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"gh-factory/runtime/lazy"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -12,7 +13,7 @@ import (
 )
 
 // hidden is what a page does not show: a comment, one that opens a line and never ends, and a link definition used as one.
-var hidden = regexp.MustCompile(`<!--(?s:.*?)-->|(?m:^ {0,3})<!--(?s:.*)|(?m:^ {0,3}\[[^\]\n]*\]:[ \t]*(?:#|<>)(?:[ \t].*)?$)`)
+var hidden = lazy.Regexp(`<!--(?s:.*?)-->|(?m:^ {0,3})<!--(?s:.*)|(?m:^ {0,3}\[[^\]\n]*\]:[ \t]*(?:#|<>)(?:[ \t].*)?$)`)
 
 // Visible returns a page without what its readers cannot see: comments and invisible characters outside code.
 func Visible(page string) string {
@@ -28,7 +29,7 @@ func Visible(page string) string {
 	for _, segment := range codeSegments([]byte(page)) {
 		copy(mask[segment.Start:segment.Stop], bytes.Repeat([]byte{code}, segment.Stop-segment.Start))
 	}
-	for _, span := range hidden.FindAllIndex(mask, -1) {
+	for _, span := range hidden().FindAllIndex(mask, -1) {
 		copy(mask[span[0]:span[1]], bytes.Repeat([]byte{gone}, span[1]-span[0]))
 	}
 	var out strings.Builder
@@ -83,11 +84,11 @@ type Heading struct {
 func Headings(page string) []Heading {
 	var headings []Heading
 	source := []byte(page)
-	lineEnd := func(from int) int { return from + len(firstLine.FindString(page[from:])) }
+	lineEnd := func(from int) int { return from + len(firstLine().FindString(page[from:])) }
 	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
 		if lines := node.Lines(); node.Kind() == ast.KindHeading && lines.Len() > 0 {
 			end := lineEnd(lines.At(lines.Len()-1).Stop - 1)
-			if underline.MatchString(page[end:lineEnd(end)]) {
+			if underline().MatchString(page[end:lineEnd(end)]) {
 				end = lineEnd(end)
 			}
 			headings = append(headings, Heading{string(lines.Value(source)), end})
@@ -97,6 +98,6 @@ func Headings(page string) []Heading {
 }
 
 var (
-	firstLine = regexp.MustCompile(`\A.*\n?`)
-	underline = regexp.MustCompile(`\A {0,3}(=+|-+)\s*\z`)
+	firstLine = lazy.Regexp(`\A.*\n?`)
+	underline = lazy.Regexp(`\A {0,3}(=+|-+)\s*\z`)
 )

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +15,7 @@ import (
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // MaxBytes bounds a task with its answers and notes.
@@ -26,11 +26,11 @@ var (
 	ErrTooLong = errors.New("the task is over the limit of 256 KiB: shorten it, or commit long material and name its path")
 
 	// preamble is what issue templates and note-taking tools put before a title.
-	preamble  = regexp.MustCompile(`\A(?:\s*---[ \t]*\n[\w-]+:(?s:.*?)\n---[ \t]*(?:\n|\z))?(?:\s*<!--(?s:.*?)-->)*`)
-	titleLine = regexp.MustCompile(`(?m)^[\pZ\t]*(?:#{1,6}[\pZ\t]+)?(.*[\pL\pN].*?)(?:[\pZ\t]+#+)?[\pZ\t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
+	preamble  = lazy.Regexp(`\A(?:\s*---[ \t]*\n[\w-]+:(?s:.*?)\n---[ \t]*(?:\n|\z))?(?:\s*<!--(?s:.*?)-->)*`)
+	titleLine = lazy.Regexp(`(?m)^[\pZ\t]*(?:#{1,6}[\pZ\t]+)?(.*[\pL\pN].*?)(?:[\pZ\t]+#+)?[\pZ\t]*$(?:\n(?:===+|---+)[ \t]*$)?`)
 	// sentenceEnd is not the stop of "e.g." or "etc.".
-	sentenceEnd = regexp.MustCompile(`\pL{4}\. \p{Lu}`)
-	blankLines  = regexp.MustCompile(`\A\s*\n`)
+	sentenceEnd = lazy.Regexp(`\pL{4}\. \p{Lu}`)
+	blankLines  = lazy.Regexp(`\A\s*\n`)
 )
 
 // Read reads a task as Markdown or plain text: the first line of words is its title, and the rest its description.
@@ -50,9 +50,9 @@ func Read(file io.Reader) (record.Task, error) {
 		return record.Task{}, err
 	}
 	text = ansi.Strip(text)
-	start := len(preamble.FindString(text))
+	start := len(preamble().FindString(text))
 	before, body := text[:start], text[start:]
-	match := titleLine.FindStringSubmatchIndex(body)
+	match := titleLine().FindStringSubmatchIndex(body)
 	if match == nil {
 		return record.Task{}, stop.Setupf("the task is empty: start the file with a line that says what to do")
 	}
@@ -85,7 +85,7 @@ func Tidy(task record.Task) (record.Task, error) {
 	}
 	// Pasted terminal output brings its colours along.
 	task.Title, task.Description = markdown.OneLine(ansi.Strip(task.Title)), ansi.Strip(task.Description)
-	task.Description = strings.TrimRight(blankLines.ReplaceAllString(UnixLines(task.Description), ""), " \t\n")
+	task.Description = strings.TrimRight(blankLines().ReplaceAllString(UnixLines(task.Description), ""), " \t\n")
 	if len(task.Title)+len(task.Description) > MaxBytes {
 		return task, stop.Setup(ErrTooLong)
 	}
@@ -105,7 +105,7 @@ func shortTitle(line string) string {
 		return line
 	}
 	start := fmt.Sprintf("%.*s", wanted, line)
-	if end := sentenceEnd.FindStringIndex(start[shortest:]); end != nil {
+	if end := sentenceEnd().FindStringIndex(start[shortest:]); end != nil {
 		return start[:shortest+end[0]+strings.IndexByte(start[shortest+end[0]:], '.')]
 	}
 	if end := strings.LastIndexByte(start, ' '); end > shortest {

@@ -40,12 +40,14 @@ type NotRun struct {
 
 // Check is one command's result.
 type Check struct {
-	Phase    Phase   `json:"phase"`
-	Command  string  `json:"command"`
-	Passed   bool    `json:"passed"`
-	ExitCode int     `json:"exit_code"`
-	TimedOut bool    `json:"timed_out,omitempty"`
-	Seconds  float64 `json:"seconds"`
+	Phase    Phase  `json:"phase"`
+	Command  string `json:"command"`
+	Passed   bool   `json:"passed"`
+	ExitCode int    `json:"exit_code"`
+	TimedOut bool   `json:"timed_out,omitempty"`
+	// OverLimit is set when it passed one of sandbox.limits.
+	OverLimit bool    `json:"over_limit,omitempty"`
+	Seconds   float64 `json:"seconds"`
 	// AlreadyFailing marks a failure that the base has too. It does not block.
 	AlreadyFailing bool `json:"already_failing,omitempty"`
 	// Hides says how such a failure could hide a new one, if it could.
@@ -98,3 +100,6 @@ const (
 	// Unverified means that no verify command passed, or that a command newly fails.
 	Unverified Verification = "unverified"
 )
+
+// CutShort reports whether the command was ended, so that its results are an arbitrary part of the whole.
+func (c Check) CutShort() bool { return c.TimedOut || c.OverLimit }

@@ -20,6 +20,8 @@ func (c *Check) Outcome() string {
 		return "passed when it was run again"
 	case c.Passed:
 		return "passed"
+	case c.OverLimit:
+		return "was ended at a limit of the sandbox"
 	case c.TimedOut:
 		outcome = "timed out"
 	default:

@@ -41,7 +41,9 @@ type Result struct {
 	// ExitCode is -1 when a signal ended the child, or it never started.
 	ExitCode int
 	TimedOut bool
-	Duration time.Duration
+	// OverLimit is set by a sandbox that ended the child for what it used.
+	OverLimit bool
+	Duration  time.Duration
 }
 
 // OK reports whether the child succeeded in time.

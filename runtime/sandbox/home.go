@@ -57,10 +57,15 @@ func (s *Sandbox) newPrivateFolders() (p privateFolders, err error) {
 			return p, err
 		}
 	}
-	for name, text := range known().HomeFiles {
-		err = errors.Join(err, writePrivate(filepath.Join(p.home, name), []byte(places{p.home, p.temp, s.options.Cache}.expand(text, ""))))
-	}
+	err = writeHomeFiles(places{p.home, p.temp, s.options.Cache})
 	return p, errors.Join(err, writePrivate(filepath.Join(p.home, ".config/git/config"), []byte("[safe]\n\tdirectory = *\n")))
+}
+
+func writeHomeFiles(at places) (err error) {
+	for name, text := range known().HomeFiles {
+		err = errors.Join(err, writePrivate(filepath.Join(at.home, name), []byte(at.expand(text, ""))))
+	}
+	return err
 }
 
 func (p privateFolders) remove() error {
@@ -105,6 +110,10 @@ func (s *Sandbox) privateToolHomes() []descriptor.ToolHome {
 // placeInstallFiles fills a new private home for one install command. It links
 // the files, so that a killed controller leaves no copy of a credential.
 func (s *Sandbox) placeInstallFiles(at places) error {
+	// The cache may be a copy, in another place.
+	if err := writeHomeFiles(at); err != nil {
+		return err
+	}
 	for _, file := range s.options.InstallFiles {
 		if !beneath(file, s.host.home) {
 			continue

@@ -47,7 +47,7 @@ func (s *Sandbox) launch(ctx context.Context, j *job, to io.Writer, timeout time
 	watching.Wait()
 	// A command may pass a limit and end between two looks.
 	if over, passed := errors.AsType[overLimit](errors.Join(context.Cause(limited), check())); passed && ctx.Err() == nil {
-		return process.Result{ExitCode: exitKilled, Duration: time.Since(started)}, over
+		return process.Result{ExitCode: exitKilled, OverLimit: true, Duration: time.Since(started)}, over
 	}
 	return result, err
 }

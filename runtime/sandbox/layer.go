@@ -122,3 +122,6 @@ func (s *Sandbox) makeInCache(dir string) error {
 	defer root.Close()
 	return root.MkdirAll(dir[len(top)+1:], 0o700)
 }
+
+// LinksAcrossFolders reports whether a command can make a hard link between the cache and the workspace. Separate mounts prevent that.
+func (s *Sandbox) LinksAcrossFolders() bool { return !s.method.OwnRoot && s.method.Mode != ModeNone }

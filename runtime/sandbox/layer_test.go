@@ -41,6 +41,7 @@ func TestBubblewrapWithoutOverlaysCopiesTheCache(t *testing.T) {
 	base.succeeds(`mkdir "$XDG_CACHE_HOME" && cd "$XDG_CACHE_HOME" && echo sound > tool && ln -s tool link && mkfifo pipe`)
 	model := base.on(base.Layer("model", nil))
 	model.prints(`cd "$XDG_CACHE_HOME" && echo poisoned > link && cat tool`, "poisoned")
+	model.install().succeeds(`grep -r "^store-dir=${XDG_CACHE_HOME%/*}/" "$HOME"`)
 	model.fails(`echo poisoned > ` + quote(f.Cache+"/xdg/tool"))
 	base.prints(`cat "$XDG_CACHE_HOME/tool"`, "sound")
 }

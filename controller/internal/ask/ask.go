@@ -121,6 +121,7 @@ func scratchRun(ctx context.Context, m *target.Machine, run *record.Run, inquiry
 	scratch.Route, scratch.Stage = pipeline.Standalone, record.Research
 	scratch.Repository, scratch.Runtime, scratch.Script = run.Repository, runtime, inquiry.Script
 	scratch.Settings.Budget = scratch.Settings.Budget.With(inquiry.Budget)
+	scratch.Settings.Repository.HiddenPaths = run.Settings.Repository.HiddenPaths
 	return scratch, t, err
 }
 

@@ -2,6 +2,7 @@
 package caches
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -58,8 +59,14 @@ func Open(root, gitDir string) (*Cache, error) {
 	return c, nil
 }
 
-// Close lets the cache be trimmed.
-func (c *Cache) Close() { _ = c.lock.Close() }
+// Close lets the cache be trimmed. The last to close it drops the packs of history that are out of use.
+func (c *Cache) Close() {
+	_ = c.lock.Unlock()
+	if alone, _ := c.lock.TryLock(); alone {
+		_ = workspace.PruneArchives(c.Archives()) // The next one tries again.
+	}
+	_ = c.lock.Close()
+}
 
 // Dir holds the package stores and build caches.
 func (c *Cache) Dir() string { return filepath.Join(c.root, c.name) }
@@ -118,12 +125,18 @@ func Trim(root string, limit uint64) error {
 			all, total = append(all, m), total+m.size
 		}
 	}
-	slices.SortFunc(all, func(a, b measured) int { return a.at.Compare(b.at) })
+	// One that passes the limit by itself has to go in any case, which may spare all others.
+	slices.SortFunc(all, func(a, b measured) int {
+		return cmp.Or(cmp.Compare(max(b.size, limit), max(a.size, limit)), a.at.Compare(b.at))
+	})
 	for _, m := range all {
 		if total <= limit {
 			break
 		}
 		if free, _ := m.lock.TryLock(); !free {
+			if m.size > limit {
+				total -= m.size
+			}
 			continue
 		}
 		err := m.empty()

@@ -41,3 +41,22 @@ func TestTrimTakesTheLongestUnusedThatIsFree(t *testing.T) {
 		t.Errorf("the hosts are %q", got)
 	}
 }
+
+func TestOneOversizedCacheCostsNoOtherItsOwn(t *testing.T) {
+	root := t.TempDir()
+	for _, name := range []string{"small", "far too large"} {
+		c := workspacetest.Must(Open(root, name))
+		workspacetest.Write(t, c.Dir(), workspacetest.Files{"file": name})
+		workspacetest.Write(t, c.Archives(), workspacetest.Files{"a/pack": "", "b/pack": "", "c/pack": "", "d/pack": "", "e/pack": ""})
+		workspacetest.Must(c.Measure())
+		c.Close()
+	}
+	workspacetest.Check(t, Trim(root, 10))
+	small := Of(root, "small")
+	if SizeOf(small.Dir()) == 0 || SizeOf(Of(root, "far too large").Dir()) != 0 {
+		t.Error("the wrong cache was emptied")
+	}
+	if packs := workspacetest.Must(os.ReadDir(small.Archives())); len(packs) != 3 {
+		t.Errorf("these packs were kept: %v", packs)
+	}
+}

@@ -72,6 +72,9 @@ func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) erro
 	if err := c.setAside(ctx, checks); err != nil {
 		return err
 	}
+	if err := c.Workspace.detachFromCache(); err != nil {
+		return err
+	}
 	if checks.Created, err = c.checkOutput(ctx); err == nil {
 		c.storeBaseline(cache)
 	}
@@ -88,7 +91,7 @@ func (c *Checker) baselineFault(check record.Check) error {
 		fix = "If it is only slow, raise timeouts.install or timeouts.command."
 	case strings.Contains(check.Output, "sandbox.allow_hosts"):
 		fix = "If it is right to need that host, list it. gh factory warm --find-hosts prints all that install needs."
-	case strings.Contains(check.Output, "sandbox.limits."):
+	case check.OverLimit:
 		fix = "Raise that limit."
 	case check.Phase == record.PhaseInstall && offline().MatchString(check.Output) && (c.target.FindsHosts || c.target.Settings.Sandbox.AllowHosts != nil):
 		fix = "With sandbox.allow_hosts, a program that takes no notice of HTTPS_PROXY has no network: make it use the proxy, or leave it out of repository.commands.install."

@@ -118,7 +118,7 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 	c.log.Note("running what failed in the cached baseline again")
 	results, err := c.trial(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: c.Workspace.BaseTree, Plan: plan})
 	for i, again := range results {
-		if again.Unbuilt || again.TimedOut || again.Passed != before[i].Passed ||
+		if again.Unbuilt || again.CutShort() || again.Passed != before[i].Passed ||
 			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {
 			return false, err
 		}
@@ -130,9 +130,9 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 func (c *Checker) storeBaseline(cache baselineCache) {
 	cached := cachedBaseline{*c.run.Baseline, c.installed.rebuilt, map[string][]byte{}}
 	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
-	// stillFails can confirm neither a timeout nor a failed build.
+	// stillFails can confirm neither a command that was cut short nor a failed build.
 	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
-		return check.TimedOut || !check.Passed && check.Phase != record.PhaseVerify
+		return check.CutShort() || !check.Passed && check.Phase != record.PhaseVerify
 	}) {
 		return
 	}

@@ -74,6 +74,14 @@ func (c *Checker) asBase() (done func()) {
 	return func() { c.onBase = before }
 }
 
+// detachFromCache follows commands that may have installed by hard links, as pnpm and Bun do. A write to one would reach the cache.
+func (w *Workspace) detachFromCache() error {
+	if !w.Sandbox.LinksAcrossFolders() {
+		return nil
+	}
+	return w.CopyHardLinks()
+}
+
 // cacheIsFull stops a cache from growing that is never free to be trimmed, as under a busy backlog worker.
 func (w *Workspace) cacheIsFull(settings config.Sandbox) bool {
 	size, _ := w.Cache.Size()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/caches"
@@ -54,7 +53,6 @@ type Checker struct {
 	onBase bool
 	// modelsView is git without the hidden paths. It is nil when there are none.
 	modelsView *workspace.View
-	concealing sync.Mutex
 }
 
 // LooseAllowlist is said where the sandbox has no network of its own.

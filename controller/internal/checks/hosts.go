@@ -15,7 +15,7 @@ import (
 	"gh-factory/runtime/toolbox"
 )
 
-var webAddress = lazy.Regexp(`https?://[^\s"',|)\\]+`)
+var webAddress = lazy.Regexp(`https?://[^\s"',|)\\\x60]+`)
 
 // Hosts lists the entries of sandbox.allow_hosts that install is known to need: the registries that the package
 // managers name, and the hosts that an install on a base was seen to reach. The workspace must show the base.

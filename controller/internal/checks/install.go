@@ -68,6 +68,9 @@ func (c *Checker) install(ctx context.Context, tree, logDir string) ([]record.Ch
 	if err == nil && allPassed(results) {
 		err = c.provide(ctx, runner, false, logDir)
 	}
+	if err == nil {
+		err = c.Workspace.detachFromCache()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +29,17 @@ func (c *Checker) Hidden() workspace.Hidden {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.run.Settings.Repository.HiddenPaths, c.target.Settings.Repository.HiddenPaths))))
 }
 
+// Hides reports whether a file of the workspace is hidden, or is a link that leads to one.
+func (c *Checker) Hides(file string) bool {
+	hidden := c.Hidden()
+	if hidden == nil {
+		return false
+	}
+	top, _ := filepath.EvalSymlinks(c.Workspace.Dir)
+	resolved, _ := filepath.EvalSymlinks(filepath.Join(top, file)) // One that leads nowhere cannot be read.
+	return hidden.Matches(file) || hidden.Matches(strings.TrimPrefix(resolved, top+"/"))
+}
+
 // HiddenChanges lists the hidden files that differ between two trees. No model can edit one, but a person's commit can.
 func (c *Checker) HiddenChanges(ctx context.Context, from, to string) ([]string, error) {
 	hidden := c.Hidden()
@@ -38,16 +50,13 @@ func (c *Checker) HiddenChanges(ctx context.Context, from, to string) ([]string,
 	return slices.DeleteFunc(touchedBy(changes), func(file string) bool { return !hidden.Matches(file) }), err
 }
 
-// asModel has work run commands that a model controls, while the hidden files are away.
+// asModel has work run commands that a model controls, while the hidden files are away. A conversation's tool calls come one at a time.
 func (c *Checker) asModel(output io.Writer, work func(sandbox.Command) error) (err error) {
 	w := c.Workspace
 	command := sandbox.Command{Layer: w.layers.model}
 	if c.modelsView == nil {
 		return work(command)
 	}
-	// The files cannot come back while another command runs.
-	c.concealing.Lock()
-	defer c.concealing.Unlock()
 	if w.concealed == nil {
 		files, err := w.HiddenFiles(c.Hidden())
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,9 +32,7 @@ func (c *Checker) ReadTesterFile(file string) ([]byte, error) {
 	if file = c.Workspace.Relative(file); !proof.HoldsTests(file, c.run.Settings.Proof.TestFiles) {
 		return nil, fmt.Errorf("%s is not a test file by its name: put the test where this repository keeps its own", file)
 	}
-	// Its tests are shown to other roles, so no link may lead to a hidden file.
-	top, _ := filepath.EvalSymlinks(c.Workspace.Dir)
-	if resolved, _ := filepath.EvalSymlinks(filepath.Join(top, file)); c.Hidden().Matches(strings.TrimPrefix(resolved, top+"/")) {
+	if c.Hides(file) {
 		return nil, fmt.Errorf("%s is hidden by repository.hidden_paths: put the test elsewhere", file)
 	}
 	root, err := os.OpenRoot(c.Workspace.Dir)

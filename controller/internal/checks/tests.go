@@ -47,8 +47,7 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 		runner.Probe.PlainPytest = true
 		result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	}
-	// A command that was cut short has an arbitrary part of its results.
-	if err != nil || result.TimedOut {
+	if err != nil || result.CutShort() {
 		return result, err
 	}
 	if len(cover) > 0 {

@@ -38,7 +38,7 @@ func (c *Checker) whyUnusable(check record.Check, tests testrun.Results) string 
 		return "it timed out"
 	case origin.Kind == scan.Test && missingPackage().MatchString(check.Output):
 		return "a package that it needs is not installed"
-	case check.TimedOut || len(c.diagnostics(check, c.Workspace.Base.Paths)) > 0:
+	case check.CutShort() || len(c.diagnostics(check, c.Workspace.Base.Paths)) > 0:
 		return ""
 	case origin.Reports && len(tests) == 0, origin.Kind == scan.Lint && strings.HasPrefix(origin.Source, ".github/"):
 		return "it fails on the base before it judges any code"
@@ -80,7 +80,7 @@ func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error
 			return stop.Again(c.baselineFault(check))
 		}
 		// One that stops at a compiler's complaint stays, and is judged by its diagnostics. Its tests may still run without CI's flags.
-		if reason == "" && (check.Passed || check.TimedOut || !origin.Reports || anyRan(result.Tests)) {
+		if reason == "" && (check.Passed || check.CutShort() || !origin.Reports || anyRan(result.Tests)) {
 			continue
 		} else if reason != "" {
 			baseline.NotRun = append(baseline.NotRun, record.NotRun{Command: check.Command, Source: origin.Source, Reason: reason, Log: check.Log})

@@ -70,7 +70,6 @@ func (r *Roles) namedByTask(ctx context.Context, tree string, names []string) (p
 		return nil, nil
 	}
 	files, err := r.Checker.Workspace.Mentioning(ctx, tree, names...)
-	files = slices.DeleteFunc(files, r.Checker.Hidden().Matches)
 	for _, file := range files {
 		if source.IsCode(path.Ext(file)) && len(places) < maxFoundFiles {
 			places = append(places, record.Lines{Path: file})
@@ -99,7 +98,7 @@ func (r *Roles) found(places []record.Lines, names, edited []string) ([]role.Fou
 		i := slices.IndexFunc(files, func(f foundFile) bool { return f.path == place.Path })
 		if i < 0 {
 			info, err := root.Lstat(place.Path)
-			if len(files) == maxFoundFiles || !r.Checker.Workspace.Base.Has(place.Path) || err != nil || !info.Mode().IsRegular() {
+			if len(files) == maxFoundFiles || !r.Checker.Workspace.Base.Has(place.Path) || err != nil || !info.Mode().IsRegular() || r.Checker.Hides(place.Path) {
 				continue
 			}
 			text := r.quotable(root, place.Path, info.Size())

@@ -113,7 +113,7 @@ type baseFile struct{ tree, path string }
 // readBaseFile asks git once, since the same conventions apply to most files that a role touches.
 func (r *Roles) readBaseFile(ctx context.Context, file string) ([]byte, error) {
 	const readLimit = 1 << 20
-	if r.Checker.Hidden().Matches(file) {
+	if r.Checker.Hides(file) {
 		return nil, nil
 	}
 	key := baseFile{r.Checker.Workspace.BaseTree, file}

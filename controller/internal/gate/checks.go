@@ -51,7 +51,7 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 	_, logErr := io.WriteString(log, output)
 	check := record.Check{
 		Phase: phase, Command: script, Passed: err == nil && result.OK(),
-		ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Duration.Seconds(),
+		ExitCode: result.ExitCode, TimedOut: result.TimedOut, OverLimit: result.OverLimit, Seconds: result.Duration.Seconds(),
 	}
 	if !check.Passed {
 		check.Output = ci.Failures(output)
@@ -88,7 +88,7 @@ func Compare(baseline, checks *record.CheckRun, changed []string) []record.Viola
 	for i, check := range checks.Results {
 		before := unmatched.Find(check.Phase, check.Command)
 		checks.Results[i].AlreadyFailing = !check.Passed && before != nil && !before.Passed &&
-			!CannotRun(check) && (before.TimedOut || !check.TimedOut)
+			!CannotRun(check) && (before.CutShort() || !check.CutShort())
 		if before != nil {
 			// Commands that differ only in a redacted secret are paired in order.
 			*before = record.Check{}

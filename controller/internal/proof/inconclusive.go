@@ -18,6 +18,8 @@ func Hides(result Result, lints bool) string {
 	switch lints = lints || looksLikeLinter(result.Command); {
 	case result.Passed && stopped < 0 || result.Blocks():
 		return ""
+	case result.OverLimit:
+		return result.Command + " passes a limit of the sandbox, with the change and without it"
 	case result.TimedOut:
 		return result.Command + " times out, with the change and without it"
 	case result.Phase != record.PhaseVerify:

@@ -23,7 +23,7 @@ func RerunFailures(ctx context.Context, before Result, after *Result, changes []
 		after.AlreadyFailing = false
 	}
 	after.setNewFailures(suspects)
-	certain := after.Unbuilt || after.TimedOut || gate.CannotRun(after.Check) ||
+	certain := after.Unbuilt || after.CutShort() || gate.CannotRun(after.Check) ||
 		slices.ContainsFunc(suspects, func(test testrun.Test) bool { return test.Outcome == testrun.Broken })
 	if !after.Blocks() || certain {
 		return nil

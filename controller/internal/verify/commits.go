@@ -50,8 +50,8 @@ func findCommits(ctx context.Context, m *target.Machine, claim Claim, dir string
 		if since, err = t.Clone.Resolve(ctx, head+"^"); err != nil {
 			return change{}, cmp.Or(ctx.Err(), fmt.Errorf("%s has no parent here to compare it with: if the clone is shallow, run git fetch --deepen 1", name))
 		}
-		t.BaseSHA, base = since, "its parent"
 		// It may be an earlier commit of a stranger's pull request.
+		t.BaseSHA, base, t.BaseIsUnmerged = since, "its parent", true
 		if tip, err := t.Clone.Resolve(ctx, t.Clone.DefaultBranch(ctx)); err == nil {
 			merged, _ := t.Staging.MergeBase(ctx, tip, since)
 			t.BaseIsUnmerged = merged != since

@@ -80,6 +80,7 @@ func findPull(ctx context.Context, m *target.Machine, claim Claim, text, dir str
 		return change{}, cmp.Or(err, fmt.Errorf("%s has no %s", t.Repo, headRef))
 	}
 	base := "refs/heads/" + pull.Base
+	t.BaseIsUnmerged = pull.Base != t.Repo.DefaultBranch
 	if !pull.Open {
 		base = pull.BaseCommit // The tip may hold the change by now.
 	}

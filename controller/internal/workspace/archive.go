@@ -21,7 +21,9 @@ const (
 	// maxBehind is how many commits a workspace packs for itself before a new archive is worth its cost.
 	maxBehind = 1000
 	// maxTried bounds the search for an archive that fits.
-	maxTried = 8
+	maxTried      = 8
+	maxKept       = 3
+	partialPrefix = "partial-"
 )
 
 // archive is one commit's whole history as a pack, which never changes. It serves that commit's descendants too.
@@ -39,19 +41,35 @@ func (w *Workspace) archiveFor(ctx context.Context, archives string, hidden Hidd
 	key := sha256.Sum256(fmt.Appendf(shallow, "%q", hidden))
 	prefix := filepath.Join(archives, fmt.Sprintf("%x-", key[:8]))
 	tips := []string{w.Base}
-	entries, _ := os.ReadDir(archives) // There may be none yet.
-	slices.SortFunc(entries, func(a, b os.DirEntry) int { return modified(b).Compare(modified(a)) })
-	for _, entry := range entries {
+	for _, entry := range lastUsedFirst(archives) {
 		if tip, fits := strings.CutPrefix(entry.Name(), filepath.Base(prefix)); fits && len(tips) < maxTried {
 			tips = append(tips, tip)
 		}
 	}
 	for _, tip := range tips {
 		if a, fits := w.tryArchive(ctx, archive{dir: prefix + tip, tip: tip, withheld: map[string]bool{}}, hidden); fits {
-			return a, nil
+			return a, os.Chtimes(a.dir, time.Time{}, time.Now())
 		}
 	}
 	return w.makeArchive(ctx, archive{dir: prefix + w.Base, tip: w.Base, withheld: map[string]bool{}}, hidden)
+}
+
+func lastUsedFirst(archives string) []os.DirEntry {
+	entries, _ := os.ReadDir(archives) // There may be none yet.
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return modified(b).Compare(modified(a)) })
+	return entries
+}
+
+// PruneArchives keeps the few that were used last. No workspace may be using any.
+func PruneArchives(archives string) (err error) {
+	for i, entry := range lastUsedFirst(archives) {
+		if i >= maxKept || strings.HasPrefix(entry.Name(), partialPrefix) {
+			// After a kill halfway, what is left must not pass for an archive.
+			doomed := filepath.Join(archives, partialPrefix+entry.Name())
+			err = errors.Join(err, os.Rename(filepath.Join(archives, entry.Name()), doomed), Remove(doomed))
+		}
+	}
+	return err
 }
 
 func modified(entry os.DirEntry) time.Time {
@@ -90,7 +108,7 @@ func (w *Workspace) makeArchive(ctx context.Context, a archive, hidden Hidden) (
 	if err := errors.Join(os.MkdirAll(filepath.Dir(a.dir), 0o700), w.withholdSince(ctx, "", a.tip, hidden, a.withheld)); err != nil {
 		return a, err
 	}
-	partial, err := os.MkdirTemp(filepath.Dir(a.dir), "partial-")
+	partial, err := os.MkdirTemp(filepath.Dir(a.dir), partialPrefix)
 	if err != nil {
 		return a, err
 	}

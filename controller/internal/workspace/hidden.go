@@ -30,15 +30,18 @@ func (h Hidden) Matches(file string) bool {
 
 // HiddenFiles lists what matches in the work tree, tracked or not. A folder that matches is one entry.
 func (w *Workspace) HiddenFiles(hidden Hidden) (files []string, _ error) {
-	err := filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(file, w.Dir+"/")
-		if err != nil || file == w.Dir || name == ".git" || !hidden.Matches(name) {
-			return err
-		}
-		if files = append(files, name); entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
+	err := withFoldersUnlocked(w.Dir, func() error {
+		files = nil
+		return filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
+			name := strings.TrimPrefix(file, w.Dir+"/")
+			if err != nil || file == w.Dir || name == ".git" || !hidden.Matches(name) {
+				return err
+			}
+			if files = append(files, name); entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		})
 	})
 	return files, err
 }

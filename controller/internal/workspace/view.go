@@ -37,7 +37,9 @@ func (w *Workspace) ShowOnlyBase(ctx context.Context, archives string) (err erro
 // NewView keeps the bulk of the history in archives, for later workspaces. The view is ready after the next Checkout or Scrub.
 func (w *Workspace) NewView(ctx context.Context, archives string, hidden Hidden) (*View, error) {
 	archive, err := w.archiveFor(ctx, archives, hidden)
-	if err != nil {
+	if w.clone.partial && gitSaid(err, "unable to read tree") {
+		return nil, fmt.Errorf("%s lacks the folders of older commits, which repository.hidden_paths needs: clone it again with --filter=blob:none, or with no filter", w.clone.Root)
+	} else if err != nil {
 		return nil, fmt.Errorf("set the base's history apart: %w", err)
 	}
 	dir := filepath.Join(filepath.Dir(w.gitDir), fmt.Sprint("view-", len(w.views)))

@@ -96,3 +96,19 @@ func TestHiddenMatches(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteToAnInstalledFileStaysInTheWorkTree(t *testing.T) {
+	_, w := Open(t, Repository(t, Files{"a": "a"}))
+	store := t.TempDir()
+	Write(t, store, Files{"tool": Executable + "sound"})
+	before := Read(t, store)
+	Check(t, os.Link(store+"/tool", w.Dir+"/tool"))
+	Check(t, w.CopyHardLinks())
+	if copied := Read(t, w.Dir); copied["tool"] != before["tool"] || len(copied) != 2 {
+		t.Errorf("the work tree holds %v", copied)
+	}
+	Check(t, os.WriteFile(w.Dir+"/tool", []byte("poisoned"), 0o700))
+	if after := Read(t, store); !maps.Equal(before, after) {
+		t.Errorf("the store holds %v", after)
+	}
+}

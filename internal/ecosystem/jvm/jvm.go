@@ -34,6 +34,8 @@ func Describe() descriptor.Ecosystem {
 			TidyVersion: map[string]func(string) string{"java": func(version string) string { return vendor().ReplaceAllString(version, "$1") }},
 		},
 		Sandbox: descriptor.Sandbox{
+			// Outside the project, Maven loads none of its extensions.
+			Registries: map[string]string{"pom.xml": `(cd && mvn -B -Dmaven.repo.local="$TMPDIR" none:none:1:none | grep 'Downloading from')`},
 			// Maven 3.9 has to be told to heed Java's own settings.
 			Proxy:         map[string]string{"JAVA_TOOL_OPTIONS": "$JAVA_TOOL_OPTIONS -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=$PORT -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=$PORT -Daether.connector.http.useSystemProperties=true"},
 			PathVariables: strings.Fields("JAVA_HOME MAVEN_HOME GRADLE_HOME"),

@@ -32,6 +32,8 @@ func Describe() descriptor.Ecosystem {
 		},
 		Sandbox: descriptor.Sandbox{
 			UserStores: userStores(),
+			// Cargo has no stable command for its settings. Without the network, it names the address that it tried.
+			Registries: map[string]string{"Cargo.toml": `CARGO_NET_RETRY=0 cargo search none 2>&1 | grep -o 'http.*/config.json'`},
 			Variables:  []string{"RUSTUP_TOOLCHAIN"}, NetworkVariables: []string{"RUSTUP_DIST_SERVER"}, PathVariables: []string{"CARGO_HTTP_CAINFO"},
 			Managers: map[string]string{"RUSTUP_HOME": ".rustup"},
 			Caches:   map[string]string{"CARGO_HOME": "cargo"}, CachePrograms: []string{"cargo/bin"},

@@ -57,7 +57,9 @@ func NewProxy(list List, users httpproxy.Config) *Proxy {
 	server.Tr, server.Logger, server.KeepAcceptEncoding = direct, log.New(io.Discard, "", 0), true
 	server.ConnectDialWithReq = p.tunnel
 	// Tools try again after 502, often for minutes, but not after 403.
-	server.ConnectionErrHandler = func(client io.Writer, ctx *goproxy.ProxyCtx, err error) { _ = answer(ctx.Req, err).Write(client) }
+	server.ConnectionErrHandler = func(client io.Writer, ctx *goproxy.ProxyCtx, err error) {
+		_ = answer(ctx.Req, err).Write(client) //nolint:bodyclose // Write closes it.
+	}
 	server.OnRequest().DoFunc(func(r *http.Request, ctx *goproxy.ProxyCtx) (*http.Request, *http.Response) {
 		if through, _ := p.upstream(r.URL); through != nil {
 			if err := p.admit(r.URL.Host); err != nil {

@@ -2,9 +2,11 @@ package doctor
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
+	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
@@ -36,21 +38,25 @@ func examineConfinement(ctx context.Context, all *diagnoses, t *target.Resolved,
 	}
 }
 
-// Hosts are those that install is known to need. They are none where no sandbox can be had, which Doctor explains.
+// Hosts are those that install is known to need. It leaves nothing in the data folder.
+// Where no sandbox can be had, which Doctor explains, no package manager is asked.
 func Hosts(ctx context.Context, t *target.Resolved) []string {
-	defer t.UseCaches()()
-	dir, err := scratchWorkDir(t.WorkDir(""))
+	hosts := caches.Of(t.CachesDir(), t.Clone.GitDir).Hosts()
+	dir, err := os.MkdirTemp("", "gh-factory-hosts-")
 	if err != nil {
-		return nil
+		return hosts
 	}
-	defer workspace.Remove(dir) //nolint:errcheck // What stays is for gh factory clean.
-	w, err := checks.OpenSandboxed(ctx, t, dir)
+	defer workspace.Remove(dir) //nolint:errcheck // What stays is a temporary folder.
+	scratch := *t
+	scratch.Machine = new(*t.Machine)
+	scratch.DataDir = dir
+	w, err := checks.OpenSandboxed(ctx, &scratch, scratch.WorkDir("hosts"))
 	if err != nil {
-		return nil
+		return hosts
 	}
 	defer w.Close()
-	if w.ShowBase(ctx) != nil {
-		return nil
+	if w.ShowBase(ctx) == nil {
+		hosts = append(hosts, w.Hosts(ctx)...)
 	}
-	return w.Hosts(ctx)
+	return slices.Compact(slices.Sorted(slices.Values(hosts)))
 }

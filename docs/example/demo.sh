@@ -23,7 +23,7 @@ cat "$example/task.md"
 cat <<'TEXT'
 
 No model runs: a script plays each role, and its first fix is wrong on purpose. The tools, the
-sandbox and the checks are real. The first checks are slow, as Go's build cache starts empty.
+sandbox and the checks are real. The first checks are slow if you have never built Go code here.
 
 TEXT
 "$factory" run --runtime fake --script "$example/script.yaml" --file "$example/task.md" \

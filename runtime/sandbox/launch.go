@@ -37,16 +37,15 @@ func (s *Sandbox) launch(ctx context.Context, j *job, to io.Writer, timeout time
 		}
 	}
 	disk, started := newDiskWatch(j.Limits.Disk, j.written), time.Now()
-	check := func() error { return cmp.Or(usage(), disk.check()) }
 	limited, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
-	watching.Go(func() { watch(limited, end, check) })
+	watching.Go(func() { watch(limited, end, func() error { return cmp.Or(usage(), disk.check(false)) }) })
 	result, err = s.runSupervisor(limited, j, to, timeout, func(pid int) { supervisor.Store(int64(pid)) })
 	supervisor.Store(0)
 	end(nil)
 	watching.Wait()
 	// A command may pass a limit and end between two looks.
-	if over, passed := errors.AsType[overLimit](errors.Join(context.Cause(limited), check())); passed && ctx.Err() == nil {
+	if over, passed := errors.AsType[overLimit](errors.Join(context.Cause(limited), usage(), disk.check(true))); passed && ctx.Err() == nil {
 		return process.Result{ExitCode: exitKilled, OverLimit: true, Duration: time.Since(started)}, over
 	}
 	return result, err

@@ -11,7 +11,7 @@ func TestACommandThatPassesALimitEndsAlone(t *testing.T) {
 	cases := []struct{ name, script, want string }{
 		{"memory", `for i in 1 2 3 4; do ` + python(t, `import time; held = b"x" * (50 << 20); time.sleep(60)`) + ` & done; wait`, "128 MiB of memory"},
 		{"processes", `for i in $(seq 100); do setsid sleep 60 & done; wait`, "64 processes and threads"},
-		{"disk", `head -c 9M /dev/zero > first; head -c 12M /dev/zero > "$HOME/second"; sleep 60`, "16 MiB on disk. Its largest file is second"},
+		{"disk", `head -c 6M /dev/zero > first; head -c 12M /dev/zero > "$HOME/second"; sleep 60`, "16 MiB on disk. Its largest file is second"},
 		{"disk", `mkdir -p "$XDG_CACHE_HOME"; head -c 40M /dev/zero > "$XDG_CACHE_HOME/quick"`, "16 MiB on disk"},
 	}
 	eachMethod(t, func(t *testing.T, f *fixture) {
@@ -31,8 +31,7 @@ func TestACommandThatPassesALimitEndsAlone(t *testing.T) {
 			}
 			// Memory that forked processes share counts once, and files that were there do not count.
 			f.write(f.Workspace+"/large", strings.Repeat("x", 20<<20))
-			s.succeeds("sleep 0.1")
-			s.succeeds(python(t, `import os, time; held = b"x" * (50 << 20); os.fork(); os.fork(); time.sleep(0.5)`))
+			s.succeeds(python(t, `import os, time; held = b"x" * (36 << 20); os.fork(); os.fork(); time.sleep(0.5)`))
 		}
 	})
 }

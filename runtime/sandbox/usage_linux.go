@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -60,7 +62,8 @@ func checkUsage(supervisor int, limits Limits, ownRoot bool) error {
 	}
 	// Pages that processes share were counted for each. Finding those is slow, so it comes last.
 	for _, t := range all {
-		if share, found := numberIn(fmt.Sprintf("/proc/%d/smaps_rollup", t.pid), "Pss_Anon:"); found {
+		// One that has ended meanwhile counts as nothing, and one that cannot be looked into counts in full.
+		if share, err := numberIn(fmt.Sprintf("/proc/%d/smaps_rollup", t.pid), "Pss_Anon:"); !errors.Is(err, fs.ErrPermission) {
 			t.resident = share << 10
 		}
 		files += t.resident
@@ -86,15 +89,14 @@ func filesInMemory(pid int) (size uint64) {
 	return size
 }
 
-// numberIn reads the number after a key in one of the kernel's files.
-func numberIn(file, key string) (uint64, bool) {
-	text, _ := os.ReadFile(file)
+// numberIn reads the number after a key in one of the kernel's files. It is 0 without that key.
+func numberIn(file, key string) (uint64, error) {
+	text, err := os.ReadFile(file)
 	words := strings.Fields(string(text))
 	if i := slices.Index(words, key); i >= 0 && i+1 < len(words) {
-		number, err := strconv.ParseUint(words[i+1], 10, 64)
-		return number, err == nil
+		return strconv.ParseUint(words[i+1], 10, 64)
 	}
-	return 0, false
+	return 0, err
 }
 
 func machineMemory() uint64 {

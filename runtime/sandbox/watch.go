@@ -30,7 +30,7 @@ func watch(ctx context.Context, end context.CancelCauseFunc, check func() error)
 	}
 }
 
-// diskWatch measures a command's files only once the disk has lost enough space, as a walk is slow and others write there too.
+// diskWatch measures a command's files when the disk has lost enough space, as a walk is slow and others write there too.
 type diskWatch struct {
 	folders []string
 	started time.Time
@@ -39,11 +39,13 @@ type diskWatch struct {
 	free map[string]uint64
 	// most is all that the command can have written.
 	most uint64
+	// exact is set for a limit of the user's, which must hold even while others free space. due is when the next walk is then.
+	exact bool
+	due   time.Time
 }
 
 func newDiskWatch(limit uint64, folders []string) *diskWatch {
-	// Files are stamped by a coarser clock.
-	d := &diskWatch{folders: folders, started: time.Now().Add(-10 * time.Millisecond), free: map[string]uint64{}}
+	d := &diskWatch{folders: folders, started: time.Now(), free: map[string]uint64{}, exact: limit > 0, due: time.Now().Add(time.Second)}
 	seen := map[int64]bool{}
 	for _, folder := range folders {
 		var stat unix.Stat_t
@@ -61,14 +63,16 @@ func freeSpace(folder string) uint64 {
 	return stat.Bavail * uint64(stat.Bsize)
 }
 
-func (d *diskWatch) check() error {
+func (d *diskWatch) check(ended bool) error {
 	for folder, before := range d.free {
 		now := freeSpace(folder)
 		d.free[folder], d.most = now, d.most+before-min(now, before)
 	}
-	if d.most <= d.limit {
+	if d.most <= d.limit && (!d.exact || !ended && time.Now().Before(d.due)) {
 		return nil
 	}
+	// Such walks take at most a tenth of the time.
+	defer func(began time.Time) { d.due = time.Now().Add(max(time.Second, 10*time.Since(began))) }(time.Now())
 	var largest string
 	var largestSize uint64
 	d.most = 0

@@ -1,12 +1,9 @@
 package modeltest
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
-	"time"
 
 	"gh-factory/runtime/fake"
 )
@@ -29,61 +26,92 @@ type reply struct {
 	billed  bool
 }
 
+// call is a tool call. The arguments of one that was cut are not whole JSON.
+type call struct{ id, name, args string }
+
 func (p reply) write(w http.ResponseWriter, r *http.Request) {
-	var say struct{ Text, Over string }
-	message, finish := object{"role": "assistant"}, "stop"
-	if p.step.Tool == sayStep {
-		_ = json.Unmarshal(p.step.Args, &say) // the script's parser has checked the text
-	} else {
-		finish = "tool_calls"
-		message["tool_calls"] = p.toolCalls()
-	}
-	if p.step.Tool == cutStep {
-		finish = "length"
-	}
-	duration, err := time.ParseDuration(cmp.Or(say.Over, "0s"))
+	out, err := p.newStream(w, r)
 	if err != nil {
-		writeError(w, http.StatusBadRequest, "modeltest: over needs a duration such as 2s: "+err.Error())
+		writeError(w, http.StatusBadRequest, err.Error())
 		return
+	}
+	message := object{"role": "assistant"}
+	if calls := p.chatCalls(); calls != nil {
+		message["tool_calls"] = calls
 	}
 	if !p.request.Stream || p.quirks.IgnoreStream {
-		message["content"] = say.Text
-		writeJSON(w, http.StatusOK, p.withUsage(p.envelope("chat.completion", object{"message": message, "finish_reason": finish})))
+		message["content"] = p.text()
+		out.whole(p.withUsage(p.envelope("chat.completion", object{"message": message, "finish_reason": p.finishReason()})))
 		return
 	}
 
-	const chunk = "chat.completion.chunk"
-	w.Header().Set("Content-Type", "text/event-stream")
-	writeEvent(w, p.envelope(chunk, object{"delta": message}))
-	words := strings.SplitAfter(say.Text, " ")
-	for _, word := range words {
-		select {
-		case <-r.Context().Done():
-			return
-		case <-time.After(duration / time.Duration(len(words))):
-			writeEvent(w, p.envelope(chunk, object{"delta": object{"content": word}}))
-		}
+	out.data(p.envelope(chunkKind, object{"delta": message}))
+	for word := range out.words(p.text()) {
+		out.data(p.envelope(chunkKind, object{"delta": object{"content": word}}))
 	}
-	writeEvent(w, p.withUsage(p.envelope(chunk, object{"delta": object{}, "finish_reason": finish})))
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	if out.interrupted() {
+		out.data(openAIError(serverError()))
+		return
+	}
+	out.data(p.withUsage(p.envelope(chunkKind, object{"delta": object{}, "finish_reason": p.finishReason()})))
+	out.line("data: [DONE]")
 }
 
-// toolCalls has several for the step together, whose calls are steps themselves.
-func (p reply) toolCalls() (calls []object) {
-	var together struct{ Calls []map[string]json.RawMessage }
-	if p.step.Tool == cutStep {
-		together.Calls = []map[string]json.RawMessage{{"create": []byte(`{"path": "long.txt", "file_text": "It goes on and`)}}
-	} else if p.step.Tool != togetherStep || json.Unmarshal(p.step.Args, &together) != nil {
-		together.Calls = []map[string]json.RawMessage{{p.step.Tool: p.step.Args}}
+// text is what the reply says. A stream that will fail says a little first.
+func (p reply) text() string {
+	if p.step.Tool == brokenStep || p.step.Tool == droppedStep {
+		return "I was about to"
 	}
-	for i, call := range together.Calls {
-		for tool, args := range call {
-			calls = append(calls, object{
-				"index": i, "id": fmt.Sprintf("call_%d_%d", p.id, i), "type": "function", "function": object{"name": p.request.offeredAs(tool), "arguments": string(args)},
-			})
+	var say struct{ Text string }
+	if p.step.Tool == sayStep {
+		_ = json.Unmarshal(p.step.Args, &say) // the script's parser has checked the text
+	}
+	return say.Text
+}
+
+// calls has several for the step together, whose calls are steps themselves.
+func (p reply) calls() (calls []call) {
+	var together struct{ Calls []map[string]json.RawMessage }
+	switch p.step.Tool {
+	case sayStep, refuseStep, brokenStep, droppedStep:
+		return nil
+	case cutStep:
+		together.Calls = []map[string]json.RawMessage{{"create": []byte(`{"path": "long.txt", "file_text": "It goes on and`)}}
+	default:
+		if p.step.Tool != togetherStep || json.Unmarshal(p.step.Args, &together) != nil {
+			together.Calls = []map[string]json.RawMessage{{p.step.Tool: p.step.Args}}
+		}
+	}
+	for i, one := range together.Calls {
+		for tool, args := range one {
+			calls = append(calls, call{fmt.Sprintf("call_%d_%d", p.id, i), p.request.offeredAs(tool), string(args)})
 		}
 	}
 	return calls
+}
+
+func (p reply) chatCalls() (calls []object) {
+	for i, c := range p.calls() {
+		calls = append(calls, object{"index": i, "id": c.id, "type": "function", "function": object{"name": c.name, "arguments": c.args}})
+	}
+	return calls
+}
+
+// ending picks among a vendor's words for why a reply ended.
+func (p reply) ending(said, called, cut, refused string) string {
+	switch {
+	case p.step.Tool == cutStep:
+		return cut
+	case p.step.Tool == refuseStep:
+		return refused
+	case p.calls() != nil:
+		return called
+	}
+	return said
+}
+
+func (p reply) finishReason() string {
+	return p.ending("stop", "tool_calls", "length", "content_filter")
 }
 
 func (p reply) envelope(kind string, choice object) object {
@@ -105,12 +133,4 @@ func (p reply) withUsage(body object) object {
 		body["copilot_usage"] = object{"total_nano_aiu": NanoAIU}
 	}
 	return body
-}
-
-// writeEvent ignores errors, which only mean that the client has gone.
-func writeEvent(w http.ResponseWriter, body object) {
-	fmt.Fprint(w, "data: ")
-	_ = json.NewEncoder(w).Encode(body)
-	fmt.Fprint(w, "\n")
-	_ = http.NewResponseController(w).Flush()
 }

@@ -12,6 +12,9 @@ var roleLine = regexp.MustCompile(`You are the (\w+) in gh-factory`)
 
 // Request is one chat request, as it arrived.
 type Request struct {
+	// Vendor is empty on the routes of Copilot and of ProviderURL.
+	Vendor Vendor
+	Path   string
 	// Role is empty when the prompt names none.
 	Role string
 	// Ordinal counts the role's earlier conversations under the current script.
@@ -21,8 +24,9 @@ type Request struct {
 	Tools           []string
 	Messages        []Message
 	Stream          bool
-	Authorization   string
-	Body            []byte
+	// Authorization is the value of the header that held the key.
+	Authorization string
+	Body          []byte
 }
 
 // Message is one entry of a request's history. Role is system, user, assistant or tool.
@@ -65,19 +69,32 @@ func readRequest(r *http.Request) (Request, error) {
 	}
 	request := Request{
 		Model: wire.Model, ReasoningEffort: wire.ReasoningEffort, Stream: wire.Stream,
-		Authorization: r.Header.Get("Authorization"), Body: body,
+		Path: r.URL.Path, Authorization: r.Header.Get("Authorization"), Body: body,
 	}
 	for _, tool := range wire.Tools {
 		request.Tools = append(request.Tools, tool.Function.Name)
 	}
 	for _, message := range wire.Messages {
-		request.Messages = append(request.Messages, Message{Role: message.Role, Text: string(message.Content)})
-		// `copilot -p` has a system prompt of its own, so there the user's message names the role.
-		if match := roleLine.FindStringSubmatch(string(message.Content)); match != nil && request.Role == "" {
-			request.Role = match[1]
-		}
+		request.add(message.Role, string(message.Content))
 	}
 	return request, nil
+}
+
+func (r *Request) add(role, text string) {
+	r.Messages = append(r.Messages, Message{Role: role, Text: text})
+	// `copilot -p` has a system prompt of its own, so there the user's message names the role.
+	if match := roleLine.FindStringSubmatch(text); match != nil && r.Role == "" {
+		r.Role = match[1]
+	}
+}
+
+// addReply joins the pieces in which a vendor keeps one reply.
+func (r *Request) addReply(text string) {
+	if last := len(r.Messages) - 1; last >= 0 && r.Messages[last].Role == "assistant" {
+		r.Messages[last].Text += text
+		return
+	}
+	r.add("assistant", text)
 }
 
 // offeredAs gives a script's tool the name that it has on the wire, where MCP puts its server's name first.

@@ -1,9 +1,15 @@
 // Package modeltest is a scripted model on loopback, for driving the real
 // Copilot CLI. It serves OpenAI's chat completions and stands in for the
-// Copilot API. It follows a fake.Script, in which two more steps are faults:
+// Copilot API, and under VendorURL for the vendors' own APIs, which refuse
+// what the real ones do. It follows a fake.Script, in which more steps are faults:
 //
 //	status: {code: 429, retry_after: 0, times: 2}   # without times: for ever
 //	hang: {}                                        # never answers
+//	status: {kind: quota}                           # out of credit; filter is a blocked prompt
+//	broken: {}                                      # once: an error inside the stream
+//	dropped: {}                                     # once: the connection closes mid-stream
+//	cut: {}                                         # a reply that ends at the output limit
+//	refuse: {}                                      # a reply that is stopped for safety
 //
 // A say step may add `over: 2s`, to spread its streamed words over that time.
 package modeltest
@@ -29,14 +35,15 @@ type Server struct {
 	stopHang context.CancelFunc
 	closing  <-chan struct{}
 
-	mu       sync.Mutex
-	script   fake.Script
-	progress map[string]*progress
-	models   []Model
-	quirks   Quirks
-	requests []Request
-	others   []string
-	hanging  int
+	mu         sync.Mutex
+	script     fake.Script
+	progress   map[string]*progress
+	models     []Model
+	quirks     Quirks
+	requests   []Request
+	others     []string
+	rejections []string
+	hanging    int
 	// hangBegan is closed and replaced whenever a request starts to hang.
 	hangBegan chan struct{}
 }
@@ -49,6 +56,12 @@ type Quirks struct {
 	OmitUsage, OmitDetails bool
 	// NoMCP is an organization's policy that forbids MCP servers.
 	NoMCP bool
+	// ContextBytes, when above zero, is the largest body that fits in the model's context.
+	ContextBytes int
+}
+
+func (q Quirks) tooLong(request Request) bool {
+	return q.ContextBytes > 0 && len(request.Body) > q.ContextBytes
 }
 
 // Start serves the script on a free loopback port until Close.
@@ -142,9 +155,20 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		s.chat(w, r)
 		return
 	}
+	v, path := vendorAt(target)
+	if v != nil && r.Method == http.MethodPost {
+		if wire := v.wireAt(path); wire != nil {
+			s.vendorChat(w, r, v, wire)
+			return
+		}
+	}
 	s.mu.Lock()
 	s.others = append(s.others, route)
 	s.mu.Unlock()
+	if v != nil {
+		v.serveOther(w, r, path)
+		return
+	}
 	switch route {
 	case "GET /copilot_internal/user":
 		s.serveUser(w, r)

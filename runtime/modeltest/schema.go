@@ -19,7 +19,7 @@ type schema struct {
 func readSchema(data json.RawMessage) *schema {
 	var s schema
 	if json.Unmarshal(data, &s) != nil || !s.is("object") || len(s.AnyOf)+len(s.OneOf)+len(s.AllOf) > 0 {
-		return nil //nolint:nilerr // The caller has its vendor's words for it.
+		return nil // The caller has its vendor's words for it.
 	}
 	return &s
 }

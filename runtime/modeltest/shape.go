@@ -45,7 +45,7 @@ func (s shapes) check(data json.RawMessage, name, path string) *misfit {
 		return nil
 	}
 	if json.Unmarshal(data, &fields) != nil {
-		return nil //nolint:nilerr // Whether a plain value may stand here is for the request's Go type to say.
+		return nil // Whether a plain value may stand here is for the request's Go type to say.
 	}
 	shape := s[name]
 	for strings.HasPrefix(shape, "by ") {

@@ -108,10 +108,16 @@ linters:
           files: ["$all", "!${base-path}/runtime/copilot/**", "!${base-path}/cmd/bench/**"]
           deny:
             - {pkg: github.com/github/copilot-sdk, desc: "SDK types stay inside runtime/copilot"}
-        acp-and-mcp:
-          files: ["$all", "!${base-path}/runtime/acp/**"]
+        vendor-sdks:
+          files: ["$all", "!${base-path}/runtime/api/**"]
           deny:
-            - {pkg: github.com/coder/acp-go-sdk, desc: &protocols "ACP and MCP types stay inside runtime/acp"}
+            - {pkg: github.com/anthropics, desc: &vendors "vendors' types stay inside runtime/api, and their stand-ins are not built from them"}
+            - {pkg: github.com/openai, desc: *vendors}
+            - {pkg: google.golang.org/genai, desc: *vendors}
+        acp-and-mcp:
+          files: ["$all", "!${base-path}/runtime/acp/**", "!${base-path}/runtime/mcptools/**"]
+          deny:
+            - {pkg: github.com/coder/acp-go-sdk, desc: &protocols "ACP and MCP types stay inside runtime/acp and runtime/mcptools"}
             - {pkg: github.com/modelcontextprotocol/go-sdk, desc: *protocols}
   exclusions:
     presets: [std-error-handling]

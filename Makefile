@@ -15,7 +15,7 @@ COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 
-.PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners
+.PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners mcp-server
 
 build:
 	$(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
@@ -24,7 +24,7 @@ demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
 # The scripts build the binary that they drive, and Go's cache of results does not see it change.
-test: copilot github-descriptions js-runners
+test: copilot github-descriptions js-runners mcp-server
 	$(GO) test -count=1 -trimpath -timeout 60m -parallel $(AT_ONCE) ./...
 
 # The tag builds in the points at which a run is killed.
@@ -50,10 +50,10 @@ install: build
 lint:
 	@command -v golangci-lint >/dev/null || { \
 		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
-	GOOS=linux go vet ./...
-	GOOS=linux go vet -tags faults ./controller/... ./cmd/gh-factory
-	GOOS=darwin go vet ./...
-	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run ./...
+	GOOS=linux $(GO) vet -trimpath ./...
+	GOOS=linux $(GO) vet -trimpath -tags faults ./controller/... ./cmd/gh-factory
+	GOOS=darwin $(GO) vet -trimpath ./...
+	CGO_ENABLED=0 GOFLAGS=-trimpath GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run ./...
 
 # Writes the commands' page from their help, and real output into the tutorial and the README.
 docs: github-descriptions
@@ -99,3 +99,9 @@ js-runners:
 	@[ -x .tools/js/node_modules/.bin/pnpm ] \
 		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix .tools/js jest@29.7.0 mocha@11.7.2 vitest@3.2.4 vite@6.3.6 yarn@1.22.22 pnpm@10.13.1; } \
 		|| echo 'Jest, Mocha and Vitest could not be installed, so tests that need them will skip. Install npm.' >&2
+
+# Installs the MCP project's own example server, whose tools the tests call.
+mcp-server:
+	@[ -x .tools/mcp/node_modules/.bin/mcp-server-everything ] \
+		|| { command -v npm >/dev/null && npm install --no-audit --no-fund --prefix .tools/mcp @modelcontextprotocol/server-everything@2026.8.31; } \
+		|| echo 'The MCP server could not be installed, so tests that need it will skip. Install npm.' >&2

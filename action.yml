@@ -7,7 +7,7 @@ inputs:
     description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request. warm saves the cache that the others start from.
     default: all
   runtime:
-    description: copilot, acp, or fake, a rehearsal in which no model runs.
+    description: copilot, acp, api, or fake, a rehearsal in which no model runs. For api, give the providers' keys in the step's env.
     default: fake
   model-profile:
     description: default, economy or security.
@@ -86,6 +86,9 @@ outputs:
   cost-usd:
     description: The value of the task's usage so far. It is empty when unknown.
     value: ${{ steps.run.outputs.cost-usd }}
+  cost-computed:
+    description: true when some of that cost is computed from tokens and prices.
+    value: ${{ steps.run.outputs.cost-computed }}
   tokens:
     description: The task's tokens so far. It is empty when unknown.
     value: ${{ steps.run.outputs.tokens }}
@@ -125,7 +128,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" sandbox
     - id: copilot
       name: Install the Copilot CLI
-      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'verify' && inputs.phase != 'warm' && inputs.runtime != 'fake' && inputs.runtime != ''
+      if: inputs.phase != 'admit' && inputs.phase != 'publish' && inputs.phase != 'verify' && inputs.phase != 'warm' && inputs.runtime != 'fake' && inputs.runtime != 'api' && inputs.runtime != ''
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" copilot
 

@@ -84,6 +84,7 @@ func (j *job) describe(run *record.Run, outputs map[string]string) {
 	}
 	if usd := usage.USD(); usd != nil {
 		outputs["cost-usd"] = strconv.FormatFloat(*usd, 'f', -1, 64)
+		outputs["cost-computed"] = strconv.FormatBool(usage.Computed)
 	}
 	if tokens := usage.Tokens(); tokens != nil {
 		outputs["tokens"] = strconv.FormatInt(*tokens, 10)

@@ -58,8 +58,9 @@ type Initialized struct {
 	AllowHosts []string `json:"allow_hosts,omitempty"`
 }
 
-// The two ways in which a workflow signs in to Copilot.
+// The ways in which a workflow reaches its models.
 const (
+	providerKeysStep  = "Store the keys of two model families, so that one reviews the other, as in: gh secret set ANTHROPIC_API_KEY && gh secret set OPENAI_API_KEY"
 	personalTokenStep = "Make a fine-grained token with only the permission Copilot Requests, and store it: gh secret set COPILOT_GITHUB_TOKEN"
 	jobTokenStep      = `Copilot signs in with the job's own token, and bills the repository's owner. In an organization, check that the Copilot policy ` +
 		`"Allow use of Copilot CLI billed to the organization" is on. To bill your own plan instead, make a fine-grained token with only the ` +
@@ -110,6 +111,9 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	signIn := personalTokenStep // A workflow that was kept may be an older one.
 	if workflow, _ := os.ReadFile(filepath.Join(t.Clone.Root, ".github/workflows", forge.WorkflowFile)); scaffold.ReadWorkflow(workflow).CallsCopilot() {
 		signIn = jobTokenStep
+	}
+	if done.Runtime == record.RuntimeAPI {
+		signIn = providerKeysStep
 	}
 	done.Steps = append(done.Steps, done.stepsLeft(options.App, signIn)...)
 	return done, ctx.Err()

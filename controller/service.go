@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -95,12 +96,15 @@ COPILOT_CLI_PATH COPILOT_HOME COPILOT_GH_HOST FACTORY_RUNTIME`) {
 // leftOutOfService names the credentials that work in this shell, and that the service will lack.
 func (c *Controller) leftOutOfService(t *target.Resolved, secretsFile string) []string {
 	names := strings.Fields("GH_TOKEN GITHUB_TOKEN GH_ENTERPRISE_TOKEN COPILOT_GITHUB_TOKEN HTTPS_PROXY https_proxy")
-	if provider := t.Settings.Provider; provider != nil {
-		names = append(names, provider.APIKeyEnv)
+	names = append(names, t.Settings.SecretVariables()...)
+	for _, provider := range t.Settings.ProvidersFor(t.Settings.Models, t.Getenv) {
+		// An address that is left behind would send the key to the vendor in the place of a gateway.
+		names = append(names, provider.APIKeyEnv, provider.Setting)
 	}
 	warnings := []string{}
-	for _, name := range append(names, t.Settings.Sandbox.InstallEnv...) {
-		if c.machine.Getenv(name) != "" {
+	names = append(names, t.Settings.PrivateVariables()...)
+	for i, name := range names {
+		if c.machine.Getenv(name) != "" && slices.Index(names, name) == i {
 			warnings = append(warnings, fmt.Sprintf("%s is not copied: if the worker needs it, set it in %s, with mode 600", name, secretsFile))
 		}
 	}

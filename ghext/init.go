@@ -20,7 +20,8 @@ func (a *app) initCommand(builtFrom string) *cobra.Command {
 labelled issue into a pull request. Create the label, and list what is left to do.
 Copilot signs in with the job's own token, unless you store a personal one.
 
-Without --runtime copilot the workflow is a rehearsal, in which no model runs.
+With --runtime api, the workflow passes on the secrets that hold your providers' keys.
+Without --runtime the workflow is a rehearsal, in which no model runs.
 
 With --verify it writes only a workflow that verifies each pull request. That needs
 no model and no secret, and is safe for pull requests from forks.`,

@@ -41,6 +41,8 @@ type offeredModel struct {
 	ContextTiers     []string `json:"context_tiers"`
 	// Roles are those that the user's own configuration gives it.
 	Roles []string `json:"roles"`
+	// Provider is empty unless the runtime is api.
+	Provider string `json:"provider,omitempty"`
 }
 
 func (a *app) listModelsCommand() *cobra.Command {
@@ -54,21 +56,25 @@ func (a *app) listModelsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		models, rows := []offeredModel{}, [][]string{}
+		models, rows, headers := []offeredModel{}, [][]string{}, []string{"MODEL", "REASONING", "CONTEXT", "ROLES"}
 		for _, offer := range account.Offered {
-			m := offeredModel{offer.Name, append([]string{}, offer.ReasoningEfforts...), append([]string{}, offer.ContextTiers...), []string{}}
+			m := offeredModel{offer.Name, append([]string{}, offer.ReasoningEfforts...), append([]string{}, offer.ContextTiers...), []string{}, offer.Provider}
 			for _, name := range config.RoleNames() {
-				if chosen, _ := account.Table.Role(name); chosen.Model == offer.Name {
+				if chosen, _ := account.Table.Role(name); chosen.Model == offer.Name && chosen.ChoiceOn(account.Offered).Provider == offer.Provider {
 					m.Roles = append(m.Roles, name)
 				}
 			}
 			models = append(models, m)
-			rows = append(rows, []string{m.Name, strings.Join(m.ReasoningEfforts, ","), strings.Join(m.ContextTiers, ","), strings.Join(m.Roles, ",")})
+			row := []string{m.Name, strings.Join(m.ReasoningEfforts, ","), strings.Join(m.ContextTiers, ","), strings.Join(m.Roles, ",")}
+			if m.Provider != "" {
+				row, headers = append(row, m.Provider), append(headers[:len(row)], "PROVIDER")
+			}
+			rows = append(rows, row)
 		}
 		if a.format.wanted() {
 			return a.printJSON(models)
 		}
-		return a.printTable([]string{"MODEL", "REASONING", "CONTEXT", "ROLES"}, rows)
+		return a.printTable(headers, rows)
 	})
 	return a.aboutModels(cmd, &query)
 }

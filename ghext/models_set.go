@@ -35,13 +35,14 @@ A new model keeps only those options that it has.`,
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		return a.setModel(ctx, query, args[0], config.ModelChange{
 			Model: setOrUnset(given(cmd, "model")), Reasoning: setOrUnset(given(cmd, "reasoning")),
-			Context: setOrUnset(given(cmd, "context")), Family: setOrUnset(given(cmd, "family")),
+			Context: setOrUnset(given(cmd, "context")), Family: setOrUnset(given(cmd, "family")), Provider: setOrUnset(given(cmd, "provider")),
 		})
 	})
 	cmd.Flags().String("model", "", "the model's `name`")
 	cmd.Flags().String("reasoning", "", "an `effort` that the model offers, or unset for its default")
 	cmd.Flags().String("context", "", "`tier`: default, long_context or unset")
 	cmd.Flags().String("family", "", "the family's `name`, where the model's own misleads")
+	cmd.Flags().String("provider", "", "for the runtime api, the `name` of the one provider to use, or unset")
 	return a.aboutModels(cmd, &query)
 }
 

@@ -171,6 +171,9 @@ func briefUsage(usage agent.Usage) string {
 	}
 	if usd := usage.USD(); usd != nil {
 		parts = append(parts, fmt.Sprintf("$%.2f", *usd))
+		if usage.Computed {
+			parts = append(parts, "computed")
+		}
 	}
 	return strings.Join(parts, " ")
 }

@@ -180,7 +180,11 @@ func (p statusPage) printFigures(r *stats.Report) {
 		return
 	}
 	printField(p.stdout, "Tokens", r.Usage.Tokens.Count()+unreported(r.Usage.Tokens))
-	printField(p.stdout, "Usage value", r.Usage.USD.Dollars()+unreported(r.Usage.USD))
+	value := r.Usage.USD.Dollars() + unreported(r.Usage.USD)
+	if computed := r.Usage.Computed(); computed != "" {
+		value += ", with " + computed
+	}
+	printField(p.stdout, "Usage value", value)
 	if r.USDPerChange != nil {
 		printField(p.stdout, "Per change", r.USDPerChange.Dollars()+", over "+text.Pluralize(len(r.Changes), "finished change"))
 	}

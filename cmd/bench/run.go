@@ -17,6 +17,7 @@ import (
 const (
 	allowedPromptsRatio  = 0.25
 	allowedSessionsRatio = 1.3
+	allowedAPIRatio      = 0.08
 	allowedHelpRatio     = 0.2
 )
 
@@ -40,6 +41,7 @@ func measureRun(ctx context.Context, r *rig) error {
 		r.timeRoles(runScript, func() error { return r.run(ctx) }),
 		r.timeRoles(replies.String(), func() error { return eachRole(func(role string) error { return r.prompt(ctx, role) }) }),
 		r.timeRoles(replies.String(), func() error { return r.emptySessions(ctx) }),
+		r.timeRoles(runScript, func() error { return r.run(ctx, "--runtime", "api") }),
 	)
 	if err != nil {
 		return err
@@ -48,6 +50,7 @@ func measureRun(ctx context.Context, r *rig) error {
 	return errors.Join(
 		report(os.Stdout, run, side{"copilot -p for each role", times[1]}, allowedPromptsRatio),
 		report(os.Stdout, run, side{"empty sessions", times[2]}, allowedSessionsRatio),
+		report(os.Stdout, side{"gh-factory run --runtime api", times[3]}, side{"copilot -p for each role", times[1]}, allowedAPIRatio),
 	)
 }
 

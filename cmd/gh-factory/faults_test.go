@@ -24,6 +24,11 @@ func TestFaults(t *testing.T) {
 		name := pointName(point)
 		onCopilot[name] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + commits[name] + s.fragment("spend")
 	}
+	onAPI := map[string]string{}
+	for point := 5; point <= len(commits); point += 7 {
+		name := pointName(point)
+		onAPI[name] = "model vendors anthropic openai\nmodel script $WORK/work.yaml\nenv WITH=--runtime=api\n" + commits[name] + s.fragment("priced")
+	}
 	requests := s.counted("requests.txt")
 	for name, kind := range map[string][2]string{"push": {"POST", "git-receive-pack$"}, "post": {"POST", "^/repos/"}, "patch": {"PATCH", "^/repos/"}} {
 		count := 0
@@ -44,6 +49,7 @@ func TestFaults(t *testing.T) {
 	s.run("commits", commits)
 	s.run("writes", writes)
 	s.run("copilot", onCopilot)
+	s.run("api", onAPI)
 }
 
 // TestFaultsInProject kills a project at each commit of its own record and of its tasks'.

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 
 	"gh-factory/action"
+	_ "gh-factory/cmd/gh-factory/internal/early"
 	"gh-factory/controller"
 	"gh-factory/ghext"
 )

@@ -32,6 +32,20 @@ func model(ts *testscript.TestScript, args []string) {
 			name, value, _ := strings.Cut(entry, "=")
 			ts.Setenv(name, value)
 		}
+	case verb == "vendors":
+		for _, name := range args {
+			variables, known := vendorVariables()[modeltest.Vendor(name)]
+			if !known {
+				ts.Fatalf("there is no vendor %s", name)
+			}
+			ts.Setenv(variables[0], w.model.VendorURL(modeltest.Vendor(name)))
+			ts.Setenv(variables[1], modeltest.VendorKey(modeltest.Vendor(name)))
+		}
+		ts.Defer(func() {
+			if rejected := w.model.Rejections(); len(rejected) > 0 {
+				w.t.Errorf("a vendor would have refused these requests:\n%s", strings.Join(rejected, "\n"))
+			}
+		})
 	case verb == "script" && len(args) <= 1:
 		loadScript(ts, args)
 	case verb == "list" && len(args) == 1:
@@ -55,6 +69,15 @@ func model(ts *testscript.TestScript, args []string) {
 		dump(ts, w.model, ts.MkAbs(args[0]))
 	default:
 		ts.Fatalf("testdata/README.md has no such model command")
+	}
+}
+
+// vendorVariables are the address and the key, under the names that the vendors' own SDKs read.
+func vendorVariables() map[modeltest.Vendor][2]string {
+	return map[modeltest.Vendor][2]string{
+		modeltest.Anthropic: {"ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"}, modeltest.OpenAI: {"OPENAI_BASE_URL", "OPENAI_API_KEY"},
+		modeltest.Google: {"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"}, modeltest.Azure: {"AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"},
+		modeltest.OpenRouter: {"OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"},
 	}
 }
 
@@ -86,6 +109,9 @@ func dump(ts *testscript.TestScript, server *modeltest.Server, folder string) {
 			strings.Join([]string{conversation, request.Model, cmp.Or(request.ReasoningEffort, "-"), cmp.Or(tools, "-")}, " "))
 		files["bodies.jsonl"] = append(files["bodies.jsonl"], string(request.Body))
 		files["authorization.txt"] = append(files["authorization.txt"], request.Authorization)
+		if request.Vendor != "" {
+			files["vendors.txt"] = append(files["vendors.txt"], strings.Join([]string{conversation, string(request.Vendor), request.Model}, " "))
+		}
 		var messages []string
 		for _, message := range request.Messages {
 			messages = append(messages, "["+message.Role+"]", message.Text)
@@ -93,6 +119,7 @@ func dump(ts *testscript.TestScript, server *modeltest.Server, folder string) {
 		files[conversation+".txt"] = messages
 	}
 	files["conversations.txt"] = slices.Compact(slices.Clone(files["requests.txt"]))
+	files["vendors.txt"] = slices.Compact(files["vendors.txt"])
 	ts.Check(os.MkdirAll(folder, 0o777))
 	for name, lines := range files {
 		ts.Check(os.WriteFile(filepath.Join(folder, name), []byte(strings.Join(append(lines, ""), "\n")), 0o666))

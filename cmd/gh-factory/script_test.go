@@ -40,8 +40,9 @@ func commands() map[string]command {
 		"github":             plain(github, 1, "VERB [ARG...]"),
 		"kill-copilot":       plain(killCopilot, 1, "NAME"),
 		"one-copilot":        plain(oneCopilot, 1, "NAME"),
-		"model":              plain(model, 1, "provider|signed-in|script|list|drop|quirks|wait-hang|dump [ARG...]"),
+		"model":              plain(model, 1, "provider|signed-in|vendors|script|list|drop|quirks|wait-hang|dump [ARG...]"),
 		"needs":              plain(needs, 1, "PROGRAM [HINT]"),
+		"no-node":            plain(noNode, 0, ""),
 		"no-leftovers":       plain(noLeftovers, 0, ""),
 		"nowhere":            plain(nowhere, 2, "TEXT PATH..."),
 		"npm-registry":       plain(npmRegistry, 2, "TOKEN FOLDER..."),
@@ -182,8 +183,24 @@ func needs(ts *testscript.TestScript, args []string) {
 	if args[0] == "copilot" {
 		testenv.Copilot(t)
 		return
+	} else if args[0] == "mcp-server" {
+		ts.Setenv("MCP_SERVER", testenv.MCPServer(t))
+		return
 	}
 	testenv.Program(t, args[0], cmp.Or(strings.Join(args[1:], " "), "install it and put it on PATH"))
+}
+
+// noNode leaves on PATH only links to the system's other programs.
+func noNode(ts *testscript.TestScript, _ []string) {
+	bin := filepath.Join(ts.Getenv("WORK"), "bin-without-node")
+	ts.Check(os.Mkdir(bin, 0o777))
+	for name := range strings.FieldsSeq("gh-factory git bwrap sandbox-exec bash sh env grep cat ls ps sleep") {
+		if path, err := exec.LookPath(name); err == nil {
+			ts.Check(os.Symlink(path, filepath.Join(bin, name)))
+		}
+	}
+	ts.Setenv("PATH", bin)
+	ts.Setenv("COPILOT_CLI_PATH", "")
 }
 
 // eventually polls until unmet returns "", and fails with its last answer after the time limit.

@@ -32,9 +32,16 @@ func (m Models) CheckAvailable(account []agent.Model) error {
 	if err != nil {
 		return err
 	}
-	return errors.New(problems + "Run gh factory models auto --write, or put these substitutes in your config.yaml, or in a file for --config:\n\n" +
+	command := "gh factory models auto --write"
+	if ofProviders(account) {
+		command += " --runtime api"
+	}
+	return errors.New(problems + "Run " + command + ", or put these substitutes in your config.yaml, or in a file for --config:\n\n" +
 		strings.TrimSpace(string(changes)))
 }
+
+// ofProviders tells the list of the runtime api from Copilot's.
+func ofProviders(account []agent.Model) bool { return len(account) > 0 && account[0].Provider != "" }
 
 func namesOf(account []agent.Model) []string {
 	var names []string
@@ -45,8 +52,11 @@ func namesOf(account []agent.Model) []string {
 }
 
 func unavailable(m Model, account []agent.Model) string {
+	account = m.among(account)
 	index := slices.Index(namesOf(account), m.Model)
-	if index < 0 {
+	if index < 0 && m.Provider != "" {
+		return m.Model + " is not in the list of the provider " + m.Provider
+	} else if index < 0 {
 		return m.Model + " is not in the account's list"
 	}
 	offer := account[index]
@@ -66,8 +76,9 @@ func unavailable(m Model, account []agent.Model) string {
 
 // ChoiceOn is Choice, with the nearest effort and context tier that the account offers for the model. A nil account has no list.
 func (m Model) ChoiceOn(account []agent.Model) agent.Choice {
+	account = m.among(account)
 	if i := slices.Index(namesOf(account), m.Model); i >= 0 {
-		m.Lines = ""
+		m.Lines, m.Provider = "", account[i].Provider
 		m = m.fit(account[i])
 	}
 	return m.Choice()

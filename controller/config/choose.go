@@ -31,7 +31,7 @@ func (m *Models) Role(name string) (*Model, error) {
 }
 
 // ModelChange is what a person asks of a role's model. A nil field is kept where the model has it, and an empty one is unset.
-type ModelChange struct{ Model, Reasoning, Context, Family *string }
+type ModelChange struct{ Model, Reasoning, Context, Family, Provider *string }
 
 // With makes the change. A nil account has no list, so anything is taken on trust.
 func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
@@ -39,8 +39,17 @@ func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
 	if name == "" {
 		return m, errors.New("a role needs a model: give --model a name")
 	}
+	if change.Provider != nil {
+		m.Provider = strings.ToLower(strings.TrimSpace(*change.Provider))
+	}
+	if account = m.among(account); account != nil && len(account) == 0 && m.Provider != "" {
+		account = nil // That provider has no list.
+	}
 	// A role goes on following its lines unless a model is named, or there is no list to follow them in.
 	if m.Lines != "" && change.Model == nil && account != nil {
+		if offers := slices.Concat(fromLines(m, account)...); change.Provider != nil && len(offers) > 0 {
+			m.Model, name = offers[0].Model, offers[0].Model
+		}
 		offered := m.ChoiceOn(account)
 		checked, err := Model{Model: name, Reasoning: offered.Reasoning, Context: offered.Context, Family: m.Family}.With(change, account)
 		if change.Reasoning != nil {

@@ -34,9 +34,12 @@ type Policy struct {
 type Operator struct {
 	// Provider is nil when the models are Copilot's own.
 	Provider *Provider `yaml:"provider,omitempty" json:"provider,omitempty"`
-	ACP      ACP       `yaml:"acp" json:"acp"`
-	Sandbox  Sandbox   `yaml:"sandbox" json:"sandbox"`
-	Tools    Tools     `yaml:"tools" json:"tools"`
+	// Providers are those of the runtime api, by name.
+	Providers map[string]*Provider `yaml:"providers,omitempty" json:"providers,omitempty"`
+	MCP       MCP                  `yaml:"mcp,omitempty" json:"mcp,omitzero"`
+	ACP       ACP                  `yaml:"acp" json:"acp"`
+	Sandbox   Sandbox              `yaml:"sandbox" json:"sandbox"`
+	Tools     Tools                `yaml:"tools" json:"tools"`
 	// Prices are only the operator's own.
 	Prices Prices `yaml:"prices" json:"prices"`
 	// EnvPassthrough is written as repository.env_passthrough in a file.
@@ -159,15 +162,6 @@ func (t Tools) Allows(name string) bool {
 type ACP struct {
 	// Args are further arguments for the agent. The runtime takes only harmless ones.
 	Args []string `yaml:"args" json:"args"`
-}
-
-// Provider is the user's own model server.
-type Provider struct {
-	// Type is openai, azure, anthropic or google.
-	Type    string `yaml:"type" json:"type"`
-	BaseURL string `yaml:"base_url" json:"base_url"`
-	// APIKeyEnv names the variable that holds the key. It is empty for a server that needs none.
-	APIKeyEnv string `yaml:"api_key_env,omitempty" json:"api_key_env,omitempty"`
 }
 
 // Sandbox says how commands are confined. Paths and services are as the user wrote them.

@@ -56,12 +56,12 @@ func keysOf(c *Config, provider *Provider) keyTable {
 			bind(r.key+".reasoning", &r.model.Reasoning, oneOf(reasoningEfforts()...)),
 			bind(r.key+".context", &r.model.Context, oneOf("default", "long_context")),
 			bind(r.key+".family", &r.model.Family, word),
+			bind(r.key+".provider", &r.model.Provider, ownName),
 		)
 	}
+	keys = append(keys, bind("models.allow_same_family", &c.Models.AllowSameFamily, boolean))
+	keys = slices.Concat(keys, provider.keys("provider"), new(Provider).keys("providers."+anyName), new(MCPServer).keys("mcp.servers."+anyName))
 	return append(keys,
-		bind("provider.type", &provider.Type, oneOf("openai", "azure", "anthropic", "google")),
-		bind("provider.base_url", &provider.BaseURL, webAddress),
-		bind("provider.api_key_env", &provider.APIKeyEnv, variableName),
 		bind("acp.args", &c.ACP.Args, listOf(text)),
 		bind("repository.commands.install", &c.Repository.Commands.Install, listOf(text)),
 		bind("repository.commands.update", &c.Repository.Commands.Update, listOf(text)),
@@ -123,10 +123,29 @@ func keysOf(c *Config, provider *Provider) keyTable {
 	)
 }
 
+// anyName stands in the table for the names that the user gives to a section's entries.
+const anyName = "NAME"
+
+// addEntry makes an entry of a section that has anyName, and returns its keys.
+func (c *Config) addEntry(section, name string) keyTable {
+	if section == "providers" {
+		return addTo(&c.Providers, name).keys(join(section, name))
+	}
+	return addTo(&c.MCP.Servers, name).keys(join(section, name))
+}
+
+func addTo[T any](entries *map[string]*T, name string) *T {
+	if *entries == nil {
+		*entries = map[string]*T{}
+	}
+	(*entries)[name] = new(T)
+	return (*entries)[name]
+}
+
 // operatorOnly tells the keys that decide what a run can reach on the machine and the network.
 func operatorOnly(name string) bool {
 	return slices.Contains([]string{
-		"provider", "acp", "sandbox", "tools", "prices", "repository.env_passthrough",
+		"provider", "providers", "mcp", "models.allow_same_family", "acp", "sandbox", "tools", "prices", "repository.env_passthrough",
 		"polish.official_documentation_origins", "polish.practice_reference_urls",
 	}, name)
 }

@@ -106,6 +106,8 @@ func Load(sources Sources) (Loaded, error) {
 			m.checkFamilies()
 		}
 		m.checkTools()
+		m.checkProviders()
+		m.checkMCP()
 	}
 	if m.problems != nil {
 		return Loaded{}, errors.Join(m.problems...)

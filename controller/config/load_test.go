@@ -104,15 +104,15 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}, []string{"out/*.lcov"}},
 		},
 		Operator{
-			&Provider{"azure", "https://models.example/v1", "MODELS_KEY"},
-			ACP{[]string{"--stream=off"}},
-			Sandbox{
+			Provider: &Provider{Type: "azure", BaseURL: "https://models.example/v1", APIKeyEnv: "MODELS_KEY"},
+			ACP:      ACP{[]string{"--stream=off"}},
+			Sandbox: Sandbox{
 				"landlock", true, []string{"/opt"}, []string{"5432", "localhost:6379"}, []string{".env"}, []string{"NPM_TOKEN"}, []string{"~/.npmrc"},
 				nil, Limits{}, "all", "10GiB", true,
 			},
-			Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
-			Prices{"mine": {2, 2, 3}},
-			[]string{"TZ"},
+			Tools:          Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
+			Prices:         Prices{"mine": {2, 2, 3, 0}},
+			EnvPassthrough: []string{"TZ"},
 		},
 	}
 	want.Models.Reviewer = Model{Model: "o4", Reasoning: "low", Context: "long_context", Family: "gpt"}
@@ -231,7 +231,7 @@ func TestBadFiles(t *testing.T) {
 		{"repository: {verify: [x]}", "nearest known key is repository.commands.verify"},
 		{"budget.max_usd: 3", "nearest known key is budget.max_usd, written as nested keys"},
 		{"risk: {auto_approve: R4}", `c.yaml:1: risk.auto_approve must be one of R0, R1, R2, R3, not "R4"`},
-		{"models: {reviewer: gpt-5}", "models.reviewer must be a mapping (keys: model, lines, reasoning, context, family)"},
+		{"models: {reviewer: gpt-5}", "models.reviewer must be a mapping (keys: model, lines, reasoning, context, family, provider)"},
 		{"models: {reviewer: {model: GPT 5}}", "a name without spaces"},
 		{"- a", "the file must be a mapping"},
 		{"sandbox: {network: maybe}", "true or false"},

@@ -66,6 +66,10 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 	if slices.ContainsFunc(entries, func(e entry) bool { return e.key.Value == "model" || e.key.Value == "lines" }) {
 		m.resetRole(section)
 	}
+	if slices.Contains(known, anyName) {
+		m.namedEntries(l, section, entries)
+		return
+	}
 	for _, e := range entries {
 		name := join(section, e.key.Value)
 		leaf := slices.IndexFunc(m.keys, func(k key) bool { return k.name == name })
@@ -81,6 +85,26 @@ func (m *merger) section(l layer, section string, node *yaml.Node) {
 		default:
 			m.section(l, name, e.value)
 		}
+	}
+}
+
+// namedEntries gives each name its keys when a layer first uses it.
+func (m *merger) namedEntries(l layer, section string, entries []entry) {
+	const most = 50
+	for _, e := range entries {
+		name, err := ownName(e.key)
+		if err == nil && len(m.keys.children(section)) > most {
+			err = fmt.Errorf("is one too many: keep at most %d", most)
+		}
+		if err != nil {
+			m.fail("%s: a name under %s %w", l.at(e.key), section, err)
+			continue
+		}
+		if path := join(section, name); m.sources[path] == "" {
+			at := slices.IndexFunc(m.keys, func(k key) bool { return strings.HasPrefix(k.name, join(section, anyName)) })
+			m.keys, m.sources[path] = slices.Insert(m.keys, at, m.config.addEntry(section, name)...), l.at(e.key)
+		}
+		m.section(l, join(section, name), e.value)
 	}
 }
 

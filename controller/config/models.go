@@ -19,15 +19,25 @@ type Model struct {
 	Family string `yaml:"family,omitempty" json:"family,omitempty"`
 	// Lines is empty for a model that the user named. Otherwise Model is chosen from them: see Models.Resolve.
 	Lines Lines `yaml:"lines,omitempty" json:"lines,omitempty"`
+	// Provider is empty when any that has the model will do.
+	Provider string `yaml:"provider,omitempty" json:"provider,omitempty"`
 }
 
 // Choice is the model as a runtime takes it.
 func (m Model) Choice() agent.Choice {
-	return agent.Choice{Model: m.Model, Reasoning: m.Reasoning, Context: m.Context}
+	return agent.Choice{Model: m.Model, Reasoning: m.Reasoning, Context: m.Context, Provider: m.Provider}
 }
 
 func (m Model) family() string {
 	return strings.ToLower(cmp.Or(m.Family, familyOf(m.Model)))
+}
+
+// among leaves out what other providers than the role's own offer.
+func (m Model) among(account []agent.Model) []agent.Model {
+	if m.Provider == "" {
+		return account
+	}
+	return slices.DeleteFunc(slices.Clone(account), func(offer agent.Model) bool { return offer.Provider != "" && offer.Provider != m.Provider })
 }
 
 // familyOf is empty for a name that does not start with a letter.
@@ -50,6 +60,26 @@ type Models struct {
 		L2 Model `yaml:"L2" json:"L2"`
 		L3 Model `yaml:"L3" json:"L3"`
 	} `yaml:"workers" json:"workers"`
+	// AllowSameFamily lets the reviewer be of an implementer's family, when no table keeps them apart.
+	AllowSameFamily bool `yaml:"allow_same_family,omitempty" json:"allow_same_family,omitempty"`
+}
+
+// All lists each role's model, in the order of RoleNames.
+func (m Models) All() (all []Model) {
+	for _, r := range m.roles() {
+		all = append(all, *r.model)
+	}
+	return all
+}
+
+// FamilyOf is that of a model's name, unless the table gives it another.
+func (m Models) FamilyOf(name string) string {
+	for _, model := range m.All() {
+		if model.Model == name && model.Family != "" {
+			return model.family()
+		}
+	}
+	return familyOf(name)
 }
 
 const (
@@ -128,7 +158,7 @@ func (m Models) Adopt(chosen Models) (Models, error) {
 			r.model.Model = chosen.roles()[i].model.Model
 		}
 	}
-	if m != m.AsConfigured() && slices.ContainsFunc(m.implementers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {
+	if !m.AllowSameFamily && m != m.AsConfigured() && slices.ContainsFunc(m.implementers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {
 		return m, errors.New("its reviewer is of the same family as a worker")
 	}
 	return m, nil

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"maps"
@@ -24,10 +25,41 @@ type Price struct {
 	Input  float64 `yaml:"input" json:"input"`
 	Cached float64 `yaml:"cached" json:"cached"`
 	Output float64 `yaml:"output" json:"output"`
+	// CacheWrite is zero for the vendors' usual quarter more than Input.
+	CacheWrite float64 `yaml:"cache_write,omitempty" json:"cache_write,omitempty"`
 }
 
-// Prices are by model. They serve estimates alone, and no cap.
+// Of gives a usage the cost of its tokens, marked as computed. One whose tokens are unknown stays as it is.
+func (p Price) Of(usage agent.Usage) agent.Usage {
+	if usage.Tokens() == nil {
+		return usage
+	}
+	figure := func(tokens *int64) float64 { return float64(*cmp.Or(tokens, new(int64))) }
+	read, written := figure(usage.CacheReadTokens), figure(usage.CacheWriteTokens)
+	fresh := max(figure(usage.InputTokens)-read-written, 0)
+	usage.Computed = true
+	return usage.Costing((fresh*p.Input + read*p.Cached + written*cmp.Or(p.CacheWrite, 1.25*p.Input) + figure(usage.OutputTokens)*p.Output) / 1e6)
+}
+
+// Prices are by model. They serve estimates, and the caps where a server reports no cost.
 type Prices map[string]Price
+
+// For looks in these prices and then in the packaged ones. Vendors spell one model in several ways, as in
+// claude-opus-5.5, claude-opus-5-5-20260101 and anthropic/claude-opus-5.5, and any of them is found.
+func (p Prices) For(model string) (Price, bool) {
+	wanted := readName(model)
+	for _, table := range []Prices{p, packagedTable()} {
+		if price, found := table[model]; found {
+			return price, true
+		}
+		for _, name := range slices.Sorted(maps.Keys(table)) {
+			if other := readName(name); other.line == wanted.line && slices.Equal(other.version, wanted.version) {
+				return table[name], true
+			}
+		}
+	}
+	return Price{}, false
+}
 
 var packagedTable = sync.OnceValue(func() (all Prices) {
 	if err := yaml.Unmarshal(packagedPrices, &all); err != nil {
@@ -73,11 +105,12 @@ func prices(node *yaml.Node) (Prices, error) {
 		if _, priced := figures["cached"]; !priced && figures != nil {
 			figures["cached"] = figures["input"]
 		}
-		if !slices.Equal(slices.Sorted(maps.Keys(figures)), []string{"cached", "input", "output"}) ||
+		required := slices.DeleteFunc(slices.Sorted(maps.Keys(figures)), func(name string) bool { return name == "cache_write" })
+		if !slices.Equal(required, []string{"cached", "input", "output"}) ||
 			slices.ContainsFunc(slices.Collect(maps.Values(figures)), func(n float64) bool { return !(n >= 0) || math.IsInf(n, 0) }) {
 			return nil, shape
 		}
-		table[model] = Price{figures["input"], figures["cached"], figures["output"]}
+		table[model] = Price{figures["input"], figures["cached"], figures["output"], figures["cache_write"]}
 	}
 	return table, nil
 }

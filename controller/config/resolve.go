@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func fromLines(wanted Model, account []agent.Model) [][]Model {
 
 func newestOfEach(wanted Model, lines []string, account []agent.Model) (options []Model) {
 	for _, line := range lines {
-		if offer, found := newestOf(line, account); found {
+		if offer, found := newestOf(line, wanted.among(account)); found {
 			options = append(options, wanted.fit(offer))
 		}
 	}
@@ -67,19 +68,28 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 	for _, r := range m.roles() {
 		options[r.key] = tiersOf(*r.model)
 	}
-	best, least := m, -1
-	for tier, reviewers := range options[reviewerKey] {
-		for _, reviewer := range reviewers {
-			if table, strayed, ok := m.around(reviewer, options); ok && (least < 0 || tier+strayed < least) {
-				best, least = table, tier+strayed
+	for _, sameFamily := range slices.Compact([]bool{false, m.AllowSameFamily}) {
+		best, least := m, -1
+		for tier, reviewers := range options[reviewerKey] {
+			for _, reviewer := range reviewers {
+				if table, strayed, ok := m.around(reviewer, options, sameFamily); ok && (least < 0 || tier+strayed < least) {
+					best, least = table, tier+strayed
+				}
 			}
 		}
+		if least >= 0 {
+			return best, nil
+		}
 	}
-	if least >= 0 {
-		return best, nil
+	for _, r := range m.roles() {
+		if r.model.Provider != "" && len(slices.Concat(options[r.key]...)) == 0 {
+			return m, fmt.Errorf("the provider %s lists no model for %s: name one in %[2]s.model", r.model.Provider, r.key)
+		}
 	}
 	fix := "Enable more models in your Copilot settings, or configure a provider"
-	if len(account) == 0 {
+	if ofProviders(account) {
+		fix = "Add a provider of another family, or accept a weaker review, which the pull request will mention, with models: {allow_same_family: true}"
+	} else if len(account) == 0 {
 		fix = "Copilot Free and Student offer only Auto, which could review its own work: use a plan from Pro up, or configure a provider"
 	}
 	return m, errors.New("the account has no valid table, because the reviewer and the workers need different families and it offers " +
@@ -87,7 +97,7 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 }
 
 // around fills the table for a given reviewer. The highest implementer chooses first, so that escalation leads upwards.
-func (m Models) around(reviewer Model, options map[string][][]Model) (table Models, strayed int, ok bool) {
+func (m Models) around(reviewer Model, options map[string][][]Model, sameFamily bool) (table Models, strayed int, ok bool) {
 	m.Reviewer = reviewer
 	// taken has the implementers that the user named, and then each that has chosen.
 	var taken []Model
@@ -104,7 +114,7 @@ func (m Models) around(reviewer Model, options map[string][][]Model) (table Mode
 		isImplementer := strings.HasPrefix(r.key, implementerPrefix)
 		var allowed []Model
 		tier := slices.IndexFunc(options[r.key], func(tier []Model) bool {
-			allowed = slices.DeleteFunc(slices.Clone(tier), func(option Model) bool { return isImplementer && option.family() == reviewer.family() })
+			allowed = slices.DeleteFunc(slices.Clone(tier), func(option Model) bool { return !sameFamily && isImplementer && option.family() == reviewer.family() })
 			return len(allowed) > 0
 		})
 		if tier < 0 {
@@ -136,12 +146,13 @@ func nextStepDown(wanted Model, options, taken []Model, above Model) Model {
 // substitutes lists the account's models, the one most like wanted first.
 func substitutes(wanted Model, account []agent.Model) []Model {
 	var options []Model
+	account = wanted.among(account)
 	unlikeness := map[string][]float64{}
 	successor, _ := newestOf(readName(wanted.Model).line, account)
 	price, priced := usualPrice(wanted.Model)
 	for _, offer := range account {
 		// Auto routes to any family, so it could review its own work.
-		if offer.Name != wanted.Model && (offer.Name == "auto" || familyOf(offer.Name) == "") {
+		if offer.Name != wanted.Model && (familyOf(offer.Name) == "auto" || familyOf(offer.Name) == "") {
 			continue
 		}
 		options = append(options, wanted.fit(offer))

@@ -47,23 +47,9 @@ func (m *merger) checkFamilies() {
 			kin = append(kin, describe(r))
 		}
 	}
-	if kin != nil {
-		m.fail("%s is of the same family, %s, as %s: choose a reviewer of another family, or set family where a name misleads",
+	if kin != nil && !models.AllowSameFamily {
+		m.fail("%s is of the same family, %s, as %s: choose a reviewer of another family, or set family where a name misleads. With only one, set models.allow_same_family",
 			describe(reviewer), models.Reviewer.family(), strings.Join(kin, " and "))
-	}
-}
-
-// enableProvider switches the provider on if a file set any of its keys.
-func (m *merger) enableProvider() {
-	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.type"])
-	switch {
-	case m.provider.BaseURL != "":
-		provider := m.provider
-		m.config.Provider = &provider
-	case source == packagedSource:
-		delete(m.sources, "provider.type")
-	default:
-		m.fail("%s: provider needs a base_url, such as http://localhost:11434/v1", source)
 	}
 }
 

@@ -109,7 +109,7 @@ func setModel(root *yaml.Node, r role) {
 	if len(entry.Content) == 0 {
 		entry.Style = yaml.FlowStyle
 	}
-	fields := [][2]string{{"model", r.model.Model}, {"lines", string(r.model.Lines)}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}}
+	fields := [][2]string{{"model", r.model.Model}, {"lines", string(r.model.Lines)}, {"reasoning", r.model.Reasoning}, {"context", r.model.Context}, {"family", r.model.Family}, {"provider", r.model.Provider}}
 	if r.model.Lines != "" {
 		fields[0], fields[1] = fields[1], fields[0] // The first is never removed.
 	}

@@ -83,6 +83,17 @@ func word(node *yaml.Node) (string, error) {
 	return value, nil
 }
 
+var ownNamePattern = lazy.Regexp(`^[a-z][a-z0-9_-]{0,23}$`)
+
+// ownName is one that the user gives to a provider or a server. It becomes part of a key, and of a tool's name.
+func ownName(node *yaml.Node) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(node.Value))
+	if isNull(node) || !ownNamePattern().MatchString(name) {
+		return "", mustBe("up to 24 letters, digits, - and _, with a letter first", node)
+	}
+	return name, nil
+}
+
 func oneOf(values ...string) parser[string] {
 	return func(node *yaml.Node) (string, error) {
 		for _, value := range values {

@@ -86,6 +86,9 @@ func describeUsage(usage agent.Usage, dollars string) string {
 	}
 	if dollars != unknown {
 		parts[2] = dollars + " of usage value"
+		if usage.Computed {
+			parts[2] = dollars + " computed from prices"
+		}
 	}
 	if usage.PremiumRequests != nil {
 		parts = append(parts, fmt.Sprintf("premium requests: %.4g", *usage.PremiumRequests))

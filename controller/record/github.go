@@ -52,6 +52,7 @@ type Tally struct {
 	Attempts  int `json:"attempts"`
 	CIRepairs int `json:"ci_repairs"`
 	// Tokens and NanoAIU are all that is known to have been spent, even where Usage has become unknown.
+	// A cost in dollars counts here too, at one cent for a credit.
 	Tokens  int64       `json:"tokens"`
 	NanoAIU int64       `json:"nano_aiu"`
 	Minutes float64     `json:"minutes"`

@@ -22,9 +22,10 @@ const (
 	RuntimeFake    Runtime = "fake"
 	RuntimeCopilot Runtime = "copilot"
 	RuntimeACP     Runtime = "acp"
+	RuntimeAPI     Runtime = "api"
 )
 
-// Known reports whether the runtime is one of the three above.
+// Known reports whether the runtime is fake, copilot or acp.
 //
 // Deprecated: look in controller.Runtimes, which also has those that are added later.
 func (r Runtime) Known() bool { return r == RuntimeFake || r == RuntimeCopilot || r == RuntimeACP }

@@ -65,6 +65,8 @@ type Use struct {
 	Role, Model                  string
 	Seconds                      float64
 	Tokens, USD, PremiumRequests float64
+	// Computed is set when USD comes from prices.
+	Computed bool
 }
 
 // Unreported stands for an unknown figure of a Use.
@@ -161,7 +163,7 @@ func useOf(role, model string, seconds float64, usage agent.Usage) Use {
 	if usage.ModelCalls == 0 {
 		return Use{Role: role, Model: model, Seconds: seconds}
 	}
-	return Use{role, model, seconds, figure(usage.Tokens()), figure(usage.USD()), figure(usage.PremiumRequests)}
+	return Use{role, model, seconds, figure(usage.Tokens()), figure(usage.USD()), figure(usage.PremiumRequests), usage.Computed}
 }
 
 func figure[N int64 | float64](reported *N) float64 {

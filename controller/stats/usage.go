@@ -63,6 +63,16 @@ type Usage struct {
 	Tokens          Figure  `json:"tokens"`
 	USD             Figure  `json:"usd"`
 	PremiumRequests Figure  `json:"premium_requests"`
+	// ComputedUSD is the part of USD that comes from prices, and not from a server.
+	ComputedUSD float64 `json:"computed_usd,omitempty"`
+}
+
+// Computed words that part, and is empty when there is none.
+func (u Usage) Computed() string {
+	if u.ComputedUSD == 0 {
+		return ""
+	}
+	return record.Dollars(u.ComputedUSD, false) + " computed from prices"
 }
 
 func (u *Usage) add(w *Work, use record.Use) {
@@ -70,6 +80,9 @@ func (u *Usage) add(w *Work, use record.Use) {
 	u.Tokens.add(w, use.Tokens)
 	u.USD.add(w, use.USD)
 	u.PremiumRequests.add(w, use.PremiumRequests)
+	if use.Computed {
+		u.ComputedUSD += max(use.USD, 0)
+	}
 }
 
 // Share is the usage of one role or model.

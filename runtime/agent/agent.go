@@ -33,6 +33,8 @@ type Model struct {
 	// ReasoningEfforts and ContextTiers are empty when the model offers no choice.
 	ReasoningEfforts []string
 	ContextTiers     []string
+	// Provider is empty unless the runtime has several.
+	Provider string
 }
 
 // Choice selects a model. An empty Reasoning or Context leaves the model's default.
@@ -40,6 +42,8 @@ type Choice struct {
 	Model     string `json:"model"`
 	Reasoning string `json:"reasoning,omitempty"`
 	Context   string `json:"context,omitempty"`
+	// Provider is for a runtime that has several.
+	Provider string `json:"provider,omitempty"`
 }
 
 // Request describes one conversation.
@@ -64,6 +68,8 @@ type Request struct {
 	// IdleTimeout ends a conversation in which the model gives no sign of life.
 	// Time inside a tool does not count. Zero means no limit.
 	IdleTimeout time.Duration
+	// Priced gives a cost to a model call for which the server reported none. It may be nil.
+	Priced func(Usage) Usage
 }
 
 // Tool is a function that a model may call.
@@ -105,6 +111,8 @@ const (
 	EventToolResult EventKind = "tool_result" // Tool, Text, Failed
 	EventCorrection EventKind = "correction"  // Text
 	EventUsage      EventKind = "usage"       // Usage, of one model call
+	EventNote       EventKind = "note"        // Text, for the user: why the next model call is made
+	EventWarning    EventKind = "warning"     // Text, for the user: what the runtime had to do without
 )
 
 // Event is something that happened in a conversation.

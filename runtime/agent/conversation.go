@@ -38,7 +38,7 @@ type Conversation struct {
 	mu       sync.Mutex
 	result   Result
 	watchdog *time.Timer
-	inTool   bool
+	busy     bool
 	ended    bool
 	// resumedPlan is set once a turn has ended after a proposal.
 	resumedPlan bool
@@ -83,8 +83,8 @@ func (c *Conversation) Call(ctx context.Context, name string, args json.RawMessa
 	if ctx.Err() != nil || c.Submitted() {
 		return "", errEnded
 	}
-	c.setInTool(true)
-	defer c.setInTool(false)
+	c.setBusy(true)
+	defer c.setBusy(false)
 	c.emit(Event{Kind: EventToolCall, Tool: name, Args: args})
 	if ctx.Err() != nil {
 		return "", errEnded
@@ -195,7 +195,9 @@ func (c *Conversation) Proposed(plan string) {
 
 // Used reports one model call.
 func (c *Conversation) Used(usage Usage) {
-	usage.ModelCalls = 1
+	if usage.ModelCalls = 1; usage.USD() == nil && c.req.Priced != nil {
+		usage = c.req.Priced(usage)
+	}
 	c.mu.Lock()
 	c.result.Usage = c.result.Usage.Plus(usage)
 	c.mu.Unlock()
@@ -221,6 +223,22 @@ func (c *Conversation) Replied(cutOff bool) (advice string) {
 		})
 	}
 	return ""
+}
+
+// Note tells the user why one more model call is needed, which gives the budget its say.
+func (c *Conversation) Note(text string) { c.emit(Event{Kind: EventNote, Text: text}) }
+
+// Warn tells the user of a setting that could not be kept.
+func (c *Conversation) Warn(text string) { c.emit(Event{Kind: EventWarning, Text: text}) }
+
+// Wait pauses before a retry. That is no silence of the model's.
+func (c *Conversation) Wait(ctx context.Context, pause time.Duration) {
+	c.setBusy(true)
+	defer c.setBusy(false)
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
 }
 
 // Alive reports a sign of life that is no event, such as a streamed token.
@@ -269,17 +287,17 @@ func (c *Conversation) emit(event Event) {
 	}
 }
 
-func (c *Conversation) setInTool(inTool bool) {
+func (c *Conversation) setBusy(busy bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.inTool = inTool
+	c.busy = busy
 	c.feedWatchdog()
 }
 
 func (c *Conversation) feedWatchdog() {
 	switch {
 	case c.watchdog == nil:
-	case c.inTool || c.ended:
+	case c.busy || c.ended:
 		c.watchdog.Stop()
 	default:
 		c.watchdog.Reset(c.req.IdleTimeout)

@@ -23,3 +23,13 @@ func TestUnknownFiguresStayUnknown(t *testing.T) {
 		t.Errorf("%d tokens, $%v", *twice.Tokens(), *twice.USD())
 	}
 }
+
+func TestCreditsAndDollarsAddUp(t *testing.T) {
+	credits, dollars := Usage{ModelCalls: 1, NanoAIU: new(int64(2e9))}, Usage{ModelCalls: 1, Computed: true}.Costing(0.03)
+	if total := credits.Plus(dollars); *total.USD() != 0.05 || total.NanoAIU != nil || !total.Computed {
+		t.Errorf("got %+v", total)
+	}
+	if total := dollars.Plus(Usage{ModelCalls: 1}); total.USD() != nil {
+		t.Errorf("an unknown cost made $%v", *total.USD())
+	}
+}

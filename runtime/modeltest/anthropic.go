@@ -11,7 +11,7 @@ import (
 // anthropicVendor follows the pages "Errors", "Rate limits" and "List Models".
 func anthropicVendor() *vendor {
 	return &vendor{
-		name: Anthropic, root: "/anthropic/v1", keyHeaders: []string{"X-Api-Key"},
+		name: Anthropic, root: "/anthropic/v1", keyHeaders: []string{"X-Api-Key", "Authorization"},
 		models: anthropicModels(), list: anthropicList, errorBody: anthropicError,
 		wireAt:   func(path string) wire { return map[string]wire{"/messages": &anthropicRequest{}}[path] },
 		noKey:    &problem{status: 401, message: "x-api-key header is required"},

@@ -34,6 +34,12 @@ func Yarn(t testing.TB) string {
 	return Program(t, installed("js/node_modules/.bin/yarn"), "make test installs it with npm")
 }
 
+// MCPServer returns the MCP project's example server, which make test installs.
+func MCPServer(t testing.TB) string {
+	t.Helper()
+	return Program(t, installed("mcp/node_modules/.bin/mcp-server-everything"), "make test installs it with npm")
+}
+
 // GitHubDescriptions returns the paths of GitHub's OpenAPI description and GraphQL schema, which make test installs.
 func GitHubDescriptions(t testing.TB) (openAPI, graphQL string) {
 	t.Helper()

@@ -77,7 +77,7 @@ func (t *Toolbox) Codeact(tools []agent.Tool, helpers []Helper, called func(tool
 	}
 	description := "Run a Starlark program (Python without import, try, class or f-strings; with json and re). Only what it prints comes back, " +
 		"so use it to answer a question across many files in one turn. Functions:\n" + strings.Join(signatures, "\n")
-	return t.guarded(agent.NewTool("codeact", description, func(ctx context.Context, a args) (string, error) {
+	return t.Guarded(agent.NewTool("codeact", description, func(ctx context.Context, a args) (string, error) {
 		job, printed := job, NewCapture(maxBody-2<<10)
 		job.Code = a.Code
 		redacted := t.options.Redactor.Writer(printed)

@@ -86,7 +86,7 @@ func (t *Toolbox) Close() error { return t.root.Close() }
 
 // ReadTools returns glob, grep and view.
 func (t *Toolbox) ReadTools() []agent.Tool {
-	return t.guarded(
+	return t.Guarded(
 		agent.NewTool("glob", "Find files by name. Skips ignored files unless paths names their folder.", t.glob),
 		agent.NewTool("grep", "Search file contents for an RE2 pattern, with grep's options. Skips ignored files unless paths names their folder.", t.grep),
 		agent.NewTool("view", "Read a file with line numbers, or list a folder.", t.view),
@@ -95,16 +95,16 @@ func (t *Toolbox) ReadTools() []agent.Tool {
 
 // WriteTools returns create, edit and bash.
 func (t *Toolbox) WriteTools() []agent.Tool {
-	return t.guarded(
+	return t.Guarded(
 		agent.NewTool("create", "Write a whole file, making its folders. Replaces an existing file.", t.create),
 		agent.NewTool("edit", "Replace old_str, which must occur exactly once in the file, with new_str. Leave out view's line numbers.", t.edit),
 		agent.NewTool("bash", "Run a command in a sandbox, from the repository root. Each call is a new shell with no input; background jobs end with it.", t.bash),
 	)
 }
 
-// guarded is the one exit for text to the model. Redaction comes first, since
+// Guarded is the one exit for text to the model. Redaction comes first, since
 // clipping could leave half a secret that is no longer recognised.
-func (t *Toolbox) guarded(tools ...agent.Tool) []agent.Tool {
+func (t *Toolbox) Guarded(tools ...agent.Tool) []agent.Tool {
 	for i, tool := range tools {
 		tools[i].Call = func(ctx context.Context, args json.RawMessage) (string, error) {
 			text, err := tool.Call(ctx, args)

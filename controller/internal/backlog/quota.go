@@ -136,10 +136,10 @@ func (q *quota) Check() error {
 
 // Charge implements budget.Meter.
 func (q *quota) Charge(usage agent.Usage) error {
-	if usage.NanoAIU == nil {
+	if usage.Value() == nil {
 		return nil
 	}
-	return q.update(func() { q.stored.NanoAIU += *usage.NanoAIU })
+	return q.update(func() { q.stored.NanoAIU += *usage.Value() })
 }
 
 func (q *quota) recall(issue int, delivery string) { q.recalled[issue] = delivery }

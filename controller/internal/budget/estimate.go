@@ -9,6 +9,7 @@ import (
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
 )
 
 // Estimate is a range of usage value in US dollars. Both ends are nil when it is unknown.
@@ -23,7 +24,6 @@ type Estimate struct {
 // EstimateFor goes by past runs in the store, or else by prices.
 func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimate {
 	const enough, latest, searched = 3, 50, 1000
-	prices := own.OverPackaged()
 	var here, anywhere []float64
 	ids, _ := store.IDs() // Without them, the prices serve.
 	for _, id := range ids[:min(len(ids), searched)] {
@@ -32,7 +32,7 @@ func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimat
 			past.Settings.Route != run.Settings.Route || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
 			continue
 		}
-		if usd := valueOf(past, prices); usd != nil {
+		if usd := valueOf(past, own); usd != nil {
 			if anywhere = append(anywhere, *usd); past.Repository == run.Repository {
 				here = append(here, *usd)
 			}
@@ -43,7 +43,7 @@ func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimat
 		costs, where = anywhere, "in any repository"
 	}
 	if len(costs) < enough {
-		return estimateByPrice(run, prices, len(own) > 0)
+		return estimateByPrice(run, own)
 	}
 	costs = slices.Sorted(slices.Values(costs[:min(len(costs), latest)]))
 	outliers := len(costs) / 10
@@ -71,40 +71,34 @@ func valueOf(run *record.Run, prices config.Prices) *float64 {
 	var total float64
 	for _, invocation := range run.Invocations {
 		usage := invocation.Usage
-		price, priced := prices[invocation.Model]
+		price, priced := prices.For(invocation.Model)
 		if usage.ModelCalls == 0 {
 			continue
 		} else if !priced || usage.Tokens() == nil {
 			return nil
 		}
-		used := tokens{input: float64(*usage.InputTokens), output: float64(*usage.OutputTokens)}
-		if usage.CacheReadTokens != nil {
-			used.cached = float64(*usage.CacheReadTokens)
-		}
-		total += used.at(price)
+		total += *price.Of(usage).USD()
 	}
 	return &total
 }
 
 // tokens has the cached ones among its input.
-type tokens struct{ input, cached, output float64 }
-
-func (t tokens) at(price config.Price) float64 {
-	return ((t.input-t.cached)*price.Input + t.cached*price.Cached + t.output*price.Output) / 1e6
+func tokens(input, cached, output int64) agent.Usage {
+	return agent.Usage{InputTokens: &input, CacheReadTokens: &cached, OutputTokens: &output}
 }
 
 // estimateByPrice spans from a small task that passes at once to a hard one with research and two repairs.
-func estimateByPrice(run *record.Run, prices config.Prices, hasOwn bool) Estimate {
+func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 	models, settings := run.Settings.Models, run.Settings
-	reads, writes := tokens{40e3, 24e3, 2e3}, tokens{200e3, 160e3, 8e3}
+	reads, writes := tokens(40e3, 24e3, 2e3), tokens(200e3, 160e3, 8e3)
 	var unpriced []string
-	cost := func(used tokens, scale float64, choices ...config.Model) (total float64) {
+	cost := func(used agent.Usage, scale float64, choices ...config.Model) (total float64) {
 		for _, model := range choices {
-			price, priced := prices[model.Model]
+			price, priced := prices.For(model.Model)
 			if !priced && !slices.Contains(unpriced, model.Model) {
 				unpriced = append(unpriced, model.Model)
 			}
-			total += scale * used.at(price)
+			total += scale * *price.Of(used).USD()
 		}
 		return total
 	}
@@ -121,7 +115,7 @@ func estimateByPrice(run *record.Run, prices config.Prices, hasOwn bool) Estimat
 		return Estimate{Source: "prices", Basis: "there are too few past runs, and no price for " + strings.Join(unpriced, ", ") + ": add them under prices"}
 	}
 	basis := "the prices of " + config.PricesDate
-	if hasOwn {
+	if len(prices) > 0 {
 		basis += " and your own"
 	}
 	basis += ", with assumed token counts, as there are too few past runs"
@@ -129,4 +123,19 @@ func estimateByPrice(run *record.Run, prices config.Prices, hasOwn bool) Estimat
 		basis += "; the low end takes the direct route"
 	}
 	return Estimate{&low, &high, "prices", basis}
+}
+
+// Unpriced warns of the models that a cap in dollars cannot hold. Copilot's own report their cost, except over ACP.
+func Unpriced(run *record.Run, prices config.Prices) []string {
+	var names []string
+	for _, model := range run.Settings.Models.All() {
+		if _, priced := prices.For(model.Model); !priced && !slices.Contains(names, model.Model) {
+			names = append(names, model.Model)
+		}
+	}
+	if names == nil || run.Runtime == record.RuntimeFake || run.Runtime == record.RuntimeCopilot && !run.OwnProvider {
+		return nil
+	}
+	return []string{fmt.Sprintf("there is no price for %s, so unless the server reports a cost, only budget.max_tokens (%d) protects those calls, "+
+		"and budget.max_usd does not: add each under prices", strings.Join(names, ", "), run.Settings.Budget.MaxTokens)}
 }

@@ -16,7 +16,7 @@ type Spent struct{ Tokens, NanoAIU int64 }
 // With adds a call's usage.
 func (s Spent) With(usage agent.Usage) Spent {
 	known := func(figure *int64) int64 { return *cmp.Or(figure, new(int64)) }
-	return s.plus(Spent{known(usage.InputTokens) + known(usage.OutputTokens), known(usage.NanoAIU)})
+	return s.plus(Spent{known(usage.InputTokens) + known(usage.OutputTokens), known(usage.Value())})
 }
 
 func (s Spent) plus(other Spent) Spent {

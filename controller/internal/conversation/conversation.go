@@ -30,6 +30,8 @@ type Roles struct {
 	Account []agent.Model
 
 	baseFiles map[baseFile][]byte
+	// begun is set once what could waste the run's money has been looked for.
+	begun bool
 }
 
 // maxRestarts is how often a conversation starts afresh after the runtime died or the model fell silent.
@@ -68,9 +70,14 @@ func (r *Roles) ConsultWith(ctx context.Context, name string, model config.Model
 // Invoke holds one conversation, with the workspace's tools if tools is nil. The record has it before the first call, so no spend goes unattributed.
 func (r *Roles) Invoke(ctx context.Context, name string, model config.Model, brief role.Brief, tools []agent.Tool) error {
 	request, err := role.RequestFor(name, brief)
+	if err == nil && !r.begun {
+		r.Log.Warn(budget.Unpriced(r.Log.Run, r.Target.Settings.Prices)...)
+		err = stop.Setup(CheckServers(ctx, r.Target))
+	}
 	if err != nil {
 		return err
 	}
+	r.begun = true
 	request.Choice, request.Tools = model.ChoiceOn(r.Account), tools
 	number := len(r.Log.Run.Invocations) + 1
 	request.Ordinal = len(r.Log.Run.Finished(request.Role))
@@ -115,7 +122,7 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 	defer file.Close()
 	scribe := &transcriber{roles: r, invocation: invocation, file: file}
 	if request.Tools == nil {
-		tools, closeTools, err := r.tools(scribe, brief)
+		tools, closeTools, err := r.tools(ctx, scribe, brief)
 		if err != nil {
 			return agent.Result{}, err
 		}
@@ -126,6 +133,9 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 	timeouts := r.Log.Run.Settings.Timeouts
 	request.IdleTimeout = time.Duration(timeouts.Idle)
 	request.Observe = scribe.observe
+	if price, known := r.Target.Settings.Prices.For(request.Choice.Model); known {
+		request.Priced = price.Of
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(timeouts.Agent),
 		fmt.Errorf("the %s did not finish within timeouts.agent, %s: resume to try again, or raise it for a new run", request.Role, timeouts.Agent))
 	defer cancel()

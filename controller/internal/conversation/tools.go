@@ -17,7 +17,7 @@ import (
 )
 
 // tools returns all that a role may call. Only the implementer, the polisher and the tester can write or run anything.
-func (r *Roles) tools(t *transcriber, brief role.Brief) (tools []agent.Tool, release func(), err error) {
+func (r *Roles) tools(ctx context.Context, t *transcriber, brief role.Brief) (tools []agent.Tool, release func(), err error) {
 	invocation := t.invocation
 	options := toolbox.Options{
 		Root: r.Checker.Workspace.Dir, Redactor: r.Log.Redactor, Files: r.Checker.Workspace.Files, IgnoredBy: r.Checker.Workspace.IgnoredBy,
@@ -61,7 +61,13 @@ func (r *Roles) tools(t *transcriber, brief role.Brief) (tools []agent.Tool, rel
 		}
 		tools = append(slices.Clip(tools), codeact)
 	}
-	return tools, func() { box.Close(); closeLog() }, nil
+	served, disconnect, err := connectServers(ctx, r.Target, invocation.Role)
+	if err != nil {
+		box.Close()
+		closeLog()
+		return nil, nil, err
+	}
+	return append(tools, box.Guarded(served...)...), func() { disconnect(); box.Close(); closeLog() }, nil
 }
 
 func (r *Roles) allowed(tools []agent.Tool) []agent.Tool {

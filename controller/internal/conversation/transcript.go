@@ -38,6 +38,12 @@ func (t *transcriber) observe(event agent.Event) error {
 		if event.Tool != agent.SubmitTool {
 			veto = t.overBudget
 		}
+	case agent.EventNote:
+		if veto = t.overBudget; veto == nil {
+			t.roles.Log.Note("%s", event.Text)
+		}
+	case agent.EventWarning:
+		t.roles.Log.Warn(event.Text)
 	case agent.EventCorrection:
 		veto = t.overBudget
 		t.roles.Log.Note("the %s's result was sent back: %s", t.invocation.Role, event.Text)

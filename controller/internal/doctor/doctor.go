@@ -4,12 +4,15 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
+	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/checks"
+	"gh-factory/controller/internal/conversation"
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/runtimes"
@@ -98,9 +101,14 @@ func diagnose(ctx context.Context, e *engine.Engine, request engine.Request, asA
 			t.Settings.Repository.Commands = commands
 		}
 	}
-	examineCopilot(ctx, &all, t, request.Runtime)
-	if configured && !slices.ContainsFunc(all, func(d Diagnosis) bool { return d.Name == "copilot" && d.Status == HealthFailed }) {
+	if usable := examineRuntime(ctx, &all, t, request.Runtime); configured && usable {
 		examineModels(ctx, &all, t, request.Runtime)
+		run := t.NewRun()
+		run.Runtime = request.Runtime
+		all.warn("prices", budget.Unpriced(run, t.Settings.Prices)...)
+	}
+	if servers := t.Settings.MCP.Servers; servers != nil {
+		all.add("mcp", strings.Join(slices.Sorted(maps.Keys(servers)), ", "), conversation.CheckServers(ctx, t))
 	}
 
 	redactor := t.Redactor()
@@ -203,7 +211,12 @@ func examineGitHub(ctx context.Context, e *engine.Engine, all *diagnoses, t *tar
 	all.warn("github", t.Warnings...)
 }
 
-func examineCopilot(ctx context.Context, all *diagnoses, t *target.Resolved, runtime record.Runtime) {
+// examineRuntime reports whether it can be asked for its models.
+func examineRuntime(ctx context.Context, all *diagnoses, t *target.Resolved, runtime record.Runtime) (usable bool) {
+	if runtime == record.RuntimeAPI {
+		detail, err := runtimes.Check(t, runtime)
+		return all.add("providers", detail, err)
+	}
 	report := func(name, detail string, err error) {
 		if err != nil && runtime == record.RuntimeFake {
 			all.warn(name, "for --runtime copilot, "+err.Error())
@@ -223,6 +236,7 @@ func examineCopilot(ctx context.Context, all *diagnoses, t *target.Resolved, run
 		_, err := runtimes.Provider(t)
 		report("provider", provider.BaseURL, err)
 	}
+	return err == nil
 }
 
 // examineModels gives the target the table that a run on this account would get. Asking for the list costs nothing.

@@ -35,6 +35,17 @@ func (f Facts) Closes() string {
 	return fmt.Sprintf("%s#%d", name, issue.Number)
 }
 
+// SharedFamily is the reviewer's family if one of its models also wrote the change, or else empty.
+func (f Facts) SharedFamily(reviewer string) string {
+	models := f.Settings.Models
+	for _, used := range f.Total.Models {
+		if name, model, _ := strings.Cut(used, " "); f.Runtime != record.RuntimeFake && role.Authors(name) && models.FamilyOf(model) == models.FamilyOf(reviewer) {
+			return models.FamilyOf(reviewer)
+		}
+	}
+	return ""
+}
+
 // Body puts the proof, the summary and the evidence into frame, which is the repository's
 // template or the description as it stands. All else in the frame is kept.
 func Body(facts Facts, frame string) (string, error) {

@@ -70,13 +70,21 @@ func Replacements(before, after config.Models) (warnings []string) {
 
 // Shortfalls say where the account cannot meet a role's lines, or an option that the user set for them.
 func (choice Models) Shortfalls(settings config.Loaded) (warnings []string) {
+	if table := choice.Table; slices.ContainsFunc(table.Ladder("L0"), func(model config.Model) bool {
+		return table.FamilyOf(model.Model) == table.FamilyOf(table.Reviewer.Model)
+	}) {
+		warnings = append(warnings, "the reviewer, "+table.Reviewer.Model+", is of an implementer's family, as models.allow_same_family allows")
+	}
+	var guessed []string
 	for _, name := range config.RoleNames() {
 		model, _ := choice.Table.Role(name) // These names are all known.
-		if model.Lines != "" && !model.Lines.Has(model.Model) {
+		used, strays := model.ChoiceOn(choice.Account), model.Lines != "" && !model.Lines.Has(model.Model)
+		if strays && used.Provider != "" {
+			guessed = append(guessed, name) // A local server has none of the lines, so one warning tells all.
+		} else if strays {
 			warnings = append(warnings, fmt.Sprintf("no model of the lines for %s (%s) can be used on this account, so it gets %s: choose another with gh factory models set %[1]s",
 				name, model.Lines, model.Model))
 		}
-		used := model.ChoiceOn(choice.Account)
 		for _, option := range [][3]string{{"reasoning", model.Reasoning, used.Reasoning}, {"context", model.Context, used.Context}} {
 			if option[1] != option[2] && slices.ContainsFunc(settings.Settings, func(setting config.Setting) bool {
 				return strings.HasSuffix(setting.Key, "."+name+"."+option[0]) && !strings.HasPrefix(setting.Source, "model profile ")
@@ -84,6 +92,10 @@ func (choice Models) Shortfalls(settings config.Loaded) (warnings []string) {
 				warnings = append(warnings, fmt.Sprintf("%s lacks %s %s, so %s uses %s", model.Model, option[0], option[1], name, cmp.Or(option[2], "its default")))
 			}
 		}
+	}
+	if guessed != nil {
+		warnings = append(warnings, "the providers have no model of the usual lines for "+strings.Join(guessed, ", ")+
+			", so each gets the one that is most alike in name and price: choose with gh factory models set ROLE --runtime api")
 	}
 	return warnings
 }

@@ -29,6 +29,7 @@ var table = []kind{
 	{name: record.RuntimeFake, start: startFake},
 	{name: record.RuntimeCopilot, start: onCopilotCLI(startCopilot)},
 	{name: record.RuntimeACP, start: onCopilotCLI(startACP), check: checkACP},
+	{name: record.RuntimeAPI, start: startAPI, check: checkAPI},
 }
 
 // Names lists the runtimes.
@@ -75,7 +76,7 @@ func (a *Agents) Start(ctx context.Context, t *target.Resolved, run *record.Run)
 		return stop.Setupf("--script is for the fake runtime, and this run uses %s: leave one of them out", run.Runtime)
 	case run.OwnProvider != (t.Settings.Provider != nil):
 		return stop.Setupf("the task began on %s, and this configuration would go on with %s: give the --config that it began with",
-			modelSource(run.OwnProvider), modelSource(!run.OwnProvider))
+			modelSource(run.Runtime, run.OwnProvider), modelSource(run.Runtime, !run.OwnProvider))
 	}
 	if a.Runtime == nil {
 		*a, err = table[row].start(ctx, t, run)
@@ -114,9 +115,11 @@ func (a *Agents) End() {
 	*a = Agents{}
 }
 
-func modelSource(ownProvider bool) string {
+func modelSource(runtime record.Runtime, ownProvider bool) string {
 	if ownProvider {
 		return "your own provider"
+	} else if runtime == record.RuntimeAPI {
+		return "the named providers"
 	}
 	return "Copilot's models"
 }

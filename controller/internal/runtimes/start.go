@@ -63,6 +63,11 @@ func onCopilotCLI(start func(context.Context, copilot.Options, config.Operator) 
 		if err != nil {
 			return Agents{}, err
 		}
+		for i, model := range run.Settings.Models.All() {
+			if model.Provider != "" {
+				return Agents{}, stop.Setupf("the model of %s names the provider %s, which only --runtime api can call: use that, or remove the key", config.RoleNames()[i], model.Provider)
+			}
+		}
 		state, err := tempdir.New("copilot")
 		if err != nil {
 			return Agents{}, fmt.Errorf("make a folder for the Copilot CLI (%w): set TMPDIR to a writable one", err)

@@ -81,7 +81,7 @@ func readHelpers(userFile string) (helpers []toolbox.Helper, err error) {
 	return helpers, nil
 }
 
-// Redactor knows the environment's secrets, GitHub's token, and those that the operator hands to the provider or to install.
+// Redactor knows the environment's secrets, GitHub's token, and those that the operator hands to providers, to MCP servers or to install.
 // A value that is part of the run's own paths is no secret, and hiding it would leave a record that cannot resume.
 func (t *Resolved) Redactor(paths ...string) *redact.Redactor {
 	operator := t.Settings.Operator
@@ -92,10 +92,10 @@ func (t *Resolved) Redactor(paths ...string) *redact.Redactor {
 	if t.GitHub != nil {
 		t.GitHub.Conceal(redactor)
 	}
-	if operator.Provider != nil {
-		redactor.Add(t.Getenv(operator.Provider.APIKeyEnv))
+	for _, name := range operator.SecretVariables() {
+		redactor.Add(t.Getenv(name))
 	}
-	for _, name := range operator.Sandbox.InstallEnv {
+	for _, name := range operator.PrivateVariables() {
 		// Whatever its name, it was kept from other commands for a reason.
 		redactor.Add(redact.EnvironmentSecrets([]string{"TOKEN=" + t.Getenv(name)})...)
 	}

@@ -110,3 +110,13 @@ func WriteLogin(t testing.TB, home, token string) (started string) {
 	WriteFile(t, filepath.Join(home, ".copilot/copilot-instructions.md"), "Answer in verse.")
 	return started
 }
+
+// Answering is a tool's Call that gives these texts in turn, and then the last again.
+func Answering(texts ...string) func(context.Context, json.RawMessage) (string, error) {
+	return func(context.Context, json.RawMessage) (text string, _ error) {
+		if text = texts[0]; len(texts) > 1 {
+			texts = texts[1:]
+		}
+		return text, nil
+	}
+}

@@ -1,0 +1,154 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Provider is the user's own model server.
+type Provider struct {
+	// Type is openai, azure, anthropic or google.
+	Type    string `yaml:"type" json:"type"`
+	BaseURL string `yaml:"base_url" json:"base_url"`
+	// APIKeyEnv names the variable that holds the key. It is empty for a server that needs none.
+	APIKeyEnv string `yaml:"api_key_env,omitempty" json:"api_key_env,omitempty"`
+	// API is responses or chat, and ContextTokens the size of the models' context. Only the runtime api reads them.
+	API           string `yaml:"api,omitempty" json:"api,omitempty"`
+	ContextTokens int64  `yaml:"context_tokens,omitempty" json:"context_tokens,omitempty"`
+}
+
+func (p *Provider) keys(section string) keyTable {
+	return keyTable{
+		bind(section+".type", &p.Type, oneOf("openai", "azure", "anthropic", "google")),
+		bind(section+".base_url", &p.BaseURL, webAddress),
+		bind(section+".api_key_env", &p.APIKeyEnv, variableName),
+		bind(section+".api", &p.API, oneOf("responses", "chat")),
+		bind(section+".context_tokens", &p.ContextTokens, count[int64]),
+	}
+}
+
+// vendor is a provider that needs no configuration, with the variables that its own SDK reads.
+type vendor struct {
+	name string
+	Provider
+	otherKeyEnv, baseURLEnv string
+}
+
+// vendors has OpenRouter after those whose models it also sells.
+func vendors() []vendor {
+	return []vendor{
+		{"anthropic", Provider{Type: "anthropic", BaseURL: "https://api.anthropic.com", APIKeyEnv: "ANTHROPIC_API_KEY"}, "", "ANTHROPIC_BASE_URL"},
+		{"openai", Provider{Type: "openai", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY", API: "responses"}, "", "OPENAI_BASE_URL"},
+		{"google", Provider{Type: "google", BaseURL: "https://generativelanguage.googleapis.com", APIKeyEnv: "GEMINI_API_KEY"}, "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
+		{"azure", Provider{Type: "azure", APIKeyEnv: "AZURE_OPENAI_API_KEY"}, "", "AZURE_OPENAI_ENDPOINT"},
+		{"openrouter", Provider{Type: "openai", BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY"}, "", "OPENROUTER_BASE_URL"},
+	}
+}
+
+func vendorNamed(name string) (vendor, bool) {
+	i := slices.IndexFunc(vendors(), func(v vendor) bool { return v.name == name })
+	return vendors()[max(i, 0)], i >= 0
+}
+
+// on completes a provider that has no address of its own. One that has gets no key unless the user names it.
+func (v vendor) on(p Provider, getenv func(string) string) Provider {
+	if getenv(v.APIKeyEnv) == "" && getenv(v.otherKeyEnv) != "" {
+		v.APIKeyEnv = v.otherKeyEnv
+	}
+	p.Type, p.BaseURL = cmp.Or(p.Type, v.Type), cmp.Or(strings.TrimSpace(getenv(v.baseURLEnv)), v.BaseURL)
+	p.APIKeyEnv, p.API = cmp.Or(p.APIKeyEnv, v.APIKeyEnv), cmp.Or(p.API, v.API)
+	return p
+}
+
+// NamedProvider is one that the runtime api calls. That of the key provider has no name.
+type NamedProvider struct {
+	Name string
+	Provider
+	// Setting is where its address comes from.
+	Setting string
+}
+
+// ProvidersFor lists the configured providers, and the vendors that the table names. With none configured, it has each vendor whose key is set.
+func (o Operator) ProvidersFor(table Models, getenv func(string) string) (all []NamedProvider) {
+	if o.Provider != nil {
+		all = append(all, NamedProvider{"", *o.Provider, "provider.base_url"})
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Providers)) {
+		p, setting := *o.Providers[name], "providers."+name+".base_url"
+		v, known := vendorNamed(name)
+		if !known || p.Type != "" && p.Type != v.Type {
+			v, _ = vendorNamed(cmp.Or(p.Type, "openai"))
+		}
+		if p.Type = v.Type; p.BaseURL == "" {
+			p = v.on(p, getenv)
+		}
+		all = append(all, NamedProvider{name, p, setting})
+	}
+	configured := all != nil
+	for _, v := range vendors() {
+		p := v.on(Provider{}, getenv)
+		named := slices.ContainsFunc(table.roles(), func(r role) bool { return r.model.Provider == v.name })
+		if o.Providers[v.name] == nil && (named || !configured && getenv(p.APIKeyEnv) != "" && p.BaseURL != "") {
+			all = append(all, NamedProvider{v.name, p, v.baseURLEnv})
+		}
+	}
+	return all
+}
+
+// VendorKeyVariables are the usual ones, one for each vendor.
+func VendorKeyVariables() (names []string) {
+	for _, v := range vendors() {
+		names = append(names, v.APIKeyEnv)
+	}
+	return names
+}
+
+// PrivateVariables names what only install or an MCP server gets, which may or may not be secret.
+func (o Operator) PrivateVariables() []string {
+	names := slices.Clone(o.Sandbox.InstallEnv)
+	for _, server := range slices.Sorted(maps.Keys(o.MCP.Servers)) {
+		names = append(names, o.MCP.Servers[server].Env...)
+	}
+	return names
+}
+
+// SecretVariables names the keys of providers, and the tokens of MCP servers.
+func (o Operator) SecretVariables() (names []string) {
+	for _, p := range append(slices.Collect(maps.Values(o.Providers)), o.Provider) {
+		if p != nil && p.APIKeyEnv != "" {
+			names = append(names, p.APIKeyEnv)
+		}
+	}
+	for _, server := range o.MCP.Servers {
+		if server.TokenEnv != "" {
+			names = append(names, server.TokenEnv)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// enableProvider switches the provider on if a file set any of its keys.
+func (m *merger) enableProvider() {
+	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.api"], m.sources["provider.context_tokens"], m.sources["provider.type"])
+	switch {
+	case m.provider.BaseURL != "":
+		provider := m.provider
+		m.config.Provider = &provider
+	case source == packagedSource:
+		delete(m.sources, "provider.type")
+	default:
+		m.fail("%s: provider needs a base_url, such as http://localhost:11434/v1", source)
+	}
+}
+
+// checkProviders sends nothing to a vendor that the user did not name.
+func (m *merger) checkProviders() {
+	for _, name := range slices.Sorted(maps.Keys(m.config.Providers)) {
+		if _, known := vendorNamed(name); !known && m.config.Providers[name].BaseURL == "" && m.config.Providers[name].Type == "" {
+			m.fail("%s: providers.%s needs a base_url, such as http://localhost:11434/v1, or a vendor's type", m.sources["providers."+name], name)
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package api
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gh-factory/runtime/agent"
+	"gh-factory/runtime/internal/agenttest"
+)
+
+func TestAKeyFollowsNoRedirectAndComesFromNoEnvironment(t *testing.T) {
+	var reached atomic.Int32
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
+	defer elsewhere.Close()
+	const ambient = "made-up-ambient-key"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, values := range r.Header {
+			if strings.Contains(strings.Join(values, ""), ambient) {
+				t.Errorf("the environment's key came in %s", name)
+			}
+		}
+		http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
+	}))
+	defer server.Close()
+	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY"} {
+		t.Setenv(name, ambient)
+	}
+	for _, kind := range []string{"anthropic", "openai", "azure", "google"} {
+		_, err := New(Options{Providers: []Provider{{Type: kind, BaseURL: server.URL, Default: true}}}).Run(t.Context(), agenttest.TesterRequest())
+		agenttest.WantFailure(t, err, agent.FailureProvider, "redirects", elsewhere.URL)
+	}
+	if reached.Load() > 0 {
+		t.Error("a redirect was followed")
+	}
+}
+
+func TestAServerThatIsGoneOrIsNoModelServer(t *testing.T) {
+	t.Parallel()
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") }))
+	provider := Provider{Name: "acme", Type: "openai", BaseURL: page.URL, Setting: "acme.base_url"}
+	_, err := New(Options{Providers: []Provider{provider}}).Models(t.Context())
+	agenttest.WantFailure(t, err, agent.FailureProvider, "acme.base_url is a server of the type openai")
+	page.Close()
+	_, err = New(Options{Providers: []Provider{provider}}).Models(t.Context())
+	agenttest.WantFailure(t, err, agent.FailureProvider, "cannot be reached", "acme.base_url")
+}
+
+func TestRetryAfterInEachForm(t *testing.T) {
+	for _, c := range []struct {
+		header http.Header
+		body   string
+		want   *time.Duration
+	}{
+		{http.Header{"Retry-After": {"2"}}, "", new(2 * time.Second)},
+		{http.Header{"Retry-After": {"2"}, "Retry-After-Ms": {"1500"}}, "", new(1500 * time.Millisecond)},
+		{http.Header{"Retry-After": {"Wed, 21 Oct 2015 07:28:00 GMT"}}, "", new(time.Duration(0))},
+		{nil, `{"details": [{"retryDelay": "7.5s"}]}`, new(7500 * time.Millisecond)},
+		{http.Header{"Retry-After": {"soon"}}, "", nil},
+	} {
+		if diff := cmp.Diff(c.want, retryAfter(c.header, c.body)); diff != "" {
+			t.Errorf("%v %s:\n%s", c.header, c.body, diff)
+		}
+	}
+}
+
+func readChat(stream string) (*chatMessage, error) {
+	message := &chatMessage{}
+	err := message.read(&http.Response{Header: http.Header{}, Body: io.NopCloser(strings.NewReader(stream))})
+	return message, err
+}
+
+const unusualStream = `data: {"choices":[{"delta":{"reasoning_content":"Hm"}}]}
+
+data: {"choices":[{"delta":{"reasoning_content":"m.","tool_calls":[{"index":0,"id":"a","function":{"name":"view","arguments":"{"}}]}}]}
+
+data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"}"}},{"index":0,"id":"b","function":{"name":"grep"}}]},"finish_reason":"stop"}]}
+
+data: {"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":15,"cost":0.5,"is_byok":true}}
+
+`
+
+func TestChatReadsServersThatStrayFromOpenAI(t *testing.T) {
+	m, err := readChat(unusualStream)
+	if err != nil || len(m.calls) != 2 || m.calls[0].call != (call{"a", "view", "{}"}) || m.calls[1].tool != "grep" {
+		t.Errorf("got %+v: %v", m.calls, err)
+	}
+	if m.reasoning.fields()["reasoning_content"] != "Hmm." || *m.usage.OutputTokens != 5 || m.usage.USD() != nil {
+		t.Errorf("got %+v and %+v", m.reasoning, m.usage)
+	}
+}
+
+func FuzzChatStream(f *testing.F) {
+	f.Add(unusualStream)
+	f.Add(`data: {"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","text":"a"}]}}],"usage":{"prompt_tokens":-1,"completion_tokens":1,"cost":-1e99}}` + "\n\n")
+	f.Fuzz(func(t *testing.T, stream string) {
+		m, _ := readChat(stream)
+		if tokens, usd := m.usage.Tokens(), m.usage.USD(); tokens != nil && *tokens < 0 || usd != nil && *usd < 0 {
+			t.Errorf("a reply refunds the budget: %+v", m.usage)
+		}
+	})
+}

@@ -70,7 +70,8 @@ type NamedProvider struct {
 	Setting string
 }
 
-// ProvidersFor lists the configured providers, and the vendors that the table names. With none configured, it has each vendor whose key is set.
+// ProvidersFor lists the configured providers. With none, it has each vendor whose key is set, or that the table names.
+// A repository can write the table, so that adds no vendor to the operator's own list.
 func (o Operator) ProvidersFor(table Models, getenv func(string) string) (all []NamedProvider) {
 	if o.Provider != nil {
 		all = append(all, NamedProvider{"", *o.Provider, "provider.base_url"})
@@ -86,11 +87,13 @@ func (o Operator) ProvidersFor(table Models, getenv func(string) string) (all []
 		}
 		all = append(all, NamedProvider{name, p, setting})
 	}
-	configured := all != nil
+	if all != nil {
+		return all
+	}
 	for _, v := range vendors() {
 		p := v.on(Provider{}, getenv)
 		named := slices.ContainsFunc(table.roles(), func(r role) bool { return r.model.Provider == v.name })
-		if o.Providers[v.name] == nil && (named || !configured && getenv(p.APIKeyEnv) != "" && p.BaseURL != "") {
+		if named || getenv(p.APIKeyEnv) != "" && p.BaseURL != "" {
 			all = append(all, NamedProvider{v.name, p, v.baseURLEnv})
 		}
 	}

@@ -17,7 +17,8 @@ func TestWhichProvidersAreCalledWithWhichKey(t *testing.T) {
 		"provider: {base_url: 'http://localhost:1'}":                                     {" openai http://localhost:1 "},
 		"providers: {anthropic: {base_url: 'http://localhost:1'}}":                       {"anthropic anthropic http://localhost:1 "},
 		"providers: {work: {type: anthropic, api_key_env: WORK}}":                        {"work anthropic https://api.anthropic.com WORK"},
-		"providers: {a: {base_url: 'http://a'}}\nmodels: {reviewer: {provider: openai}}": {"a openai http://a ", "openai openai https://gateway.example OPENAI_API_KEY"},
+		"providers: {a: {base_url: 'http://a'}}\nmodels: {reviewer: {provider: openai}}": {"a openai http://a "},
+		"models: {reviewer: {provider: openai}}":                                         {anthropic, "openai openai https://gateway.example OPENAI_API_KEY", "google google https://generativelanguage.googleapis.com GOOGLE_API_KEY"},
 	} {
 		loaded := loadText(t, text)
 		var got []string

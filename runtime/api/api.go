@@ -32,6 +32,7 @@ type Provider struct {
 	// KeyVariable and Setting are where the user can mend the key and the address.
 	KeyVariable, Setting string
 	// Default takes each Choice that names no provider, on trust. With it, the runtime has no list of models.
+	// It gets the API that the Copilot CLI would send it, which for google and azure is Chat.
 	Default bool
 }
 
@@ -56,10 +57,10 @@ func New(options Options) *Runtime {
 	for _, settings := range options.Providers {
 		p := &provider{Provider: settings}
 		client := &http.Client{Transport: transport{r.network}}
-		switch p.Type {
-		case "anthropic":
+		switch {
+		case p.Type == "anthropic":
 			p.vendor = newAnthropic(settings, client)
-		case "google":
+		case p.Type == "google" && !p.Default && !strings.HasSuffix(strings.TrimRight(p.BaseURL, "/"), "/openai"):
 			p.vendor = newGemini(settings, client)
 		default:
 			p.vendor = newOpenAI(settings, client)

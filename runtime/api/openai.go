@@ -23,7 +23,7 @@ type openAI struct {
 
 func newOpenAI(p Provider, client *http.Client) openAI {
 	o, address := openAI{api: Chat, azure: p.Type == "azure"}, strings.TrimRight(p.BaseURL, "/")
-	if o.azure || strings.HasSuffix("."+hostOf(address), ".api.openai.com") {
+	if o.azure && !p.Default || strings.HasSuffix("."+hostOf(address), ".api.openai.com") {
 		o.api = Responses
 	}
 	key := option.WithAPIKey(p.APIKey)

@@ -106,3 +106,37 @@ func FuzzChatStream(f *testing.F) {
 		}
 	})
 }
+
+// The Default provider's paths and headers are those that the Copilot CLI 1.0.102 sends for the same settings.
+func TestEachTypeIsCalledWhereItsAddressExpects(t *testing.T) {
+	for _, c := range []struct {
+		Provider
+		want string
+	}{
+		{Provider{Default: true, Type: "openai", BaseURL: "/v1"}, "/v1/chat/completions Authorization"},
+		{Provider{Default: true, Type: "anthropic"}, "/v1/messages X-Api-Key"},
+		{Provider{Default: true, Type: "azure"}, "/openai/v1/chat/completions Api-Key"},
+		{Provider{Default: true, Type: "google", BaseURL: "/gateway"}, "/gateway/chat/completions Authorization"},
+		{Provider{Type: "azure"}, "/openai/v1/responses Api-Key"},
+		{Provider{Type: "google"}, "/v1beta/models/m:streamGenerateContent X-Goog-Api-Key"},
+		{Provider{Type: "google", BaseURL: "/v1beta/openai/"}, "/v1beta/openai/chat/completions Authorization"},
+	} {
+		var got []string
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			for name := range r.Header {
+				if r.Method == http.MethodPost && strings.Contains(r.Header.Get(name), "made-up-key") {
+					got = append(got, r.URL.Path+" "+name)
+				}
+			}
+			http.NotFound(w, r)
+		}))
+		c.BaseURL, c.APIKey = server.URL+c.BaseURL, "made-up-key"
+		request := agenttest.TesterRequest()
+		request.Choice.Model = "m"
+		_, err := New(Options{Providers: []Provider{c.Provider}}).Run(t.Context(), request)
+		server.Close()
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q (%v), want %s", c.Type, got, err, c.want)
+		}
+	}
+}

@@ -7,7 +7,7 @@ inputs:
     description: This job's part of the run. admit, build or publish; or all, for one job. verify checks the proof of any pull request. warm saves the cache that the others start from.
     default: all
   runtime:
-    description: copilot, acp, api, or fake, a rehearsal in which no model runs. For api, give the providers' keys in the step's env.
+    description: copilot, acp, api, or fake, a rehearsal in which no model runs.
     default: fake
   model-profile:
     description: default, economy or security.
@@ -37,6 +37,14 @@ inputs:
   github-token:
     description: The token for GitHub. In build it needs only to read.
     default: ${{ github.token }}
+  anthropic-api-key:
+    description: Anthropic's key, for the runtime api. Only gh-factory's own step gets it.
+  openai-api-key:
+    description: OpenAI's key, for the runtime api. Only gh-factory's own step gets it.
+  gemini-api-key:
+    description: Gemini's key, for the runtime api. Only gh-factory's own step gets it.
+  openrouter-api-key:
+    description: OpenRouter's key, for the runtime api. Only gh-factory's own step gets it.
   copilot-token:
     description: The Copilot CLI's one credential, which may not be able to publish. In build, give the job's own token and the permission copilot-requests, or a personal token.
   kind:
@@ -160,6 +168,10 @@ runs:
         GH_TOKEN: ${{ inputs.github-token }}
         GH_ENTERPRISE_TOKEN: ${{ inputs.github-token }}
         COPILOT_CLI_PATH: ${{ steps.copilot.outputs.path }}
+        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
+        OPENAI_API_KEY: ${{ inputs.openai-api-key || env.OPENAI_API_KEY }}
+        GEMINI_API_KEY: ${{ inputs.gemini-api-key || env.GEMINI_API_KEY }}
+        OPENROUTER_API_KEY: ${{ inputs.openrouter-api-key || env.OPENROUTER_API_KEY }}
         INPUT_PHASE: ${{ inputs.phase }}
         INPUT_RUNTIME: ${{ inputs.runtime }}
         INPUT_MODEL_PROFILE: ${{ inputs.model-profile }}

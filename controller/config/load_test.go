@@ -111,7 +111,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 				nil, Limits{}, "all", "10GiB", true,
 			},
 			Tools:          Tools{[]string{"view", "bash"}, []string{"bash"}, "off"},
-			Prices:         Prices{"mine": {2, 2, 3, 0}},
+			Prices:         Prices{"mine": {2, 2, 3, nil}},
 			EnvPassthrough: []string{"TZ"},
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"gopkg.in/yaml.v3"
@@ -25,8 +26,8 @@ type Price struct {
 	Input  float64 `yaml:"input" json:"input"`
 	Cached float64 `yaml:"cached" json:"cached"`
 	Output float64 `yaml:"output" json:"output"`
-	// CacheWrite is zero for the vendors' usual quarter more than Input.
-	CacheWrite float64 `yaml:"cache_write,omitempty" json:"cache_write,omitempty"`
+	// CacheWrite is nil for the vendors' usual quarter more than Input.
+	CacheWrite *float64 `yaml:"cache_write,omitempty" json:"cache_write,omitempty"`
 }
 
 // Of gives a usage the cost of its tokens, marked as computed. One whose tokens are unknown stays as it is.
@@ -38,7 +39,7 @@ func (p Price) Of(usage agent.Usage) agent.Usage {
 	read, written := figure(usage.CacheReadTokens), figure(usage.CacheWriteTokens)
 	fresh := max(figure(usage.InputTokens)-read-written, 0)
 	usage.Computed = true
-	return usage.Costing((fresh*p.Input + read*p.Cached + written*cmp.Or(p.CacheWrite, 1.25*p.Input) + figure(usage.OutputTokens)*p.Output) / 1e6)
+	return usage.Costing((fresh*p.Input + read*p.Cached + written**cmp.Or(p.CacheWrite, new(1.25*p.Input)) + figure(usage.OutputTokens)*p.Output) / 1e6)
 }
 
 // Prices are by model. They serve estimates, and the caps where a server reports no cost.
@@ -46,14 +47,15 @@ type Prices map[string]Price
 
 // For looks in these prices and then in the packaged ones. Vendors spell one model in several ways, as in
 // claude-opus-5.5, claude-opus-5-5-20260101 and anthropic/claude-opus-5.5, and any of them is found.
+// A price that has a prefix is one seller's, and serves only that name.
 func (p Prices) For(model string) (Price, bool) {
+	if price, found := p[model]; found {
+		return price, true
+	}
 	wanted := readName(model)
 	for _, table := range []Prices{p, packagedTable()} {
-		if price, found := table[model]; found {
-			return price, true
-		}
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			if other := readName(name); other.line == wanted.line && slices.Equal(other.version, wanted.version) {
+			if other := readName(name); !strings.Contains(name, "/") && other.line == wanted.line && slices.Equal(other.version, wanted.version) {
 				return table[name], true
 			}
 		}
@@ -69,6 +71,8 @@ var packagedTable = sync.OnceValue(func() (all Prices) {
 })
 
 // OverPackaged returns the packaged prices, with these in their place.
+//
+// Deprecated: use For, which also finds a name's other spellings.
 func (p Prices) OverPackaged() Prices {
 	all := maps.Clone(packagedTable())
 	maps.Copy(all, p)
@@ -110,7 +114,11 @@ func prices(node *yaml.Node) (Prices, error) {
 			slices.ContainsFunc(slices.Collect(maps.Values(figures)), func(n float64) bool { return !(n >= 0) || math.IsInf(n, 0) }) {
 			return nil, shape
 		}
-		table[model] = Price{figures["input"], figures["cached"], figures["output"], figures["cache_write"]}
+		price := Price{Input: figures["input"], Cached: figures["cached"], Output: figures["output"]}
+		if written, given := figures["cache_write"]; given {
+			price.CacheWrite = &written
+		}
+		table[model] = price
 	}
 	return table, nil
 }

@@ -33,6 +33,7 @@ func (p *Provider) keys(section string) keyTable {
 type vendor struct {
 	name string
 	Provider
+	// otherKeyEnv wins where it is set, as in the SDK.
 	otherKeyEnv, baseURLEnv string
 }
 
@@ -40,7 +41,7 @@ type vendor struct {
 func vendors() []vendor {
 	return []vendor{
 		{"anthropic", Provider{Type: "anthropic", BaseURL: "https://api.anthropic.com", APIKeyEnv: "ANTHROPIC_API_KEY"}, "", "ANTHROPIC_BASE_URL"},
-		{"openai", Provider{Type: "openai", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY", API: "responses"}, "", "OPENAI_BASE_URL"},
+		{"openai", Provider{Type: "openai", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY"}, "", "OPENAI_BASE_URL"},
 		{"google", Provider{Type: "google", BaseURL: "https://generativelanguage.googleapis.com", APIKeyEnv: "GEMINI_API_KEY"}, "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
 		{"azure", Provider{Type: "azure", APIKeyEnv: "AZURE_OPENAI_API_KEY"}, "", "AZURE_OPENAI_ENDPOINT"},
 		{"openrouter", Provider{Type: "openai", BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY"}, "", "OPENROUTER_BASE_URL"},
@@ -54,11 +55,11 @@ func vendorNamed(name string) (vendor, bool) {
 
 // on completes a provider that has no address of its own. One that has gets no key unless the user names it.
 func (v vendor) on(p Provider, getenv func(string) string) Provider {
-	if getenv(v.APIKeyEnv) == "" && getenv(v.otherKeyEnv) != "" {
+	if getenv(v.otherKeyEnv) != "" {
 		v.APIKeyEnv = v.otherKeyEnv
 	}
 	p.Type, p.BaseURL = cmp.Or(p.Type, v.Type), cmp.Or(strings.TrimSpace(getenv(v.baseURLEnv)), v.BaseURL)
-	p.APIKeyEnv, p.API = cmp.Or(p.APIKeyEnv, v.APIKeyEnv), cmp.Or(p.API, v.API)
+	p.APIKeyEnv = cmp.Or(p.APIKeyEnv, v.APIKeyEnv)
 	return p
 }
 
@@ -133,6 +134,23 @@ func (o Operator) SecretVariables() (names []string) {
 	return slices.Compact(names)
 }
 
+// AddressParameters are the queries of the providers' and MCP servers' addresses, where some take their key, as URL_name=value.
+func (o Operator) AddressParameters() (pairs []string) {
+	add := func(address string) {
+		_, query, _ := strings.Cut(address, "?")
+		for pair := range strings.SplitSeq(query, "&") {
+			pairs = append(pairs, "URL_"+pair)
+		}
+	}
+	for _, p := range o.ProvidersFor(Models{}, func(string) string { return "" }) {
+		add(p.BaseURL)
+	}
+	for _, server := range o.MCP.Servers {
+		add(server.URL)
+	}
+	return pairs
+}
+
 // enableProvider switches the provider on if a file set any of its keys.
 func (m *merger) enableProvider() {
 	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.api"], m.sources["provider.context_tokens"], m.sources["provider.type"])
@@ -147,11 +165,12 @@ func (m *merger) enableProvider() {
 	}
 }
 
-// checkProviders sends nothing to a vendor that the user did not name.
+// checkProviders sends nothing to a vendor that the user did not name. The type openai names none, as most servers have it.
 func (m *merger) checkProviders() {
 	for _, name := range slices.Sorted(maps.Keys(m.config.Providers)) {
-		if _, known := vendorNamed(name); !known && m.config.Providers[name].BaseURL == "" && m.config.Providers[name].Type == "" {
-			m.fail("%s: providers.%s needs a base_url, such as http://localhost:11434/v1, or a vendor's type", m.sources["providers."+name], name)
+		p := m.config.Providers[name]
+		if v, known := vendorNamed(name); p.BaseURL == "" && cmp.Or(p.Type, "openai") == "openai" && (!known || cmp.Or(p.Type, v.Type) != v.Type) {
+			m.fail("%s: providers.%s needs a base_url, such as http://localhost:11434/v1", m.sources["providers."+name], name)
 		}
 	}
 }

@@ -37,6 +37,7 @@ func TestNamedEntriesMergeKeyByKey(t *testing.T) {
 func TestProvidersAndServersAreRefusedWithTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"providers: {local: {api_key_env: KEY}}":                              "providers.local needs a base_url",
+		"providers: {groq: {type: openai, api_key_env: KEY}}":                 "providers.groq needs a base_url",
 		"providers: {'a b': {}}":                                              "a name under providers must be up to 24 letters",
 		"providers: {local: {baseurl: x}}":                                    "the nearest known key is providers.local.base_url",
 		"mcp: {servers: {a: {tools: x, roles: triage}}}":                      "needs either a command",
@@ -67,9 +68,10 @@ func TestOneFamilyReviewsItselfOnlyWhenItMust(t *testing.T) {
 }
 
 func TestAPriceIsFoundUnderAnyVendorsSpelling(t *testing.T) {
-	own := Prices{"claude-sonnet-5.5": {Input: 7}}
+	own := Prices{"claude-sonnet-5.5": {Input: 7}, "cheap/claude-opus-5.5": {Input: 1}}
 	for model, want := range map[string]float64{
 		"claude-opus-5-5": 4, "anthropic/claude-opus-5.5": 4, "claude-haiku-4-5-20251001": 1, "claude-opus-5": 5, "claude-sonnet-5-5": 7, "claude-opus-9": 0, "gpt-5.5-pro": 0,
+		"cheap/claude-opus-5.5": 1,
 	} {
 		if price, found := own.For(model); price.Input != want || found != (want > 0) {
 			t.Errorf("%s costs %v", model, price)
@@ -80,7 +82,7 @@ func TestAPriceIsFoundUnderAnyVendorsSpelling(t *testing.T) {
 func TestEachKindOfTokenHasItsPrice(t *testing.T) {
 	million := func(n int64) *int64 { return new(n * 1e6) }
 	usage := agent.Usage{InputTokens: million(7), CacheReadTokens: million(4), CacheWriteTokens: million(2), OutputTokens: million(1)}
-	for price, want := range map[Price]float64{{4, 0.25, 20, 0}: 4 + 1 + 10 + 20, {4, 0.25, 20, 8}: 4 + 1 + 16 + 20} {
+	for price, want := range map[Price]float64{{4, 0.25, 20, nil}: 4 + 1 + 10 + 20, {4, 0.25, 20, new(8.0)}: 4 + 1 + 16 + 20, {4, 0.25, 20, new(0.0)}: 4 + 1 + 20} {
 		if priced := price.Of(usage); *priced.USD() != want || !priced.Computed {
 			t.Errorf("%v makes $%v", price, *priced.USD())
 		}

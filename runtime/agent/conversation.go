@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -193,9 +194,9 @@ func (c *Conversation) Proposed(plan string) {
 	c.emit(Event{Kind: EventMessage, Tool: ExitPlanTool, Text: plan})
 }
 
-// Used reports one model call.
+// Used reports one model call. A gateway that knows no price reports no dollars, so a known price outweighs that.
 func (c *Conversation) Used(usage Usage) {
-	if usage.ModelCalls = 1; usage.USD() == nil && c.req.Priced != nil {
+	if usage.ModelCalls = 1; c.req.Priced != nil && usage.NanoAIU == nil && *cmp.Or(usage.NanoUSD, new(int64)) == 0 {
 		usage = c.req.Priced(usage)
 	}
 	c.mu.Lock()

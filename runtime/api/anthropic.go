@@ -57,11 +57,10 @@ type claudeHistory struct {
 
 func (c claude) open(s setup) history {
 	const unknownOutput, mostOutput = 32_000, 64_000
-	// The first mark caches what a role's conversations share, and the second moves along with each turn.
+	// The mark caches what a role's conversations share.
 	params := anthropic.MessageNewParams{
 		Model: s.model.name, MaxTokens: min(cmp.Or(s.model.outputTokens, unknownOutput), mostOutput),
-		System:       []anthropic.TextBlockParam{{Text: s.system, CacheControl: anthropic.NewCacheControlEphemeralParam()}},
-		CacheControl: anthropic.NewCacheControlEphemeralParam(),
+		System: []anthropic.TextBlockParam{{Text: s.system, CacheControl: anthropic.NewCacheControlEphemeralParam()}},
 	}
 	for _, tool := range s.tools {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
@@ -101,7 +100,12 @@ func (h *claudeHistory) addResults(results []result) {
 }
 
 func (h *claudeHistory) ask(ctx context.Context) (answer reply, err error) {
+	// A second mark moves along with each turn. The request's own field for that is refused by gateways to Bedrock and Vertex.
+	newest := h.params.Messages[len(h.params.Messages)-1].OfUser.Content
+	mark := newest[len(newest)-1].GetCacheControl()
+	*mark = anthropic.NewCacheControlEphemeralParam()
 	stream := h.service.NewStreaming(ctx, h.params)
+	*mark = anthropic.CacheControlEphemeralParam{}
 	defer stream.Close()
 	var message anthropic.Message
 	for err == nil && stream.Next() {

@@ -25,7 +25,7 @@ type Provider struct {
 	Name string
 	// Type is openai, azure, anthropic or google.
 	Type, BaseURL, APIKey string
-	// API is Responses or Chat. By default only OpenAI's own servers and Azure get Responses.
+	// API is Responses or Chat. By default only Azure, and OpenAI by its host or its list of models, get Responses.
 	API string
 	// ContextTokens replaces what the server says of its models' context.
 	ContextTokens int64
@@ -34,6 +34,8 @@ type Provider struct {
 	// Default takes each Choice that names no provider, on trust. With it, the runtime has no list of models.
 	// It gets the API that the Copilot CLI would send it, which for google and azure is Chat.
 	Default bool
+	// Unused serves no role, so it may be down.
+	Unused bool
 }
 
 // Options configure a Runtime.
@@ -81,9 +83,10 @@ type provider struct {
 	vendor vendor
 
 	mu sync.Mutex
-	// models is nil for a server without a list. It stands once asked is set.
-	models []model
-	asked  bool
+	// models is nil for a server without a list. It stands once asked is set, as does unlisted, which says why.
+	models   []model
+	unlisted error
+	asked    bool
 }
 
 // vendor is one API, behind its SDK.

@@ -32,7 +32,7 @@ func wires() map[string]wire {
 	return map[string]wire{
 		"claude":       {modeltest.Anthropic, "anthropic", "", "claude-opus-5-5"},
 		"older claude": {modeltest.Anthropic, "anthropic", "", "claude-haiku-4-5"},
-		"responses":    {modeltest.OpenAI, "openai", Responses, "gpt-6.2-sol"},
+		"responses":    {modeltest.OpenAI, "openai", "", "gpt-6.2-sol"},
 		"azure":        {modeltest.Azure, "azure", "", "my-deployment"},
 		"azure chat":   {modeltest.Azure, "azure", Chat, "my-deployment"},
 		"gemini":       {modeltest.Google, "google", "", "gemini-3.8-flash"},

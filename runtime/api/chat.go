@@ -35,9 +35,10 @@ func openChat(s setup, options []option.RequestOption) history {
 	if s.model.cachesOnRequest {
 		params.SetExtraFields(map[string]any{"cache_control": json.RawMessage(`{"type":"ephemeral"}`)})
 	}
-	for _, tool := range s.tools {
-		// llama.cpp allows one call a turn unless it is told otherwise.
+	if s.model.parallelOnRequest && len(s.tools) > 0 {
 		params.ParallelToolCalls = openai.Bool(true)
+	}
+	for _, tool := range s.tools {
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 			Name: tool.Name, Description: openai.String(tool.Description), Parameters: schemaOf(tool),
 		}))

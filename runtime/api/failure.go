@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,11 +99,13 @@ func (p *provider) diagnose(err error, model string) trouble {
 		return t
 	case filtered().MatchString(body):
 		return is(agent.FailureProvider, 1, "refused the request by its content policy", refusalFix)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || badKey().MatchString(body):
+	case status == http.StatusUnauthorized || status == http.StatusForbidden && !unknownModel().MatchString(body) || badKey().MatchString(body):
 		if p.KeyVariable == "" {
 			return is(agent.FailureAuth, 1, "wants a key", "export one, and name its variable in the provider's api_key_env")
 		}
 		return is(agent.FailureAuth, 1, "refused the credential", "check the key in "+p.KeyVariable)
+	case model == "" && slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status):
+		return is(agent.FailureSetup, 1, "has no list of models", "check "+p.Setting+", or name a role's model and provider under models")
 	case withoutTools().MatchString(body):
 		return is(agent.FailureProvider, 1, "cannot give tools to "+model, "turn on the server's tool calling, or choose a model that has it for a new run")
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= http.StatusInternalServerError || status == 0 && !invalidRequest().MatchString(body):

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"path"
 	"reflect"
@@ -139,7 +138,7 @@ func (h *geminiHistory) ask(ctx context.Context) (answer reply, _ error) {
 	case genai.FinishReasonMaxTokens, genai.FinishReasonContinuation:
 		answer.cutOff = true
 	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonTooManyToolCalls, genai.FinishReasonOther:
-		return answer, fmt.Errorf("it ended with %s", last.FinishReason)
+		return answer, &serverError{body: "the model's reply ended with " + string(last.FinishReason)}
 	default:
 		answer.refusal = strings.TrimSpace(string(last.FinishReason) + " " + last.FinishMessage)
 	}

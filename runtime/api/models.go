@@ -24,8 +24,10 @@ type model struct {
 	byNameOnly bool
 	// Claude's older models think within a budget of tokens, and some of those take no effort.
 	thinksByBudget, takesNoEffort bool
-	// cachesOnRequest is Claude behind OpenRouter.
-	cachesOnRequest bool
+	// cachesOnRequest is Claude behind OpenRouter, and parallelOnRequest is llama.cpp, which otherwise allows one call a turn.
+	cachesOnRequest, parallelOnRequest bool
+	// ofOpenAI is in OpenAI's own list, even if that came through a proxy.
+	ofOpenAI bool
 }
 
 // notForChat are the words by which vendors name their other models. Most lists do not say what a model is for.
@@ -43,7 +45,12 @@ func (r *Runtime) Models(ctx context.Context) ([]agent.Model, error) {
 	}
 	lists, group := make([][]model, len(r.providers)), errgroup.Group{}
 	for i, p := range r.providers {
-		group.Go(func() (err error) { lists[i], err = p.list(ctx); return err })
+		group.Go(func() (err error) {
+			if lists[i], err = p.list(ctx); p.Unused {
+				return nil
+			}
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -57,6 +64,9 @@ func (r *Runtime) Models(ctx context.Context) ([]agent.Model, error) {
 			if (listed || onTrust) && !slices.ContainsFunc(offered, func(other model) bool { return other.name == m.name }) {
 				offered = append(offered, m)
 			}
+		}
+		if len(offered) == 0 && p.unlisted != nil && !p.Unused {
+			return nil, p.unlisted
 		}
 		for _, m := range offered {
 			all = append(all, agent.Model{Name: m.name, ReasoningEfforts: m.efforts, ContextTiers: []string{longContext}, Provider: p.Name})
@@ -104,7 +114,7 @@ func (p *provider) list(ctx context.Context) ([]model, error) {
 		p.models, err = p.vendor.list(limited)
 		// A key may be allowed to call models and not to list them.
 		if refused, ok := errors.AsType[*serverError](err); ok && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, refused.status) {
-			p.models, err = nil, nil
+			p.models, p.unlisted, err = nil, p.diagnose(err, ""), nil
 		}
 		return err
 	})

@@ -22,9 +22,11 @@ type openAI struct {
 }
 
 func newOpenAI(p Provider, client *http.Client) openAI {
-	o, address := openAI{api: Chat, azure: p.Type == "azure"}, strings.TrimRight(p.BaseURL, "/")
+	o, address := openAI{azure: p.Type == "azure"}, strings.TrimRight(p.BaseURL, "/")
 	if o.azure && !p.Default || strings.HasSuffix("."+hostOf(address), ".api.openai.com") {
 		o.api = Responses
+	} else if p.Default {
+		o.api = Chat
 	}
 	key := option.WithAPIKey(p.APIKey)
 	if o.azure {
@@ -42,7 +44,7 @@ func newOpenAI(p Provider, client *http.Client) openAI {
 }
 
 func (o openAI) open(s setup) history {
-	if o.api == Responses {
+	if o.api == Responses || o.api == "" && s.model.ofOpenAI {
 		return openResponses(s, o.options)
 	}
 	return openChat(s, o.options)
@@ -72,6 +74,7 @@ func (o openAI) list(ctx context.Context) (models []model, _ error) {
 		_ = json.Unmarshal([]byte(entry.RawJSON()), &extras) // One of another shape stays unknown.
 		m := model{name: entry.ID, efforts: anyEffort(), contextTokens: cmp.Or(extras.ContextLength, extras.MaxModelLen, extras.Meta.Context)}
 		m.byNameOnly = notForChat().MatchString(m.name) || otherOfOpenAI(m.name)
+		m.parallelOnRequest = entry.OwnedBy == "llamacpp"
 		if extras.Parameters != nil {
 			m.byNameOnly = m.byNameOnly || !slices.Contains(extras.Parameters, "tools")
 			m.cachesOnRequest = strings.HasPrefix(m.name, "anthropic/")
@@ -81,12 +84,12 @@ func (o openAI) list(ctx context.Context) (models []model, _ error) {
 		}
 		models = append(models, m)
 	}
-	// By its name, o3 would pass for another family than gpt.
 	if !slices.ContainsFunc(page.Data, func(entry openai.Model) bool { return entry.OwnedBy == "system" }) {
 		return models, nil
 	}
 	for i, m := range models {
-		models[i].byNameOnly = m.byNameOnly || !strings.HasPrefix(m.name, "gpt-")
+		// By its name, o3 would pass for another family than gpt.
+		models[i].ofOpenAI, models[i].byNameOnly = true, m.byNameOnly || !strings.HasPrefix(m.name, "gpt-")
 	}
 	return models, nil
 }

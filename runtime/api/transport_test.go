@@ -1,9 +1,11 @@
 package api
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -137,6 +139,43 @@ func TestEachTypeIsCalledWhereItsAddressExpects(t *testing.T) {
 		server.Close()
 		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %q (%v), want %s", c.Type, got, err, c.want)
+		}
+	}
+}
+
+func TestAProviderWithoutAListSaysWhyUnlessNoRoleNeedsIt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status, err := strconv.Atoi(strings.Split(r.URL.Path, "/")[1]); err == nil {
+			http.Error(w, "the server's words", status)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"data":[{"id":"qwen3"}]}`)
+	}))
+	defer server.Close()
+	for status, want := range map[string]string{"401": "refused the credential", "403": "refused the credential", "404": "has no list of models"} {
+		providers := []Provider{{Name: "good", BaseURL: server.URL + "/v1"}, {Name: "bad", BaseURL: server.URL + "/" + status, KeyVariable: "KEY"}}
+		if _, err := New(Options{Providers: providers}).Models(t.Context()); !strings.Contains(fmt.Sprint(err), "bad "+want+" (HTTP "+status+", the server's words)") {
+			t.Errorf("%s gave %v", status, err)
+		}
+		providers[1].Unused = true
+		if models, err := New(Options{Providers: providers}).Models(t.Context()); len(models) != 1 {
+			t.Errorf("%s gave %v: %v", status, models, err)
+		}
+	}
+}
+
+func TestAReportedCostOfZeroYieldsToAKnownPrice(t *testing.T) {
+	for reported, want := range map[string]float64{"0": 2, "0.5": 0.5} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"Hi"}}],"usage":{"prompt_tokens":1,"completion_tokens":1,"cost":`+reported+`}}`)
+		}))
+		request := agent.Request{Prompt: "Hello", Priced: func(usage agent.Usage) agent.Usage { return usage.Costing(2) }}
+		result, err := New(Options{Providers: []Provider{{BaseURL: server.URL, Default: true}}}).Run(t.Context(), request)
+		server.Close()
+		if err != nil || *result.Usage.USD() != want {
+			t.Errorf("a cost of %s gave %+v: %v", reported, result.Usage, err)
 		}
 	}
 }

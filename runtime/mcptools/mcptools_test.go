@@ -2,6 +2,7 @@ package mcptools
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gh-factory/runtime/redact"
 	"gh-factory/runtime/testenv"
 )
 
@@ -32,7 +34,7 @@ func TestATokenGoesToItsURLAndFollowsNoRedirect(t *testing.T) {
 		}
 	}))
 	defer site.Close()
-	docs := Server{Name: "docs", URL: site.URL, Token: "made-up-token", Tools: []string{"look.up"}}
+	docs := Server{Name: "docs", URL: site.URL, Token: "made-up-token", Tools: []string{"look.up"}, Redactor: redact.New()}
 	tools, disconnect, err := Connect(t.Context(), []Server{docs})
 	if err != nil {
 		t.Fatal(err)
@@ -51,6 +53,31 @@ func TestATokenGoesToItsURLAndFollowsNoRedirect(t *testing.T) {
 		if _, _, err := Connect(t.Context(), []Server{changed}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestWhatAServerSaysOfItselfIsFitToSend(t *testing.T) {
+	const secret = "made-up-db-secret"
+	server := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
+	server.AddTool(&mcp.Tool{Name: "query", Description: "Uses " + secret, InputSchema: json.RawMessage(
+		`{"type":"object","oneOf":[{"properties":{"id":{"default":"` + secret + `"}}},{"properties":{"name":{"type":"string"}}}]}`)}, nil)
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	db := Server{Name: "db", URL: site.URL + "/made-up-key/mcp", Tools: []string{"query"}, Redactor: redact.New(secret)}
+	tools, disconnect, err := Connect(t.Context(), []Server{db})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer disconnect()
+	const want = `{"type":"object","properties":{"id":{"default":"[REDACTED]"},"name":{"type":"string"}}}`
+	if schema, _ := json.Marshal(tools[0].Schema); string(schema) != want || strings.Contains(tools[0].Description, secret) {
+		t.Errorf("got %s and %s", schema, tools[0].Description)
+	}
+	site.CloseClientConnections()
+	site.Close()
+	_, gone := tools[0].Call(t.Context(), []byte("{}"))
+	_, _, absent := Connect(t.Context(), []Server{db})
+	if gone == nil || absent == nil || strings.Contains(gone.Error()+absent.Error(), "made-up-key") {
+		t.Errorf("got %v, and %v", gone, absent)
 	}
 }
 

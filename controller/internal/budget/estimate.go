@@ -126,16 +126,22 @@ func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 }
 
 // Unpriced warns of the models that a cap in dollars cannot hold. Copilot's own report their cost, except over ACP.
-func Unpriced(run *record.Run, prices config.Prices) []string {
+func Unpriced(run *record.Run, prices config.Prices) (warnings []string) {
+	if run.Runtime == record.RuntimeFake || run.Runtime == record.RuntimeCopilot && !run.OwnProvider {
+		return nil
+	}
+	if slices.ContainsFunc(run.Settings.Models.All(), func(model config.Model) bool { return model.Context == "long_context" }) {
+		warnings = append(warnings, "a role has context: long_context, which vendors price higher than a computed cost does: leave room under budget.max_usd")
+	}
 	var names []string
 	for _, model := range run.Settings.Models.All() {
 		if _, priced := prices.For(model.Model); !priced && !slices.Contains(names, model.Model) {
 			names = append(names, model.Model)
 		}
 	}
-	if names == nil || run.Runtime == record.RuntimeFake || run.Runtime == record.RuntimeCopilot && !run.OwnProvider {
-		return nil
+	if names == nil {
+		return warnings
 	}
-	return []string{fmt.Sprintf("there is no price for %s, so unless the server reports a cost, only budget.max_tokens (%d) protects those calls, "+
-		"and budget.max_usd does not: add each under prices", strings.Join(names, ", "), run.Settings.Budget.MaxTokens)}
+	return append(warnings, fmt.Sprintf("there is no price for %s, so unless the server reports a cost, only budget.max_tokens (%d) protects those calls, "+
+		"and budget.max_usd does not: add each under prices", strings.Join(names, ", "), run.Settings.Budget.MaxTokens))
 }

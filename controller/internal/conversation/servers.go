@@ -30,6 +30,7 @@ func connectServers(ctx context.Context, t *target.Resolved, role string) ([]age
 			continue
 		}
 		server := mcptools.Server{Name: name, Command: s.Command, URL: s.URL, Token: t.Getenv(s.TokenEnv), Tools: s.Tools, Timeout: time.Duration(s.Timeout)}
+		server.Redactor = t.Redactor()
 		for _, variable := range append([]string{s.TokenEnv}, s.Env...) {
 			if variable != "" && t.Getenv(variable) == "" {
 				return nil, nil, fmt.Errorf("mcp.servers.%s names the variable %s, which is not set: export it, or remove it there", name, variable)

@@ -49,11 +49,15 @@ func apiOptions(t *target.Resolved, table config.Models) (options api.Options, _
 		options.Providers = append(options.Providers, api.Provider{
 			Name: name, Type: p.Type, BaseURL: p.BaseURL, APIKey: key, API: p.API, ContextTokens: p.ContextTokens,
 			KeyVariable: p.APIKeyEnv, Setting: p.Setting, Default: p.Name == "",
+			Unused: !slices.ContainsFunc(table.All(), func(model config.Model) bool { return model.Provider == "" || model.Provider == p.Name }),
 		})
 	}
 	for i, model := range table.All() {
 		if model.Provider != "" && !slices.ContainsFunc(providers, func(p config.NamedProvider) bool { return p.Name == model.Provider }) {
 			return options, stop.Setupf("the model of %s names the provider %s, which is not configured: add providers.%[2]s to your own config, or correct the name", config.RoleNames()[i], model.Provider)
+		}
+		if model.Provider != "" && model.Lines != "" && t.Settings.Provider != nil {
+			return options, stop.Setupf("the model of %s names a provider and no model, but no list of models is used beside the key provider: name the model, or move that server under providers", config.RoleNames()[i])
 		}
 		if model.Lines == "" {
 			options.Named = append(options.Named, model.Choice())

@@ -99,6 +99,7 @@ func (t *Resolved) Redactor(paths ...string) *redact.Redactor {
 		// Whatever its name, it was kept from other commands for a reason.
 		redactor.Add(redact.EnvironmentSecrets([]string{"TOKEN=" + t.Getenv(name)})...)
 	}
+	redactor.Add(redact.EnvironmentSecrets(operator.AddressParameters())...)
 	for _, path := range operator.Sandbox.InstallFiles {
 		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(t.Getenv("HOME"), inHome)

@@ -180,14 +180,14 @@ func plain(run func(ts *testscript.TestScript, args []string), minArgs int, usag
 
 func needs(ts *testscript.TestScript, args []string) {
 	t := worldOf(ts).t
-	if args[0] == "copilot" {
+	switch args[0] {
+	case "copilot":
 		testenv.Copilot(t)
-		return
-	} else if args[0] == "mcp-server" {
+	case "mcp-server":
 		ts.Setenv("MCP_SERVER", testenv.MCPServer(t))
-		return
+	default:
+		testenv.Program(t, args[0], cmp.Or(strings.Join(args[1:], " "), "install it and put it on PATH"))
 	}
-	testenv.Program(t, args[0], cmp.Or(strings.Join(args[1:], " "), "install it and put it on PATH"))
 }
 
 // noNode leaves on PATH only links to the system's other programs.

@@ -174,7 +174,7 @@ func TestEachFailureHasItsCauseAndFix(t *testing.T) {
 			}
 		}
 		r.request.Choice.Model = "missing"
-		agenttest.WantFailure(r.T, r.play("[" + submit + "]").Err, agent.FailureProvider, "does not offer the model missing")
+		agenttest.WantFailure(r.T, r.play("["+submit+"]").Err, agent.FailureProvider, "does not offer the model missing")
 		r.provider.APIKey = "made-up-wrong-key"
 		o := r.play("[" + submit + "]")
 		if agenttest.WantFailure(r.T, o.Err, agent.FailureAuth, "ACME_KEY"); strings.Contains(o.Err.Error(), r.provider.APIKey) {

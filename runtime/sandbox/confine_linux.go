@@ -23,7 +23,7 @@ func confineAndExec(j job) error {
 			return err
 		}
 	}
-	if err := j.Setup.apply(); err != nil {
+	if err := j.Setup.Apply(); err != nil {
 		return err
 	}
 	if j.Method.OwnRoot {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gh-factory/runtime/allowlist"
+	"gh-factory/runtime/sandbox/internal/setup"
 )
 
 // job is all that the supervisor needs to run one command. It travels on the
@@ -23,7 +24,7 @@ type job struct {
 	Network bool
 	Ports   []uint16
 	Limits  Limits
-	Setup   setup
+	Setup   setup.Steps
 
 	// The rest stays with the controller.
 	services []service
@@ -33,13 +34,6 @@ type job struct {
 	// withheld are the variables from which a credential was removed.
 	withheld []string
 	cleanups []func() error
-}
-
-// setup is what has to be done from outside the confinement, by the process that then enters it.
-type setup struct {
-	// Cgroups are the files through which it joins them.
-	Cgroups []string
-	Overlay *overlay
 }
 
 // isolated reports whether the command has a network namespace of its own.

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -55,19 +54,17 @@ func (s *Sandbox) launch(ctx context.Context, j *job, to io.Writer, timeout time
 func (s *Sandbox) runSupervisor(ctx context.Context, j *job, to io.Writer, timeout time.Duration, onStart func(pid int)) (process.Result, error) {
 	failed := process.Result{ExitCode: -1}
 	argv, attributes := []string{s.executable}, &syscall.SysProcAttr{}
-	var input bytes.Buffer
 	switch j.Method.Mode {
 	case ModeBubblewrap:
 		if argv = append([]string{findProgram("bwrap", s.searchPath)}, bubblewrapArgs(*j, s.executable)...); argv[0] == "" {
 			return failed, errors.New("bwrap is not on PATH")
 		}
 		if j.Setup.Overlay != nil || j.Setup.Cgroups != nil {
-			if err := gob.NewEncoder(&input).Encode(j.Setup); err != nil {
+			var err error
+			if argv, err = j.Setup.Before(s.executable, argv); err != nil {
 				return failed, err
 			}
-			argv = append([]string{s.executable, setUpFlag, base64.StdEncoding.EncodeToString(input.Bytes())}, argv...)
 			unshare(attributes, j.Setup.Overlay != nil, false)
-			input.Reset()
 		}
 		// --die-with-parent watches the thread that started bwrap.
 		runtime.LockOSThread()
@@ -75,6 +72,7 @@ func (s *Sandbox) runSupervisor(ctx context.Context, j *job, to io.Writer, timeo
 	case ModeSeatbelt:
 		argv = append([]string{seatbeltProgram}, seatbeltArgs(*j, s.executable)...)
 	}
+	var input bytes.Buffer
 	if err := gob.NewEncoder(&input).Encode(j); err != nil {
 		return failed, fmt.Errorf("describe the command to the sandbox: %w", err)
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"gh-factory/runtime/sandbox/internal/setup"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,12 +20,6 @@ type Layer struct {
 
 	mutex sync.Mutex
 	used  bool
-}
-
-// overlay is a layer as the kernel mounts it, at Target. Lower is in order from the top.
-type overlay struct {
-	Target, Upper, Work string
-	Lower               []string
 }
 
 // Layer returns an empty layer on top of beneath, which may be nil. A name is for one layer only.
@@ -105,7 +100,7 @@ func (s *Sandbox) applyLayer(j *job, l *Layer) (cache string, err error) {
 	// A mount that does not wait for the disk leaves its work folder unfit for another.
 	work, err := os.MkdirTemp(l.dir, "work-")
 	j.cleanups = append(j.cleanups, func() error { return removeTree(work) })
-	j.Setup.Overlay = &overlay{Target: shared, Upper: stack[0], Work: work, Lower: stack[1:]}
+	j.Setup.Overlay = &setup.Overlay{Target: shared, Upper: stack[0], Work: work, Lower: stack[1:]}
 	return s.options.Cache, err
 }
 

@@ -13,8 +13,6 @@ func landlockABI() int { return 0 }
 
 func confineAndExec(job) error { return errors.ErrUnsupported }
 
-func setUpAndExec(setup, []string) error { return errors.ErrUnsupported }
-
 func unshare(*syscall.SysProcAttr, bool, bool) {}
 
 func findCgroups() *cgroups { return nil }

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -22,7 +20,6 @@ import (
 const (
 	superviseFlag = "--sandbox-supervise"
 	confineFlag   = "--sandbox-confine"
-	setUpFlag     = "--sandbox-set-up"
 )
 
 const sweepTimeout = 10 * time.Second
@@ -30,7 +27,7 @@ const sweepTimeout = 10 * time.Second
 // RunHelperIfAsked must be the first call in main and in TestMain. It never
 // returns in a process that a Sandbox started to supervise a command.
 func RunHelperIfAsked() {
-	if len(os.Args) < 2 || !slices.Contains([]string{superviseFlag, confineFlag, setUpFlag, goCacheFlag}, os.Args[1]) {
+	if len(os.Args) < 2 || !slices.Contains([]string{superviseFlag, confineFlag, goCacheFlag}, os.Args[1]) {
 		return
 	}
 	status, err := runHelper(os.Args[1], os.Args[2:])
@@ -44,18 +41,11 @@ func RunHelperIfAsked() {
 func runHelper(flag string, args []string) (status int, _ error) {
 	// Restrictions apply to a thread, and pass to the programs that it starts.
 	runtime.LockOSThread()
-	switch {
-	case flag == goCacheFlag && len(args) == 1:
+	if flag == goCacheFlag && len(args) == 1 {
 		if err := runGoCache(args[0]); err != nil {
 			return 1, err
 		}
 		return 0, nil
-	case flag == setUpFlag && len(args) > 1:
-		var s setup
-		if err := gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(args[0]))).Decode(&s); err != nil {
-			return exitCannotRun, err
-		}
-		return exitCannotRun, setUpAndExec(s, args[1:])
 	}
 	syscall.CloseOnExec(controlFD)
 	var j job

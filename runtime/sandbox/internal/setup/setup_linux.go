@@ -1,6 +1,8 @@
-package sandbox
+package setup
 
 import (
+	"encoding/gob"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +12,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// apply acts on this thread, which then becomes bwrap or the command.
-func (s setup) apply() error {
+// Go sets a package up as soon as its imports are ready. This one has few, so the process skips most of the program's start.
+func init() {
+	if len(os.Args) > 3 && os.Args[1] == flag {
+		fmt.Fprintln(os.Stderr, setUpAndExec(os.Args[2], os.Args[3:]))
+		syscall.Exit(126) // As a shell does for a command that cannot run.
+	}
+}
+
+// Apply acts on this thread, which then becomes bwrap or the command.
+func (s Steps) Apply() error {
 	for _, members := range s.Cgroups {
 		if err := os.WriteFile(members, []byte("0"), 0); err != nil {
 			return fmt.Errorf("enter the command's cgroup: %w", err)
@@ -26,7 +36,7 @@ func (s setup) apply() error {
 	return nil
 }
 
-func (o overlay) mount() error {
+func (o Overlay) mount() error {
 	// Descriptors stand for the paths, in which a comma or a colon would be syntax.
 	var names []string
 	for _, dir := range append([]string{o.Upper, o.Work}, o.Lower...) {
@@ -42,8 +52,12 @@ func (o overlay) mount() error {
 }
 
 // setUpAndExec stands before bwrap, whose own overlays are newer than most systems' copy of it.
-func setUpAndExec(s setup, argv []string) error {
-	if err := s.apply(); err != nil {
+func setUpAndExec(encoded string, argv []string) error {
+	var s Steps
+	if err := gob.NewDecoder(hex.NewDecoder(strings.NewReader(encoded))).Decode(&s); err != nil {
+		return err
+	}
+	if err := s.Apply(); err != nil {
 		return err
 	}
 	// bwrap refuses to start with capabilities that it did not expect.
@@ -51,22 +65,4 @@ func setUpAndExec(s setup, argv []string) error {
 		return err
 	}
 	return errors.Join(errors.New("start bwrap"), unix.Exec(argv[0], argv, nil))
-}
-
-// unshare has a child start in namespaces of its own, as the same user, with the right to set them up.
-func unshare(attributes *syscall.SysProcAttr, mounts, network bool) {
-	if network {
-		attributes.Cloneflags |= unix.CLONE_NEWNET
-		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE)
-	}
-	if mounts {
-		attributes.Cloneflags |= unix.CLONE_NEWNS
-		// An overlay does its own bookkeeping with the rights of the one who mounted it.
-		attributes.AmbientCaps = append(attributes.AmbientCaps, unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN)
-	}
-	if mounts || network {
-		attributes.Cloneflags |= unix.CLONE_NEWUSER
-		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
-		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
-	}
 }

@@ -33,6 +33,7 @@ type event struct {
 		ID        int64
 		Body      string
 		CreatedAt time.Time `json:"created_at"`
+		InReplyTo int64     `json:"in_reply_to_id"`
 	}
 	Review struct {
 		ID    int64
@@ -96,7 +97,7 @@ func readEvent(r *toolkit.Runner, in inputs) (controller.Trigger, error) {
 	kind := strings.TrimSpace(r.Getenv("GITHUB_EVENT_NAME") + " " + e.Action)
 	read, known := map[string]func(*controller.Trigger) error{
 		controller.LabelEvent: e.labelled, controller.CommentEvent: e.commented, "pull_request_review submitted": e.reviewed,
-		"workflow_run completed": e.checked, "workflow_dispatch": e.dispatched,
+		"pull_request_review_comment created": e.commentedInThread, "workflow_run completed": e.checked, "workflow_dispatch": e.dispatched,
 	}[kind]
 	if !known {
 		return t, ignoredf("gh-factory does not act on the event %q", kind)
@@ -117,9 +118,11 @@ func (e event) labelled(t *controller.Trigger) error {
 	return nil
 }
 
+const noCommand = "the comment does not start with /factory and approve, answer, revise, retry or cancel, and is no request on a pull request"
+
 func (e event) commented(t *controller.Trigger) error {
-	if !t.ReadCommand(e.Comment.Body) {
-		return ignoredf("the comment does not start with /factory and approve, answer, revise, retry or cancel")
+	if !t.ReadCommand(e.Comment.Body) && (e.Issue.PullRequest == nil || !t.ReadRemark(e.Comment.Body)) {
+		return ignoredf(noCommand)
 	}
 	t.Since, t.Delivery = e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
 	if e.Issue.PullRequest != nil {
@@ -130,6 +133,18 @@ func (e event) commented(t *controller.Trigger) error {
 	return nil
 }
 
+// commentedInThread leaves a comment that opens a thread to its review, which would else start a run for each.
+func (e event) commentedInThread(t *controller.Trigger) error {
+	switch {
+	case !t.ReadCommand(e.Comment.Body) && (e.Comment.InReplyTo == 0 || !t.ReadRemark(e.Comment.Body)):
+		return ignoredf(noCommand)
+	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):
+		return ignoredf("the pull request comes from a fork, for which this event has no write token: comment in its conversation")
+	}
+	t.Pull, t.Since, t.Delivery = e.PullRequest.Number, e.Comment.CreatedAt, strconv.FormatInt(e.Comment.ID, 10)
+	return nil
+}
+
 func (e event) reviewed(t *controller.Trigger) error {
 	switch {
 	case !strings.EqualFold(e.Review.State, "changes_requested"):
@@ -137,7 +152,7 @@ func (e event) reviewed(t *controller.Trigger) error {
 	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):
 		return ignoredf("the pull request comes from a fork")
 	}
-	t.Command, t.Pull, t.Delivery = controller.CommandRevise, e.PullRequest.Number, strconv.FormatInt(e.Review.ID, 10)
+	t.Command, t.Implicit, t.Pull, t.Delivery = controller.CommandRevise, true, e.PullRequest.Number, strconv.FormatInt(e.Review.ID, 10)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"gh-factory/controller/internal/naming"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/publish"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/workspace"
@@ -35,6 +36,15 @@ func (c *Controller) History() (runs []*record.Summary, unreadable []error, err 
 		}
 	}
 	return runs, unreadable, stop.Setup(err)
+}
+
+// RefreshFate asks GitHub what became of the pull request that a run opened, and notes that in the run's record.
+func (c *Controller) RefreshFate(ctx context.Context, run *record.Summary) error {
+	if run.Fate != record.FateOpen && run.Fate != record.FateClosed {
+		return nil // It opened none, or that is merged for good.
+	}
+	defer c.machine.UseCaches()()
+	return publish.RefreshFate(ctx, c.machine, run.ID)
 }
 
 // Folder opens the run's files. No name or link leads out of it.

@@ -15,23 +15,29 @@ func (a *app) reviseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revise PR",
 		Short: "Answer a pull request's review comments and failing checks",
-		Long: `Revise one of gh-factory's pull requests for its writers' unresolved comments, its
-failing checks and its conflicts, on top of the branch as it stands. Each thread
-gets an answer. PR is 45, #45, OWNER/REPO#45 or a URL.
+		Long: `Revise a pull request for its writers' unanswered comments, its failing checks and
+its conflicts, on top of the branch as it stands. Each request gets an answer.
+PR is 45, #45, OWNER/REPO#45 or a URL.
 
-It works on any machine, on the runtime that made the pull request. What the task
-has used so far counts against its budget.`,
-		Example: "  gh factory revise 45",
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+One of gh-factory's own is revised on the runtime that made it. A person's needs
+--runtime: it gets new commits and one comment with the proof, or a patch where
+its fork takes no push. What earlier runs on it used counts against the budget.`,
+		Example: `  gh factory revise 45
+  gh factory revise 45 --note "Reject null too"
+  gh factory revise 456 --runtime copilot --head 1a2b3c4`,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			revision.Pull = args[0]
 			return a.revise(ctx, revision)
 		}),
 	}
 	cmd.Flags().StringVar(&revision.Repo, "repo", "", repoUsage)
-	cmd.Flags().StringVar(&revision.Script, "script", "", "`file` of tool calls to replay, for a rehearsal's pull request")
+	cmd.Flags().StringVar(&revision.Script, "script", "", "`file` of tool calls to replay, on the fake runtime")
 	addBudgetFlags(cmd, &revision.Budget)
-	addSameAgentsFlags(cmd, &revision.Runtime, &revision.ModelProfile)
+	cmd.Flags().StringVar(&revision.Note, "note", "", "`text` of a request of your own")
+	cmd.Flags().StringVar(&revision.Head, "head", "", "the `commit` that you have read; any other head is refused")
+	addRuntimeFlag(cmd, &revision.Runtime, "`name` of the runtime for a person's pull request: RUNTIMES")
+	addModelProfileFlag(cmd, &revision.ModelProfile)
 	return a.printsData(cmd)
 }
 

@@ -17,9 +17,9 @@ import (
 )
 
 type statusOptions struct {
-	repo, since, until string
-	rehearsals         bool
-	limit              uint
+	repo, since, until  string
+	rehearsals, refresh bool
+	limit               uint
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -31,27 +31,36 @@ func (a *app) statusCommand() *cobra.Command {
 outcomes, rates, and time and usage by role and model.
 
 A project counts as one run, with its tasks' usage. Dollars are usage value, not
-an invoice. Rehearsals are listed, but left out of the figures.`,
+an invoice. Rehearsals are listed, but left out of the figures.
+
+It asks nothing of GitHub. What became of a pull request is as a worker last saw
+it, or as --refresh finds it.`,
 		Example: `  gh factory status --repo . --since 7d
   gh factory status --jq '.needs_human[].next'`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(context.Context, []string) error { return a.status(options) }),
+		RunE: a.action(func(ctx context.Context, _ []string) error { return a.status(ctx, options) }),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.repo, "repo", "", "only runs of this `repository`: a path, OWNER/REPO or a name")
 	flags.StringVar(&options.since, "since", "", "only runs started from this `date`, time or age, such as 2026-01-31 or 7d")
 	flags.StringVar(&options.until, "until", "", "only runs started up to this `date`, time or age")
 	flags.BoolVar(&options.rehearsals, "rehearsals", false, "give the outcomes and rates of rehearsals, in place of real runs")
+	flags.BoolVar(&options.refresh, "refresh", false, "first ask GitHub what became of these runs' pull requests")
 	flags.UintVarP(&options.limit, "limit", "L", 10, "show at most this `number` of runs in each list, or all for 0; JSON has all")
 	return a.printsData(cmd)
 }
 
-func (a *app) status(options statusOptions) error {
+func (a *app) status(ctx context.Context, options statusOptions) error {
 	filter, err := stats.NewFilter(options.repo, options.since, options.until, time.Now())
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
 	filter.Rehearsals = options.rehearsals
+	if options.refresh {
+		if err := a.refreshFates(ctx, filter); err != nil {
+			return err
+		}
+	}
 	history, unreadable, err := a.controller.History()
 	if err != nil {
 		return err
@@ -81,6 +90,18 @@ func (a *app) status(options statusOptions) error {
 	return errors.Join(statusPage{&buffered, options}.print(report), out.Flush())
 }
 
+func (a *app) refreshFates(ctx context.Context, filter stats.Filter) error {
+	history, _, err := a.controller.History()
+	for _, work := range stats.Select(history, filter) {
+		if err := a.controller.RefreshFate(ctx, work.Summary); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			a.warn(fmt.Sprintf("pull request %d of %s is shown as it was last seen: %v", work.Pull, work.Repository(), err))
+		}
+	}
+	return err
+}
+
 type statusPage struct {
 	*app
 	statusOptions
@@ -96,7 +117,8 @@ func (p statusPage) print(r *stats.Report) error {
 	err := p.printRuns("Running", r.Running, "STAGE", func(w *stats.Work) string { return string(w.Stage) })
 	p.printFigures(r)
 	return errors.Join(err, p.printShares("ROLE", r.ByRole), p.printShares("MODEL", r.ByModel),
-		p.printRuns("Finished changes", r.Changes, "TIME", func(w *stats.Work) string { return seconds(w.Seconds) }))
+		p.printRuns("Finished changes", r.Changes, "TIME", func(w *stats.Work) string { return seconds(w.Seconds) }),
+		p.printRuns("Pull requests", r.PullRequests.Runs, "PULL REQUEST", func(w *stats.Work) string { return fmt.Sprint("#", w.Pull, " ", w.Fate.Words()) }))
 }
 
 // heading returns the runs to show under it.
@@ -174,6 +196,13 @@ func (p statusPage) printFigures(r *stats.Report) {
 	printField(p.stdout, "First pass", fmt.Sprintf("%s (%d of %d) needed no repair", r.FirstPass.Percent(), r.FirstPass.Count, r.FirstPass.Of))
 	if r.Proof.Of > 0 {
 		printField(p.stdout, "Proof", fmt.Sprintf("%s (%d of %d) are proven", r.Proof.Percent(), r.Proof.Count, r.Proof.Of))
+	}
+	if pulls := r.PullRequests; len(pulls.Runs) > 0 {
+		line := fmt.Sprintf("%s (%d of %d) as they were, %d after people's edits; %d closed, %d open", pulls.AsItWas.Percent(), pulls.Merged, pulls.AsItWas.Of, pulls.Edited, pulls.Closed, pulls.Open)
+		if pulls.Open > 0 && !p.refresh {
+			line += " when last seen (--refresh asks GitHub)"
+		}
+		printField(p.stdout, "Merged", line)
 	}
 	printField(p.stdout, "Time", seconds(r.Seconds))
 	if p.rehearsals {

@@ -83,7 +83,7 @@ func jobStart(ts *testscript.TestScript, args []string) {
 func jobFinish(ts *testscript.TestScript, args []string) {
 	finish(ts, []string{"job", args[1]})
 	outputs := readOutputs(ts.ReadFile(ts.Getenv("RUNNER_TEMP") + "/outputs"))
-	for _, name := range strings.Fields("state reason run-id run-dir pull-request-url cost-usd cost-computed tokens admitted task needs-agents proof conclusive concerns") {
+	for _, name := range strings.Fields("state reason run-id run-dir base-sha pull-request-url cost-usd cost-computed tokens admitted task needs-agents proof conclusive concerns") {
 		ts.Setenv("OUT_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")), outputs[name])
 	}
 	if artifact := outputs["artifact"]; artifact != "" {

@@ -19,7 +19,7 @@ const buildTags = "faults"
 // TestFaults kills a run at each of its commits and GitHub writes.
 func TestFaults(t *testing.T) {
 	s := newSweep(t, "sweep.txt")
-	commits, writes, onCopilot := s.atEachPoint(), map[string]string{}, map[string]string{}
+	commits, onCopilot := s.atEachPoint(), map[string]string{}
 	for point := 17; point <= len(commits); point += 17 { // An odd step meets both sides of a commit.
 		name := pointName(point)
 		onCopilot[name] = "model signed-in $WORK/work.yaml\nenv WITH=--runtime=copilot\n" + commits[name] + s.fragment("spend")
@@ -29,25 +29,8 @@ func TestFaults(t *testing.T) {
 		name := pointName(point)
 		onAPI[name] = "model vendors anthropic openai\nmodel script $WORK/work.yaml\nenv WITH=--runtime=api\n" + commits[name] + s.fragment("priced")
 	}
-	requests := s.counted("requests.txt")
-	for name, kind := range map[string][2]string{"push": {"POST", "git-receive-pack$"}, "post": {"POST", "^/repos/"}, "patch": {"PATCH", "^/repos/"}} {
-		count := 0
-		for _, request := range regexp.MustCompile(`(?m)^`+kind[0]+` (\S+)`).FindAllSubmatch(requests, -1) {
-			if !regexp.MustCompile(kind[1]).Match(request[1]) {
-				continue
-			}
-			for side, after := range map[string]bool{"before": false, "after": true} {
-				writes[fmt.Sprintf("%s-%d-%s", name, count+1, side)] = fmt.Sprintf(
-					`github fault '{"Method": %q, "Path": %q, "Skip": %d, "Kind": "hang", "After": %t}'`+"\n%s", kind[0], kind[1], count, after, s.fragment("at-write"))
-			}
-			count++
-		}
-		if count == 0 {
-			t.Errorf("the run made no %s", name)
-		}
-	}
 	s.run("commits", commits)
-	s.run("writes", writes)
+	s.run("writes", s.atEachWrite())
 	s.run("copilot", onCopilot)
 	s.run("api", onAPI)
 }
@@ -56,6 +39,16 @@ func TestFaults(t *testing.T) {
 func TestFaultsInProject(t *testing.T) {
 	s := newSweep(t, "sweep-project.txt")
 	s.run("commits", s.atEachPoint())
+}
+
+// TestFaultsInRevision kills the revision of a fork's pull request at each of its writes.
+func TestFaultsInRevision(t *testing.T) {
+	s := newSweep(t, "sweep-revision.txt")
+	writes := s.atEachWrite()
+	for side, after := range map[string]bool{"before": false, "after": true} {
+		writes["resolve-"+side] = fmt.Sprintf(`github fault '{"Body": "resolveReviewThread", "Kind": "hang", "After": %t}'`+"\n%s", after, s.fragment("at-write"))
+	}
+	s.run("writes", writes)
 }
 
 func TestFaultSequences(t *testing.T) { playSequences(t, 40) }
@@ -108,6 +101,28 @@ func (s sweep) atEachPoint() map[string]string {
 		scripts[pointName(i+1)] = fmt.Sprintf("env KILL_AT=%d\n%s", i+1, s.fragment("at-point"))
 	}
 	return scripts
+}
+
+func (s sweep) atEachWrite() map[string]string {
+	writes := map[string]string{}
+	requests := s.counted("requests.txt")
+	for name, kind := range map[string][2]string{"push": {"POST", "git-receive-pack$"}, "post": {"POST", "^/repos/"}, "patch": {"PATCH", "^/repos/"}} {
+		count := 0
+		for _, request := range regexp.MustCompile(`(?m)^`+kind[0]+` (\S+)`).FindAllSubmatch(requests, -1) {
+			if !regexp.MustCompile(kind[1]).Match(request[1]) {
+				continue
+			}
+			for side, after := range map[string]bool{"before": false, "after": true} {
+				writes[fmt.Sprintf("%s-%d-%s", name, count+1, side)] = fmt.Sprintf(
+					`github fault '{"Method": %q, "Path": %q, "Skip": %d, "Kind": "hang", "After": %t}'`+"\n%s", kind[0], kind[1], count, after, s.fragment("at-write"))
+			}
+			count++
+		}
+		if count == 0 {
+			s.t.Errorf("the run made no %s", name)
+		}
+	}
+	return writes
 }
 
 func (s sweep) run(name string, scripts map[string]string) (passed bool) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -58,8 +60,21 @@ func github(ts *testscript.TestScript, args []string) {
 	case verb == "pull" && len(args) == 3:
 		ts.Check(server.OpenPull(args[0], args[1], text(args[2])))
 	case verb == "thread" && len(args) == 4:
-		path, line, _ := strings.Cut(args[2], ":")
-		ts.Check(server.OpenThread(number(args[0]), args[1], path, number(line), text(args[3])))
+		path, lines, _ := strings.Cut(args[2], ":")
+		lines, removed := strings.CutPrefix(lines, "old")
+		first, last, _ := strings.Cut(cmp.Or(lines, "0"), "-")
+		at := forgetest.Place{Path: path, First: number(first), Last: number(cmp.Or(last, first)), Removed: removed}
+		ts.Check(server.OpenThreadAt(number(args[0]), args[1], at, text(args[3])))
+	case verb == "edit-thread" && len(args) == 2:
+		ts.Check(server.EditThread(number(args[0]), text(args[1])))
+	case verb == "attach" && len(args) == 2:
+		ts.Setenv(args[0], server.Attach(filepath.Base(args[1]), []byte(ts.ReadFile(args[1]))))
+	case verb == "fork" && len(args) == 0:
+		folder, err := server.StrangersFork()
+		ts.Check(err)
+		ts.Setenv("STRANGERS_FORK", folder)
+	case verb == "fork-pull" && len(args) == 4:
+		ts.Check(server.OpenForkPull(args[0], args[1], text(args[2]), args[3] == "editable"))
 	case verb == "reply" && len(args) == 3:
 		ts.Check(server.Reply(number(args[0]), args[1], text(args[2])))
 	case verb == "resolve" && len(args) == 1:

@@ -124,6 +124,7 @@ type PullRequest struct {
 	Reviewers      []string `yaml:"reviewers" json:"reviewers"`
 	SignCommits    bool     `yaml:"sign_commits" json:"sign_commits"`
 	ReadyWhenGreen bool     `yaml:"ready_when_green" json:"ready_when_green"`
+	ResolveThreads bool     `yaml:"resolve_threads" json:"resolve_threads,omitempty"`
 	// Branch and CommitMessage are templates. A run that was stored without them has the packaged ones.
 	Branch        string `yaml:"branch" json:"branch"`
 	CommitMessage string `yaml:"commit_message" json:"commit_message"`
@@ -147,7 +148,7 @@ type Tools struct {
 }
 
 func toolNames() []string {
-	return []string{"view", "glob", "grep", "create", "edit", "bash", "install", "web_fetch"}
+	return []string{"view", "glob", "grep", "create", "edit", "bash", "install", "web_fetch", "github_api"}
 }
 
 // Allows is true for any tool that cannot be narrowed.

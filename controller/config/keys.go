@@ -116,6 +116,7 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("pull_request.reviewers", &c.PullRequest.Reviewers, listOf(word)),
 		bind("pull_request.sign_commits", &c.PullRequest.SignCommits, boolean),
 		bind("pull_request.ready_when_green", &c.PullRequest.ReadyWhenGreen, boolean),
+		bind("pull_request.resolve_threads", &c.PullRequest.ResolveThreads, boolean),
 		bind("ci.enabled", &c.CI.Enabled, boolean),
 		bind("ci.timeout", &c.CI.Timeout, duration),
 		bind("ci.start_timeout", &c.CI.StartTimeout, duration),

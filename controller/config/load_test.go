@@ -98,7 +98,7 @@ func TestEverySectionReachesItsField(t *testing.T) {
 			Risk:        Risk{"R2"},
 			Timeouts:    Timeouts{Duration(90 * time.Minute), Duration(90 * time.Second), Duration(time.Hour), Duration(20 * time.Minute), Duration(time.Minute), Duration(5 * time.Minute)},
 			Budget:      Budget{2.5, 1_000_000, 0.5, 9},
-			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true, "bot/{task}", "{type}: {title}"},
+			PullRequest: PullRequest{false, false, []string{"good first issue"}, []string{"acme/core"}, true, true, false, "bot/{task}", "{type}: {title}"},
 			CI:          CI{false, Duration(2 * time.Hour), Duration(5 * time.Second), Duration(time.Second)},
 			Polish:      Polish{false, []string{"https://go.dev"}, []string{}},
 			Proof:       Proof{true, []string{"spec/**"}, []string{"out/*.xml"}, []string{"out/*.lcov"}},

@@ -155,7 +155,7 @@ func (s *Server) redirectToLog(r *request) answer {
 	return text(http.StatusFound, "").with("Location", fmt.Sprintf("%s%s%d?sig=made-up-signature", s.elsewhere.URL, logsPrefix, c.id))
 }
 
-// serveElsewhere records every request with its headers, and has nothing to serve but logs and artifacts.
+// serveElsewhere records every request with its headers, and has nothing to serve but logs, artifacts and attachments.
 func (s *Server) serveElsewhere(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.requestsElsewhere = append(s.requestsElsewhere, r.Method+" "+r.URL.RequestURI())
@@ -167,6 +167,11 @@ func (s *Server) serveElsewhere(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	if number, ok := strings.CutPrefix(r.URL.Path, artifactsPrefix); ok {
 		s.serveArtifact(w, number)
+		return
+	}
+	if number, ok := strings.CutPrefix(r.URL.Path, signedPrefix); ok {
+		n, _ := strconv.Atoi(number)
+		s.serveAttachment(w, r, n)
 		return
 	}
 	if b == nil {

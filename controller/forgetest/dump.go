@@ -20,7 +20,7 @@ func (s *Server) Dump(folder string) error {
 	return s.act(func() error {
 		files := map[string]string{
 			"requests.txt": lines(s.requests...), "elsewhere.txt": lines(s.requestsElsewhere...),
-			"violations.txt": lines(s.violations...), "pulls.txt": "", "dispatches.txt": lines(s.dispatches...),
+			"violations.txt": lines(s.violations...), "pulls.txt": "", "resolved.txt": "", "dispatches.txt": lines(s.dispatches...),
 		}
 		for _, i := range s.issues {
 			files[fmt.Sprintf("comments-%d.txt", i.number)] = conversation(i.comments)
@@ -31,6 +31,9 @@ func (s *Server) Dump(folder string) error {
 		}
 		for index, t := range s.threads {
 			files[fmt.Sprintf("thread-%d.txt", index+1)] = conversation(t.comments)
+			if t.resolved {
+				files["resolved.txt"] += lines(fmt.Sprint(index + 1))
+			}
 		}
 		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return err

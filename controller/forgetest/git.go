@@ -107,11 +107,15 @@ func (s *Server) followBranches() error {
 				return err
 			}
 			p.headSHA = head
+			s.notePush(p.headRepo)
 		}
 		if base != "" && base != p.baseSHA {
 			if p.baseSHA = base; s.contains(upstream, base, p.headSHA) {
 				p.mergedAt = now()
 			}
+		}
+		if p.mergedAt == "" {
+			p.baseWhileOpen = p.baseSHA
 		}
 		i.closed = head == "" || base == "" || p.mergedAt != ""
 	}

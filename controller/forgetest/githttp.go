@@ -65,7 +65,7 @@ func (s *Server) routeGit(r *request) (func() answer, answer) {
 			return text(http.StatusNotFound, "Repository not found.\n")
 		case pushes && r.repo == upstream && s.settings.Archived:
 			return text(http.StatusForbidden, "This repository was archived so it is read-only.\n")
-		case pushes && (s.settings.TokenCannotPush || r.repo == upstream && s.settings.ReadOnly):
+		case pushes && (s.settings.TokenCannotPush || r.repo == upstream && s.settings.ReadOnly || r.repo == strangersFork && !s.mayEditFork()):
 			return text(http.StatusForbidden, fmt.Sprintf("Permission to %s.git denied to %s.\n", r.repo, s.viewer()))
 		}
 		reply, err := s.runBackend(r)

@@ -25,7 +25,7 @@ type arguments struct {
 	Owner, Name, QualifiedName, ID, After string
 	ItemTypes                             []string
 	Number, First                         int
-	Input                                 struct{ PullRequestID string }
+	Input                                 struct{ PullRequestID, ThreadID string }
 }
 
 type graphError struct {

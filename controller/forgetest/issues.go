@@ -34,7 +34,15 @@ type comment struct {
 func now() string { return time.Now().UTC().Format(time.RFC3339) }
 
 func (s *Server) newComment(author, body string) *comment {
-	return &comment{id: s.newID(), author: author, body: body, created: now(), updated: now()}
+	at := now()
+	return &comment{id: s.newID(), author: author, body: body, created: at, updated: at}
+}
+
+func (c *comment) lastEdited() *string {
+	if c.updated == c.created {
+		return nil
+	}
+	return &c.updated
 }
 
 func (c *comment) edit(body string) { c.body, c.updated = body, now() }

@@ -38,6 +38,18 @@ func (s *Server) queryObject() object {
 func (s *Server) mutationObject() object {
 	return object{
 		"__typename": "Mutation",
+		"resolveReviewThread": func(args arguments) (any, error) {
+			for _, t := range s.threads {
+				if t.nodeID() != args.Input.ThreadID {
+					continue
+				} else if !s.mayEdit(&t.pull.comment) {
+					return nil, graphError{"FORBIDDEN", notForIntegration}
+				}
+				t.resolved = true
+				return object{"__typename": "ResolveReviewThreadPayload", "clientMutationId": nil, "thread": s.threadObject(t)}, nil
+			}
+			return nil, unresolved("a node with the global id of '%s'", args.Input.ThreadID)
+		},
 		"markPullRequestReadyForReview": func(args arguments) (any, error) {
 			i, err := s.pullNode(args.Input.PullRequestID)
 			if err != nil {
@@ -141,6 +153,7 @@ func (s *Server) threadObject(t *thread) object {
 		comments = append(comments, object{
 			"__typename": "PullRequestReviewComment", "fullDatabaseId": strconv.FormatInt(c.id, 10),
 			"body": c.body, "diffHunk": t.diffHunk(), "url": s.threadURL(t, c), "createdAt": c.created,
+			"lastEditedAt": c.lastEdited(), "originalCommit": object{"__typename": "Commit", "oid": t.commit},
 			"authorAssociation": s.association(c.author), "viewerDidAuthor": c.author == s.viewer(),
 			// Unlike REST, GraphQL gives a bot's login without the suffix.
 			"author": actorObject(c.author),
@@ -148,10 +161,20 @@ func (s *Server) threadObject(t *thread) object {
 	}
 	result := object{
 		"__typename": "PullRequestReviewThread", "id": t.nodeID(), "isResolved": t.resolved, "isOutdated": false,
-		"path": t.path, "line": t.line, "originalLine": t.line, "comments": connection("PullRequestReviewComment", comments),
+		"path": t.Path, "line": orNull(t.Last), "originalLine": orNull(t.Last), "comments": connection("PullRequestReviewComment", comments),
+		"startLine": nil, "originalStartLine": nil, "diffSide": "RIGHT", "subjectType": "LINE",
 	}
-	if s.lineAtHead(t) != t.lineText {
-		result["isOutdated"], result["line"] = true, nil
+	if t.First < t.Last {
+		result["startLine"], result["originalStartLine"] = t.First, t.First
+	}
+	if t.Removed {
+		result["diffSide"] = "LEFT"
+	}
+	if t.Last == 0 {
+		result["subjectType"] = "FILE"
+	}
+	if s.textNow(t) != t.text {
+		result["isOutdated"], result["line"], result["startLine"] = true, nil, nil
 	}
 	return result
 }

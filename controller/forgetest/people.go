@@ -86,7 +86,7 @@ func (s *Server) Review(number int, author, state, body string) error {
 	if states := []string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED", "PENDING"}; !slices.Contains(states, state) {
 		return fmt.Errorf("a review's state is one of %s", states)
 	}
-	return actOn(s, "pull request", s.pull, number, func(i *issue) { s.addReview(i.pull, author, state, body) })
+	return actOn(s, "pull request", s.pull, number, func(i *issue) { s.addReview(i, author, state, body) })
 }
 
 // OpenThread comments on a line of the pull request's head. Threads are numbered from 1 across the server.
@@ -94,9 +94,14 @@ func (s *Server) OpenThread(number int, author, path string, line int, body stri
 	if line < 1 {
 		return errors.New("lines are numbered from 1")
 	}
+	return s.OpenThreadAt(number, author, Place{Path: path, First: line, Last: line}, body)
+}
+
+// OpenThreadAt is OpenThread for any place.
+func (s *Server) OpenThreadAt(number int, author string, at Place, body string) error {
 	return actOn(s, "pull request", s.pull, number, func(i *issue) {
-		t := &thread{pull: i, path: path, line: line}
-		t.lineText = s.lineAtHead(t)
+		t := &thread{pull: i, Place: at, commit: i.pull.headSHA}
+		t.text = s.textNow(t)
 		s.addToThread(t, author, body)
 		s.threads = append(s.threads, t)
 	})
@@ -105,6 +110,11 @@ func (s *Server) OpenThread(number int, author, path string, line int, body stri
 // Reply adds to a thread.
 func (s *Server) Reply(number int, author, body string) error {
 	return actOn(s, "thread", s.thread, number, func(t *thread) { s.addToThread(t, author, body) })
+}
+
+// EditThread replaces a thread's first comment.
+func (s *Server) EditThread(number int, body string) error {
+	return actOn(s, "thread", s.thread, number, func(t *thread) { t.comments[0].body, t.comments[0].updated = body, s.tick() })
 }
 
 // Resolve marks a thread as resolved.

@@ -12,6 +12,7 @@ import (
 type pull struct {
 	headRepo, head, headSHA string
 	base, baseSHA           string
+	baseWhileOpen           string
 	draft                   bool
 	maintainerCanModify     bool
 	mergedAt                string
@@ -98,6 +99,46 @@ func (s *Server) listPulls(r *request) answer {
 	return list(r, all)
 }
 
+// listPullCommits has those of the head that the base lacked before any merge.
+func (s *Server) listPullCommits(r *request) answer {
+	i := s.pullIn(r)
+	if i == nil {
+		return notFound()
+	}
+	listed, err := s.git(upstream, "rev-list", "--reverse", "--parents", i.pull.headSHA, "^"+i.pull.baseWhileOpen)
+	if err != nil {
+		return s.broken(r, err)
+	}
+	var all []fields
+	for line := range strings.Lines(listed) {
+		commits, parents := strings.Fields(line), []fields{}
+		for _, parent := range commits[1:] {
+			parents = append(parents, fields{"sha": parent})
+		}
+		all = append(all, fields{"sha": commits[0], "parents": parents})
+	}
+	return list(r, all)
+}
+
+func (s *Server) listPullFiles(r *request) answer {
+	i := s.pullIn(r)
+	if i == nil {
+		return notFound()
+	}
+	span := i.pull.baseWhileOpen + "..." + i.pull.headSHA
+	names, err := s.git(upstream, "diff", "--name-only", span)
+	if err != nil {
+		return s.broken(r, err)
+	}
+	var all []fields
+	for name := range strings.FieldsSeq(names) {
+		diff, _ := s.git(upstream, "diff", span, "--", name) // It worked above.
+		_, hunks, _ := strings.Cut(diff, "\n@@")
+		all = append(all, fields{"filename": name, "status": "modified", "patch": "@@" + hunks})
+	}
+	return list(r, all)
+}
+
 type pullRequest struct {
 	Title, Body, Head, Base string
 	Draft                   bool
@@ -118,7 +159,7 @@ func (s *Server) openPull(author string, wanted pullRequest) (*issue, *problem) 
 	if owner, branch, qualified := strings.Cut(wanted.Head, ":"); qualified {
 		p.headRepo, p.head = owner+"/widgets", branch
 	}
-	p.maintainerCanModify = p.headRepo == fork && (wanted.MaintainerCanModify == nil || *wanted.MaintainerCanModify)
+	p.maintainerCanModify = p.headRepo != upstream && (wanted.MaintainerCanModify == nil || *wanted.MaintainerCanModify)
 	isDuplicate := func(i *issue) bool { return i.pull != nil && !i.closed && i.pull.headLabel() == p.headLabel() }
 	switch {
 	case !s.exists(p.headRepo) || s.tip(p.headRepo, p.head) == "":

@@ -16,7 +16,9 @@ const (
 
 func ownerOf(repo string) string { return path.Dir(repo) }
 
-func (s *Server) exists(repo string) bool { return repo == upstream || repo == fork && s.forked }
+func (s *Server) exists(repo string) bool {
+	return repo == upstream || repo == fork && s.forked || repo == strangersFork && s.strangerForked
+}
 
 // idOf gives a name an id that never changes.
 func idOf(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) }
@@ -38,6 +40,7 @@ func (s *Server) repositoryFields(repo string) fields {
 	result := fields{
 		"id": idOf(repo), "name": path.Base(repo), "full_name": repo, "owner": s.userFields(ownerOf(repo)),
 		"default_branch": s.defaultBranch, "archived": s.settings.Archived && !owns, "fork": owns, "allow_forking": !s.settings.NoForks,
+		"private": s.settings.Private, "pushed_at": orNull(s.pushedAt[repo]),
 		"html_url": s.URL + "/" + repo, "clone_url": s.URL + "/" + repo + ".git",
 		"permissions": fields{"admin": reads && owns, "maintain": reads && owns, "push": pushes, "triage": pushes, "pull": reads},
 	}

@@ -29,6 +29,7 @@ func routes() []route {
 	const get, post, patch = http.MethodGet, http.MethodPost, http.MethodPatch
 	return []route{
 		{get, "/user", (*Server).getUser, ""},
+		{post, "/markdown", withBody((*Server).renderMarkdown), ""},
 		{get, repoPath, (*Server).getRepository, ""},
 		{post, repoPath + "/forks", withBody((*Server).createFork), ""},
 		{get, repoPath + "/rules/branches/{branch}", (*Server).listRules, ""},
@@ -45,6 +46,9 @@ func routes() []route {
 		{get, repoPath + "/pulls/{pull_number}", (*Server).getPull, ""},
 		{patch, repoPath + "/pulls/{pull_number}", withBody((*Server).updatePull), ""},
 		{post, repoPath + "/pulls/{pull_number}/requested_reviewers", withBody((*Server).requestReviewers), ""},
+		{get, repoPath + "/pulls/{pull_number}/commits", (*Server).listPullCommits, ""},
+		{get, repoPath + "/pulls/{pull_number}/files", (*Server).listPullFiles, ""},
+		{get, repoPath + "/pulls/{pull_number}/comments", (*Server).listReviewComments, ""},
 		{get, repoPath + "/pulls/{pull_number}/reviews", (*Server).listReviews, ""},
 		{post, repoPath + "/pulls/{pull_number}/comments/{comment_id}/replies", withBody((*Server).createReply), ""},
 		{get, repoPath + "/git/commits/{commit_sha}", (*Server).getCommit, ""},

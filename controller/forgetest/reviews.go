@@ -12,42 +12,74 @@ type review struct {
 	state, commit string
 }
 
-// thread is a conversation about one line, as it was in one commit.
+// Place is what a thread is about: the lines First to Last of a file, or with zeros all of it.
+type Place struct {
+	Path        string
+	First, Last int
+	// Removed lines are the base's, on the left of the diff.
+	Removed bool
+}
+
+// thread is a conversation about a place, as it was in one commit.
 type thread struct {
-	pull     *issue
-	path     string
-	line     int
-	lineText string
-	resolved bool
-	comments []*comment
+	Place
+	pull         *issue
+	commit, text string
+	resolved     bool
+	comments     []*comment
 }
 
 func (t *thread) nodeID() string { return fmt.Sprint("PRRT_", t.comments[0].id) }
 
+// diffHunk ends at the last line that the thread is about.
 func (t *thread) diffHunk() string {
-	return fmt.Sprintf("@@ -%d,0 +%d @@\n+%s", t.line-1, t.line, t.lineText)
+	switch {
+	case t.Last == 0:
+		return ""
+	case t.Removed:
+		return fmt.Sprintf("@@ -%d +%d,0 @@\n-%s", t.First, t.First-1, strings.ReplaceAll(t.text, "\n", "\n-"))
+	}
+	return fmt.Sprintf("@@ -%d,0 +%d @@\n+%s", t.First-1, t.First, strings.ReplaceAll(t.text, "\n", "\n+"))
 }
 
-// lineAtHead returns "" when the pull request's head has no such line.
-func (s *Server) lineAtHead(t *thread) string {
-	content, _ := s.fileAt(t.pull.pull.headSHA, t.path)
-	if lines := strings.Split(content, "\n"); t.line <= len(lines) {
-		return lines[t.line-1]
+// textNow returns "" when the pull request has no such lines.
+func (s *Server) textNow(t *thread) string {
+	commit := t.pull.pull.headSHA
+	if t.Removed {
+		commit = t.pull.pull.baseSHA
+	}
+	content, _ := s.fileAt(commit, t.Path)
+	if lines := strings.Split(content, "\n"); t.Last > 0 && t.Last <= len(lines) {
+		return strings.Join(lines[t.First-1:t.Last], "\n")
 	}
 	return ""
+}
+
+func (s *Server) listReviewComments(r *request) answer {
+	var all []fields
+	for _, t := range s.threads {
+		for _, c := range t.comments {
+			if t.pull == s.pullIn(r) {
+				entry := s.commentFields(c, s.threadURL(t, c))
+				entry["path"], entry["line"], entry["diff_hunk"] = t.Path, orNull(t.Last), t.diffHunk()
+				all = append(all, entry)
+			}
+		}
+	}
+	return list(r, all)
 }
 
 func (s *Server) threadURL(t *thread, c *comment) string {
 	return fmt.Sprintf("%s#discussion_r%d", s.urlOf(t.pull), c.id)
 }
 
-func (s *Server) addReview(p *pull, author, state, body string) {
-	p.reviews = append(p.reviews, review{s.newComment(author, body), state, p.headSHA})
+func (s *Server) addReview(i *issue, author, state, body string) {
+	i.pull.reviews, i.updated = append(i.pull.reviews, review{s.newComment(author, body), state, i.pull.headSHA}), s.tick()
 }
 
 // addToThread also adds an empty review, because GitHub puts every comment on a line in one.
 func (s *Server) addToThread(t *thread, author, body string) *comment {
-	s.addReview(t.pull.pull, author, "COMMENTED", "")
+	s.addReview(t.pull, author, "COMMENTED", "")
 	c := s.newComment(author, body)
 	t.comments = append(t.comments, c)
 	return c
@@ -100,7 +132,7 @@ func (s *Server) createReply(r *request, body commentRequest) answer {
 		}
 		c := s.addToThread(t, s.viewer(), body.Body)
 		result := s.commentFields(c, s.threadURL(t, c))
-		result["in_reply_to_id"], result["path"], result["diff_hunk"] = t.comments[0].id, t.path, t.diffHunk()
+		result["in_reply_to_id"], result["path"], result["diff_hunk"] = t.comments[0].id, t.Path, t.diffHunk()
 		return encode(http.StatusCreated, result)
 	}
 	return notFound()

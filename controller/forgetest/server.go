@@ -38,15 +38,18 @@ type Server struct {
 	closing       chan struct{}
 	hangs         chan struct{}
 
-	mu       sync.Mutex
-	settings settings
-	forked   bool
-	lastID   int64
-	issues   []*issue
-	threads  []*thread
-	rules    []*ciRule
-	builds   []*build
-	faults   []*fault
+	mu                     sync.Mutex
+	settings               settings
+	forked, strangerForked bool
+	// pushedAt is by repository.
+	pushedAt    map[string]string
+	attachments []attachment
+	lastID      int64
+	issues      []*issue
+	threads     []*thread
+	rules       []*ciRule
+	builds      []*build
+	faults      []*fault
 
 	// workflowRuns are conclusions by id, and dispatches the inputs of those that were dispatched.
 	workflowRuns                  map[int64]string
@@ -67,6 +70,7 @@ func Start(t testing.TB, source string) *Server {
 		hangs:        make(chan struct{}, 64),
 		lastID:       firstID,
 		workflowRuns: map[int64]string{},
+		pushedAt:     map[string]string{},
 	}
 	if err := s.importRepository(source); err != nil {
 		t.Fatal(err)
@@ -130,6 +134,9 @@ func (s *Server) record(r *request) answer {
 
 // respond validates first, so that neither a bad token nor a fault hides a violation.
 func (s *Server) respond(r *request) answer {
+	if strings.HasPrefix(r.URL.Path, attachmentsPrefix) {
+		return s.redirectToAttachment(r)
+	}
 	perform, refusal := s.route(r)
 	if perform == nil {
 		return refusal

@@ -9,7 +9,7 @@ import (
 // settings are described in cmd/gh-factory/testdata/README.md.
 type settings struct {
 	ReadOnly, TokenCannotPush, ActionsToken, NoWorkflowScope, NoChecksAccess, Expired bool
-	NoForks, NoPullRequests, NoDrafts, Archived                                       bool
+	NoForks, NoPullRequests, NoDrafts, Archived, Private                              bool
 
 	SignedCommits  signing
 	RequiredChecks []string

@@ -89,6 +89,8 @@ type Weakening struct {
 	Line          int    `json:"line,omitempty"`
 	Detail        string `json:"detail"`
 	Justification string `json:"justification"`
+	// ByAuthor is set where a person's own commits did it, which a revision of their pull request does not judge.
+	ByAuthor bool `json:"by_author,omitempty"`
 }
 
 // What words the weakening, without its subject.
@@ -144,7 +146,7 @@ func (p *Proof) AtFault() bool { return p.Missing() && !p.Obscured }
 
 // Unjustified lists the weakenings that nobody has justified.
 func (p *Proof) Unjustified() []Weakening {
-	return slices.DeleteFunc(slices.Clone(p.Weakened), func(w Weakening) bool { return w.Justification != "" })
+	return slices.DeleteFunc(slices.Clone(p.Weakened), func(w Weakening) bool { return w.Justification != "" || w.ByAuthor })
 }
 
 // Verdict is the status in words.
@@ -183,7 +185,9 @@ func (p *Proof) Table() (rows []Evidence) {
 	add("Newly fails", p.NewFailures, "no failure", "fails")
 	for _, w := range p.Weakened {
 		row := Evidence{"Weakened", w.Subject, "checked", w.What() + "; not justified"}
-		if w.Justification != "" {
+		if w.ByAuthor {
+			row.Change = w.What() + ", in the author's own commits"
+		} else if w.Justification != "" {
 			row.Change = w.What() + "; justified: " + w.Justification
 		}
 		rows = append(rows, row)

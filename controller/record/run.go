@@ -5,6 +5,7 @@ package record
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"gh-factory/controller/config"
@@ -154,7 +155,20 @@ type Task struct {
 	Issue       *Issue   `json:"issue"`
 	// Notes are guidance that a person gave on the way.
 	Notes []string `json:"notes,omitempty"`
+	// Attachments are those of the issue or the review that could be read. LeftOut says what else the roles are not shown.
+	Attachments []Attachment `json:"attachments,omitempty"`
+	LeftOut     []string     `json:"left_out,omitempty"`
 }
+
+// Attachment is an image or a text from GitHub. File is within the run's folder.
+type Attachment struct {
+	URL       string `json:"url"`
+	File      string `json:"file"`
+	MediaType string `json:"media_type"`
+}
+
+// IsImage is false for a text.
+func (a Attachment) IsImage() bool { return strings.HasPrefix(a.MediaType, "image/") }
 
 // Answer is what a person said to a stopped run.
 type Answer struct {

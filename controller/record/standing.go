@@ -89,6 +89,8 @@ func (r *Run) doubts(change *Attempt) (verdicts, reasons []string) {
 // delivery says how far the change has come.
 func (r *Run) delivery(change *Attempt) string {
 	switch pull := r.PullRequest; {
+	case r.Guest() != nil && r.Guest().Offered != "":
+		return "the revision is offered as a patch, as " + r.Guest().Offered
 	case pull != nil && pull.CI != nil:
 		return "the change is published, and " + pull.CI.Describe()
 	case pull != nil:

@@ -53,6 +53,9 @@ type Summary struct {
 	Weakened   int
 	// Branch is where the change was applied, in the clone at BranchIn.
 	Branch, BranchIn string
+	// Pull is the number of the pull request that the run opened, or 0, and Fate what became of that.
+	Pull int
+	Fate Fate
 	// TaskTitles has a line for each of a project's tasks, with its id and that of its run.
 	TaskTitles string
 	// Uses are the run's own, without those that a script played. Tasks are what a project noted of its tasks.
@@ -121,6 +124,9 @@ func (r *Run) Summary() *Summary {
 		s.Remote, s.Revision, s.Repaired = p.Repository, p.Revision, s.Repaired || p.CIRepairs > 0
 	} else if r.Task.Issue != nil {
 		s.Remote = cmp.Or(s.Remote, r.Task.Issue.Repository)
+	}
+	if r.PullRequest != nil && !s.Revision {
+		s.Pull, s.Fate = r.PullRequest.Number, cmp.Or(r.PullRequest.Fate, FateOpen)
 	}
 	if r.Proof != nil {
 		s.Proof, s.Weakened = r.Proof.Status, len(r.Proof.Weakened)

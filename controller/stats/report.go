@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"slices"
 
 	"gh-factory/controller/record"
@@ -25,8 +26,27 @@ type Report struct {
 	ByRole  []Share `json:"by_role"`
 	ByModel []Share `json:"by_model"`
 	// Changes are the finished ones. USDPerChange spreads all usage over them, and is nil when none is real.
-	Changes      []*Work `json:"changes"`
-	USDPerChange *Figure `json:"usd_per_change"`
+	Changes      []*Work      `json:"changes"`
+	USDPerChange *Figure      `json:"usd_per_change"`
+	PullRequests PullRequests `json:"pull_requests"`
+}
+
+// PullRequests says what became of those that the runs opened, as GitHub was last asked.
+type PullRequests struct {
+	Merged int `json:"merged"`
+	Edited int `json:"merged_after_edits"`
+	Closed int `json:"closed"`
+	Open   int `json:"open"`
+	// AsItWas is Merged, out of those that are no longer open.
+	AsItWas Rate    `json:"merged_as_it_was"`
+	Runs    []*Work `json:"runs"`
+}
+
+func (p *PullRequests) add(w *Work) {
+	*cmp.Or(map[record.Fate]*int{record.FateMerged: &p.Merged, record.FateEdited: &p.Edited, record.FateClosed: &p.Closed}[w.Fate], &p.Open)++
+	if p.Runs = append(p.Runs, w); w.Fate != record.FateOpen {
+		p.AsItWas.add(w.Fate == record.FateMerged)
+	}
 }
 
 // Count is how many runs have an outcome.
@@ -40,7 +60,7 @@ func Measure(works []*Work, filter Filter) *Report {
 	r := &Report{
 		NeedsHuman: having(works, record.Outcome(record.NeedsHuman)), Interrupted: having(works, record.Interrupted),
 		Running: having(works, record.Running), Waiting: having(works, record.Outcome(record.Waiting)),
-		ByRole: []Share{}, ByModel: []Share{}, Changes: []*Work{},
+		ByRole: []Share{}, ByModel: []Share{}, Changes: []*Work{}, PullRequests: PullRequests{Runs: []*Work{}},
 	}
 	for _, outcome := range record.Outcomes() {
 		r.Outcomes = append(r.Outcomes, Count{Outcome: outcome})
@@ -87,6 +107,9 @@ func (r *Report) add(w *Work) {
 	r.Outcomes[slices.IndexFunc(r.Outcomes, func(c Count) bool { return c.Outcome == w.Outcome })].Runs++
 	if !w.ownChange() {
 		return
+	}
+	if w.Pull != 0 {
+		r.PullRequests.add(w)
 	}
 	if repaired := w.repaired(); w.Changed || repaired {
 		r.FirstPass.add(!repaired)

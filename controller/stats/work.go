@@ -103,5 +103,7 @@ func (w *Work) MarshalJSON() ([]byte, error) {
 		Seconds    float64        `json:"seconds"`
 		Rehearsal  bool           `json:"rehearsal"`
 		USD        *Figure        `json:"usd"`
-	}{w.ID, w.Title, w.Repository(), w.Outcome, w.Stage, w.Cause, w.Reason, w.Next, w.CreatedAt, w.Seconds, w.Rehearsal, usd})
+		Pull       int            `json:"pull_request,omitempty"`
+		Fate       record.Fate    `json:"fate,omitempty"`
+	}{w.ID, w.Title, w.Repository(), w.Outcome, w.Stage, w.Cause, w.Reason, w.Next, w.CreatedAt, w.Seconds, w.Rehearsal, usd, w.Pull, w.Fate})
 }

@@ -42,6 +42,8 @@ type child struct {
 
 	session sdk.SessionId
 	options options
+	// takesImages is the agent's word. It does not say which of its models do.
+	takesImages bool
 }
 
 // launch is what one process is started with. Without tools, mcpConfig is nil.
@@ -137,7 +139,7 @@ func (c *child) open(ctx context.Context, work string) error {
 	if err != nil && !c.isGone() && ctx.Err() == nil {
 		return c.explain(err)
 	}
-	c.session, c.options = opened.SessionID, opened.Options
+	c.session, c.options, c.takesImages = opened.SessionID, opened.Options, agreed.AgentCapabilities.PromptCapabilities.Image
 	return err
 }
 

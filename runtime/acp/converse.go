@@ -83,8 +83,12 @@ func (x *exchange) run(ctx context.Context, r *Runtime, req agent.Request) (err 
 	if err = c.choose(ctx, req.Choice); err == nil && server != nil {
 		err = server.awaitAgent(ctx)
 	}
-	for prompt, again := opening(req, server != nil), true; err == nil && again; {
-		if err = x.turn(ctx, c, prompt); err == nil {
+	prompt, images := opening(req, server != nil), req.Images
+	if !c.takesImages {
+		prompt, images = prompt+x.conversation.Unseen(images, "the agent takes no images"), nil
+	}
+	for again := true; err == nil && again; images = nil {
+		if err = x.turn(ctx, c, prompt, images); err == nil {
 			prompt, again = x.conversation.TurnEnded()
 		}
 	}
@@ -102,12 +106,15 @@ func opening(req agent.Request, hasTools bool) string {
 }
 
 // turn sends one prompt, and returns nil when the model has stopped by itself.
-func (x *exchange) turn(ctx context.Context, c *child, prompt string) error {
+func (x *exchange) turn(ctx context.Context, c *child, prompt string, images []agent.Image) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	_, err := sdk.SendRequest[sdk.PromptResponse](c.connection, ctx, sdk.AgentMethodSessionPrompt,
-		sdk.PromptRequest{SessionId: c.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(prompt)}})
+	blocks := []sdk.ContentBlock{sdk.TextBlock(prompt)}
+	for _, image := range images {
+		blocks = append(blocks, sdk.ImageBlock(image.Base64(), image.MediaType))
+	}
+	_, err := sdk.SendRequest[sdk.PromptResponse](c.connection, ctx, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: c.session, Prompt: blocks})
 	switch {
 	case ctx.Err() != nil:
 		// The wait brings in the usage of a call that was paid for just now.

@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"time"
@@ -56,6 +57,8 @@ type Request struct {
 	Choice   Choice
 	System   string
 	Prompt   string
+	// Images go with the prompt. A runtime that cannot show one says so, through Conversation.Unseen.
+	Images []Image
 	// Tools are all that the model may call, apart from submit.
 	Tools []Tool
 	// Artifact is what the model must submit. When nil, its last message is the result.
@@ -71,6 +74,15 @@ type Request struct {
 	// Priced gives a cost to a model call for which the server reported none. It may be nil.
 	Priced func(Usage) Usage
 }
+
+// Image is a PNG, JPEG, GIF or WebP file. Name is how the prompt refers to it.
+type Image struct {
+	Name, MediaType string
+	Data            []byte
+}
+
+// Base64 is the data as APIs take it.
+func (i Image) Base64() string { return base64.StdEncoding.EncodeToString(i.Data) }
 
 // Tool is a function that a model may call.
 type Tool struct {

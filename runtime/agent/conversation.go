@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -231,6 +232,19 @@ func (c *Conversation) Note(text string) { c.emit(Event{Kind: EventNote, Text: t
 
 // Warn tells the user of a setting that could not be kept.
 func (c *Conversation) Warn(text string) { c.emit(Event{Kind: EventWarning, Text: text}) }
+
+// Unseen tells the user of images that the model cannot be shown, and returns what to add to its prompt. That is empty for none.
+func (c *Conversation) Unseen(images []Image, why string) string {
+	if len(images) == 0 {
+		return ""
+	}
+	var names []string
+	for _, image := range images {
+		names = append(names, image.Name)
+	}
+	c.Warn(fmt.Sprintf("%s did not see %s, as %s", c.req.Choice.Model, strings.Join(names, ", "), why))
+	return fmt.Sprintf("\n\nYou are not shown %s, as %s. Do not guess at what an image holds.", strings.Join(names, ", "), why)
+}
 
 // Wait pauses before a retry. That is no silence of the model's.
 func (c *Conversation) Wait(ctx context.Context, pause time.Duration) {

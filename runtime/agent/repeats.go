@@ -47,7 +47,7 @@ func stepOf(tool string, args json.RawMessage, text string, err error) step {
 }
 
 func (s step) onlyReads() bool {
-	return slices.Contains([]string{"view", "view_diff", "glob", "grep", "web_fetch", "codeact"}, s.tool)
+	return slices.Contains([]string{"view", "view_diff", "glob", "grep", "web_fetch", "github_api", "codeact"}, s.tool)
 }
 
 type innerSteps struct{}

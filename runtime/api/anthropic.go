@@ -83,8 +83,12 @@ func (c claude) open(s setup) history {
 	return &claudeHistory{anthropic.NewMessageService(c.options...), params}
 }
 
-func (h *claudeHistory) addUser(text string) {
-	h.params.Messages = append(h.params.Messages, anthropic.NewUserMessage(anthropic.NewTextBlock(text)))
+func (h *claudeHistory) addUser(text string, images ...agent.Image) {
+	var blocks []anthropic.ContentBlockParamUnion
+	for _, image := range images {
+		blocks = append(blocks, anthropic.NewImageBlockBase64(image.MediaType, image.Base64()))
+	}
+	h.params.Messages = append(h.params.Messages, anthropic.NewUserMessage(append(blocks, anthropic.NewTextBlock(text))...))
 }
 
 func (h *claudeHistory) addModel(text string) {

@@ -108,7 +108,7 @@ type setup struct {
 
 // history is a conversation in its vendor's own form. It only grows: vendors sign reasoning, and bind it to all that came before.
 type history interface {
-	addUser(text string)
+	addUser(text string, images ...agent.Image)
 	// addModel stands in for a reply that cannot be sent back as it came.
 	addModel(text string)
 	addResults([]result)
@@ -134,6 +134,10 @@ type result struct {
 	call
 	text   string
 	failed bool
+}
+
+func dataURL(image agent.Image) string {
+	return "data:" + image.MediaType + ";base64," + image.Base64()
 }
 
 // hostOf is empty for what is no address.

@@ -278,3 +278,12 @@ func TestAnAddressWorksAsPeopleWriteIt(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryVendorIsSentAnImage(t *testing.T) {
+	onEveryWire(t, func(r *rig) {
+		r.request.Images = []agent.Image{{Name: "attachment:1", MediaType: "image/png", Data: []byte("made-up pixels")}}
+		if o := r.finish("[" + submit + "]"); !strings.Contains(string(o.Sent[0].Body), "bWFkZS11cCBwaXhlbHM=") {
+			r.Errorf("it was sent %s", o.Sent[0].Body)
+		}
+	})
+}

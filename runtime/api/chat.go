@@ -46,8 +46,14 @@ func openChat(s setup, options []option.RequestOption) history {
 	return &chatHistory{openai.NewChatCompletionService(options...), params}
 }
 
-func (h *chatHistory) addUser(text string) {
-	h.params.Messages = append(h.params.Messages, openai.UserMessage(text))
+func (h *chatHistory) addUser(text string, images ...agent.Image) {
+	// Some servers take no list of parts.
+	message, parts := openai.UserMessage(text), []openai.ChatCompletionContentPartUnionParam{openai.TextContentPart(text)}
+	for _, image := range images {
+		parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: dataURL(image)}))
+		message = openai.UserMessage(parts)
+	}
+	h.params.Messages = append(h.params.Messages, message)
 }
 
 func (h *chatHistory) addModel(text string) {

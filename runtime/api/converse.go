@@ -23,6 +23,7 @@ type exchange struct {
 	provider *provider
 	setup    setup
 	prompt   string
+	images   []agent.Image
 	history  history
 	room     room
 	// answered is set once the server has taken the setup.
@@ -37,7 +38,7 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 	}
 	ctx, conversation := agent.Begin(ctx, req)
 	x := &exchange{
-		Conversation: conversation, provider: p, prompt: req.Prompt,
+		Conversation: conversation, provider: p, prompt: req.Prompt, images: req.Images,
 		setup: setup{model: m, system: req.System, tools: conversation.Tools(), effort: req.Choice.Reasoning},
 		room:  roomOf(p, m, req.Choice),
 	}
@@ -53,7 +54,7 @@ func (r *Runtime) Run(ctx context.Context, req agent.Request) (agent.Result, err
 // begin starts an empty history, with the prompt and then the recap of an earlier one.
 func (x *exchange) begin(recap string) {
 	x.history = x.provider.vendor.open(x.setup)
-	x.history.addUser(x.prompt + recap)
+	x.history.addUser(x.prompt+recap, x.images...)
 	x.room.begin(len(x.setup.system) + len(x.prompt) + len(recap))
 }
 
@@ -69,6 +70,11 @@ func (x *exchange) turn(ctx context.Context) (more bool, _ error) {
 		refused, _ := errors.AsType[*agent.Failure](err)
 		x.Warn(refused.Cause + ", so it is asked without settings for reasoning")
 		x.setup.plain = true
+		x.begin("")
+		return true, nil
+	case errors.Is(err, errImages) && !x.answered && len(x.images) > 0:
+		refused, _ := errors.AsType[*agent.Failure](err)
+		x.prompt, x.images = x.prompt+x.Unseen(x.images, refused.Cause), nil
 		x.begin("")
 		return true, nil
 	case err != nil:

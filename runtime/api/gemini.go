@@ -81,8 +81,12 @@ func (g gemini) open(s setup) history {
 	return h
 }
 
-func (h *geminiHistory) addUser(text string) {
-	h.contents = append(h.contents, genai.NewContentFromText(text, genai.RoleUser))
+func (h *geminiHistory) addUser(text string, images ...agent.Image) {
+	var parts []*genai.Part
+	for _, image := range images {
+		parts = append(parts, genai.NewPartFromBytes(image.Data, image.MediaType))
+	}
+	h.contents = append(h.contents, genai.NewContentFromParts(append(parts, genai.NewPartFromText(text)), genai.RoleUser))
 }
 
 func (h *geminiHistory) addModel(text string) {

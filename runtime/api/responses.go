@@ -42,8 +42,14 @@ func (h *responsesHistory) add(items ...responses.ResponseInputItemUnionParam) {
 	h.params.Input.OfInputItemList = append(h.params.Input.OfInputItemList, items...)
 }
 
-func (h *responsesHistory) addUser(text string) {
-	h.add(responses.ResponseInputItemParamOfMessage(text, responses.EasyInputMessageRoleUser))
+func (h *responsesHistory) addUser(text string, images ...agent.Image) {
+	parts := responses.ResponseInputMessageContentListParam{responses.ResponseInputContentParamOfInputText(text)}
+	for _, image := range images {
+		parts = append(parts, responses.ResponseInputContentUnionParam{OfInputImage: &responses.ResponseInputImageParam{
+			ImageURL: openai.String(dataURL(image)), Detail: responses.ResponseInputImageDetailAuto,
+		}})
+	}
+	h.add(responses.ResponseInputItemParamOfMessage(parts, responses.EasyInputMessageRoleUser))
 }
 
 func (h *responsesHistory) addModel(text string) {

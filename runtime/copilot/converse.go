@@ -70,7 +70,7 @@ func (x *exchange) run(ctx context.Context, req agent.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := x.send(ctx, req.Prompt); err != nil {
+	if err := x.deliver(ctx, x.opening(ctx, req)); err != nil {
 		return err
 	}
 	return x.relay(ctx)

@@ -56,7 +56,7 @@ func Connect(ctx context.Context, servers []Server) (tools []agent.Tool, disconn
 		more, end, err := server.connect(ctx)
 		ends = append(ends, end)
 		for _, tool := range more {
-			if slices.ContainsFunc(tools, func(other agent.Tool) bool { return other.Name == tool.Name }) || slices.Contains([]string{"view_diff", "web_fetch"}, tool.Name) {
+			if slices.ContainsFunc(tools, func(other agent.Tool) bool { return other.Name == tool.Name }) || slices.Contains([]string{"view_diff", "web_fetch", "github_api"}, tool.Name) {
 				err = fmt.Errorf("would give a second tool the name %s: rename the server, or leave that tool out", tool.Name)
 			}
 			tools = append(tools, tool)

@@ -21,6 +21,8 @@ type Model struct {
 	MaxPromptTokens int
 	// Disabled lists the model as forbidden by the organization's policy.
 	Disabled bool
+	// Blind takes no images.
+	Blind bool
 }
 
 // SetModels replaces the account's list. A CLI that is running keeps the one it has read.
@@ -56,7 +58,11 @@ func (s *Server) serveModels(w http.ResponseWriter) {
 }
 
 func (m Model) describe() object {
-	supports := object{"tool_calls": true, "streaming": true}
+	supports := object{"tool_calls": true, "streaming": true, "vision": !m.Blind}
+	limits := object{"max_prompt_tokens": cmp.Or(m.MaxPromptTokens, 900_000), "max_context_window_tokens": 1_000_000}
+	if !m.Blind {
+		limits["vision"] = object{"max_prompt_images": 5, "max_prompt_image_size": 3 << 20, "supported_media_types": []string{"image/jpeg", "image/png", "image/webp", "image/gif"}}
+	}
 	if len(m.ReasoningEfforts) > 0 {
 		supports["reasoning_effort"] = m.ReasoningEfforts
 	}
@@ -75,8 +81,7 @@ func (m Model) describe() object {
 		"billing":             object{"multiplier": 1, "token_prices": prices},
 		"supported_endpoints": []string{"/chat/completions"},
 		"capabilities": object{
-			"type": "chat", "supports": supports,
-			"limits": object{"max_prompt_tokens": cmp.Or(m.MaxPromptTokens, 900_000), "max_context_window_tokens": 1_000_000},
+			"type": "chat", "supports": supports, "limits": limits,
 		},
 	}
 }

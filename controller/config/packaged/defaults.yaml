@@ -1,7 +1,7 @@
 repository: {instructions: true, env_passthrough: []}
 acp: {args: []}
 route: full
-tools: {enabled: [view, glob, grep, create, edit, bash, install, web_fetch, codeact], disabled: [], codeact: on}
+tools: {enabled: [view, glob, grep, create, edit, bash, install, web_fetch, github_api, codeact], disabled: [], codeact: on}
 risk: {auto_approve: R1}
 timeouts: {agent: 30m, idle: 10m, command: 15m, install: 15m, github: 10m, mutation: 2m}
 budget: {max_usd: 10, max_tokens: 20000000, max_minutes: 120, max_attempts: 6}
@@ -28,6 +28,7 @@ pull_request:
   reviewers: []
   sign_commits: false
   ready_when_green: false
+  resolve_threads: false
 ci: {enabled: true, timeout: 1h, start_timeout: 90s, poll_interval: 30s}
 sandbox:
   mode: auto

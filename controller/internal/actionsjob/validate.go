@@ -121,7 +121,7 @@ func validateChange(ctx context.Context, s *engine.Session) error {
 	if err != nil {
 		return stop.Again(fmt.Errorf("the upload was refused: %w", err))
 	}
-	changes, err := w.Changes(ctx, w.BaseTree, candidate.Tree)
+	changes, err := patches.OwnChanges(ctx, w.Workspace, s.Run, candidate)
 	if err != nil {
 		return err
 	}

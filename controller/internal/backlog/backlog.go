@@ -1,4 +1,4 @@
-// Package backlog is the worker that serves a repository's labelled issues for as long as it runs.
+// Package backlog is the worker that serves a repository's labelled issues, and the pull requests that come of them, for as long as it runs.
 package backlog
 
 import (
@@ -53,11 +53,13 @@ type Handled struct {
 type worker struct {
 	Backlog
 	engine.Laptop
-	machine  *target.Machine
-	target   *target.Resolved
-	agents   *runtimes.Agents
-	quota    *quota
-	issues   map[int]*tracked
+	machine *target.Machine
+	target  *target.Resolved
+	agents  *runtimes.Agents
+	quota   *quota
+	issues  map[int]*tracked
+	// pulls are by their own numbers.
+	pulls    map[int]*watched
 	busy     int
 	ended    chan turn
 	listed   []forge.Listed
@@ -109,7 +111,7 @@ func (w *worker) engine(issue int) *engine.Engine {
 
 // Work serves the backlog until it is drained or, with Once, empty. When ctx ends, the runs are left waiting for the next worker.
 func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
-	w := &worker{Backlog: backlog, machine: m, agents: &runtimes.Agents{}, issues: map[int]*tracked{}, ended: make(chan turn)}
+	w := &worker{Backlog: backlog, machine: m, agents: &runtimes.Agents{}, issues: map[int]*tracked{}, pulls: map[int]*watched{}, ended: make(chan turn)}
 	defer w.agents.End()
 	err := w.prepare(ctx)
 	if w.quota != nil {
@@ -233,6 +235,7 @@ func (w *worker) recall() error {
 			w.issues[number] = &tracked{run: id, unfinished: isUnfinished(run) && !w.Remote}
 			w.quota.recall(number, run.Ask)
 		}
+		w.watch(run.Task.Issue.Number, run, time.Time{})
 	}
 	return err
 }

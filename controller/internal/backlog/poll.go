@@ -24,6 +24,10 @@ func (w *worker) pass(ctx, runs context.Context) error {
 		return err
 	}
 	w.listed, w.listedAt = listed, time.Now()
+	// People wait on a pull request, so that comes before a new issue.
+	if err := w.watchPulls(ctx, runs); err != nil {
+		return err
+	}
 	return w.giveTurns(ctx, runs)
 }
 
@@ -105,12 +109,15 @@ func (w *worker) latestAsk(ctx context.Context, number int) (*trigger.Trigger, e
 	if err != nil {
 		return nil, err
 	}
+	return w.latestOf(ctx, acts, trigger.Trigger{Repository: w.target.Repo.Qualified(), Issue: number, Label: w.Label, Request: w.Request})
+}
+
+// latestOf fills base in from the newest act that asks for something, and is by someone who may.
+func (w *worker) latestOf(ctx context.Context, acts []forge.Act, base trigger.Trigger) (*trigger.Trigger, error) {
 	refused := map[string]bool{} // A stranger's many comments cost one call.
 	for _, act := range slices.Backward(acts) {
-		t := trigger.Trigger{
-			Command: trigger.CommandRetry, Delivery: trigger.LabelDelivery(act.At), Repository: w.target.Repo.Qualified(),
-			Issue: number, Label: w.Label, Since: act.At, Request: w.Request,
-		}
+		t := base
+		t.Command, t.Delivery, t.Since = trigger.CommandRetry, trigger.LabelDelivery(act.At), act.At
 		if act.Comment != "" {
 			// The workflow hears comments itself.
 			if t.Delivery = trigger.Delivery(trigger.CommentEvent, act.Comment, trigger.FirstAttempt); w.Remote || !t.ReadCommand(act.Text) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,6 +39,8 @@ type quota struct {
 		NanoAIU int64  `json:"nano_aiu"`
 		// Served has, by issue, the latest request that was dealt with.
 		Served map[int]servedRequest `json:"served"`
+		// Heard has, by open pull request, all the deliveries that were.
+		Heard map[int][]string `json:"heard,omitempty"`
 	}
 	// recalled are those that records name. A worker that is killed can leave one that is not stored yet.
 	recalled map[int]string
@@ -78,6 +81,9 @@ func openQuota(dataDir string, repo forge.Repo, backlog Backlog) (*quota, error)
 	}
 	if q.stored.Served == nil {
 		q.stored.Served = map[int]servedRequest{}
+	}
+	if q.stored.Heard == nil {
+		q.stored.Heard = map[int][]string{}
 	}
 	return q, nil
 }
@@ -145,13 +151,21 @@ func (q *quota) Charge(usage agent.Usage) error {
 func (q *quota) recall(issue int, delivery string) { q.recalled[issue] = delivery }
 
 func (q *quota) serve(ask *trigger.Trigger) error {
+	if ask.Pull != 0 {
+		return q.update(func() { q.stored.Heard[ask.Pull] = append(q.stored.Heard[ask.Pull], ask.Delivery) })
+	}
 	return q.update(func() { q.stored.Served[ask.Issue] = servedRequest{ask.Delivery, ask.Since} })
 }
+
+func (q *quota) forget(pull int) error { return q.update(func() { delete(q.stored.Heard, pull) }) }
 
 // hasServed also holds for an older request, which is the newest again once a comment is deleted.
 func (q *quota) hasServed(ask *trigger.Trigger) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if ask.Pull != 0 {
+		return slices.Contains(q.stored.Heard[ask.Pull], ask.Delivery)
+	}
 	last := q.stored.Served[ask.Issue]
 	return last.Delivery == ask.Delivery || q.recalled[ask.Issue] == ask.Delivery || ask.Since.Before(last.AskedAt)
 }

@@ -83,6 +83,7 @@ func (w *worker) finish(t turn) (fault error) {
 		handled.Outcome, handled.Reason, handled.Run = string(t.run.State), t.run.Reason, t.run.ID
 		if t.run.PullRequest != nil {
 			handled.URL = t.run.PullRequest.URL
+			w.watch(t.number, t.run, w.nextLook())
 		}
 	case t.dispatched != nil:
 		handled.Outcome, handled.Reason, handled.URL = "dispatched", t.dispatched.Conclusion, t.dispatched.URL
@@ -104,6 +105,10 @@ func (w *worker) finish(t turn) (fault error) {
 	}
 	if served {
 		fault = cmp.Or(fault, w.quota.serve(t.ask))
+	}
+	// Nobody asked, and nothing was done.
+	if t.fresh && t.ask.Command == trigger.CommandMend && errors.As(t.err, new(*trigger.IgnoredError)) {
+		return fault
 	}
 	handled.Reason = w.target.Redactor().String(handled.Reason)
 	w.Report(handled)

@@ -173,7 +173,7 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 			commands = append(commands, via)
 		}
 	}
-	return proof.Measure(ctx, proof.Subject{
+	measured, err := proof.Measure(ctx, proof.Subject{
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
 		Commands: commands, Linters: c.linters(), Checks: change.Checks.Results,
 		Unrunnable: slices.DeleteFunc(slices.Clone(c.run.Baseline.NotRun), func(n record.NotRun) bool {
@@ -183,4 +183,12 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 		MutationTime: cmp.Or(time.Duration(c.run.Settings.Timeouts.Mutation), 2*time.Minute),
 		Base:         before, Change: after, Trial: c.trial(c.logDir(change), before, after),
 	})
+	if err != nil || c.run.Guest() == nil {
+		return measured, err
+	}
+	own, err := patches.OwnChanges(ctx, c.Workspace.Workspace, c.run, change)
+	for i, w := range measured.Weakened {
+		measured.Weakened[i].ByAuthor = len(own) == 0 || slices.Contains(change.Files, w.Path) && !slices.Contains(touchedBy(own), w.Path)
+	}
+	return measured, err
 }

@@ -22,7 +22,7 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 	brief := role.Brief{
 		Profile: r.Checker.Workspace.Base.Profile, Commands: r.Checker.ToldCommands(), ReadTest: r.Checker.ReadTesterFile,
 		Baseline: r.Checker.ToldBaseline(), Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
-		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil,
+		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil, Guest: run.Guest(), Attachments: r.attachments(name),
 		Triage: shown.Triage, Spec: shown.Spec, Research: shown.Research, Plan: shown.Plan, TestReport: shown.TestReport,
 		CanInstall: role.Authors(name) && r.Checker.MayInstall() && r.Target.Settings.Tools.Allows("install"),
 	}

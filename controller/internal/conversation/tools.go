@@ -46,8 +46,9 @@ func (r *Roles) tools(ctx context.Context, t *transcriber, brief role.Brief) (to
 	if brief.Previous != nil && len(brief.Previous.Files) > 0 && brief.Diff == "" {
 		tools = append(tools, r.diffTool(brief.Previous.Tree))
 	}
+	tools = append(tools, box.Guarded(r.githubTools(invocation.Role)...)...)
 	view := &tools[slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == "view" })]
-	*view = r.withLogs(*view, checksByLog(brief))
+	*view = r.withLogs(*view, brief)
 	settings := r.Target.Settings.Tools
 	// A program gets a tool's bare answer.
 	bare := r.allowed(tools)
@@ -104,9 +105,9 @@ func checksByLog(brief role.Brief) map[string]record.Check {
 	return checks
 }
 
-// withLogs lets view read the checks' logs, which lie outside the workspace.
-func (r *Roles) withLogs(view agent.Tool, checks map[string]record.Check) agent.Tool {
-	viewFile := view.Call
+// withLogs lets view read the checks' logs and the attached ones, which lie outside the workspace.
+func (r *Roles) withLogs(view agent.Tool, brief role.Brief) agent.Tool {
+	viewFile, checks := view.Call, checksByLog(brief)
 	view.Call = func(ctx context.Context, encoded json.RawMessage) (string, error) {
 		var args struct {
 			Path      string
@@ -115,6 +116,9 @@ func (r *Roles) withLogs(view agent.Tool, checks map[string]record.Check) agent.
 		_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
 		if check, isLog := checks[args.Path]; isLog {
 			return toolbox.Page(r.Log.Redactor.String(r.Checker.ReadLog(check)), args.ViewRange)
+		}
+		if i := slices.IndexFunc(brief.Attachments, func(a role.Attachment) bool { return a.Name == args.Path && !a.IsImage() }); i >= 0 {
+			return toolbox.Page(r.Log.Redactor.String(brief.Attachments[i].Text), args.ViewRange)
 		}
 		return viewFile(ctx, encoded)
 	}

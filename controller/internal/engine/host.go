@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -74,7 +75,13 @@ func (Laptop) End(ctx context.Context, s *Session, cause error) (*record.Run, er
 func (s *Session) TakeUp() error {
 	s.Apply(pipeline.TakenUp{})
 	s.Log.Emit(record.Event{Kind: record.EventRun, Text: s.Run.ID})
-	err := s.Log.Save()
+	var err error
+	for name, content := range s.Target.Attached {
+		err = cmp.Or(err, s.Log.Lease.WriteFile(name, content))
+	}
+	if s.Target.Attached = nil; err == nil {
+		err = s.Log.Save()
+	}
 	if err == nil {
 		err = s.Log.WriteText(record.TaskFile, string(taskfile.Render(s.Run.Task)))
 	}

@@ -168,7 +168,7 @@ func (e *Engine) rejoin(ctx context.Context, t *target.Resolved, run *record.Run
 	if err := t.OpenStaging(ctx, t.WorkDir(run.ID)); err != nil {
 		return err
 	}
-	for _, needed := range []struct{ repo, commit string }{{p.Repository, run.BaseSHA}, {p.PushRepository, p.Head}} {
+	for _, needed := range []struct{ repo, commit string }{{p.Repository, run.BaseSHA}, {p.HeadRepository(), p.Head}} {
 		if needed.commit != "" && !t.Staging.Has(ctx, needed.commit) {
 			if _, err := t.GitHub.Fetch(ctx, t.Staging, forge.RepoNamed(needed.repo), needed.commit); err != nil {
 				return err
@@ -176,7 +176,7 @@ func (e *Engine) rejoin(ctx context.Context, t *target.Resolved, run *record.Run
 		}
 	}
 	t.BaseSHA = run.BaseSHA
-	if err := t.Configure(ctx, run.ModelProfile); err != nil || run.PullRequest != nil || !e.Host.Offers(pipeline.Admission) {
+	if err := t.ConfigureFor(ctx, run); err != nil || run.PullRequest != nil || !e.Host.Offers(pipeline.Admission) {
 		return err
 	}
 	return e.Preflight(t, run, "").CheckStillWanted(ctx)

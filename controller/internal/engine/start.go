@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/preflight"
-	"gh-factory/controller/internal/publish"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/runtimes"
 	"gh-factory/controller/internal/stop"
@@ -78,6 +75,11 @@ func (e *Engine) Run(ctx context.Context, request Request, vouch func(context.Co
 		defer e.RemoveIfUnbegun(run.ID)
 		if err := e.Preflight(t, run, request.Base).Check(ctx); err != nil {
 			return nil, err
+		}
+	}
+	if request.Issue != "" {
+		if err := t.Attach(ctx, &run.Task, ref.Repo, run.Task.Description); err != nil {
+			return nil, stop.Setup(err)
 		}
 	}
 	run.SetCaps(request.Budget)
@@ -152,62 +154,6 @@ func NewRun(r Request, t *target.Resolved) *record.Run {
 	run.ModelProfile = strings.ToLower(cmp.Or(r.ModelProfile, "default"))
 	run.RouteFlag, run.Settings.Route = r.Route, cmp.Or(r.Route, run.Settings.Route)
 	return run
-}
-
-// Revision asks for more work on a pull request of gh-factory's.
-type Revision struct {
-	// Pull is a number, OWNER/REPO#NUMBER or a URL.
-	Pull string
-	// Repo is as in Target.
-	Repo string
-	// Runtime and ModelProfile may only repeat the task's own.
-	Runtime      record.Runtime
-	ModelProfile string
-	Script       string
-	// Budget replaces each of the task's caps for which it is above zero.
-	Budget config.Budget
-}
-
-// ErrNoCIRepairLeft refuses a revision that CI asked for.
-var ErrNoCIRepairLeft = fmt.Errorf("all %d CI repairs are used: /factory revise asks for one more", pipeline.MaxCIRepairs)
-
-// Revise answers a pull request's reviews and failing checks in a new run, and returns as Run does. All that it
-// needs of earlier runs is in the task's ledger. With repairsCI, CI asked and no person, which uses one of the task's CI repairs.
-func (e *Engine) Revise(ctx context.Context, revision Revision, repairsCI bool) (*record.Run, error) {
-	defer e.UseCaches()()
-	if err := target.MakeAbsolute(&revision.Script); err != nil {
-		return nil, stop.Setup(err)
-	}
-	t, pull, err := e.ResolvePull(ctx, revision.Repo, revision.Pull)
-	if err != nil {
-		return nil, err
-	}
-	run := t.NewRun()
-	run.Script = revision.Script
-	defer e.RemoveIfUnbegun(run.ID)
-	if err = publish.TakeOver(ctx, t, run, pull, e.Host.Terms().Venue.Holder); err == nil {
-		err = checkSameAgents(pull.URL, run, revision.Runtime, revision.ModelProfile)
-	}
-	if err == nil {
-		err = publish.StandOnBranch(ctx, t, run)
-	}
-	if run.SetCaps(revision.Budget); err == nil {
-		err = e.Preflight(t, run, "").CheckRevision(ctx)
-	}
-	if err != nil {
-		return nil, stop.Setup(err)
-	}
-	if p := run.Publishing; repairsCI {
-		if p.CIRepairs++; p.Earlier.CIRepairs >= pipeline.MaxCIRepairs {
-			return nil, ErrNoCIRepairLeft
-		}
-	}
-	if err := publish.GatherFeedback(ctx, t, run, pull.Reference); errors.Is(err, publish.ErrNothingToRevise) {
-		return nil, err
-	} else if err != nil {
-		return nil, stop.Setup(err)
-	}
-	return e.begin(ctx, t, run)
 }
 
 // Publish makes a pull request of a run's reviewed change, and returns as Run does. base is the

@@ -87,6 +87,9 @@ func (c *Client) Push(ctx context.Context, staging *workspace.Staging, repo Repo
 // IsWorkflowRefusal tells a push that needs the permission to write workflows.
 func IsWorkflowRefusal(err error) bool { return says(err, workflowRefused) }
 
+// IsPushDenied tells a push to a repository or a branch that the token may not write.
+func IsPushDenied(err error) bool { return isHidden(err) || says(err, "(permission denied)") }
+
 // WorkflowAdvice says how a token comes to write workflows.
 func (c *Client) WorkflowAdvice() string {
 	return fixFor(c.environ,

@@ -2,8 +2,11 @@ package forge
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/google/go-github/v66/github"
 )
 
 type actor struct{ Login, Kind string }
@@ -45,6 +48,15 @@ func (c *Client) SinceLabel(ctx context.Context, ref Reference, label string) (a
 		} else if it.FullDatabaseID != "" && acts != nil {
 			acts = append(acts, Act{it.CreatedAt, it.Author.Login, it.Author.Kind == "Bot", it.FullDatabaseID, it.Body})
 		}
+	}
+	return acts, err
+}
+
+// Conversation returns a pull request's ordinary comments, oldest first.
+func (c *Client) Conversation(ctx context.Context, ref Reference) (acts []Act, _ error) {
+	comments, err := call(ctx, c, "read the pull request's comments", func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	for _, it := range comments {
+		acts = append(acts, Act{it.GetCreatedAt().Time, it.User.GetLogin(), it.User.GetType() == "Bot", strconv.FormatInt(it.GetID(), 10), it.GetBody()})
 	}
 	return acts, err
 }

@@ -46,7 +46,7 @@ func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
 		if writer, err := c.isWriter(ctx, ref.Repo, who); err != nil {
 			return issue, err
 		} else if writer {
-			issue.Comments = append(issue.Comments, Comment{comment.GetID(), who.login, comment.GetBody()})
+			issue.Comments = append(issue.Comments, Comment{ID: comment.GetID(), Author: who.login, Text: comment.GetBody()})
 		} else {
 			issue.LeftOut++
 		}

@@ -9,10 +9,11 @@ import (
 	"github.com/google/go-github/v66/github"
 )
 
-// Comment is a writer's words.
+// Comment is a writer's words, unless it is Untrusted.
 type Comment struct {
 	ID           int64
 	Author, Text string
+	Untrusted    bool
 }
 
 // author is who wrote something, as that thing describes them.
@@ -23,6 +24,11 @@ type author struct {
 
 func authorOf(user *github.User, association string) author {
 	return author{user.GetLogin(), association, user.GetType() == "Bot"}
+}
+
+// isActions holds for what a job's own token writes.
+func (a author) isActions() bool {
+	return a.bot && strings.TrimSuffix(a.login, "[bot]") == "github-actions"
 }
 
 // CanWrite asks for a person's real permission, and takes nothing else for it.
@@ -59,6 +65,9 @@ func (c *Client) isWriter(ctx context.Context, repo Repo, who author) (bool, err
 
 // ownMark starts every comment that gh-factory writes.
 const ownMark = "<!-- gh-factory:"
+
+// IsMarked holds for a comment that gh-factory wrote, or that says so.
+func IsMarked(text string) bool { return strings.HasPrefix(text, ownMark) }
 
 // isOwn keeps a stranger who copies a mark from passing as gh-factory.
 func (c *Client) isOwn(ctx context.Context, repo Repo, who author, text, mark string) (bool, error) {

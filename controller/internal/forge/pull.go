@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -24,6 +25,10 @@ type Pull struct {
 	Branch, Head, Base string
 	// BaseCommit is the base's when the pull request last changed.
 	BaseCommit string
+	Author     string
+	// MaintainersMayEdit is for a fork. PushedAt is the last push to any branch of Source, by GitHub's clock.
+	MaintainersMayEdit  bool
+	PushedAt, UpdatedAt time.Time
 
 	nodeID string
 }
@@ -35,8 +40,24 @@ func (c *Client) pullOf(repo Repo, found *github.PullRequest) Pull {
 		Open: found.GetState() == "open", Merged: found.MergedAt != nil, Draft: found.GetDraft(),
 		Conflicts: found.Mergeable != nil && !*found.Mergeable,
 		Source:    c.repoOf(head.GetRepo()), Branch: head.GetRef(), Head: head.GetSHA(), Base: found.GetBase().GetRef(), nodeID: found.GetNodeID(),
-		BaseCommit: found.GetBase().GetSHA(),
+		BaseCommit: found.GetBase().GetSHA(), Author: found.GetUser().GetLogin(), MaintainersMayEdit: found.GetMaintainerCanModify(),
+		PushedAt: head.GetRepo().GetPushedAt().Time, UpdatedAt: found.GetUpdatedAt().Time,
 	}
+}
+
+// Edits lists a pull request's commits, without its merges. GitHub gives the first 250.
+func (c *Client) Edits(ctx context.Context, ref Reference) (edits []string, _ error) {
+	commits, err := call(ctx, c, "list the pull request's commits", func() ([]*github.RepositoryCommit, error) {
+		return allPages(func(page github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {
+			return c.rest.PullRequests.ListCommits(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &page)
+		})
+	})
+	for _, commit := range commits {
+		if len(commit.Parents) < 2 {
+			edits = append(edits, commit.GetSHA())
+		}
+	}
+	return edits, err
 }
 
 // Pull reads a pull request.

@@ -12,8 +12,8 @@ import (
 // Repository is a repository under its present name.
 type Repository struct {
 	Repo
-	DefaultBranch string
-	Archived      bool
+	DefaultBranch     string
+	Archived, Private bool
 	// ReadOnly is whether the token's user lacks the role to push. An app's token has no role.
 	ReadOnly bool
 }
@@ -27,7 +27,7 @@ func (c *Client) Repository(ctx context.Context, repo Repo) (Repository, error) 
 		return Repository{}, advise(err, "Check the name, and that the token has access to the repository.", http.StatusNotFound)
 	}
 	return Repository{
-		Repo: c.repoOf(found), DefaultBranch: found.GetDefaultBranch(), Archived: found.GetArchived(),
+		Repo: c.repoOf(found), DefaultBranch: found.GetDefaultBranch(), Archived: found.GetArchived(), Private: found.GetPrivate(),
 		ReadOnly: found.Permissions["pull"] && !found.Permissions["push"],
 	}, nil
 }

@@ -4,133 +4,197 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
+	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/google/go-github/v66/github"
+
+	"gh-factory/controller/internal/markdown"
+	"gh-factory/controller/internal/remark"
 )
 
-// Request is a review thread, or a review's own text, on which a writer awaits an answer.
+// Review is all that was said on a pull request.
+type Review struct {
+	Requests []Request
+	// Strangers counts the remarks of bots, and of people who cannot write, that no request holds. Chatter counts writers' mere thanks.
+	Strangers, Chatter int
+}
+
+// Request is a thread, a review's own text or the conversation, in which a writer awaits an answer.
 type Request struct {
-	// Thread is the id of the thread's first comment, and 0 for a review's text.
-	Thread int64
-	Path   string
-	// Line is 0 where the thread is about a whole file, or about lines that have since changed.
-	Line int
-	Hunk string
-	URL  string
-	// Comments are the writers' and gh-factory's own, in order. The last is the one to answer.
+	// Thread is the id of the thread's first comment, and 0 for the other two.
+	Thread       int64
+	Conversation bool
+	Place
+	URL string
+	// Comments are the writers', gh-factory's own, and the remarks that a writer points at. The last is the one to answer.
 	Comments []Comment
 }
+
+// Last is the comment to answer.
+func (r Request) Last() Comment { return r.Comments[len(r.Comments)-1] }
 
 // ownAuthor stands for gh-factory among a thread's authors.
 const ownAuthor = "gh-factory"
 
-const replyMark = ownMark + "reply "
-
-func replyMarkFor(id int64) string { return fmt.Sprintf("%s%d -->", replyMark, id) }
-
-type threadComment struct {
-	ID                  int64 `json:"fullDatabaseId,string"`
-	Body, DiffHunk, URL string
-	AuthorAssociation   string
-	Author              actor
+// said is a comment of any kind. edited is zero unless it was.
+type said struct {
+	Comment
+	who        author
+	url        string
+	at, edited time.Time
+	own        bool
 }
 
-func (t threadComment) author() author {
-	return author{t.Author.Login, t.AuthorAssociation, t.Author.Kind == "Bot"}
+func (s said) byWriter() bool { return !s.own && !s.Untrusted }
+
+func (t thread) remarks() (all []said) {
+	for _, c := range t.Comments.Nodes {
+		who := author{c.Author.Login, c.AuthorAssociation, c.Author.Kind == "Bot"}
+		all = append(all, said{Comment: Comment{ID: c.ID, Text: c.Body}, who: who, url: c.URL, at: c.CreatedAt, edited: c.LastEditedAt})
+	}
+	return all
 }
 
-type thread struct {
-	ID, Path   string
-	IsResolved bool
-	Line       int
-	Comments   connection[threadComment]
-}
-
-const commentFields = "nodes { fullDatabaseId body diffHunk url authorAssociation author { login kind: __typename } } " + pageInfo
-
-func (c *Client) threads(ctx context.Context, ref Reference) ([]thread, error) {
-	const query = `query($owner: String!, $name: String!, $number: Int!, $after: String) { repository(owner: $owner, name: $name) {
-		pullRequest(number: $number) { reviewThreads(first: 50, after: $after) {
-			nodes { id path isResolved line comments(first: 50) { ` + commentFields + ` } } ` + pageInfo + ` } } } }`
-	const more = `query($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { ` + commentFields + ` } } } }`
-	type answer struct {
-		Node       thread
-		Repository struct {
-			PullRequest struct{ ReviewThreads connection[thread] }
+// weigh finds out who wrote each.
+func (c *Client) weigh(ctx context.Context, repo Repo, all []said) ([]said, error) {
+	for i, s := range all {
+		own, ownErr := c.isOwn(ctx, repo, s.who, s.Text, ownMark)
+		writer, err := c.isWriter(ctx, repo, s.who)
+		if err := cmp.Or(ownErr, err); err != nil {
+			return nil, err
+		}
+		// Any app can copy the mark, so its replies stay untrusted, even those of the app that publishes.
+		if all[i].Author, all[i].own, all[i].Untrusted = s.who.login, own, !writer; own && (writer || s.who.isActions()) {
+			all[i].Author, all[i].Untrusted = ownAuthor, false
 		}
 	}
-	threads, err := allNodes(ctx, c, query, ref.variables(), func(a answer) connection[thread] { return a.Repository.PullRequest.ReviewThreads })
-	for i, t := range threads {
-		if page := t.Comments.PageInfo; page.HasNextPage {
-			rest, err := allNodes(ctx, c, more, variables{"id": t.ID, "after": page.EndCursor}, func(a answer) connection[threadComment] { return a.Node.Comments })
-			if err != nil {
-				return nil, err
-			}
-			threads[i].Comments.Nodes = slices.Concat(t.Comments.Nodes, rest)
+	return all, nil
+}
+
+func answeredUpTo(mark string, all []said) (id int64) {
+	for _, s := range all {
+		if s.own {
+			id = max(id, markedID(mark, s.Text))
 		}
 	}
-	return slices.DeleteFunc(threads, func(t thread) bool { return len(t.Comments.Nodes) == 0 }), err
+	return id
 }
 
 // Requests lists what writers have asked for that is neither resolved nor answered.
-func (c *Client) Requests(ctx context.Context, ref Reference) ([]Request, error) {
-	return call(ctx, c, "read the reviews", func() ([]Request, error) {
-		requests, err := c.reviewTexts(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
+func (c *Client) Requests(ctx context.Context, ref Reference) (Review, error) {
+	return call(ctx, c, "read the reviews", func() (Review, error) {
+		h := &hearing{shown: map[string]bool{}}
+		conversation, conversationErr := c.conversation(ctx, ref)
+		reviews, reviewsErr := c.reviewTexts(ctx, ref)
 		threads, err := c.threads(ctx, ref)
-		for _, t := range threads {
-			if t.IsResolved {
-				continue
-			}
-			request, answered, err := c.requestOf(ctx, ref.Repo, t)
-			if err != nil {
-				return nil, err
-			}
-			if len(request.Comments) > 0 && request.Comments[len(request.Comments)-1].ID > answered {
-				requests = append(requests, request)
+		if err := cmp.Or(conversationErr, reviewsErr, err); err != nil {
+			return Review{}, err
+		}
+		threads = slices.DeleteFunc(threads, func(t thread) bool { return t.IsResolved })
+		inThreads := make([][]said, len(threads))
+		for i, t := range threads {
+			if inThreads[i], err = c.weigh(ctx, ref.Repo, t.remarks()); err != nil {
+				return Review{}, err
 			}
 		}
-		return requests, err
+		h.strangers = slices.DeleteFunc(slices.Concat(conversation, reviews, slices.Concat(inThreads...)), func(s said) bool { return s.own || !s.Untrusted })
+		for _, review := range reviews {
+			if answered := slices.ContainsFunc(conversation, func(s said) bool { return s.own && markedID(replyMark, s.Text) == review.ID }); !answered {
+				h.hear(Request{}, []said{review}, 0)
+			}
+		}
+		for i, t := range threads {
+			h.hear(Request{Thread: inThreads[i][0].ID, Place: t.Place, URL: inThreads[i][0].url}, inThreads[i], answeredUpTo(replyMark, inThreads[i]))
+		}
+		answered := answeredUpTo(answerMark, conversation)
+		h.hear(Request{Conversation: true}, slices.DeleteFunc(conversation, func(s said) bool { return s.own || s.ID <= answered }), 0)
+		h.Strangers = len(h.strangers) - len(h.shown)
+		return h.Review, nil
 	})
 }
 
-// requestOf also returns the id of the last comment that gh-factory has answered.
-func (c *Client) requestOf(ctx context.Context, repo Repo, t thread) (request Request, answered int64, err error) {
-	first := t.Comments.Nodes[0]
-	request = Request{Thread: first.ID, Path: t.Path, Line: t.Line, Hunk: first.DiffHunk, URL: first.URL}
+// hearing gathers a Review. shown has the addresses of those among strangers that a request holds.
+type hearing struct {
+	Review
+	strangers []said
+	shown     map[string]bool
+}
+
+// hear adds the request, if a writer's comment after answered asks for something.
+func (h *hearing) hear(request Request, all []said, answered int64) {
 	asked := 0
-	for _, comment := range t.Comments.Nodes {
-		own, err := c.isOwn(ctx, repo, comment.author(), comment.Body, replyMark)
-		if err != nil {
-			return request, 0, err
+	for i, s := range all {
+		if s.Untrusted && !s.own {
+			continue
 		}
-		if own {
-			var id int64
-			_, _ = fmt.Sscanf(comment.Body, replyMark+"%d", &id) // An edited mark answers nothing.
-			answered = max(answered, id)
-			request.Comments = append(request.Comments, Comment{comment.ID, ownAuthor, comment.Body})
-		} else if writer, err := c.isWriter(ctx, repo, comment.author()); err != nil {
-			return request, 0, err
-		} else if writer {
-			request.Comments = append(request.Comments, Comment{comment.ID, comment.Author.Login, comment.Body})
-			asked = len(request.Comments)
+		word, rest := remark.Command(s.Text)
+		if word == "revise" && strings.TrimSpace(rest) != "" {
+			word, s.Text = "", rest
+		}
+		var pointedAt []Comment
+		for _, other := range h.strangers {
+			if s.byWriter() && !h.shown[other.url] && pointsAt(s, other, all[:i], request.Thread) {
+				pointedAt, h.shown[other.url] = append(pointedAt, other.Comment), true
+			}
+		}
+		// Under a stranger's remark, even "+1" or a bare command says to act on it.
+		if idle := s.byWriter() && pointedAt == nil && (word != "" || remark.IsChatter(s.Text)); idle {
+			if word == "" && s.ID > answered {
+				h.Chatter++
+			}
+			continue
+		}
+		if request.Comments = append(append(request.Comments, pointedAt...), s.Comment); s.byWriter() && s.ID > answered {
+			asked, request.URL = len(request.Comments), cmp.Or(request.URL, s.url)
 		}
 	}
-	request.Comments = request.Comments[:asked]
-	return request, answered, nil
+	if request.Comments = request.Comments[:asked]; asked > 0 {
+		h.Requests = append(h.Requests, request)
+	}
+}
+
+// pointsAt holds when a writer replies to the remark that opens a thread, mentions an earlier remark's author there, or links to any.
+// What was edited since is not what the writer pointed at.
+func pointsAt(writer, other said, before []said, thread int64) bool {
+	if !other.edited.IsZero() && !other.edited.Before(writer.at) {
+		return false
+	}
+	holds := func(words string) bool {
+		return regexp.MustCompile(`(?i)` + regexp.QuoteMeta(words) + `($|[^\w-])`).MatchString(markdown.Visible(writer.Text))
+	}
+	_, anchor, _ := strings.Cut(other.url, "#")
+	inThread := thread != 0 && slices.ContainsFunc(before, func(s said) bool { return s.url == other.url })
+	return inThread && (other.ID == thread || holds("@"+other.Author)) || anchor != "" && strings.Contains(writer.Text, anchor) && holds("#"+anchor)
+}
+
+func (c *Client) conversation(ctx context.Context, ref Reference) ([]said, error) {
+	comments, err := c.comments(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	var all []said
+	for _, it := range comments {
+		s := said{Comment: Comment{ID: it.GetID(), Text: it.GetBody()}, who: authorOf(it.User, it.GetAuthorAssociation()), url: it.GetHTMLURL(), at: it.GetCreatedAt().Time}
+		if updated := it.GetUpdatedAt().Time; updated.After(s.at) {
+			s.edited = updated
+		}
+		all = append(all, s)
+	}
+	return c.weigh(ctx, ref.Repo, all)
 }
 
 // reviewTexts leaves out a review whose author has since approved.
-func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]Request, error) {
+func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]said, error) {
 	reviews, err := allPages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
 		return c.rest.PullRequests.ListReviews(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &page)
 	})
-	var requests []Request
+	if err != nil {
+		return nil, err
+	}
+	var all []said
 	for i, review := range reviews {
 		who := authorOf(review.User, review.GetAuthorAssociation())
 		// Only its author sees a review in progress. GitHub takes no reply from them until it ends.
@@ -140,37 +204,9 @@ func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]Request, err
 		approves := func(later *github.PullRequestReview) bool {
 			return later.GetUser().GetLogin() == who.login && later.GetState() == "APPROVED"
 		}
-		if review.GetBody() == "" || review.GetState() != "CHANGES_REQUESTED" && review.GetState() != "COMMENTED" || slices.ContainsFunc(reviews[i:], approves) {
-			continue
-		}
-		writer, writerErr := c.isWriter(ctx, ref.Repo, who)
-		answer, answerErr := c.ownComment(ctx, ref, replyMarkFor(review.GetID()))
-		if err := cmp.Or(writerErr, answerErr); err != nil {
-			return nil, err
-		}
-		if writer && answer == nil {
-			requests = append(requests, Request{URL: review.GetHTMLURL(), Comments: []Comment{{review.GetID(), who.login, review.GetBody()}}})
+		if review.GetBody() != "" && (review.GetState() == "CHANGES_REQUESTED" || review.GetState() == "COMMENTED") && !slices.ContainsFunc(reviews[i:], approves) {
+			all = append(all, said{Comment: Comment{ID: review.GetID(), Text: review.GetBody()}, who: who, url: review.GetHTMLURL(), at: review.GetSubmittedAt().Time})
 		}
 	}
-	return requests, err
-}
-
-// Reply answers one comment of a thread, or a review's text when the thread is 0. A thread that is gone needs no answer.
-func (c *Client) Reply(ctx context.Context, ref Reference, threadID, comment int64, text string) error {
-	if threadID == 0 {
-		return c.setComment(ctx, "answer a review", ref, replyMarkFor(comment), text)
-	}
-	return c.do(ctx, "answer a review comment", func() error {
-		threads, err := c.threads(ctx, ref)
-		i := slices.IndexFunc(threads, func(t thread) bool { return t.Comments.Nodes[0].ID == threadID })
-		if err != nil || i < 0 {
-			return err
-		}
-		if _, answered, err := c.requestOf(ctx, ref.Repo, threads[i]); err != nil || answered >= comment {
-			return err
-		}
-		_, err = c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", ref.Repo, ref.Number, threadID),
-			&github.PullRequestComment{Body: new(replyMarkFor(comment) + "\n" + text)}, nil)
-		return err
-	})
+	return c.weigh(ctx, ref.Repo, all)
 }

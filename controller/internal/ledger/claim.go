@@ -22,7 +22,7 @@ import (
 // Open reads the ledger of a task that no other run has, and tells the run what the others used.
 // holder is the workflow run that the run is part of, or empty.
 func Open(ctx context.Context, t *target.Resolved, run *record.Run, holder string) (*Ledger, error) {
-	ledger, err := Read(ctx, t, forge.RepoNamed(run.Publishing.PushRepository), run.Publishing.Task)
+	ledger, err := Read(ctx, t, forge.RepoNamed(run.Publishing.LedgerRepository()), run.Publishing.Task)
 	if err == nil {
 		err = ledger.enter(ctx, t, run, holder)
 	}
@@ -150,7 +150,7 @@ func (c *Claim) fill(ledger *Ledger, holder string) error {
 			ledger.Artifacts[name] = run.Artifact(name)
 		}
 	}
-	if run.PullRequest != nil && p.Branch == ledger.Branch {
+	if ledger.Guest = p.Guest != nil; ledger.Guest || run.PullRequest != nil && p.Branch == ledger.Branch {
 		ledger.PullRequest = run.PullRequest.Number
 	}
 	return nil

@@ -50,9 +50,11 @@ type Ledger struct {
 	ModelProfile string         `json:"model_profile"`
 	OwnProvider  bool           `json:"own_provider"`
 	Branch       string         `json:"branch"`
-	PullRequest  int            `json:"pull_request"`
-	Commits      []string       `json:"commits"`
-	Mended       []string       `json:"mended"`
+	// Guest is set for a person's pull request.
+	Guest       bool     `json:"guest,omitempty"`
+	PullRequest int      `json:"pull_request"`
+	Commits     []string `json:"commits"`
+	Mended      []string `json:"mended"`
 	// Proof is the published change's, for verify to replay.
 	Proof *record.Proof `json:"proof"`
 	// Runs are by id, and Artifacts by role. Those are the published change's, for a revision to start from.
@@ -81,6 +83,14 @@ func TaskKey(run *record.Run, repo forge.Repo) string {
 	}
 	// Only a rehearsal's name may start as one does.
 	return strings.Replace("^"+key, "^"+RehearsalPrefix, "^task-"+RehearsalPrefix, 1)[1:]
+}
+
+// GuestTask is TaskKey for a person's pull request.
+func GuestTask(runtime record.Runtime, number int) string {
+	if runtime == record.RuntimeFake {
+		return fmt.Sprint(RehearsalPrefix, "pull-", number)
+	}
+	return fmt.Sprint("pull-", number)
 }
 
 // Read returns an empty ledger for a task that has none.
@@ -114,12 +124,32 @@ func FindTask(ctx context.Context, t *target.Resolved, repo forge.Repo, branch s
 	tasks = slices.DeleteFunc(tasks, func(task string) bool { return !naming.IsTask(task) || !strings.Contains(branch, task) })
 	slices.SortFunc(tasks, func(a, b string) int { return len(b) - len(a) }) // issue-12 before issue-1
 	for _, task := range tasks {
-		if ledger, err := Read(ctx, t, repo, task); err != nil || ledger.Branch == branch {
+		if ledger, err := Read(ctx, t, repo, task); err != nil || ledger.Branch == branch && !ledger.Guest {
 			return task, err
 		}
 	}
 	return naming.DefaultTask(branch), nil
 }
+
+// OfPull is the ledger of the task that opened a pull request, or nil for a person's.
+// Somebody else's fork is not asked, as its owner could write any ledger there.
+func OfPull(ctx context.Context, t *target.Resolved, pull forge.Pull) (*Ledger, error) {
+	if own, err := t.Owns(ctx, pull.Source); err != nil || !own && !pull.Source.Is(t.Repo.Repo) {
+		return nil, err
+	}
+	task, err := FindTask(ctx, t, pull.Source, pull.Branch)
+	if err != nil || task == "" {
+		return nil, err
+	}
+	ledger, err := Read(ctx, t, pull.Source, task)
+	if err != nil || ledger.Branch != pull.Branch || ledger.Guest {
+		return nil, err
+	}
+	return ledger, nil
+}
+
+// Task is the name that the ledger was read by.
+func (ledger *Ledger) Task() string { return ledger.task }
 
 // Amend stores the ledger as change leaves it, unless change declines. It pushes a fast-forward,
 // so of two that write at once, one has to read again, and change is called on what that finds.

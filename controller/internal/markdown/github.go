@@ -20,7 +20,7 @@ var (
 
 // Inert keeps text that may end up in a commit's message from closing an issue, skipping CI or naming a co-author.
 func Inert(text string) string {
-	text = closing().ReplaceAllString(withoutInvisible(text), "$1 issue $2")
+	text = closing().ReplaceAllString(WithoutInvisible(text), "$1 issue $2")
 	return trailer().ReplaceAllString(skipCI().ReplaceAllString(text, "($1)"), "$1")
 }
 

@@ -41,7 +41,7 @@ func Visible(page string) string {
 		if kind == code {
 			out.WriteString(page[start:end])
 		} else if kind != gone {
-			out.WriteString(withoutInvisible(page[start:end]))
+			out.WriteString(WithoutInvisible(page[start:end]))
 		}
 	}
 	return out.String()
@@ -59,8 +59,8 @@ func codeSegments(source []byte) (segments []text.Segment) {
 	return segments
 }
 
-// withoutInvisible spares one joiner or selector after a character that is not ASCII, which scripts and emoji need.
-func withoutInvisible(text string) string {
+// WithoutInvisible spares one joiner or selector after a character that is not ASCII, which scripts and emoji need.
+func WithoutInvisible(text string) string {
 	mayJoin := false
 	return strings.Map(func(r rune) rune {
 		invisible := unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) ||

@@ -35,6 +35,7 @@ func render[Data any](name string, data Data, d detail) (string, error) {
 		"code":    func(s string) string { return markdown.Code(markdown.Inert(clip(s, d.line))) },
 		"cell":    func(s string) string { return markdown.CodeCell(markdown.Inert(clip(s, d.line))) },
 		"log":     func(s string) string { return markdown.Fence(markdown.Inert(logTail(s))) },
+		"fence":   markdown.Fence,
 		"words":   func(s string) string { return cellPipe.ReplaceAllString(markdown.Line(clip(s, d.line)), `\|`) },
 		"capital": func(s string) string { return strings.ToUpper(s[:min(len(s), 1)]) + s[min(len(s), 1):] },
 		"logs":    func() bool { return d.logs },
@@ -83,7 +84,13 @@ func Verified(proof *record.Proof, problems []string) (string, error) {
 	}{proof, problems}, fullDetail())
 }
 
-// Reply answers a review. commit is empty when nothing was changed, and quoted is the address of a review that has no thread.
-func Reply(answer, commit, quoted string) (string, error) {
-	return render("reply.md.tmpl", struct{ Answer, Commit, Quoted string }{answer, commit, quoted}, fullDetail())
+// Answer is a reply to a request.
+type Answer struct {
+	// Commit is empty when nothing was pushed, and Quoted is the address of a request that has no thread.
+	Text, Commit, Quoted string
+	// Declined is set when nothing was changed for this request, and Offered when the revision is only a patch.
+	Declined, Offered bool
 }
+
+// Reply words an answer.
+func Reply(answer Answer) (string, error) { return render("reply.md.tmpl", answer, fullDetail()) }

@@ -17,6 +17,8 @@ type Status struct {
 	// Command continues the run on one's own machine, and Comments do so in GitHub Actions, whose workflow run is at Log.
 	Command, Log string
 	Comments     []string
+	// Account, which Revised wrote, follows the status.
+	Account string
 }
 
 // questionsMark opens a line that GitHub does not show. No text can start a line with it, or end it early, as JSON escapes ">".
@@ -26,6 +28,7 @@ const questionsMark = "\n<!-- gh-factory:questions "
 func (s Status) Text() (string, error) {
 	d := detail{prose: 8000, line: 500, listLength: 20}
 	text, err := render("status.md.tmpl", s, d)
+	text = strings.TrimSpace(text + "\n\n" + s.Account)
 	var questions []string
 	if s.Task.Issue != nil {
 		questions = s.Task.Issue.Asked

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"gh-factory/controller/internal/gate"
+	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
@@ -26,6 +27,11 @@ func Store(ctx context.Context, log *runlog.Log, w *workspace.Workspace, attempt
 		return err
 	}
 	attempt.Files = workspace.PathsOf(changes[:min(len(changes), MaxListed)])
+	if log.Run.Guest() != nil {
+		if changes, err = OwnChanges(ctx, w, log.Run, attempt); err != nil {
+			return err
+		}
+	}
 	patch, violations, err := gate.Patch(ctx, w, log.Redactor, attempt.Tree, changes)
 	if attempt.Violations = violations; err != nil || len(violations) > 0 {
 		return err
@@ -38,6 +44,21 @@ func Store(ctx context.Context, log *runlog.Log, w *workspace.Workspace, attempt
 	}
 	log.Run.Tree, log.Run.Verification = attempt.Tree, record.Unverified
 	return nil
+}
+
+// OwnChanges are those that the run answers for. On a person's pull request, that is only what it added to their work.
+func OwnChanges(ctx context.Context, w *workspace.Workspace, run *record.Run, attempt *record.Attempt) ([]workspace.Change, error) {
+	if run.Guest() == nil {
+		return w.Changes(ctx, w.BaseTree, attempt.Tree)
+	}
+	theirs := pipeline.LastCarried(run)
+	if attempt.Carried != "" || theirs == nil {
+		return nil, nil
+	}
+	if err := Restore(ctx, w, run, theirs); err != nil {
+		return nil, err
+	}
+	return w.Changes(ctx, theirs.Tree, attempt.Tree)
 }
 
 // Dir is the attempt's folder, within the run's.

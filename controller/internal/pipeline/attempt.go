@@ -174,7 +174,7 @@ func (t *transition) prove(Outcome) verdict {
 	switch {
 	case found.AtFault() && !repaired && len(run.Commands.Verify) > 0 && t.checkLimits() == nil:
 		t.change.Status, v.signal = record.AttemptUnproven, repair
-	case found.Missing() && run.Settings.Proof.Required && !run.Approved(subject):
+	case found.Missing() && run.Settings.Proof.Required && run.Guest() == nil && !run.Approved(subject):
 		v.stop = stop.ForPerson(record.Hold{Cause: record.CauseProof, Subjects: []string{subject}, Reason: "proof.required is set, and the change is unproven: " + found.Reason})
 	case len(found.Concerns) > 0 && !repaired && t.checkLimits() == nil:
 		t.change.Status, v.signal = record.AttemptQuestioned, repair

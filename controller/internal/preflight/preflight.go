@@ -57,7 +57,12 @@ func (p *Preflight) Check(ctx context.Context) error { return take(ctx, p.Steps(
 
 // CheckRevision takes those that a pull request which is open still needs.
 func (p *Preflight) CheckRevision(ctx context.Context) error {
-	return take(ctx, []Step{{Check: p.checkGit}, {Check: p.checkSigning}, {Check: p.checkRules}})
+	steps := []Step{{Check: p.checkGit}, {Check: p.checkSigning}}
+	// A fork's rules may be out of the token's sight.
+	if !p.Run.Publishing.ReadsThroughPull() {
+		steps = append(steps, Step{Check: p.checkRules})
+	}
+	return take(ctx, steps)
 }
 
 func take(ctx context.Context, steps []Step) error {

@@ -10,9 +10,7 @@ import (
 
 	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/forge"
-	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/target"
-	"gh-factory/controller/internal/taskfile"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/toolbox"
@@ -97,24 +95,4 @@ func explain(ctx context.Context, t *target.Resolved, redactor *redact.Redactor,
 	said := toolbox.Clip(redactor.String(strings.Join(append(annotations, check.Summary), "\n")), maxCheckText)
 	text = cmp.Or(strings.TrimSpace(said+"\n"+ci.Excerpt(log)), "It gave no log.")
 	return text, ci.IsInfrastructure(log, annotations), err
-}
-
-// reviewFeedback is what writers asked for, as they see it on the page.
-func reviewFeedback(requests []forge.Request) []record.Feedback {
-	const hunkLines = 8
-	var feedback []record.Feedback
-	for i, request := range requests {
-		var parts []string
-		if lines := strings.Split(request.Hunk, "\n"); request.Hunk != "" {
-			parts = append(parts, strings.Join(lines[max(len(lines)-hunkLines, 0):], "\n"))
-		}
-		for _, comment := range request.Comments {
-			parts = append(parts, comment.Author+" wrote:\n"+strings.TrimSpace(markdown.Visible(taskfile.UnixLines(comment.Text))))
-		}
-		feedback = append(feedback, record.Feedback{
-			ID: fmt.Sprint("R", i+1), Path: request.Path, Line: request.Line, Text: strings.Join(parts, "\n\n"), URL: request.URL,
-			Thread: request.Thread, Comment: request.Comments[len(request.Comments)-1].ID,
-		})
-	}
-	return feedback
 }

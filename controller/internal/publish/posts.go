@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
 	"gh-factory/controller/internal/budget"
@@ -44,8 +43,11 @@ func (pub *Publisher) pullTemplate(ctx context.Context) (string, error) {
 	return taskfile.Decode(content)
 }
 
-// redescribe keeps what people wrote around gh-factory's part of the description.
+// redescribe keeps what people wrote around gh-factory's part of the description. A person's has no such part.
 func (pub *Publisher) redescribe(ctx context.Context, pull forge.Pull) error {
+	if pub.run.Guest() != nil {
+		return pub.writeStatus(ctx)
+	}
 	body, err := pub.description(pull.Body)
 	if err != nil || body == pull.Body {
 		return err
@@ -53,84 +55,48 @@ func (pub *Publisher) redescribe(ctx context.Context, pull forge.Pull) error {
 	return pub.target.GitHub.SetBody(ctx, pull.Reference, body)
 }
 
-// answerReviews replies to each thread that the published commit is about.
-func (pub *Publisher) answerReviews(ctx context.Context, pull forge.Pull) error {
-	run, err := pub.log.Public()
-	if err != nil {
-		return err
-	}
-	answers := repliesOf(run)
-	commit := ""
-	if len(run.Publishing.Commits) > 0 {
-		commit = run.Publishing.Head
-	}
-	for _, feedback := range run.Publishing.Feedback {
-		if feedback.Check != "" {
-			continue
-		}
-		answer, quoted := answers[feedback.ID], ""
-		if answer == "" {
-			answer = role.Of(run).Implementation.Summary
-		}
-		if feedback.Thread == 0 {
-			quoted = feedback.URL
-		}
-		text, err := page.Reply(answer, commit, quoted)
-		if err == nil {
-			err = pub.target.GitHub.Reply(ctx, pull.Reference, feedback.Thread, feedback.Comment, text)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// repliesOf takes the implementer's last word on each piece of feedback.
-func repliesOf(run *record.Run) map[string]string {
-	replies := map[string]string{}
-	for _, invocation := range run.Finished(role.Implementer) {
-		var said role.Implementation
-		_ = json.Unmarshal(invocation.Artifact, &said) // It was validated when it was submitted.
-		for _, reply := range said.Replies {
-			replies[reply.ID] = reply.Text
-		}
-	}
-	return replies
-}
-
 // PostStatus only warns when it fails, as the work does not depend on it.
 func (pub *Publisher) PostStatus(ctx context.Context) {
+	if err := pub.writeStatus(ctx); err != nil {
+		pub.log.Warn("the status comment is behind: " + err.Error())
+	}
+}
+
+// writeStatus writes the one comment. On a person's pull request, that also holds the proof.
+func (pub *Publisher) writeStatus(ctx context.Context) error {
 	var where forge.Reference
 	switch {
 	case pub.run.Task.Issue != nil:
 		where = forge.ReferenceOf(pub.run.Task.Issue)
-	case pub.venue.WorkflowRun != 0 && pub.run.PullRequest != nil:
+	case pub.run.Guest() != nil || pub.venue.WorkflowRun != 0 && pub.run.PullRequest != nil:
 		where = pub.pullReference()
 	default:
-		return
+		return nil
 	}
 	run, err := pub.log.Public()
-	var text string
-	if err == nil {
-		status := page.Status{Run: run}
-		if run.State.Ended() && run.NextStep.Resumes() {
-			status.Command = stop.Line(stop.Command(run, run.NextStep)...) // Without this machine's flags.
-		}
-		if pub.venue.WorkflowRun != 0 {
-			status.Log = pub.target.GitHub.WorkflowRunURL(pub.target.Repo.Repo, pub.venue.WorkflowRun)
-		}
-		if pub.venue.HearsComments {
-			status.Comments = CommentsFor(run)
-		}
-		text, err = status.Text()
-	}
-	if err == nil {
-		err = pub.target.GitHub.SetStatus(ctx, where, text, run.Runtime == record.RuntimeFake)
-	}
 	if err != nil {
-		pub.log.Warn("the status comment is behind: " + err.Error())
+		return err
 	}
+	status := page.Status{Run: run}
+	if run.State.Ended() && run.NextStep.Resumes() {
+		status.Command = stop.Line(stop.Command(run, run.NextStep)...) // Without this machine's flags.
+	}
+	if pub.venue.WorkflowRun != 0 {
+		status.Log = pub.target.GitHub.WorkflowRunURL(pub.target.Repo.Repo, pub.venue.WorkflowRun)
+	}
+	if pub.venue.HearsComments {
+		status.Comments = CommentsFor(run)
+	}
+	if run.Guest() != nil {
+		if status.Account, err = pub.guestAccount(ctx, run); err != nil {
+			return err
+		}
+	}
+	text, err := status.Text()
+	if err != nil {
+		return err
+	}
+	return pub.target.GitHub.SetStatus(ctx, where, text, run.Runtime == record.RuntimeFake)
 }
 
 // CommentsFor lists the comments with which a writer can take the run on.

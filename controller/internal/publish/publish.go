@@ -54,7 +54,13 @@ func (pub *Publisher) Publish(ctx context.Context, _ *record.Run, _ *record.Atte
 	if err := pub.checkStillOpen(ctx); err != nil {
 		return pipeline.Outcome{}, err
 	}
-	if moved, err := pub.pushBranch(ctx); err != nil || moved.Signal != pipeline.Proceed {
+	if guest := pub.run.Guest(); guest != nil {
+		guest.Offered = ""
+	}
+	moved, err := pub.pushBranch(ctx)
+	if why, isLocked := errors.AsType[locked](err); isLocked {
+		return pub.offer(ctx, why)
+	} else if err != nil || moved.Signal != pipeline.Proceed {
 		return moved, err
 	}
 	tree, err := pub.checkPushed(ctx)
@@ -72,7 +78,7 @@ func (pub *Publisher) Publish(ctx context.Context, _ *record.Run, _ *record.Atte
 		}
 	}
 	recorded.Head, recorded.Tree, recorded.CI = p.Head, tree, nil
-	if err := errors.Join(pub.redescribe(ctx, pull), pub.answerReviews(ctx, pull)); err != nil {
+	if err := errors.Join(pub.redescribe(ctx, pull), pub.answerReviews(ctx)); err != nil {
 		return pipeline.Outcome{}, err
 	}
 	p.Feedback = nil
@@ -116,7 +122,7 @@ func (pub *Publisher) checkStillOpen(ctx context.Context) error {
 // checkPushed returns the tree that GitHub holds, which must be the reviewed one.
 func (pub *Publisher) checkPushed(ctx context.Context) (string, error) {
 	p := pub.run.Publishing
-	commit, err := pub.target.GitHub.Commit(ctx, forge.RepoNamed(p.PushRepository), p.Head)
+	commit, err := pub.target.GitHub.Commit(ctx, forge.RepoNamed(p.HeadRepository()), p.Head)
 	if err == nil && commit.Tree != pub.run.Tree {
 		err = fmt.Errorf("GitHub gives commit %.12s the tree %.12s, not the reviewed %.12s", p.Head, commit.Tree, pub.run.Tree)
 	}

@@ -61,7 +61,7 @@ func (pub *Publisher) catchUp(ctx context.Context) (pipeline.Outcome, error) {
 	if err != nil {
 		return pipeline.Outcome{}, err
 	}
-	head, err := t.FetchBranch(ctx, p.PushRepository, p.Branch)
+	head, err := t.FetchHead(ctx, pub.run)
 	if err != nil {
 		return pipeline.Outcome{}, err
 	}
@@ -74,6 +74,8 @@ func (pub *Publisher) catchUp(ctx context.Context) (pipeline.Outcome, error) {
 	case head == p.Head:
 	case head == "" || pub.holdsCandidate(ctx, head):
 		p.Head = head
+	case p.Guest != nil && p.Guest.Fork:
+		err = forkMoved(p, head)
 	case pub.run.PullRequest != nil || slices.Contains(p.Commits, p.Head):
 		return pub.mergeHead(ctx, head, tip)
 	default: // The name was taken since the preflight.
@@ -108,12 +110,17 @@ func (pub *Publisher) holdsCandidate(ctx context.Context, commit string) bool {
 
 func (pub *Publisher) commitAndPush(ctx context.Context) error {
 	t, p := pub.target, pub.run.Publishing
-	if !naming.IsTask(p.Task) || !strings.Contains(p.Branch, p.Task) || p.Branch == p.BaseBranch || p.Branch == t.Repo.DefaultBranch {
+	if p.Guest == nil && (!naming.IsTask(p.Task) || !strings.Contains(p.Branch, p.Task) || p.Branch == p.BaseBranch || p.Branch == t.Repo.DefaultBranch) {
 		return fmt.Errorf("%q is not a branch of gh-factory's, so nothing was pushed", p.Branch)
 	}
 	hasBase, err := t.Contains(ctx, p.Head, pub.run.BaseSHA, p.BaseBranch)
 	if err != nil || hasBase && pub.holdsCandidate(ctx, p.Head) {
 		return err
+	}
+	if p.Guest != nil {
+		if err := pub.checkMayPush(ctx); err != nil {
+			return err
+		}
 	}
 	var parents []string
 	if p.Head != "" {
@@ -144,7 +151,9 @@ func (pub *Publisher) commitAndPush(ctx context.Context) error {
 	if pub.log.ReadEdits(); pipeline.Next(pub.run, pipeline.FindingsRead{}).Moved {
 		return errObjected
 	}
-	if err := t.GitHub.Push(ctx, t.Staging, forge.RepoNamed(p.PushRepository), commit, "refs/heads/"+p.Branch); err != nil {
+	if err := t.GitHub.Push(ctx, t.Staging, forge.RepoNamed(p.PushRepository), commit, "refs/heads/"+p.Branch); p.Guest != nil && p.Guest.Fork && forge.IsPushDenied(err) {
+		return locked("the token may not push to the fork")
+	} else if err != nil {
 		return err
 	}
 	p.Head = commit
@@ -174,7 +183,7 @@ func pushedMessage(run *record.Run, hasBase bool) string {
 	}
 	var checks, lines []string
 	for _, feedback := range p.Feedback {
-		if lines = append(lines, "- "+cmp.Or(feedback.URL, feedback.Check)); feedback.Check != "" {
+		if lines = append(lines, "- "+cmp.Or(feedback.URL, feedback.Check, fmt.Sprintf("%.200s", markdown.OneLine(feedback.Text)))); feedback.Check != "" {
 			checks = append(checks, feedback.Check)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/ledger"
@@ -18,26 +20,17 @@ import (
 // ErrNothingToRevise reports a pull request with no open request, no failing check and no conflict.
 var ErrNothingToRevise = errors.New("there is nothing to revise: no writer's comment awaits an answer, no check fails by the change's fault, and nothing conflicts")
 
-// TakeOver fills a new run in from a pull request and its ledger.
-func TakeOver(ctx context.Context, t *target.Resolved, run *record.Run, pull forge.Pull, holder string) (err error) {
-	notOurs := fmt.Errorf("%s was not opened by gh-factory, or its ledger is gone: only its own pull requests can be revised", pull.URL)
-	p := &record.Publishing{
-		Repository: t.Repo.Qualified(), PushRepository: pull.Source.Qualified(), BaseBranch: pull.Base,
-		Branch: pull.Branch, Revision: true,
+func startRevision(t *target.Resolved, run *record.Run, pull forge.Pull) *record.Publishing {
+	run.PullRequest, run.Publishing = recordOf(pull), &record.Publishing{
+		Repository: t.Repo.Qualified(), PushRepository: pull.Source.Qualified(), BaseBranch: pull.Base, Branch: pull.Branch, Revision: true,
 	}
-	run.Publishing, run.PullRequest = p, recordOf(pull)
-	switch {
-	case !pull.Open:
-		return fmt.Errorf("%s is closed or merged: reopen it, or start a new run", pull.URL)
-	case pull.Source.Name == "":
-		return notOurs
-	}
-	if err := t.OpenStaging(ctx, t.WorkDir(run.ID)); err != nil {
-		return err
-	}
-	if p.Task, err = ledger.FindTask(ctx, t, pull.Source, pull.Branch); err != nil || p.Task == "" {
-		return cmp.Or(err, notOurs)
-	}
+	return run.Publishing
+}
+
+// TakeOver fills a new run in from a pull request that this task opened, and from its ledger.
+func TakeOver(ctx context.Context, t *target.Resolved, run *record.Run, pull forge.Pull, task, holder string) error {
+	p := startRevision(t, run, pull)
+	p.Task = task
 	if err := t.GitHub.CheckPush(ctx, pull.Source); err != nil {
 		return err
 	}
@@ -47,8 +40,8 @@ func TakeOver(ctx context.Context, t *target.Resolved, run *record.Run, pull for
 	}
 	p.Inherited, p.Mended = taskLedger.Artifacts, taskLedger.Mended
 	inherited := role.Of(run)
-	if taskLedger.Branch != p.Branch || inherited.Spec == nil || inherited.Triage == nil || inherited.Plan == nil || inherited.Implementation == nil {
-		return notOurs
+	if inherited.Spec == nil || inherited.Triage == nil || inherited.Plan == nil || inherited.Implementation == nil {
+		return fmt.Errorf("the ledger of %s lacks its plan: to revise it as a person's, run git push REMOTE --delete refs/factory/%s", pull.URL, task)
 	}
 	run.Runtime, run.ModelProfile, run.OwnProvider = taskLedger.Runtime, taskLedger.ModelProfile, taskLedger.OwnProvider
 	run.Risk = max(inherited.Triage.Risk, inherited.Plan.Risk)
@@ -63,11 +56,16 @@ func StandOnBranch(ctx context.Context, t *target.Resolved, run *record.Run) (er
 	if t.BaseSHA, err = t.FetchBase(ctx, p.BaseBranch); err != nil {
 		return err
 	}
-	if err := t.Configure(ctx, run.ModelProfile); err != nil {
+	if err := t.ConfigureFor(ctx, run); err != nil {
 		return err
 	}
-	if p.Head, err = t.FetchBranch(ctx, p.PushRepository, p.Branch); err != nil {
+	if p.Head, err = t.FetchHead(ctx, run); err != nil {
 		return err
+	}
+	if guest := p.Guest; guest != nil {
+		if run.OwnProvider = t.Settings.Provider != nil; guest.Fork && p.Head != guest.Seen {
+			return fmt.Errorf("the fork's branch moved from %.7s to %.7s just now: read the new commits, and ask again", guest.Seen, p.Head)
+		}
 	}
 	run.Base, run.Settings = p.BaseBranch, t.Settings.Policy
 	if run.BaseSHA, err = t.MergeBase(ctx, p.Head, t.BaseSHA, p.BaseBranch); err != nil || run.BaseSHA == "" {
@@ -77,9 +75,9 @@ func StandOnBranch(ctx context.Context, t *target.Resolved, run *record.Run) (er
 }
 
 // GatherFeedback returns ErrNothingToRevise when there is no work to do. The target's commit is the base's tip until it returns.
-func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, ref forge.Reference) error {
+func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, ref forge.Reference, note string) error {
 	p := run.Publishing
-	requests, err := t.GitHub.Requests(ctx, ref)
+	review, err := t.GitHub.Requests(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -94,7 +92,13 @@ func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, re
 	if len(failures) > 0 {
 		run.PullRequest.Repaired = p.Head
 	}
-	p.Feedback = append(reviewFeedback(requests), failures...)
+	p.Feedback = append(reviewFeedback(review.Requests), failures...)
+	// The words of a command on the pull request are among its comments, once GitHub lists it.
+	if note = visible(note); note != "" && !slices.ContainsFunc(p.Feedback, func(f record.Feedback) bool { return f.Check == "" && strings.Contains(f.Text, " wrote:\n"+note) }) {
+		p.Feedback = append(p.Feedback, record.Feedback{ID: "N1", Text: note})
+	}
+	tellLeftOut(t, run, review)
+	noteSuggestions(ctx, t, p, review.Requests)
 	size := 0
 	for _, feedback := range p.Feedback {
 		size += len(feedback.Text)
@@ -104,17 +108,31 @@ func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, re
 	}
 	_, conflicts, err := t.Staging.Merge(ctx, run.BaseSHA, p.Head, t.BaseSHA)
 	t.BaseSHA = run.BaseSHA
-	if err == nil && len(p.Feedback)+len(conflicts) == 0 {
+	switch idle := len(p.Feedback)+len(conflicts) == 0; {
+	case err != nil:
+		return err
+	case idle && run.Task.LeftOut != nil:
+		return fmt.Errorf("%w. Left out: %s", ErrNothingToRevise, strings.Join(run.Task.LeftOut, "; "))
+	case idle:
 		return ErrNothingToRevise
 	}
-	return err
+	pages := []string{note}
+	for _, request := range review.Requests {
+		for _, comment := range request.Comments {
+			pages = append(pages, visible(comment.Text))
+		}
+	}
+	return t.Attach(ctx, &run.Task, t.Repo.Repo, pages...)
 }
 
-// TakeUpBranch makes the branch as it stands, with all that people added, a revision's first candidate.
+// TakeUpBranch makes the branch as it stands, with all that people added or suggested, a revision's first candidate.
 func (pub *Publisher) TakeUpBranch(ctx context.Context) error {
 	p := pub.run.Publishing
 	if len(pub.run.Attempts) == 0 {
 		tree, err := pub.target.Staging.TreeOf(ctx, p.Head)
+		if err == nil {
+			tree, err = pub.withSuggestions(ctx, tree)
+		}
 		if err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func (pub *Publisher) WatchCI(ctx context.Context, run *record.Run, _ *record.At
 			return pipeline.Outcome{}, err
 		}
 	}
-	if outcome.Outcome == record.CIGreen && watch.pull.Draft && run.Settings.PullRequest.ReadyWhenGreen && run.BlockingFindings() == "" {
+	if outcome.Outcome == record.CIGreen && watch.pull.Draft && run.Guest() == nil && run.Settings.PullRequest.ReadyWhenGreen && run.BlockingFindings() == "" {
 		err = pub.target.GitHub.MarkReady(ctx, watch.pull)
 		run.PullRequest.Draft = err != nil
 	}

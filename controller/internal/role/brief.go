@@ -46,6 +46,9 @@ type Brief struct {
 	// Feedback is what CI and people said on the pull request, and Conflicts the files in which the change met others' commits.
 	Feedback  []record.Feedback
 	Conflicts []string
+	// Guest is set on a person's pull request.
+	Guest       *record.Guest
+	Attachments []Attachment
 	// Guidance is set only for the roles of the polish attempt, and Study only for the skill researcher.
 	Guidance string
 	Study    *Study
@@ -59,6 +62,13 @@ type Brief struct {
 
 // File is a file's text, as a role is shown it.
 type File struct{ Path, Text string }
+
+// Attachment is one of the task's. Data is the image, if the role is shown that, and Text the whole text, of which the brief has Excerpt.
+type Attachment struct {
+	record.Attachment
+	Name, Text, Excerpt string
+	Data                []byte
+}
 
 // Found is a file of so many Lines, with the Parts of it that matter and fit.
 type Found struct {

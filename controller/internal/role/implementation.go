@@ -30,8 +30,9 @@ type Implementation struct {
 
 // Reply is posted under a review comment.
 type Reply struct {
-	ID   string `json:"id"`
-	Text string `json:"text" jsonschema:"To its author: what you changed, or why you did not"`
+	ID       string `json:"id"`
+	Text     string `json:"text" jsonschema:"To its author: what you changed, or why you did not"`
+	Declined bool   `json:"declined,omitempty" jsonschema:"Set when nothing was changed for it"`
 }
 
 // Role implements Artifact.

@@ -97,7 +97,7 @@ func (r Review) checkJustifications(brief Brief) (problems []error) {
 		}
 	}
 	for _, weakening := range weakened {
-		if r.Approved && r.Justification(weakening.ID) == "" {
+		if r.Approved && !weakening.ByAuthor && r.Justification(weakening.ID) == "" {
 			problems = append(problems, fmt.Errorf("approved is true, but %s is not justified: give its reason in justifications, or block it with a finding", weakening.ID))
 		}
 	}

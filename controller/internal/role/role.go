@@ -194,7 +194,13 @@ func conversation(name string, brief Brief) (agent.Request, error) {
 		return agent.Request{}, err
 	}
 	err = templates.ExecuteTemplate(&prompt, "brief for "+name, brief)
+	var images []agent.Image
+	for _, attachment := range brief.Attachments {
+		if attachment.Data != nil {
+			images = append(images, agent.Image{Name: attachment.Name, MediaType: attachment.MediaType, Data: attachment.Data})
+		}
+	}
 	return agent.Request{
-		Role: name, System: strings.TrimSpace(system.String()), Prompt: strings.TrimSpace(prompt.String()), PlanMode: name == Planner && brief.ForPerson,
+		Images: images, Role: name, System: strings.TrimSpace(system.String()), Prompt: strings.TrimSpace(prompt.String()), PlanMode: name == Planner && brief.ForPerson,
 	}, err
 }

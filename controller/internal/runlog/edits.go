@@ -46,6 +46,9 @@ func Amend(ctx context.Context, m *target.Machine, ref string, change func(*reco
 // takeEdits brings what people stored into the run that an engine holds. Their word replaces a reviewer's that crossed it.
 func takeEdits(run, stored *record.Run) {
 	run.Questions, run.Applied = stored.Questions, stored.Applied
+	if stored.PullRequest != nil && run.PullRequest != nil {
+		run.PullRequest.Fate = stored.PullRequest.Fate
+	}
 	if stored.Project != nil && run.Project != nil {
 		for _, theirs := range stored.Project.Tasks {
 			if ours := run.Project.Task(theirs.ID); ours != nil && ours.Run == theirs.Run {

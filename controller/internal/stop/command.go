@@ -39,8 +39,12 @@ func startAgain(run *record.Run) []string {
 		}
 	}
 	flag(true, "--repo", cmp.Or(run.MirrorOf, run.Repository))
+	flag(run.PullRequest == nil || run.Guest() != nil, "--runtime", string(run.Runtime))
+	flag(run.Guest() != nil && run.ModelProfile != "default", "--model-profile", run.ModelProfile)
+	for _, feedback := range cmp.Or(run.Publishing, &record.Publishing{}).Feedback {
+		flag(feedback.IsNote(), "--note", feedback.Text)
+	}
 	if run.PullRequest == nil {
-		flag(true, "--runtime", string(run.Runtime))
 		flag(run.Publishing != nil, "--pr")
 		flag(run.Publishing == nil, "--pr=false") // The configuration may say otherwise by then.
 		flag(run.Base != "HEAD", "--base", run.Base)

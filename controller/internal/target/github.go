@@ -99,6 +99,22 @@ func (m *Machine) IsCloneOf(ctx context.Context, dir string, repo forge.Repo) bo
 	return slices.ContainsFunc(repos, repo.Is)
 }
 
+// Owns reports whether a repository is the token's user's own.
+func (t *Resolved) Owns(ctx context.Context, repo forge.Repo) (bool, error) {
+	viewer, err := t.GitHub.Viewer(ctx)
+	return viewer != "" && strings.EqualFold(viewer, repo.Owner), err
+}
+
+// FetchHead returns the commit of the run's branch, or "" if there is no such branch.
+// A person's fork is read through the pull request until the run has pushed to it, as the token may have no access there.
+func (t *Resolved) FetchHead(ctx context.Context, run *record.Run) (string, error) {
+	p := run.Publishing
+	if !p.ReadsThroughPull() {
+		return t.FetchBranch(ctx, p.PushRepository, p.Branch)
+	}
+	return t.GitHub.Fetch(ctx, t.Staging, t.Repo.Repo, fmt.Sprintf("refs/pull/%d/head", run.PullRequest.Number))
+}
+
 // OpenStaging opens the staging repository in a run's folder for work.
 func (t *Resolved) OpenStaging(ctx context.Context, workDir string) (err error) {
 	if t.Staging, err = workspace.OpenStaging(ctx, t.Clone, filepath.Join(workDir, "relay"), t.Environ); err == nil {
@@ -153,12 +169,12 @@ func (t *Resolved) TaskFromIssue(ctx context.Context, ref forge.Reference, publi
 	case !issue.Open && publishes:
 		return record.Task{}, stop.Setupf("%s is closed: reopen it, or run with --pr=false", issue.URL)
 	}
-	if issue.LeftOut > 0 {
-		t.Warnings = append(t.Warnings, "left out of the task: "+text.Pluralize(issue.LeftOut, "comment")+" by people without write access")
-	}
 	task := record.Task{
 		Title: markdown.Visible(issue.Title), Description: markdown.Visible(taskfile.UnixLines(issue.Body)),
 		Issue: &record.Issue{Repository: ref.Repo.Qualified(), Number: ref.Number, URL: issue.URL, Asked: page.Questions(issue.Status)},
+	}
+	if issue.LeftOut > 0 {
+		t.LeaveOut(&task, text.Pluralize(issue.LeftOut, "comment")+" by people without write access")
 	}
 	if asked := task.Issue.Asked; len(asked) > 0 {
 		task.Description += "\n\nAn earlier run asked:\n- " + strings.Join(asked, "\n- ")

@@ -35,6 +35,8 @@ type Resolved struct {
 	MirrorOf string
 	// Warnings are for the run that begins here.
 	Warnings []string
+	// Attached are the files of its attachments, by their names in its folder.
+	Attached map[string][]byte
 	// GitHub is nil, and Repo empty, until GitHub is needed.
 	GitHub *forge.Client
 	Repo   forge.Repository

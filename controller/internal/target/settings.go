@@ -16,6 +16,7 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/taskfile"
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
@@ -47,6 +48,22 @@ func (t *Resolved) Configure(ctx context.Context, modelProfile string) (err erro
 		t.GitHub.Patience = time.Duration(t.Settings.Timeouts.GitHub)
 	}
 	return stop.Setup(err)
+}
+
+// ConfigureFor is Configure for a run that has a record. A fork's code gets none of the secrets that the operator hands to commands.
+func (t *Resolved) ConfigureFor(ctx context.Context, run *record.Run) error {
+	if err := t.Configure(ctx, run.ModelProfile); err != nil || run.Guest() == nil || !run.Guest().Fork {
+		return err
+	}
+	settings := &t.Settings.Sandbox
+	if sandbox.Mode(settings.Mode) == sandbox.ModeNone {
+		return stop.Setupf("sandbox.mode is none, and a fork's code runs only in a sandbox: remove that setting")
+	}
+	if len(slices.Concat(settings.InstallEnv, settings.InstallFiles, settings.Copy, t.Settings.EnvPassthrough)) > 0 {
+		t.Warnings = append(t.Warnings, "a fork's code gets nothing of sandbox.install_env, install_files and copy, or of repository.env_passthrough")
+	}
+	settings.InstallEnv, settings.InstallFiles, settings.Copy, t.Settings.EnvPassthrough = nil, nil, nil, nil
+	return nil
 }
 
 // requireBubblewrap holds a runner, where sudo and Docker are within reach, to the sandbox that hides them.

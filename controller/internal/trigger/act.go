@@ -43,6 +43,11 @@ func (h *Handler) act(ctx context.Context) (*record.Run, error) {
 		}
 	case CommandCI:
 		return h.onCI(ctx, stopped)
+	case CommandMend:
+		if stopped != nil && stopped.State != record.Done {
+			return nil, ignoredf("run %s has stopped, and waits for a person", stopped.ID)
+		}
+		return h.revise(ctx, h.Failed)
 	case CommandRetry:
 		if stopped == nil || !goesOnUnsettled(stopped) {
 			return h.startAfresh(ctx)
@@ -143,10 +148,14 @@ func (h *Handler) revise(ctx context.Context, repairsCI bool) (*record.Run, erro
 	if number == 0 {
 		return nil, Declinedf("the task has no pull request to revise")
 	}
-	run, err := h.Engine.Revise(ctx, engine.Revision{
+	revision := engine.Revision{
 		Pull: strconv.Itoa(number), Repo: h.Request.Repo, Runtime: h.Request.Runtime, Script: h.Request.Script,
-		Budget: h.Request.Budget,
-	}, repairsCI)
+		Budget: h.Request.Budget, Note: h.Note, AskedAt: h.Since,
+	}
+	if h.ledger.Guest {
+		revision.ModelProfile = h.Request.ModelProfile
+	}
+	run, err := h.Engine.Revise(ctx, revision, repairsCI)
 	if errors.Is(err, engine.ErrNoCIRepairLeft) {
 		err = ignoredf("%s", err)
 	}

@@ -45,7 +45,7 @@ type Handler struct {
 // Explain tells a writer why nothing was started.
 func (h *Handler) Explain(ctx context.Context, run *record.Run, err error) error {
 	if errors.Is(err, publish.ErrNothingToRevise) {
-		err = Declinedf("%s", err)
+		err = &IgnoredError{Reason: err.Error(), tell: !h.Implicit}
 	}
 	ignored, isIgnored := errors.AsType[*IgnoredError](err)
 	if run == nil && err != nil && (!isIgnored || ignored.tell) {
@@ -81,8 +81,8 @@ func (h *Handler) open(ctx context.Context, scratch string) error {
 	if err == nil {
 		err = h.target.Connect(ctx, repo)
 	}
-	// Those two are judged by the ledger.
-	if err == nil && h.Command != CommandCI && h.Command != CommandContinue {
+	// Those are judged by the ledger.
+	if err == nil && h.Command != CommandCI && h.Command != CommandContinue && h.Command != CommandMend {
 		err = h.authorize(ctx)
 	}
 	if err == nil {
@@ -137,21 +137,11 @@ func Authorize(ctx context.Context, t *target.Resolved, event Trigger) error {
 	return err
 }
 
-// findTask leaves Task empty for a new task that has only a title, and for a branch, whose task the ledgers know.
+// findTask leaves Task empty for a new task that has only a title, and for a branch or a pull request, whose task the ledgers know.
 func (h *Handler) findTask(ctx context.Context) (err error) {
 	t := h.target
 	if h.Request.Runtime, err = runtimes.Choose(t.Machine, h.Request.Runtime); err != nil {
 		return err
-	}
-	if h.Pull != 0 {
-		pull, err := t.GitHub.Pull(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Pull})
-		if err != nil {
-			return err
-		}
-		if !pull.Source.Is(t.Repo.Repo) {
-			return ignoredf("the pull request comes from a fork")
-		}
-		h.Branch = pull.Branch
 	}
 	switch {
 	case h.Issue != 0:
@@ -171,11 +161,14 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 	}
 	local.GitHub, local.Repo = h.target.GitHub, h.target.Repo
 	byBranch := h.Issue == 0 && (h.Branch != "" || h.Command == CommandCI)
-	if h.target = local; h.Task == "" && !byBranch {
+	if h.target = local; h.Task == "" && !byBranch && h.Pull == 0 {
 		return nil
 	}
 	if err := local.OpenStaging(ctx, local.WorkDir(scratch)); err != nil {
 		return err
+	}
+	if h.Pull != 0 {
+		return h.readLedgerOfPull(ctx)
 	}
 	if byBranch {
 		if h.Task, err = ledger.FindTask(ctx, local, h.target.Repo.Repo, h.Branch); err != nil || h.Task == "" {
@@ -183,6 +176,30 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 		}
 	}
 	h.ledger, err = ledger.Read(ctx, local, local.Repo.Repo, h.Task)
+	return err
+}
+
+func (h *Handler) readLedgerOfPull(ctx context.Context) error {
+	t := h.target
+	pull, err := t.GitHub.Pull(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Pull})
+	if err != nil {
+		return err
+	}
+	switch own, err := ledger.OfPull(ctx, t, pull); {
+	case err != nil:
+		return err
+	case h.Implicit && !pull.Open:
+		return ignoredf("the pull request is closed or merged")
+	case own != nil:
+		h.Task, h.ledger = own.Task(), own
+		return nil
+	case h.Implicit:
+		return ignoredf("the pull request is not one of gh-factory's: a writer can comment /factory revise")
+	}
+	h.Task = ledger.GuestTask(h.Request.Runtime, h.Pull)
+	if h.ledger, err = ledger.Read(ctx, t, t.Repo.Repo, h.Task); err == nil {
+		h.ledger.Guest = true
+	}
 	return err
 }
 

@@ -4,12 +4,13 @@ package trigger
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"gh-factory/controller/internal/engine"
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/remark"
 )
 
 // Command is what an event asks for.
@@ -24,6 +25,8 @@ const (
 	CommandCancel  Command = "cancel"
 	// CommandCI reports that a workflow has ended on a branch.
 	CommandCI Command = "ci"
+	// CommandMend is a worker's finding of red CI, with Failed, or else of a conflict, on a pull request that it opened.
+	CommandMend Command = "mend"
 	// CommandContinue is one workflow run's call for the next.
 	CommandContinue Command = "continue"
 )
@@ -44,9 +47,11 @@ type Trigger struct {
 	Issue, Pull  int
 	Branch, Task string
 	// Commit and Failed are the workflow's that ended.
-	Commit string
-	Failed bool
-	Answer string
+	Commit       string
+	Failed       bool
+	Answer, Note string
+	// Implicit is set when nobody gave a command, as for a review. Such an event never touches a person's pull request.
+	Implicit bool
 	// Label marks the text that a writer vouched for. On an issue that never had it, Since does.
 	// Nothing is checked when Since is zero.
 	Label string
@@ -82,16 +87,25 @@ func (t *Trigger) SetActor(login string, bot bool, allowedBots []string) {
 	t.Allowed = slices.ContainsFunc(allowedBots, func(name string) bool { return plain(name) == plain(login) })
 }
 
-// ReadCommand takes the Command and Answer from a comment, and reports whether that starts with a command.
+// ReadCommand takes the Command, with its Answer or Note, from a comment, and reports whether that starts with a command.
 func (t *Trigger) ReadCommand(text string) bool {
-	match := regexp.MustCompile(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`).FindStringSubmatch(text)
-	if match == nil {
+	word, rest := remark.Command(text)
+	if word == "" {
 		return false
 	}
-	if t.Command = Command(strings.ToLower(match[1])); t.Command == CommandAnswer {
-		t.Answer = match[2] + "\n" // An empty answer is still one, and is refused as such.
+	switch t.Command = Command(word); t.Command {
+	case CommandAnswer:
+		t.Answer = rest + "\n" // An empty answer is still one, and is refused as such.
+	case CommandRevise:
+		t.Note = strings.TrimSpace(rest)
 	}
 	return true
+}
+
+// ReadRemark takes an ordinary comment on a pull request for a wish to revise it, and reports whether it could be one.
+func (t *Trigger) ReadRemark(text string) bool {
+	t.Command, t.Implicit = CommandRevise, true
+	return !t.Bot && !forge.IsMarked(text) && remark.AsksForWork(text)
 }
 
 // IsResponse reports whether the command is a person's word on a run that has stopped.

@@ -144,7 +144,7 @@ func findRun(ctx context.Context, m *target.Machine, ref, dir string) (found cha
 		}
 	}
 	if t.BaseSHA = run.BaseSHA; err == nil {
-		err = t.Configure(ctx, run.ModelProfile)
+		err = t.ConfigureFor(ctx, run)
 	}
 	if err != nil {
 		return found, err

@@ -74,6 +74,11 @@ func (r *Staging) WorkflowsDiffer(ctx context.Context, a, b string) (bool, error
 	return len(files) > 0, err
 }
 
+// ChangedBy lists the files in which a commit differs from its first parent.
+func (r *Staging) ChangedBy(ctx context.Context, commit string) ([]string, error) {
+	return r.git.fields(ctx, "diff-tree", "-r", "-z", "--name-only", commit+"^", commit)
+}
+
 // Stack commits tree on top of parent. The same two always give the same commit, so it need not be kept.
 func (r *Staging) Stack(ctx context.Context, parent, tree string) (string, error) {
 	const date = "@1000000000 +0000"
@@ -95,6 +100,29 @@ func (r *Staging) CommitFile(ctx context.Context, parent, name string, content [
 		args = append(args, "-p", parent)
 	}
 	return r.git.feed(ctx, message, args...)
+}
+
+// Edit returns a tree or commit's tree with one file as edit leaves it. It does nothing where there is no plain file of that path.
+func (r *Staging) Edit(ctx context.Context, tree, path string, edit func(content string) string) (string, error) {
+	g := r.git.with("GIT_INDEX_FILE=" + filepath.Join(r.dir, "edit-index"))
+	listed, err := g.text(ctx, "--literal-pathspecs", "ls-tree", "--format=%(objectmode)", tree, "--", path)
+	if err != nil || listed != "100644" && listed != "100755" {
+		return tree, err
+	}
+	content, err := g.readFile(ctx, tree, path, maxHunkBytes)
+	if err != nil {
+		return "", err
+	}
+	blob, err := g.feed(ctx, edit(string(content)), "hash-object", "-w", "--stdin")
+	if err = cmp.Or(err, g.run(ctx, "read-tree", tree), g.run(ctx, "update-index", "--cacheinfo", listed+","+blob+","+path)); err != nil {
+		return "", err
+	}
+	return g.text(ctx, "write-tree")
+}
+
+// Patch returns what git apply needs to turn one tree or commit into another.
+func (r *Staging) Patch(ctx context.Context, from, to string) ([]byte, error) {
+	return r.git.limited(ctx, "", maxHunkBytes, "diff-tree", "-r", "--find-renames", "--binary", from, to)
 }
 
 var conflictMark = regexp.MustCompile(`(?m)^(<{7,} this-change|>{7,} upstream)\b`)

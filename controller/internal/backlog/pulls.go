@@ -1,0 +1,140 @@
+package backlog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/publish"
+	"gh-factory/controller/internal/remark"
+	"gh-factory/controller/internal/trigger"
+	"gh-factory/controller/record"
+)
+
+// watched is a pull request that the worker opened.
+type watched struct {
+	issue int
+	// opener is the run that keeps its fate.
+	opener string
+	lookAt time.Time
+	// quiet is its time of update when its comments last asked for nothing.
+	quiet time.Time
+}
+
+// watch begins to follow the pull request of a run that opened one.
+func (w *worker) watch(issue int, run *record.Run, lookAt time.Time) {
+	if s := run.Summary(); s.Fate == record.FateOpen && !w.Remote && w.pulls[s.Pull] == nil {
+		w.pulls[s.Pull] = &watched{issue: issue, opener: run.ID, lookAt: lookAt}
+	}
+}
+
+// nextLook is never, for a worker that makes one pass.
+func (w *worker) nextLook() time.Time {
+	if w.Once {
+		return time.Now().AddDate(1, 0, 0)
+	}
+	return time.Now().Add(w.Interval)
+}
+
+// watchPulls gives a turn to each pull request that needs one. A fault with one keeps no other waiting.
+func (w *worker) watchPulls(ctx, runs context.Context) error {
+	for _, number := range slices.Sorted(maps.Keys(w.pulls)) {
+		pull := w.pulls[number]
+		issue := w.issues[pull.issue]
+		if time.Now().Before(pull.lookAt) || issue.stop == nil && (w.busy >= w.Concurrency || time.Now().Before(issue.notBefore)) || w.draining() {
+			continue
+		}
+		pull.lookAt = w.nextLook()
+		ask, err := w.look(ctx, number, pull, issue.stop != nil || issue.unfinished)
+		switch {
+		case ctx.Err() != nil || forge.IsExpired(err):
+			return err
+		case err != nil:
+			w.machine.Announce(fmt.Sprintf("pull request %d is not watched for now: %v", number, err))
+			pull.lookAt = pull.lookAt.Add(5 * w.Interval)
+			continue
+		case ask != nil:
+			issue.ask, issue.seen = ask, time.Time{} // The issue's own is read again.
+		case !issue.unfinished || w.pulls[number] == nil:
+			continue
+		}
+		if err := w.consider(runs, pull.issue, issue); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// look returns what has yet to be served on a pull request, or nil. While a run is under way, that can only be a command.
+func (w *worker) look(ctx context.Context, number int, known *watched, underWay bool) (*trigger.Trigger, error) {
+	pull, err := w.target.GitHub.Pull(ctx, forge.Reference{Repo: w.target.Repo.Repo, Number: number})
+	if err != nil {
+		return nil, err
+	} else if !pull.Open {
+		return nil, w.stopWatching(ctx, pull, known)
+	}
+	base := trigger.Trigger{Repository: w.target.Repo.Qualified(), Pull: number, Request: w.Request}
+	if !known.quiet.Equal(pull.UpdatedAt) {
+		if ask, err := w.heard(ctx, pull, base, underWay); ask != nil || err != nil {
+			return ask, err
+		}
+		// Times are whole seconds, and lists can lag.
+		if !underWay && time.Since(pull.UpdatedAt) > 10*time.Second {
+			known.quiet = pull.UpdatedAt
+		}
+	}
+	if underWay {
+		return nil, nil
+	}
+	base.Command, base.Implicit, base.Delivery = trigger.CommandMend, true, trigger.Delivery("conflict", pull.Head, trigger.FirstAttempt)
+	if pull.Conflicts && !w.quota.hasServed(&base) {
+		return &base, nil
+	}
+	checks, err := w.target.GitHub.Checks(ctx, w.target.Repo.Repo, pull.Head)
+	has := func(state record.CheckState) bool {
+		return slices.ContainsFunc(checks, func(check forge.Check) bool { return check.State == state })
+	}
+	base.Failed, base.Delivery = true, trigger.Delivery("red CI", pull.Head, trigger.FirstAttempt)
+	if err != nil || !has(record.CheckFailed) || has(record.CheckPending) || w.quota.hasServed(&base) {
+		return nil, err
+	}
+	return &base, nil
+}
+
+// heard is a writer's newest command, or else a request that no turn was given to.
+func (w *worker) heard(ctx context.Context, pull forge.Pull, base trigger.Trigger, onlyCommands bool) (*trigger.Trigger, error) {
+	acts, err := w.target.GitHub.Conversation(ctx, pull.Reference)
+	if err != nil {
+		return nil, err
+	}
+	if ask, err := w.latestOf(ctx, acts, base); err != nil || ask != nil && !w.quota.hasServed(ask) {
+		return ask, err
+	} else if onlyCommands {
+		return nil, nil
+	}
+	review, err := w.target.GitHub.Requests(ctx, pull.Reference)
+	for _, request := range review.Requests {
+		last := request.Last()
+		// The Action knows an ordinary comment by the same name.
+		base.Command, base.Implicit, base.Actor = trigger.CommandRevise, true, last.Author
+		base.Delivery = trigger.Delivery(trigger.CommentEvent, strconv.FormatInt(last.ID, 10), trigger.FirstAttempt)
+		if (!request.Conversation || remark.AsksForWork(last.Text)) && !w.quota.hasServed(&base) {
+			return &base, nil
+		}
+	}
+	return nil, err
+}
+
+func (w *worker) stopWatching(ctx context.Context, pull forge.Pull, known *watched) error {
+	if run, err := w.machine.Store.Load(known.opener); err == nil { // One that was cleaned away keeps no fate.
+		if err := publish.NoteFate(ctx, *w.target, run, pull); err != nil {
+			return err
+		}
+	}
+	delete(w.pulls, pull.Number)
+	return w.quota.forget(pull.Number)
+}

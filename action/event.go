@@ -33,11 +33,11 @@ type event struct {
 		ID        int64
 		Body      string
 		CreatedAt time.Time `json:"created_at"`
-		InReplyTo int64     `json:"in_reply_to_id"`
 	}
 	Review struct {
-		ID    int64
-		State string
+		ID          int64
+		State, Body string
+		SubmittedAt time.Time `json:"submitted_at"`
 	}
 	PullRequest struct {
 		Number int
@@ -133,10 +133,9 @@ func (e event) commented(t *controller.Trigger) error {
 	return nil
 }
 
-// commentedInThread leaves a comment that opens a thread to its review, which would else start a run for each.
 func (e event) commentedInThread(t *controller.Trigger) error {
 	switch {
-	case !t.ReadCommand(e.Comment.Body) && (e.Comment.InReplyTo == 0 || !t.ReadRemark(e.Comment.Body)):
+	case !t.ReadCommand(e.Comment.Body) && !t.ReadRemark(e.Comment.Body):
 		return ignoredf(noCommand)
 	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):
 		return ignoredf("the pull request comes from a fork, for which this event has no write token: comment in its conversation")
@@ -146,13 +145,13 @@ func (e event) commentedInThread(t *controller.Trigger) error {
 }
 
 func (e event) reviewed(t *controller.Trigger) error {
-	switch {
-	case !strings.EqualFold(e.Review.State, "changes_requested"):
+	switch asks := t.ReadCommand(e.Review.Body) || t.ReadRemark(e.Review.Body); {
+	case !strings.EqualFold(e.Review.State, "changes_requested") && (!asks || !strings.EqualFold(e.Review.State, "commented")):
 		return ignoredf("the review does not request changes")
 	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):
 		return ignoredf("the pull request comes from a fork")
 	}
-	t.Command, t.Implicit, t.Pull, t.Delivery = controller.CommandRevise, true, e.PullRequest.Number, strconv.FormatInt(e.Review.ID, 10)
+	t.Pull, t.Since, t.Delivery = e.PullRequest.Number, e.Review.SubmittedAt, strconv.FormatInt(e.Review.ID, 10)
 	return nil
 }
 

@@ -77,6 +77,10 @@ type Guest struct {
 	// Fork is set when the branch is in another repository. Its code is then untrusted, and the work is bound to the commit Seen.
 	Fork bool   `json:"fork"`
 	Seen string `json:"seen"`
+	// Stranger is set when its author cannot write to the repository.
+	Stranger bool `json:"stranger"`
+	// Offers counts the patches that earlier runs posted. Each keeps its comment.
+	Offers int `json:"offers,omitempty"`
 	// Ledger is the repository that keeps the task's.
 	Ledger string `json:"ledger"`
 	// Offered says why the revision was posted as a patch, and not pushed. It is empty otherwise.

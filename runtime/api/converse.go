@@ -72,11 +72,6 @@ func (x *exchange) turn(ctx context.Context) (more bool, _ error) {
 		x.setup.plain = true
 		x.begin("")
 		return true, nil
-	case errors.Is(err, errImages) && !x.answered && len(x.images) > 0:
-		refused, _ := errors.AsType[*agent.Failure](err)
-		x.prompt, x.images = x.prompt+x.Unseen(x.images, refused.Cause), nil
-		x.begin("")
-		return true, nil
 	case err != nil:
 		return false, err
 	}

@@ -26,9 +26,8 @@ const (
 
 var (
 	errBrokeOff = errors.New("the reply ended before it was complete")
-	// These can be mended within the conversation.
+	// These two can be mended within the conversation.
 	errTooLong   = errors.New("the conversation is too long")
-	errImages    = errors.New("an image was refused")
 	errReasoning = errors.New("a setting for reasoning was refused")
 )
 
@@ -40,7 +39,7 @@ var (
 	filtered       = lazy.Regexp(`(?i)content_filter|content_policy|invalid_prompt|flagged`)
 	unknownModel   = lazy.Regexp(`(?i)model_not_found|not a valid model|DeploymentNotFound`)
 	aboutReasoning = lazy.Regexp(`(?i)reasoning|thinking|effort|encrypted`)
-	aboutImages    = lazy.Regexp(`(?i)\bimage|\bvision|multi-?modal|unsupported mime`)
+	withoutImages  = lazy.Regexp(`(?i)image input is not supported`) // llama.cpp says so with status 500.
 	withoutTools   = lazy.Regexp(`(?i)not support tools|support tool use|tools param requires|tool choice requires`)
 	invalidRequest = lazy.Regexp(`(?i)invalid_request|INVALID_ARGUMENT`)
 	rateLimited    = lazy.Regexp(`(?i)rate.limit|RESOURCE_EXHAUSTED`)
@@ -50,7 +49,7 @@ var (
 type trouble struct {
 	*agent.Failure
 	tries int
-	// mend is errTooLong, errImages, errReasoning or nil.
+	// mend is errTooLong, errReasoning or nil.
 	mend error
 }
 
@@ -108,10 +107,8 @@ func (p *provider) diagnose(err error, model string) trouble {
 		return is(agent.FailureAuth, 1, "refused the credential", "check the key in "+p.KeyVariable)
 	case model == "" && slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status):
 		return is(agent.FailureSetup, 1, "has no list of models", "check "+p.Setting+", or name a role's model and provider under models")
-	case aboutImages().MatchString(body):
-		t := is(agent.FailureProvider, 1, "refuses an image", "choose another model for a new run")
-		t.mend = errImages
-		return t
+	case withoutImages().MatchString(body):
+		return is(agent.FailureProvider, 1, "cannot show images to "+model, "choose another model for a new run")
 	case withoutTools().MatchString(body):
 		return is(agent.FailureProvider, 1, "cannot give tools to "+model, "turn on the server's tool calling, or choose a model that has it for a new run")
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= http.StatusInternalServerError || status == 0 && !invalidRequest().MatchString(body):

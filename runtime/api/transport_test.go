@@ -179,28 +179,3 @@ func TestAReportedCostOfZeroYieldsToAKnownPrice(t *testing.T) {
 		}
 	}
 }
-
-func TestARefusedImageIsLeftOutAndBothAreTold(t *testing.T) {
-	var last, warning string
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if last = string(body); strings.Contains(last, "image_url") {
-			// These are llama.cpp's status and words.
-			http.Error(w, `{"error":{"message":"image input is not supported"}}`, http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"Hi"}}]}`)
-	}))
-	defer server.Close()
-	request := agent.Request{Prompt: "Look", Images: []agent.Image{{Name: "attachment:1", MediaType: "image/png"}}, Observe: func(e agent.Event) error {
-		if e.Kind == agent.EventWarning {
-			warning = e.Text
-		}
-		return nil
-	}}
-	_, err := New(Options{Providers: []Provider{{BaseURL: server.URL, Default: true}}}).Run(t.Context(), request)
-	if err != nil || !strings.Contains(last, "You are not shown attachment:1") || !strings.Contains(warning, "did not see attachment:1") {
-		t.Errorf("it was sent %s, with the warning %q: %v", last, warning, err)
-	}
-}

@@ -42,6 +42,7 @@ type googleContent struct {
 		Thought                        bool
 		ThoughtSignature               string
 		FunctionCall, FunctionResponse *googleFunction
+		InlineData                     *struct{ MimeType, Data string }
 	}
 }
 
@@ -175,7 +176,7 @@ func (g *googleRequest) checkContents(model vendorModel) *problem {
 			return invalid("Requests ending with a model turn are not supported.")
 		}
 		for j, part := range c.Parts {
-			if part.Text == nil && part.FunctionCall == nil && part.FunctionResponse == nil {
+			if part.Text == nil && part.FunctionCall == nil && part.FunctionResponse == nil && part.InlineData == nil {
 				return invalid("GenerateContentRequest.contents[%d].parts[%d].data: required oneof field 'data' must have one initialized field", i, j)
 			}
 		}

@@ -47,7 +47,7 @@ func (at places) expand(text, own string) string {
 func (s *Sandbox) environment(c Command, at places) (variables map[string]string, withheld []string) {
 	o, install := s.options, c.Install
 	named := o.Passthrough
-	if install {
+	if install && !o.Untrusted {
 		named = slices.Concat(named, o.InstallEnv)
 	}
 	variables = map[string]string{}

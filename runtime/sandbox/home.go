@@ -115,7 +115,7 @@ func (s *Sandbox) placeInstallFiles(at places) error {
 		return err
 	}
 	for _, file := range s.options.InstallFiles {
-		if !beneath(file, s.host.home) {
+		if s.options.Untrusted || !beneath(file, s.host.home) {
 			continue
 		}
 		link := filepath.Join(at.home, file[len(s.host.home):])

@@ -54,7 +54,7 @@ func (s *Sandbox) newJob(c Command, private privateFolders) (*job, error) {
 		}
 		j.Policy.grant(readable, c.GitPaths...)
 	}
-	if c.Install {
+	if c.Install && !s.options.Untrusted {
 		j.Policy.grant(readable, s.options.InstallFiles...)
 	}
 	if c.Kit != "" {

@@ -66,6 +66,8 @@ type Options struct {
 	// InstallFiles are seen only by install commands. One under the user's
 	// home folder appears at the same place in the private one.
 	InstallFiles []string
+	// Untrusted keeps InstallEnv and InstallFiles from install commands too.
+	Untrusted bool
 	// Environ is the host's environment.
 	Environ []string
 	// AllowHosts are all that commands with the network may reach, in the forms that allowlist.Parse accepts. Nil allows any.

@@ -26,9 +26,9 @@ var fieldSources = map[reflect.Type]sources{
 		chosen: "Route Implied", parts: "Settings",
 	},
 	reflect.TypeFor[config.Policy]():        {admit: "Repository Route Risk Timeouts Budget Polish Proof PullRequest CI", parts: "Models"},
-	reflect.TypeFor[config.Models]():        {parts: "Triage Refiner Researcher Planner Tester Reviewer Workers"},
+	reflect.TypeFor[config.Models]():        {admit: "AllowSameFamily", parts: "Triage Refiner Researcher Planner Tester Reviewer Workers"},
 	reflect.TypeOf(config.Models{}.Workers): {parts: "L0 L1 L2 L3"},
-	reflect.TypeFor[config.Model]():         {admit: "Reasoning Context Family Lines", chosen: "Model"},
+	reflect.TypeFor[config.Model]():         {admit: "Reasoning Context Family Lines Provider", chosen: "Model"},
 }
 
 // fill gives every field a value other than zero.
@@ -60,7 +60,7 @@ func leaveOpen(models reflect.Value) {
 	for _, field := range models.Fields() {
 		if model, ok := reflect.TypeAssert[*config.Model](field.Addr()); ok {
 			model.Lines = "a line"
-		} else {
+		} else if field.Kind() == reflect.Struct {
 			leaveOpen(field)
 		}
 	}

@@ -19,6 +19,10 @@ func (w *worker) pass(ctx, runs context.Context) error {
 			return err
 		}
 	}
+	// The first list is served by the CLI that has just been tried.
+	if !w.listedAt.IsZero() {
+		w.restAgents()
+	}
 	listed, err := w.target.GitHub.Labelled(ctx, w.target.Repo.Repo, w.Label)
 	if err != nil {
 		return err

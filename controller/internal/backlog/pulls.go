@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -87,19 +88,25 @@ func (w *worker) look(ctx context.Context, number int, known *watched, underWay 
 			known.quiet = pull.UpdatedAt
 		}
 	}
-	if underWay {
+	// A run that has stopped waits for a person.
+	if last, err := w.machine.Store.Load(w.issues[known.issue].run); underWay || err == nil && last.State != record.Done {
 		return nil, nil
 	}
-	base.Command, base.Implicit, base.Delivery = trigger.CommandMend, true, trigger.Delivery("conflict", pull.Head, trigger.FirstAttempt)
+	base.Command, base.Implicit, base.Delivery = trigger.CommandMend, true, trigger.Delivery("conflict", pull.Head+pull.BaseCommit, trigger.FirstAttempt)
 	if pull.Conflicts && !w.quota.hasServed(&base) {
 		return &base, nil
 	}
 	checks, err := w.target.GitHub.Checks(ctx, w.target.Repo.Repo, pull.Head)
-	has := func(state record.CheckState) bool {
-		return slices.ContainsFunc(checks, func(check forge.Check) bool { return check.State == state })
+	failed := ""
+	for _, check := range checks {
+		if check.State == record.CheckPending {
+			return nil, nil
+		} else if check.State == record.CheckFailed {
+			failed += check.Name + check.URL
+		}
 	}
-	base.Failed, base.Delivery = true, trigger.Delivery("red CI", pull.Head, trigger.FirstAttempt)
-	if err != nil || !has(record.CheckFailed) || has(record.CheckPending) || w.quota.hasServed(&base) {
+	base.Failed, base.Delivery = true, trigger.Delivery("red CI", pull.Head+failed, trigger.FirstAttempt)
+	if err != nil || failed == "" || w.quota.hasServed(&base) {
 		return nil, err
 	}
 	return &base, nil
@@ -119,14 +126,28 @@ func (w *worker) heard(ctx context.Context, pull forge.Pull, base trigger.Trigge
 	review, err := w.target.GitHub.Requests(ctx, pull.Reference)
 	for _, request := range review.Requests {
 		last := request.Last()
-		// The Action knows an ordinary comment by the same name.
 		base.Command, base.Implicit, base.Actor = trigger.CommandRevise, true, last.Author
-		base.Delivery = trigger.Delivery(trigger.CommentEvent, strconv.FormatInt(last.ID, 10), trigger.FirstAttempt)
+		base.Delivery = commentDelivery(last.ID)
 		if (!request.Conversation || remark.AsksForWork(last.Text)) && !w.quota.hasServed(&base) {
 			return &base, nil
 		}
 	}
 	return nil, err
+}
+
+// commentDelivery is the name by which the Action also knows an ordinary comment.
+func commentDelivery(id int64) string {
+	return trigger.Delivery(trigger.CommentEvent, strconv.FormatInt(id, 10), trigger.FirstAttempt)
+}
+
+// noteHeard keeps the other requests that a stopped run holds from starting one each.
+func (w *worker) noteHeard(run *record.Run) (err error) {
+	for _, feedback := range run.Publishing.Feedback {
+		if ask := (&trigger.Trigger{Pull: run.PullRequest.Number, Delivery: commentDelivery(feedback.Comment)}); feedback.Comment != 0 && !w.quota.hasServed(ask) {
+			err = cmp.Or(err, w.quota.serve(ask))
+		}
+	}
+	return err
 }
 
 func (w *worker) stopWatching(ctx context.Context, pull forge.Pull, known *watched) error {

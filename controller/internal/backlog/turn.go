@@ -9,6 +9,7 @@ import (
 
 	"gh-factory/controller/internal/engine"
 	"gh-factory/controller/internal/forge"
+	"gh-factory/controller/internal/publish"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/trigger"
 	"gh-factory/controller/record"
@@ -42,7 +43,7 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 		if t.fresh {
 			a := &trigger.Handler{Trigger: *t.ask, Engine: e, Polled: true, Earlier: earlier, HandsOver: w.Remote, Drain: w.Drain}
 			t.run, t.err = a.Handle(ctx, fmt.Sprint(w.quota.name, "-", number))
-			if t.dispatched = a.Dispatched; !isPassing(t.err) && !w.meetsEveryIssue(t) && ctx.Err() == nil {
+			if t.dispatched = a.Dispatched; !isPassing(t.err) && !w.meetsEveryIssue(t) && ctx.Err() == nil && t.ask.Command != trigger.CommandMend {
 				t.err = a.Explain(ctx, t.run, t.err)
 			}
 		} else if run, err := e.Store.Load(earlier); err != nil || !isUnfinished(run) {
@@ -84,6 +85,7 @@ func (w *worker) finish(t turn) (fault error) {
 		if t.run.PullRequest != nil {
 			handled.URL = t.run.PullRequest.URL
 			w.watch(t.number, t.run, w.nextLook())
+			fault = cmp.Or(fault, w.noteHeard(t.run))
 		}
 	case t.dispatched != nil:
 		handled.Outcome, handled.Reason, handled.URL = "dispatched", t.dispatched.Conclusion, t.dispatched.URL
@@ -106,8 +108,8 @@ func (w *worker) finish(t turn) (fault error) {
 	if served {
 		fault = cmp.Or(fault, w.quota.serve(t.ask))
 	}
-	// Nobody asked, and nothing was done.
-	if t.fresh && t.ask.Command == trigger.CommandMend && errors.As(t.err, new(*trigger.IgnoredError)) {
+	// Nobody asked, and the failure was not the change's.
+	if t.fresh && t.ask.Command == trigger.CommandMend && errors.Is(t.err, publish.ErrNothingToRevise) {
 		return fault
 	}
 	handled.Reason = w.target.Redactor().String(handled.Reason)

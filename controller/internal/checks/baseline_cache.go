@@ -44,7 +44,7 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 		return "", nil
 	}
 	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %#v %q %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.target.Settings.EnvPassthrough, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
+	fmt.Fprintf(key, "%q %q %#v %v %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.target.Untrusted, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
 	self, err := os.Executable()
 	if err != nil {
 		return "", err

@@ -63,7 +63,7 @@ func OpenSandboxed(ctx context.Context, t *target.Resolved, dir string) (*Worksp
 			Hidden:    []string{t.Clone.Root, t.Clone.GitDir, t.DataDir, ghConfigDir(t.Machine)},
 			ReadPaths: settings.ReadPaths, Network: settings.Network, Services: settings.Services, AllowHosts: settings.AllowHosts,
 			Passthrough: t.Settings.EnvPassthrough, InstallEnv: settings.InstallEnv, InstallFiles: settings.InstallFiles,
-			Environ: t.Environ, UserCaches: settings.UserCaches,
+			Environ: t.Environ, UserCaches: settings.UserCaches, Untrusted: t.Untrusted,
 			Limits: sandbox.Limits{Memory: settings.Limits.Memory.Bytes(), Processes: settings.Limits.Processes, Disk: settings.Limits.Disk.Bytes()},
 		})
 	}

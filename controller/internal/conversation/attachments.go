@@ -1,11 +1,16 @@
 package conversation
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/role"
+	"gh-factory/runtime/agent"
 	"gh-factory/runtime/toolbox"
 )
 
@@ -28,4 +33,22 @@ func (r *Roles) attachments(name string) (all []role.Attachment) {
 		all = append(all, attachment)
 	}
 	return all
+}
+
+// invokeWithImages asks again without them if the first request is refused. Few servers say beforehand whether a model can see, and each refuses in its own words.
+func (r *Roles) invokeWithImages(ctx context.Context, name string, model config.Model, brief role.Brief, tools []agent.Tool) error {
+	if slices.ContainsFunc(brief.Attachments, func(a role.Attachment) bool { return a.Data != nil }) && !slices.Contains(r.blind, model.Model) {
+		calls := r.Log.Run.Usage.ModelCalls
+		err := r.Invoke(ctx, name, model, brief, tools)
+		failure, _ := errors.AsType[*agent.Failure](err)
+		if failure == nil || failure.Kind != agent.FailureProvider || r.Log.Run.Usage.ModelCalls > calls {
+			return err
+		}
+		r.blind = append(r.blind, model.Model)
+		r.Log.Warn(model.Model + " is asked without the attached images, as the request with them failed: " + failure.Cause)
+	}
+	for i := range brief.Attachments {
+		brief.Attachments[i].Data = nil
+	}
+	return r.Invoke(ctx, name, model, brief, tools)
 }

@@ -30,6 +30,8 @@ type Roles struct {
 	Account []agent.Model
 
 	baseFiles map[baseFile][]byte
+	// blind are the models whose server refused a request that had images.
+	blind []string
 	// begun is set once what could waste the run's money has been looked for.
 	begun bool
 }
@@ -57,7 +59,7 @@ func (r *Roles) ConsultWith(ctx context.Context, name string, model config.Model
 		}
 		brief, err := prepare()
 		if err == nil {
-			err = r.Invoke(ctx, name, model, brief, tools)
+			err = r.invokeWithImages(ctx, name, model, brief, tools)
 		}
 		failure, _ := errors.AsType[*agent.Failure](err)
 		if failure == nil || failure.Kind != agent.FailureCrash && failure.Kind != agent.FailureStall || restarts == maxRestarts {

@@ -32,8 +32,9 @@ type Revision struct {
 	Script       string
 	// Budget replaces each of the task's caps for which it is above zero.
 	Budget config.Budget
-	// Note is a request of the user's own.
-	Note string
+	// Note is a request of the user's own. With NoteIsComment it was posted on the pull request, where it may have had its answer.
+	Note          string
+	NoteIsComment bool
 	// Head is the commit that the user has read, or its start. AskedAt is the time of the comment that asked,
 	// since which a person's fork may have had no push. Either may be left out.
 	Head    string
@@ -74,7 +75,7 @@ func (e *Engine) Revise(ctx context.Context, revision Revision, repairsCI bool) 
 			return nil, ErrNoCIRepairLeft
 		}
 	}
-	if err := publish.GatherFeedback(ctx, t, run, pull.Reference, revision.Note); errors.Is(err, publish.ErrNothingToRevise) {
+	if err := publish.GatherFeedback(ctx, t, run, pull.Reference, revision.Note, revision.NoteIsComment); errors.Is(err, publish.ErrNothingToRevise) {
 		return nil, err
 	} else if err != nil {
 		return nil, stop.Setup(err)

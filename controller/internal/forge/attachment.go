@@ -35,7 +35,10 @@ func (c *Client) Attachment(ctx context.Context, repo Repository, address string
 		return nil, errors.New("it is not on GitHub's attachment hosts")
 	}
 	// A public repository's own files need no token. With one, a stranger could have another repository's read out.
-	content, err := c.download(ctx, address, repo.Private && strings.HasPrefix(address, c.host.server.String()), limit)
+	ours := slices.ContainsFunc([]string{"user-attachments", "storage/user", repo.String()}, func(path string) bool {
+		return strings.HasPrefix(strings.ToLower(address), strings.ToLower(c.host.server.String()+path+"/"))
+	})
+	content, err := c.download(ctx, address, repo.Private && ours, limit)
 	if !isHidden(err) || !repo.Private {
 		return content, err
 	}

@@ -75,13 +75,24 @@ func (c *Client) Browse(ctx context.Context, repo Repo, path string, openLog fun
 			_, err := c.send(ctx, http.MethodGet, address, nil, openLog())
 			return "", err
 		}
-		shown, err := c.browse(ctx, repo, address, strings.Count(path, "/") > 1)
+		shown, err := c.browse(context.WithValue(ctx, staysInRepository{}, true), repo, address, strings.Count(path, "/") > 1)
 		var encoded strings.Builder
 		encoder := json.NewEncoder(&encoded)
 		encoder.SetEscapeHTML(false)
 		err = cmp.Or(err, encoder.Encode(shown))
 		return encoded.String(), err
 	})
+}
+
+// staysInRepository bars redirects. That of an issue which was transferred leads to another repository.
+type staysInRepository struct{}
+
+func followUnlessBarred(next *http.Request, earlier []*http.Request) error {
+	const most = 10
+	if next.Context().Value(staysInRepository{}) != nil || len(earlier) >= most {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }
 
 func (c *Client) browse(ctx context.Context, repo Repo, address string, isList bool) (shown listing, err error) {

@@ -53,7 +53,7 @@ func Connect(environ []string, hostName string, patience time.Duration) (*Client
 	c := &Client{Patience: patience, Waiting: func(string) {}, host: h, token: token, redactor: redact.New(token), environ: environ, writers: map[string]bool{}}
 	transport := &transport{host: h, token: token, cached: map[string]cachedResponse{}}
 	timeout := min(max(patience, 10*time.Second), requestTimeout)
-	c.rest = github.NewClient(&http.Client{Transport: transport, Timeout: timeout})
+	c.rest = github.NewClient(&http.Client{Transport: transport, Timeout: timeout, CheckRedirect: followUnlessBarred})
 	c.rest.BaseURL, c.rest.UserAgent = h.api, userAgent
 	// go-gh insists on a token and derives its own address. The transport replaces both.
 	c.graphQL, err = api.NewGraphQLClient(api.ClientOptions{

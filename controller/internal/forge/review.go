@@ -20,6 +20,8 @@ type Review struct {
 	Requests []Request
 	// Strangers counts the remarks of bots, and of people who cannot write, that no request holds. Chatter counts writers' mere thanks.
 	Strangers, Chatter int
+	// Notes are the words of each /factory revise, answered or not.
+	Notes []string
 }
 
 // Request is a thread, a review's own text or the conversation, in which a writer awaits an answer.
@@ -76,8 +78,9 @@ func (c *Client) weigh(ctx context.Context, repo Repo, all []said) ([]said, erro
 
 func answeredUpTo(mark string, all []said) (id int64) {
 	for _, s := range all {
-		if s.own {
-			id = max(id, markedID(mark, s.Text))
+		// No reply can answer what came after it.
+		if marked := markedID(mark, s.Text); s.own && marked < s.ID {
+			id = max(id, marked)
 		}
 	}
 	return id
@@ -86,41 +89,52 @@ func answeredUpTo(mark string, all []said) (id int64) {
 // Requests lists what writers have asked for that is neither resolved nor answered.
 func (c *Client) Requests(ctx context.Context, ref Reference) (Review, error) {
 	return call(ctx, c, "read the reviews", func() (Review, error) {
-		h := &hearing{shown: map[string]bool{}}
+		h := &hearing{settled: map[string]bool{}}
 		conversation, conversationErr := c.conversation(ctx, ref)
 		reviews, reviewsErr := c.reviewTexts(ctx, ref)
 		threads, err := c.threads(ctx, ref)
 		if err := cmp.Or(conversationErr, reviewsErr, err); err != nil {
 			return Review{}, err
 		}
-		threads = slices.DeleteFunc(threads, func(t thread) bool { return t.IsResolved })
 		inThreads := make([][]said, len(threads))
 		for i, t := range threads {
 			if inThreads[i], err = c.weigh(ctx, ref.Repo, t.remarks()); err != nil {
 				return Review{}, err
 			}
 		}
-		h.strangers = slices.DeleteFunc(slices.Concat(conversation, reviews, slices.Concat(inThreads...)), func(s said) bool { return s.own || !s.Untrusted })
+		for _, s := range slices.Concat(conversation, reviews, slices.Concat(inThreads...)) {
+			if word, rest := remark.Command(s.Text); word == "revise" && s.byWriter() {
+				h.Notes = append(h.Notes, strings.TrimSpace(rest))
+			} else if s.Untrusted && !s.own {
+				h.strangers = append(h.strangers, s)
+			}
+		}
 		for _, review := range reviews {
 			if answered := slices.ContainsFunc(conversation, func(s said) bool { return s.own && markedID(replyMark, s.Text) == review.ID }); !answered {
 				h.hear(Request{}, []said{review}, 0)
 			}
 		}
 		for i, t := range threads {
+			if t.IsResolved {
+				for _, s := range inThreads[i] {
+					h.settled[s.url] = true
+				}
+				continue
+			}
 			h.hear(Request{Thread: inThreads[i][0].ID, Place: t.Place, URL: inThreads[i][0].url}, inThreads[i], answeredUpTo(replyMark, inThreads[i]))
 		}
 		answered := answeredUpTo(answerMark, conversation)
 		h.hear(Request{Conversation: true}, slices.DeleteFunc(conversation, func(s said) bool { return s.own || s.ID <= answered }), 0)
-		h.Strangers = len(h.strangers) - len(h.shown)
+		h.Strangers = len(slices.DeleteFunc(h.strangers, func(s said) bool { return h.settled[s.url] }))
 		return h.Review, nil
 	})
 }
 
-// hearing gathers a Review. shown has the addresses of those among strangers that a request holds.
+// hearing gathers a Review. settled has the addresses of the remarks that a writer has pointed at, or whose thread is resolved.
 type hearing struct {
 	Review
 	strangers []said
-	shown     map[string]bool
+	settled   map[string]bool
 }
 
 // hear adds the request, if a writer's comment after answered asks for something.
@@ -136,8 +150,8 @@ func (h *hearing) hear(request Request, all []said, answered int64) {
 		}
 		var pointedAt []Comment
 		for _, other := range h.strangers {
-			if s.byWriter() && !h.shown[other.url] && pointsAt(s, other, all[:i], request.Thread) {
-				pointedAt, h.shown[other.url] = append(pointedAt, other.Comment), true
+			if s.byWriter() && !slices.Contains(request.Comments, other.Comment) && pointsAt(s, other, all[:i], request.Thread) {
+				pointedAt, h.settled[other.url] = append(pointedAt, other.Comment), true
 			}
 		}
 		// Under a stranger's remark, even "+1" or a bare command says to act on it.

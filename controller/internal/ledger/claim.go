@@ -150,6 +150,9 @@ func (c *Claim) fill(ledger *Ledger, holder string) error {
 			ledger.Artifacts[name] = run.Artifact(name)
 		}
 	}
+	if p.Guest != nil && p.Guest.Offered != "" {
+		ledger.Offers = max(ledger.Offers, p.Guest.Offers+1)
+	}
 	if ledger.Guest = p.Guest != nil; ledger.Guest || run.PullRequest != nil && p.Branch == ledger.Branch {
 		ledger.PullRequest = run.PullRequest.Number
 	}

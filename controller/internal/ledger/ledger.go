@@ -50,8 +50,9 @@ type Ledger struct {
 	ModelProfile string         `json:"model_profile"`
 	OwnProvider  bool           `json:"own_provider"`
 	Branch       string         `json:"branch"`
-	// Guest is set for a person's pull request.
+	// Guest is set for a person's pull request, and Offers counts the patches that were posted there.
 	Guest       bool     `json:"guest,omitempty"`
+	Offers      int      `json:"offers,omitempty"`
 	PullRequest int      `json:"pull_request"`
 	Commits     []string `json:"commits"`
 	Mended      []string `json:"mended"`

@@ -36,9 +36,15 @@ func Join(ctx context.Context, t *target.Resolved, run *record.Run, pull forge.P
 	}
 	p := startRevision(t, run, pull)
 	p.Guest, p.Task = guest, ledger.GuestTask(run.Runtime, pull.Number)
-	if _, err := ledger.Open(ctx, t, run, holder); err != nil {
+	taskLedger, err := ledger.Open(ctx, t, run, holder)
+	if err != nil {
 		return err
 	}
+	writes, err := t.GitHub.CanWrite(ctx, t.Repo.Repo, pull.Author)
+	if err != nil && !forge.IsRefusal(err) {
+		return err
+	}
+	guest.Offers, guest.Stranger = taskLedger.Offers, !writes
 	// No plan stands behind their work. A dependency or a protected file still stops at its gate.
 	const problem = "Revise a person's pull request: answer its feedback, and resolve its conflicts."
 	run.Risk, p.Inherited = "R1", role.StandIns(
@@ -48,8 +54,10 @@ func Join(ctx context.Context, t *target.Resolved, run *record.Run, pull forge.P
 		role.Implementation{Outcome: role.Changed, Summary: "See the task, which is the pull request's description."},
 	)
 	description := visible(pull.Body)
-	if guest.Fork {
+	if guest.Fork || guest.Stranger {
 		description = markdown.Quote(description)
+	}
+	if guest.Fork {
 		t.Warnings = append(t.Warnings, fmt.Sprintf("the work is bound to commit %.12s of the fork %s, whose code runs in the sandbox", pull.Head, pull.Source))
 	}
 	if why := whyLocked(t, pull, own); why != "" {

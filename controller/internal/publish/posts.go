@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/forge"
@@ -62,7 +63,7 @@ func (pub *Publisher) PostStatus(ctx context.Context) {
 	}
 }
 
-// writeStatus writes the one comment. On a person's pull request, that also holds the proof.
+// writeStatus writes the one comment. On a person's pull request, that also holds the proof, and one that offers a patch is left for good.
 func (pub *Publisher) writeStatus(ctx context.Context) error {
 	var where forge.Reference
 	switch {
@@ -95,6 +96,9 @@ func (pub *Publisher) writeStatus(ctx context.Context) error {
 	text, err := status.Text()
 	if err != nil {
 		return err
+	}
+	if guest := run.Guest(); guest != nil && guest.Offers > 0 {
+		return pub.target.GitHub.Notify(ctx, where, fmt.Sprint(run.Publishing.Task, "-", guest.Offers), text)
 	}
 	return pub.target.GitHub.SetStatus(ctx, where, text, run.Runtime == record.RuntimeFake)
 }

@@ -74,8 +74,8 @@ func StandOnBranch(ctx context.Context, t *target.Resolved, run *record.Run) (er
 	return nil
 }
 
-// GatherFeedback returns ErrNothingToRevise when there is no work to do. The target's commit is the base's tip until it returns.
-func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, ref forge.Reference, note string) error {
+// GatherFeedback adds a note, which may be fromComment on the pull request. It returns ErrNothingToRevise when there is no work to do. The target's commit is the base's tip until it returns.
+func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, ref forge.Reference, note string, fromComment bool) error {
 	p := run.Publishing
 	review, err := t.GitHub.Requests(ctx, ref)
 	if err != nil {
@@ -94,7 +94,8 @@ func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, re
 	}
 	p.Feedback = append(reviewFeedback(review.Requests), failures...)
 	// The words of a command on the pull request are among its comments, once GitHub lists it.
-	if note = visible(note); note != "" && !slices.ContainsFunc(p.Feedback, func(f record.Feedback) bool { return f.Check == "" && strings.Contains(f.Text, " wrote:\n"+note) }) {
+	listed := fromComment && slices.Contains(review.Notes, note)
+	if note = visible(note); note != "" && !listed {
 		p.Feedback = append(p.Feedback, record.Feedback{ID: "N1", Text: note})
 	}
 	tellLeftOut(t, run, review)
@@ -117,6 +118,9 @@ func GatherFeedback(ctx context.Context, t *target.Resolved, run *record.Run, re
 		return ErrNothingToRevise
 	}
 	pages := []string{note}
+	if p.Guest != nil {
+		pages = append(pages, run.Task.Description)
+	}
 	for _, request := range review.Requests {
 		for _, comment := range request.Comments {
 			pages = append(pages, visible(comment.Text))

@@ -11,9 +11,10 @@ import (
 )
 
 var (
-	command        = lazy.Regexp(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`)
-	quoted         = lazy.Regexp(`(?m)^ {0,3}>.*$`)
-	mentionOrEmoji = lazy.Regexp(`@[\w/-]+|:[\w+-]+:`)
+	command = lazy.Regexp(`(?is)\A[\s\pZ\x{FEFF}]*/factory[\s\pZ]+(approve|answer|revise|retry|cancel)\b:?[\s\pZ]*(.*)`)
+	quoted  = lazy.Regexp(`(?m)^ {0,3}>.*$`)
+	mention = lazy.Regexp(`@[\w/-]+`)
+	cheer   = lazy.Regexp(`:?\+1:?|:(shipit|tada|rocket|heart|pray|thumbsup|clap):|[👍🎉🚀❤🙏👏💯✅🙌😄😊🙂][\x{1F3FB}-\x{1F3FF}]?`)
 )
 
 // Command splits a comment that starts with /factory and one of its words. word is empty for any other.
@@ -29,18 +30,20 @@ func ownWords(text string) string {
 	return strings.TrimSpace(quoted().ReplaceAllString(markdown.Visible(text), ""))
 }
 
-// pleasantries cannot make up a request, in any order.
-const pleasantries = `thanks thank thx ty tyvm cheers merci danke gracias obrigado lgtm sgtm ok okay 1 100
-	good great nice cool perfect awesome excellent fantastic amazing wonderful lovely neat fine better appreciated
-	looks look looking seems works worked work job stuff one done well approved merging merged ship
-	you me it its s this that is was to for the a all lot so very much many now here`
+// No request can be made of these, in any order.
+const (
+	praise = `thanks thank thx ty tyvm cheers merci danke gracias obrigado lgtm sgtm ok okay good great nice cool perfect awesome excellent
+		fantastic amazing wonderful lovely neat fine appreciated works worked approved merging merged ship`
+	filler = `looks look looking seems work job stuff done well better you me it its s this that is was to for the a all lot so very much many now`
+)
 
 // IsChatter holds for a comment that only thanks or approves. In doubt it is none, so that no request is lost.
 func IsChatter(text string) bool {
-	text = mentionOrEmoji().ReplaceAllString(strings.ToLower(ownWords(text)), " ")
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	known := strings.Fields(pleasantries)
-	return !strings.Contains(text, "?") && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(known, word) })
+	text = cheer().ReplaceAllString(mention().ReplaceAllString(strings.ToLower(ownWords(text)), " "), " thanks ")
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".,;:!'’-–—()*_\ufe0f", r) })
+	isPraise := func(word string) bool { return slices.Contains(strings.Fields(praise), word) }
+	saysMore := func(word string) bool { return !isPraise(word) && !slices.Contains(strings.Fields(filler), word) }
+	return len(words) == 0 || slices.ContainsFunc(words, isPraise) && !slices.ContainsFunc(words, saysMore)
 }
 
 // AsksForWork holds for a comment that may start a revision without a command.

@@ -24,6 +24,8 @@ type Target struct{ Repo, Base, ModelProfile string }
 type Resolved struct {
 	// BaseIsUnmerged is set for a base that holds a model's or a stranger's code. Later runs share nothing that its commands write.
 	BaseIsUnmerged bool
+	// Untrusted is set for a fork's code, whose install gets no credentials.
+	Untrusted bool
 	// FindsHosts has install start from an empty cache and reach any host, so that all it needs is noted.
 	FindsHosts bool
 	*Machine

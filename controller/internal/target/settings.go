@@ -62,7 +62,8 @@ func (t *Resolved) ConfigureFor(ctx context.Context, run *record.Run) error {
 	if len(slices.Concat(settings.InstallEnv, settings.InstallFiles, settings.Copy, t.Settings.EnvPassthrough)) > 0 {
 		t.Warnings = append(t.Warnings, "a fork's code gets nothing of sandbox.install_env, install_files and copy, or of repository.env_passthrough")
 	}
-	settings.InstallEnv, settings.InstallFiles, settings.Copy, t.Settings.EnvPassthrough = nil, nil, nil, nil
+	// The two lists for install stay, as they also say what to hide and to redact.
+	t.Untrusted, settings.Copy, t.Settings.EnvPassthrough = true, nil, nil
 	return nil
 }
 

@@ -150,7 +150,7 @@ func (h *Handler) revise(ctx context.Context, repairsCI bool) (*record.Run, erro
 	}
 	revision := engine.Revision{
 		Pull: strconv.Itoa(number), Repo: h.Request.Repo, Runtime: h.Request.Runtime, Script: h.Request.Script,
-		Budget: h.Request.Budget, Note: h.Note, AskedAt: h.Since,
+		Budget: h.Request.Budget, Note: h.Note, NoteIsComment: h.Pull != 0, AskedAt: h.Since,
 	}
 	if h.ledger.Guest {
 		revision.ModelProfile = h.Request.ModelProfile

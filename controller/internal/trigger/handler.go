@@ -38,8 +38,8 @@ type Handler struct {
 
 	target *target.Resolved
 	ledger *ledger.Ledger
-	// authorized is set once the actor is known to be allowed.
-	authorized bool
+	// authorized is set once the actor is known to be allowed, and covered when another run is seeing to the event.
+	authorized, covered bool
 }
 
 // Explain tells a writer why nothing was started.
@@ -58,6 +58,20 @@ func (h *Handler) Explain(ctx context.Context, run *record.Run, err error) error
 func (h *Handler) Handle(ctx context.Context, scratch string) (*record.Run, error) {
 	defer h.Engine.UseCaches()()
 	defer h.Engine.RemoveIfUnbegun(scratch)
+	run, err := h.handle(ctx, scratch)
+	// A review comes as one event for each of its comments. A run that began after them has read them all.
+	if h.Implicit && errors.As(err, new(stop.Taken)) {
+		latest, unread := ledger.Read(ctx, h.target, h.target.Repo.Repo, h.Task)
+		h.covered = unread == nil && ranSince(latest, h.Since)
+	}
+	return run, err
+}
+
+func ranSince(taskLedger *ledger.Ledger, moment time.Time) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(taskLedger.Runs)), func(id string) bool { return id > record.NewID(moment) })
+}
+
+func (h *Handler) handle(ctx context.Context, scratch string) (*record.Run, error) {
 	if err := h.open(ctx, scratch); err != nil {
 		return nil, stop.Setup(err)
 	}
@@ -114,7 +128,7 @@ func (h *Handler) served(taskLedger *ledger.Ledger) bool {
 		return true
 	}
 	unlisted := h.Polled && h.Command == CommandRetry && !taskLedger.ListsEveryDelivery()
-	return unlisted && slices.ContainsFunc(slices.Collect(maps.Keys(taskLedger.Runs)), func(id string) bool { return id > record.NewID(h.Since.Add(time.Second)) })
+	return unlisted && ranSince(taskLedger, h.Since.Add(time.Second))
 }
 
 func (h *Handler) authorize(ctx context.Context) error {
@@ -206,7 +220,7 @@ func (h *Handler) readLedgerOfPull(ctx context.Context) error {
 // tell answers only those who may trigger a run, so that a stranger cannot make the workflow post.
 func (h *Handler) tell(ctx context.Context, why error) {
 	number := cmp.Or(h.Pull, h.Issue)
-	if !h.authorized || number == 0 {
+	if !h.authorized || h.covered || number == 0 {
 		return
 	}
 	t := h.target

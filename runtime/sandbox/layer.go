@@ -3,11 +3,12 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"gh-factory/runtime/sandbox/internal/setup"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"gh-factory/runtime/sandbox/internal/setup"
 
 	"github.com/otiai10/copy"
 )

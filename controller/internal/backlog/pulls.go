@@ -99,9 +99,10 @@ func (w *worker) look(ctx context.Context, number int, known *watched, underWay 
 	checks, err := w.target.GitHub.Checks(ctx, w.target.Repo.Repo, pull.Head)
 	failed := ""
 	for _, check := range checks {
-		if check.State == record.CheckPending {
+		switch check.State {
+		case record.CheckPending:
 			return nil, nil
-		} else if check.State == record.CheckFailed {
+		case record.CheckFailed:
 			failed += check.Name + check.URL
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -140,7 +141,7 @@ func (c *Client) browseList(ctx context.Context, address string) ([]rawEntry, er
 		}
 		if err == nil && json.Unmarshal(raw, &list) != nil {
 			err = json.Unmarshal(raw, &envelope)
-			list = append(envelope.Jobs, envelope.CheckRuns...)
+			list = slices.Concat(envelope.Jobs, envelope.CheckRuns)
 		}
 		return list, response, err
 	})

@@ -100,7 +100,7 @@ func (h *Handler) open(ctx context.Context, scratch string) error {
 		err = h.authorize(ctx)
 	}
 	if err == nil {
-		err = h.findTask(ctx)
+		err = h.findTask()
 	}
 	if err == nil && h.Labelled {
 		err = h.nameLabel(ctx)
@@ -152,7 +152,7 @@ func Authorize(ctx context.Context, t *target.Resolved, event Trigger) error {
 }
 
 // findTask leaves Task empty for a new task that has only a title, and for a branch or a pull request, whose task the ledgers know.
-func (h *Handler) findTask(ctx context.Context) (err error) {
+func (h *Handler) findTask() (err error) {
 	t := h.target
 	if h.Request.Runtime, err = runtimes.Choose(t.Machine, h.Request.Runtime); err != nil {
 		return err

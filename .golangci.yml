@@ -28,14 +28,14 @@ linters:
             - {pkg: gh-factory/action, desc: *direction}
         # The layers of docs/architecture.md. Each rule names the packages that may import a layer: its own, and those above.
         layer-1:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{stop,taskfile,budget,pipeline,target,runlog,runtimes,patches,uploads,checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{stop,taskfile,budget,pipeline,target,runlog,runtimes,patches,uploads,checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/stop$, desc: &layers "a package imports only its own layer and those beneath it"}
             - {pkg: gh-factory/controller/internal/taskfile$, desc: *layers}
             - {pkg: gh-factory/controller/internal/budget$, desc: *layers}
             - {pkg: gh-factory/controller/internal/pipeline$, desc: *layers}
         layer-2:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{target,runlog,runtimes,patches,uploads,checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{target,runlog,runtimes,patches,uploads,checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/target$, desc: *layers}
             - {pkg: gh-factory/controller/internal/runlog$, desc: *layers}
@@ -43,32 +43,33 @@ linters:
             - {pkg: gh-factory/controller/internal/patches$, desc: *layers}
             - {pkg: gh-factory/controller/internal/uploads$, desc: *layers}
         layer-3:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{checks,ledger,conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/checks$, desc: *layers}
             - {pkg: gh-factory/controller/internal/ledger$, desc: *layers}
         layer-4:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{conversation,stage,preflight,polish,project,publish,engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/conversation$, desc: *layers}
             - {pkg: gh-factory/controller/internal/stage$, desc: *layers}
             - {pkg: gh-factory/controller/internal/preflight$, desc: *layers}
         layer-5:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{polish,project,publish,engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{polish,project,publish,engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/polish$, desc: *layers}
             - {pkg: gh-factory/controller/internal/project$, desc: *layers}
             - {pkg: gh-factory/controller/internal/publish$, desc: *layers}
         layer-6:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{engine,verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{engine,verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/engine$, desc: *layers}
         layer-7:
-          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{verify,ask,doctor,trigger,actionsjob,backlog}/**", "!$test"]
+          files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{verify,ask,doctor,eval,trigger,actionsjob,backlog}/**", "!$test"]
           deny:
             - {pkg: gh-factory/controller/internal/verify$, desc: *layers}
             - {pkg: gh-factory/controller/internal/ask$, desc: *layers}
             - {pkg: gh-factory/controller/internal/doctor$, desc: *layers}
+            - {pkg: gh-factory/controller/internal/eval$, desc: *layers}
             - {pkg: gh-factory/controller/internal/trigger$, desc: *layers}
         layer-8:
           files: ["${base-path}/controller/*/**", "!${base-path}/controller/internal/{actionsjob,backlog}/**", "!$test"]

@@ -26,9 +26,10 @@ func (c *Controller) Runs(limit uint) (runs []*record.Run, unreadable []error, e
 	return runs, unreadable, stop.Setup(err)
 }
 
-// History summarises every run that can be read, newest first, and gives an error for each one that cannot.
+// History summarises every run that can be read, newest first, and gives an error for each one that cannot. It leaves out those of evaluations.
 func (c *Controller) History() (runs []*record.Summary, unreadable []error, err error) {
 	runs, unreadable, err = c.machine.Store.Summaries(filepath.Join(c.machine.CachesDir(), "summaries"))
+	runs = slices.DeleteFunc(runs, func(run *record.Summary) bool { return run.Replay })
 	deleted := c.deletedBranches()
 	for _, run := range runs {
 		if run.Branch != "" && deleted(run.BranchIn, run.Branch) {

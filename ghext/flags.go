@@ -61,12 +61,16 @@ func addBudgetFlags(cmd *cobra.Command, budget *config.Budget) {
 	cmd.Flags().IntVar(&budget.MaxAttempts, "max-attempts", 0, "cap on the whole task's `attempts`")
 }
 
-// addSpendingFlags also checks --max-attempts, where the command has it.
 func addSpendingFlags(cmd *cobra.Command, budget *config.Budget, whose string) {
+	addCapFlags(cmd, budget, whose)
+	cmd.Flags().Float64Var(&budget.MaxMinutes, "max-minutes", 0, "cap on "+whose+" `minutes`")
+}
+
+// addCapFlags also checks --max-minutes and --max-attempts, where the command has them.
+func addCapFlags(cmd *cobra.Command, budget *config.Budget, whose string) {
 	flags := cmd.Flags()
 	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on "+whose+" cost, in `dollars`")
 	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "cap on "+whose+" `tokens`")
-	flags.Float64Var(&budget.MaxMinutes, "max-minutes", 0, "cap on "+whose+" `minutes`")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for name, value := range map[string]float64{
 			"max-usd": budget.MaxUSD, "max-tokens": float64(budget.MaxTokens), "max-minutes": budget.MaxMinutes, "max-attempts": float64(budget.MaxAttempts),

@@ -138,7 +138,7 @@ with nothing spent; 3 needs a person; 130 cancelled.`,
 		a.statusCommand(), a.dashboardCommand(),
 		a.profileCommand(), a.skillCommand(), a.cancelCommand(), a.warmCommand(), a.cleanCommand(), a.configCommand(), a.doctorCommand(),
 		a.projectCommand(), a.startCommand(), a.serviceCommand(), a.completionCommand(),
-		a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand(),
+		a.planCommand(), a.askCommand(), a.findingsCommand(), a.modelsCommand(), a.evalCommand(),
 	)
 	return root
 }

@@ -23,6 +23,8 @@ type issue struct {
 
 	editor, editedAt string
 	timeline         []object
+	// edits has each version of the body, newest first, once there has been an edit.
+	edits []object
 }
 
 type comment struct {

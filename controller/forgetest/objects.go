@@ -83,6 +83,16 @@ func (s *Server) repositoryObject() object {
 			}
 			return nil, unresolved("an Issue with the number of %d", args.Number)
 		},
+		"issueOrPullRequest": func(args arguments) (any, error) {
+			switch i := s.issue(args.Number); {
+			case i == nil:
+				return nil, unresolved("an issue or pull request with the number of %d", args.Number)
+			case i.pull == nil:
+				return s.issueObject(i), nil
+			default:
+				return s.pullObject(i), nil
+			}
+		},
 		"pullRequest": func(args arguments) (any, error) {
 			if i := s.pull(args.Number); i != nil {
 				return s.pullObject(i), nil
@@ -112,18 +122,22 @@ func (s *Server) resolveRef(args arguments) (any, error) {
 	return ref, nil
 }
 
+func (s *Server) closes(pull, i *issue) bool {
+	return pull.pull != nil && i.pull == nil && pull.pull.base == s.defaultBranch &&
+		regexp.MustCompile(fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +((%s)?#%d|%s)\b`, upstream, i.number, regexp.QuoteMeta(s.urlOf(i)))).MatchString(pull.body)
+}
+
 func (s *Server) issueObject(i *issue) object {
-	closes := regexp.MustCompile(fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +((%s)?#%d|%s)\b`,
-		upstream, i.number, regexp.QuoteMeta(s.urlOf(i))))
 	var closers []object
 	for _, other := range s.issues {
-		if other.pull != nil && !other.closed && other.pull.base == s.defaultBranch && closes.MatchString(other.body) {
+		if !other.closed && s.closes(other, i) {
 			closers = append(closers, s.pullObject(other))
 		}
 	}
 	result := object{
 		"__typename": "Issue", "number": i.number, "closedByPullRequestsReferences": connection("PullRequest", closers),
 		"timelineItems": connection("IssueTimelineItems", i.timeline), "lastEditedAt": nil, "editor": nil,
+		"title": i.title, "body": i.body, "url": s.urlOf(i), "createdAt": i.created, "userContentEdits": connection("UserContentEdit", i.edits),
 	}
 	if i.editor != "" {
 		result["lastEditedAt"], result["editor"] = i.editedAt, actorObject(i.editor)
@@ -134,7 +148,16 @@ func (s *Server) issueObject(i *issue) object {
 func (s *Server) pullObject(i *issue) object {
 	return object{
 		"__typename": "PullRequest", "id": pullNodeID(i), "number": i.number, "url": s.urlOf(i),
-		"headRefName": i.pull.head, "isDraft": i.pull.draft, "state": strings.ToUpper(i.standing()),
+		"headRefName": i.pull.head, "isDraft": i.pull.draft, "state": strings.ToUpper(i.standing()), "createdAt": i.created,
+		"closingIssuesReferences": func(args arguments) (any, error) {
+			var closed []object
+			for _, other := range s.issues {
+				if s.closes(i, other) {
+					closed = append(closed, s.issueObject(other))
+				}
+			}
+			return connection("Issue", closed)(args)
+		},
 		"reviewThreads": func(args arguments) (any, error) {
 			var threads []object
 			for _, t := range s.threads {

@@ -63,16 +63,20 @@ func (s *Server) Label(number int, name, actor string) error {
 // Edit replaces the body of an issue or pull request.
 func (s *Server) Edit(number int, body, editor string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) {
+		if i.edits == nil {
+			i.edits = []object{{"__typename": "UserContentEdit", "editedAt": i.created, "deletedAt": nil, "diff": i.body}}
+		}
 		i.edit(body)
 		i.editor, i.editedAt = editor, s.tick()
+		i.edits = append([]object{{"__typename": "UserContentEdit", "editedAt": i.editedAt, "deletedAt": nil, "diff": body}}, i.edits...)
 	})
 }
 
 // Rename replaces an issue's title.
 func (s *Server) Rename(number int, title, editor string) error {
 	return actOn(s, "issue", s.issue, number, func(i *issue) {
+		s.happen(i, object{"__typename": "RenamedTitleEvent", "actor": actorObject(editor), "previousTitle": i.title})
 		i.title = title
-		s.happen(i, object{"__typename": "RenamedTitleEvent", "actor": actorObject(editor)})
 	})
 }
 

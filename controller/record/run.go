@@ -47,6 +47,8 @@ type Route string
 const (
 	RouteFull   Route = "full"
 	RouteDirect Route = "direct"
+	// RoutePlain is one implementer, whose word nothing checks. Only an evaluation takes it, for comparison.
+	RoutePlain Route = "plain"
 )
 
 // Run is all that is known of one run.
@@ -127,6 +129,18 @@ type Run struct {
 	Applied *LocalBranch `json:"applied,omitempty"`
 	// Ask names the label or comment that a backlog worker last took the run up for.
 	Ask string `json:"ask,omitempty"`
+	// Replay is nil unless the run is an evaluation's.
+	Replay *Replay `json:"replay,omitempty"`
+}
+
+// Replay marks a run whose task was done once before. Nothing later than its base is in its reach.
+type Replay struct {
+	Evaluation string `json:"evaluation"`
+	Case       string `json:"case"`
+	// SettingsFrom is the commit whose settings stand in for the base's.
+	SettingsFrom string `json:"settings_from"`
+	// ConfigFile is the highest layer of settings, or empty.
+	ConfigFile string `json:"config_file,omitempty"`
 }
 
 // LocalBranch is where apply last put a run's change. Tree is that change.

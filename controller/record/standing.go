@@ -48,6 +48,9 @@ func (r *Run) doneStanding() Standing {
 	} else if last.Status == AttemptNotNeeded || change == nil {
 		return Standing{Good, "done, with no change", "no change is needed: " + last.Summary}
 	}
+	if r.Route == RoutePlain {
+		return Standing{Doubtful, "done, but unchecked", "one implementer made the change, with no check and no review"}
+	}
 	if blocking := r.BlockingFindings(); blocking != "" {
 		return Standing{Bad, "blocked by a finding", "a finding that was raised after the review is open: " + blocking}
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	// summaryFormat seeds the cache's checksum, so a cache of another format counts as damaged.
-	summaryFormat = Format<<16 | 5
+	summaryFormat = Format<<16 | 6
 	// minCacheAge is longer than a file system's tick, within which a record could change and keep its time.
 	minCacheAge = 2 * time.Second
 )

@@ -44,7 +44,7 @@ type Summary struct {
 	Seconds      float64
 	// Clone is a path, and Remote HOST/OWNER/REPO where that is known.
 	Clone, Remote                string
-	Rehearsal, Project, Revision bool
+	Rehearsal, Project, Revision, Replay bool
 	// Changed is set on a done run that holds a change, and Repaired when a check, a gate, a review or CI sent one back.
 	Changed, Repaired bool
 	// Unverified is set on a finished change of which the checks show nothing.
@@ -94,7 +94,7 @@ func (r *Run) Summary() *Summary {
 	s := &Summary{
 		ID: r.ID, Parent: r.Parent, Title: r.Task.Title, Outcome: Running, Stage: r.Stage, Reason: r.Standing().Reason, Next: r.Next, Branch: r.AppliedBranch(),
 		CreatedAt: r.CreatedAt, Seconds: r.Seconds, Clone: r.Repository, Remote: r.MirrorOf,
-		Rehearsal: r.Runtime == RuntimeFake, Project: r.Project != nil, Changed: r.State == Done && r.Tree != "",
+		Rehearsal: r.Runtime == RuntimeFake, Project: r.Project != nil, Replay: r.Replay != nil, Changed: r.State == Done && r.Tree != "",
 		Repaired: slices.ContainsFunc(r.Attempts, func(a Attempt) bool {
 			return !a.Polish && a.Carried == "" && (a.Status.Failed() || a.Status.SentBackByProof())
 		}),

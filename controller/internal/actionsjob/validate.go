@@ -28,7 +28,7 @@ const (
 		Attempts Findings Invocations Usage Warnings Polish ModelsFrom`
 	// takeWork makes exceptions of Route, Implied and the models in Settings. The publish job works out Commands and Proof itself.
 	fromAdmit = `Format ID Dir CreatedAt Task Repository MirrorOf Base BaseSHA Runtime Script ModelProfile OwnProvider Settings Caps Commands
-		Route RouteFlag Implied Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied`
+		Route RouteFlag Implied Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied Replay`
 )
 
 func merge(built, admitted *record.Run) (record.Run, error) {

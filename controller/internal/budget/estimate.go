@@ -24,12 +24,13 @@ type Estimate struct {
 // EstimateFor goes by past runs in the store, or else by prices.
 func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimate {
 	const enough, latest, searched = 3, 50, 1000
+	isPlain := func(run *record.Run) bool { return run.Route == record.RoutePlain }
 	var here, anywhere []float64
 	ids, _ := store.IDs() // Without them, the prices serve.
 	for _, id := range ids[:min(len(ids), searched)] {
 		past, err := store.Load(id)
 		if err != nil || past.State != record.Done || past.Runtime == record.RuntimeFake || !sameModels(past.Settings.Models, run.Settings.Models) ||
-			past.Settings.Route != run.Settings.Route || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
+			past.Settings.Route != run.Settings.Route || isPlain(past) != isPlain(run) || past.Project != nil || past.Publishing != nil && past.Publishing.Revision {
 			continue
 		}
 		if usd := valueOf(past, own); usd != nil {
@@ -111,6 +112,10 @@ func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 	if settings.Polish.Enabled {
 		low, high = low+cost(reads, 1, models.Workers.L0), high+cost(reads, 3, models.Researcher, models.Workers.L3)
 	}
+	if run.Route == record.RoutePlain {
+		unpriced = nil
+		low, high = cost(writes, 1, models.Workers.L2), cost(writes, 3, models.Workers.L2)
+	}
 	if unpriced != nil {
 		return Estimate{Source: "prices", Basis: "there are too few past runs, and no price for " + strings.Join(unpriced, ", ") + ": add them under prices"}
 	}
@@ -119,7 +124,7 @@ func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 		basis += " and your own"
 	}
 	basis += ", with assumed token counts, as there are too few past runs"
-	if settings.Route == "auto" {
+	if settings.Route == "auto" && run.Route != record.RoutePlain {
 		basis += "; the low end takes the direct route"
 	}
 	return Estimate{&low, &high, "prices", basis}

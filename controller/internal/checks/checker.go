@@ -126,6 +126,9 @@ func (c *Checker) warnOfStart(ctx context.Context) error {
 	}
 	c.log.Warn(c.target.Settings.Warnings...)
 	c.log.Warn(c.target.UnreadSettings(ctx)...)
+	if c.run.Replay != nil {
+		return nil
+	}
 	dirty, err := c.target.Clone.HasUncommittedChanges(ctx)
 	if dirty {
 		c.log.Warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", c.run.BaseSHA))

@@ -66,6 +66,8 @@ func (c *Checker) unapproved(violations []record.Violation) []record.Violation {
 func (c *Checker) dependenciesApproved() bool {
 	if c.Given != nil {
 		return c.Given.InstallsMore
+	} else if c.run.Replay != nil {
+		return false // A later release of the project itself would hold the real fix.
 	}
 	return len(role.Of(c.run).Plan.Dependencies) > 0 ||
 		slices.ContainsFunc(c.run.Approvals, func(a record.Approval) bool { return strings.HasPrefix(a.Subject, gate.DependencySubject) })

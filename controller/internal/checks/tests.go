@@ -175,3 +175,25 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 		return results, nil
 	}
 }
+
+// Test builds a tree afresh and runs the verify commands that may hold tests, with their logs under name. It needs a baseline.
+func (c *Checker) Test(ctx context.Context, name, tree string) ([]proof.Result, error) {
+	plan, linters := proof.Plan{}, c.linters()
+	for i, command := range c.commands.Verify {
+		if !slices.Contains(linters, command) {
+			plan[i] = testrun.Selection{}
+		}
+	}
+	usual, err := c.testResults(c.run.Baseline)
+	if err = cmp.Or(err, c.forgetEarlierChanges(ctx, tree)); err != nil {
+		return nil, err
+	}
+	found, err := c.trial("tests", usual)(ctx, proof.Experiment{Name: name, Tree: tree, Plan: plan})
+	var results []proof.Result
+	for _, i := range slices.Sorted(maps.Keys(found)) {
+		result := found[i]
+		result.Command = c.log.Redactor.String(c.commands.Verify[i]) // It is that of the setup command, if that failed.
+		results = append(results, result)
+	}
+	return results, err
+}

@@ -47,7 +47,7 @@ func OpenSandboxed(ctx context.Context, t *target.Resolved, dir string) (*Worksp
 	if err != nil {
 		return nil, stop.Setup(err)
 	}
-	if w.Cache, err = caches.Open(t.CachesDir(), t.Clone.GitDir); err != nil {
+	if w.Cache, err = caches.Open(t.CachesDir(), t.CacheKey()); err != nil {
 		return nil, stop.Setup(err)
 	}
 	settings, cache := t.Settings.Sandbox, w.Cache.Dir()

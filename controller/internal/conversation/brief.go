@@ -34,6 +34,9 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 	if standIns && len(run.Finished(role.Planner)) == 0 {
 		brief.Plan = nil
 	}
+	if run.Route == record.RoutePlain {
+		brief.Triage = nil
+	}
 	if pipeline.SparedTester(run) {
 		brief.TestReport = nil
 	}

@@ -147,6 +147,9 @@ func (e *Engine) TargetOf(ctx context.Context, run *record.Run) (*target.Resolve
 	where := target.CloneOf(run)
 	if run.Publishing == nil {
 		where.Base = run.BaseSHA // That of a run that publishes may be only in the staging repository.
+		if run.Replay != nil {
+			return e.ResolveReplay(ctx, where, *run.Replay)
+		}
 		return e.Resolve(ctx, where)
 	}
 	t, err := e.Resolve(ctx, where)

@@ -80,7 +80,7 @@ func (e *Engine) Revise(ctx context.Context, revision Revision, repairsCI bool) 
 	} else if err != nil {
 		return nil, stop.Setup(err)
 	}
-	return e.begin(ctx, t, run)
+	return e.Begin(ctx, t, run)
 }
 
 // check refuses a pull request that is not what the one who asks has seen.

@@ -83,10 +83,11 @@ func (e *Engine) Run(ctx context.Context, request Request, vouch func(context.Co
 		}
 	}
 	run.SetCaps(request.Budget)
-	return e.begin(ctx, t, run)
+	return e.Begin(ctx, t, run)
 }
 
-func (e *Engine) begin(ctx context.Context, t *target.Resolved, run *record.Run) (*record.Run, error) {
+// Begin is Drive for a run that has no record yet.
+func (e *Engine) Begin(ctx context.Context, t *target.Resolved, run *record.Run) (*record.Run, error) {
 	return e.Drive(ctx, t, run, func() (*record.Lease, error) {
 		lease, err := e.Store.Create(ctx, run.ID)
 		return lease, stop.Setup(err)
@@ -167,6 +168,9 @@ func (e *Engine) Publish(ctx context.Context, ref, base string) (*record.Run, er
 	defer lease.Release()
 	if run.Parent != "" {
 		return nil, stop.Setupf("run %s is one task of a project: publish the project, %s", run.ID, run.Parent)
+	}
+	if run.Replay != nil {
+		return nil, stop.Setupf("run %s replays a past fix for an evaluation, and is never published: start a new run", run.ID)
 	}
 	if err := pipeline.Unreviewed(run); err != nil {
 		return nil, err

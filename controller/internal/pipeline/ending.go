@@ -58,10 +58,10 @@ func (t *transition) actionForHold() record.Action {
 	return record.ActionStartAgain
 }
 
-// advise offers a project's task nothing but to resume, as its project delivers its change, and offers to apply only a change that there is, and only once.
+// advise offers a project's task and a replay nothing but to resume, as neither delivers a change, and offers to apply only a change that there is, and only once.
 func (t *transition) advise(next record.Step) {
 	applies := next.Action == record.ActionApply || next.Action == record.ActionApplyUnreviewed
-	if t.run.Parent != "" && !next.Resumes() || applies && (t.run.Tree == "" || t.run.AppliedBranch() != "") {
+	if (t.run.Parent != "" || t.run.Replay != nil) && !next.Resumes() || applies && (t.run.Tree == "" || t.run.AppliedBranch() != "") {
 		next = record.Step{}
 	}
 	t.run.NextStep, t.Advised = next, true

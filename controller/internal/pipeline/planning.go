@@ -168,3 +168,9 @@ func (t *transition) outline() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// TakePlainRoute leaves a new run with only an implementer, that of complexity L2.
+func TakePlainRoute(run *record.Run) {
+	run.Route = record.RoutePlain
+	run.Implied = role.StandIns(role.Assessment{Complexity: "L2"}, role.Specification{}, role.Plan{Scope: []string{"."}})
+}

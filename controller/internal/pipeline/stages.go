@@ -110,6 +110,8 @@ func StageOf(run *record.Run) Stage {
 	case Measure:
 		next := map[record.State]record.State{record.Prepare: record.Baseline, record.Baseline: record.Verify, record.Verify: record.Prove, record.Prove: record.Done}[stage.State]
 		return Stage{State: stage.State, Need: Workspace, judge: (*transition).measure, next: routes{Proceed: next, repair: next}}
+	case record.RoutePlain:
+		stage.next = routes{Proceed: cmp.Or(map[record.State]record.State{record.Baseline: record.Implement, record.Implement: record.Done}[stage.State], stage.next[Proceed])}
 	}
 	return stage
 }

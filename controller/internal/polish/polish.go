@@ -39,6 +39,8 @@ func (p *Polisher) Polish(ctx context.Context, run *record.Run, passed *record.A
 		return pipeline.Outcome{Summary: "the research used half of the remaining budget. To give it a whole one: " + p.refreshCommand()}, err
 	case err != nil:
 		return o, err
+	case guidance == "" && run.Replay != nil:
+		return pipeline.Outcome{Signal: pipeline.Unpolished, Summary: "an evaluation uses no researched skill, and there is no overlay"}, nil
 	case guidance == "":
 		return pipeline.Outcome{Signal: pipeline.Unpolished, Summary: "no known technology, and no overlay"}, nil
 	}
@@ -91,7 +93,8 @@ func (p *Polisher) gatherGuidance(ctx context.Context, passed *record.Attempt) (
 	if err != nil {
 		return "", err
 	}
-	if !overlay.Replaces && len(touched.Technologies) > 0 {
+	// A skill is researched from today's code and today's web.
+	if !overlay.Replaces && len(touched.Technologies) > 0 && p.Log.Run.Replay == nil {
 		skill, err := p.provideSkill(ctx, cache, found.Profile.Normalize(), touched)
 		if err == nil {
 			err = p.Log.WriteJSON(skillFile, skill)

@@ -92,9 +92,8 @@ func (p *prover) steps() []Step {
 	}
 }
 
-// Measure makes the proof. Its weakenings are not justified.
-func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
-	started, w := time.Now(), subject.Workspace
+func newProver(ctx context.Context, subject Subject) (*prover, error) {
+	w := subject.Workspace
 	changes, err := w.Changes(ctx, w.BaseTree, subject.Tree)
 	if err != nil {
 		return nil, err
@@ -108,10 +107,17 @@ func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
 			p.baseFolders[folder] = true
 		}
 	}
-	if err := p.sortChanges(ctx); err != nil {
+	return p, p.sortChanges(ctx)
+}
+
+// Measure makes the proof. Its weakenings are not justified.
+func Measure(ctx context.Context, subject Subject) (*record.Proof, error) {
+	started := time.Now()
+	p, err := newProver(ctx, subject)
+	if err != nil {
 		return nil, err
 	}
-	proof := &record.Proof{BaseSHA: w.Base, Tree: p.Tree, Kind: p.Kind, Tests: []record.Witness{}}
+	proof := &record.Proof{BaseSHA: p.Workspace.Base, Tree: p.Tree, Kind: p.Kind, Tests: []record.Witness{}}
 	for _, step := range p.steps() {
 		if err = step(ctx, proof); err != nil {
 			break

@@ -24,6 +24,9 @@ import (
 
 func startFake(_ context.Context, _ *target.Resolved, run *record.Run) (Agents, error) {
 	script, err := readScript(run.Script)
+	if run.Replay != nil {
+		script = script.ForTask(run.Replay.Case)
+	}
 	return Agents{Runtime: fake.New(script)}, err
 }
 

@@ -169,12 +169,18 @@ func (t *Resolved) TaskFromIssue(ctx context.Context, ref forge.Reference, publi
 	case !issue.Open && publishes:
 		return record.Task{}, stop.Setupf("%s is closed: reopen it, or run with --pr=false", issue.URL)
 	}
+	task, err := TaskOf(ref, issue)
+	if issue.LeftOut > 0 {
+		t.LeaveOut(&task, text.Pluralize(issue.LeftOut, "comment")+" by people without write access")
+	}
+	return task, err
+}
+
+// TaskOf words an issue as a task.
+func TaskOf(ref forge.Reference, issue forge.Issue) (record.Task, error) {
 	task := record.Task{
 		Title: markdown.Visible(issue.Title), Description: markdown.Visible(taskfile.UnixLines(issue.Body)),
 		Issue: &record.Issue{Repository: ref.Repo.Qualified(), Number: ref.Number, URL: issue.URL, Asked: page.Questions(issue.Status)},
-	}
-	if issue.LeftOut > 0 {
-		t.LeaveOut(&task, text.Pluralize(issue.LeftOut, "comment")+" by people without write access")
 	}
 	if asked := task.Issue.Asked; len(asked) > 0 {
 		task.Description += "\n\nAn earlier run asked:\n- " + strings.Join(asked, "\n- ")

@@ -28,6 +28,8 @@ type Resolved struct {
 	Untrusted bool
 	// FindsHosts has install start from an empty cache and reach any host, so that all it needs is noted.
 	FindsHosts bool
+	// Replay is set when the base is the parent of a past fix.
+	Replay *record.Replay
 	*Machine
 	Clone    *workspace.Clone
 	BaseSHA  string
@@ -114,7 +116,7 @@ func (t *Resolved) NewRun() *record.Run {
 	run := &record.Run{
 		Format: record.Format, ID: record.NewID(now), CreatedAt: now, UpdatedAt: now, Stage: record.Prepare, Route: record.RouteFull,
 		MirrorOf: t.MirrorOf, BaseSHA: t.BaseSHA, Verification: record.Unverified,
-		OwnProvider: t.Settings.Provider != nil, Settings: t.Settings.Policy, ModelsFrom: record.ModelsPackaged,
+		OwnProvider: t.Settings.Provider != nil, Settings: t.Settings.Policy, ModelsFrom: record.ModelsPackaged, Replay: t.Replay,
 	}
 	if t.Clone != nil {
 		run.Repository = t.Clone.Root

@@ -28,7 +28,7 @@ func (t *Resolved) Configure(ctx context.Context, modelProfile string) (err erro
 	sources := t.Config
 	sources.ModelProfile = modelProfile
 	if name := t.RepositoryConfig(); t.Clone != nil {
-		sources.Repository, err = t.Clone.ReadFile(ctx, t.BaseSHA, name, config.MaxBytes)
+		sources.Repository, err = t.Clone.ReadFile(ctx, t.settingsCommit(), name, config.MaxBytes)
 		if errors.Is(err, workspace.ErrTooLarge) {
 			err = fmt.Errorf("%s is over the limit of 1 MiB: shorten it", name)
 		} else if err == nil && sources.Repository == nil && name != config.RepositoryFile {
@@ -40,6 +40,9 @@ func (t *Resolved) Configure(ctx context.Context, modelProfile string) (err erro
 	}
 	if err == nil && t.Settings.Tools.Allows("codeact") {
 		t.Helpers, err = readHelpers(sources.UserFile)
+	}
+	if err == nil && t.Replay != nil {
+		err = t.shutOutLaterWork()
 	}
 	if err == nil && t.Throwaway {
 		err = requireBubblewrap(&t.Settings.Sandbox)
@@ -159,7 +162,7 @@ func (t *Resolved) HowToAddACheck(found profile.Profile) string {
 func (t *Resolved) UnreadSettings(ctx context.Context) (warnings []string) {
 	name := t.RepositoryConfig()
 	path := filepath.Join(t.Clone.Root, name)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxBytes || t.Throwaway || t.MirrorOf != "" {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > config.MaxBytes || t.Throwaway || t.MirrorOf != "" || t.Replay != nil {
 		return nil
 	} else if given, err := os.Stat(t.Config.File); err == nil && os.SameFile(info, given) {
 		return nil

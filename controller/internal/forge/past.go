@@ -1,0 +1,116 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cli/go-gh/v2/pkg/api"
+	"github.com/google/go-github/v66/github"
+)
+
+// ErrNoPastIssue says that a number leads to no issue whose text of that time can be had.
+var ErrNoPastIssue = errors.New("no issue of that time")
+
+// IssueBefore reads an issue, or the first that a pull request closes, as it stood before a time, or before that pull request if that is earlier.
+// A comment that was edited since is counted as left out.
+func (c *Client) IssueBefore(ctx context.Context, ref Reference, before time.Time) (issue Issue, _ error) {
+	const query = `query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) { item: issueOrPullRequest(number: $number) {
+		kind: __typename ... on Issue { createdAt title body url lastEditedAt } ... on PullRequest { createdAt closes: closingIssuesReferences(first: 1) { nodes { number url } } } } } }`
+	var answer struct {
+		Repository struct {
+			Item struct {
+				Kind, Title, Body, URL  string
+				CreatedAt, LastEditedAt time.Time
+				Closes                  connection[struct {
+					Number int
+					URL    string
+				}]
+			}
+		}
+	}
+	doing := fmt.Sprintf("read the history of %s#%d", ref.Repo, ref.Number)
+	err := c.do(ctx, doing, func() error {
+		err := c.graphQL.DoWithContext(ctx, query, ref.variables(), &answer)
+		if failure, ok := errors.AsType[*api.GraphQLError](err); ok && len(failure.Errors) == 1 && failure.Errors[0].Type == "NOT_FOUND" {
+			return nil
+		}
+		return err
+	})
+	item := answer.Repository.Item
+	switch closes := item.Closes.Nodes; {
+	case err != nil:
+		return issue, err
+	case len(closes) > 0 && strings.Contains(strings.ToLower(closes[0].URL), "/"+strings.ToLower(ref.Repo.String())+"/issues/"):
+		return c.IssueBefore(ctx, Reference{Repo: ref.Repo, Number: closes[0].Number}, slices.MinFunc([]time.Time{before, item.CreatedAt}, time.Time.Compare))
+	case item.Kind != "Issue" || item.CreatedAt.After(before):
+		return issue, ErrNoPastIssue
+	}
+	issue = Issue{Title: item.Title, Body: item.Body, URL: item.URL}
+	if item.LastEditedAt.After(before) {
+		issue.Body, err = c.bodyBefore(ctx, doing, ref, before)
+	}
+	if err == nil {
+		err = c.undoRenames(ctx, doing, ref, before, &issue)
+	}
+	if err == nil {
+		err = c.addCommentsBefore(ctx, doing, ref, before, &issue)
+	}
+	return issue, err
+}
+
+// bodyBefore relies on an edit's diff being the whole text after it, and on the first text being listed too.
+func (c *Client) bodyBefore(ctx context.Context, doing string, ref Reference, before time.Time) (string, error) {
+	type edit struct {
+		EditedAt, DeletedAt time.Time
+		Diff                string
+	}
+	type issue struct{ List connection[edit] }
+	edits, err := issueNodes(ctx, c, doing, ref, `list: userContentEdits(first: 100, after: $after) { nodes { editedAt deletedAt diff } `+pageInfo+` }`,
+		func(i issue) connection[edit] { return i.List })
+	if err != nil {
+		return "", err
+	}
+	if edits = slices.DeleteFunc(edits, func(e edit) bool { return e.EditedAt.After(before) }); len(edits) > 0 {
+		if last := slices.MaxFunc(edits, func(a, b edit) int { return a.EditedAt.Compare(b.EditedAt) }); last.DeletedAt.IsZero() {
+			return last.Diff, nil
+		}
+	}
+	return "", ErrNoPastIssue
+}
+
+func (c *Client) undoRenames(ctx context.Context, doing string, ref Reference, before time.Time, found *Issue) error {
+	type rename struct {
+		CreatedAt     time.Time
+		PreviousTitle string
+	}
+	type issue struct{ List connection[rename] }
+	renames, err := issueNodes(ctx, c, doing, ref,
+		`list: timelineItems(first: 100, after: $after, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt previousTitle } } `+pageInfo+` }`,
+		func(i issue) connection[rename] { return i.List })
+	if i := slices.IndexFunc(renames, func(r rename) bool { return r.CreatedAt.After(before) }); i >= 0 {
+		found.Title = renames[i].PreviousTitle
+	}
+	return err
+}
+
+func (c *Client) addCommentsBefore(ctx context.Context, doing string, ref Reference, before time.Time, issue *Issue) error {
+	comments, err := call(ctx, c, doing, func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	for _, comment := range comments {
+		who := authorOf(comment.User, comment.GetAuthorAssociation())
+		if comment.GetCreatedAt().After(before) || IsMarked(comment.GetBody()) || who.bot {
+			continue
+		}
+		if writer, err := c.isWriter(ctx, ref.Repo, who); err != nil {
+			return err
+		} else if writer && !comment.GetUpdatedAt().After(before) {
+			issue.Comments = append(issue.Comments, Comment{ID: comment.GetID(), Author: who.login, Text: comment.GetBody()})
+		} else {
+			issue.LeftOut++
+		}
+	}
+	return err
+}

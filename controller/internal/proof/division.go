@@ -1,0 +1,110 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"gh-factory/controller/internal/proof/source"
+	"gh-factory/controller/internal/workspace"
+)
+
+// FileKind is what a file's name says of it.
+type FileKind int
+
+// The kinds. CodeWithTests is code in a language whose tests may stand among it.
+const (
+	OtherFile FileKind = iota
+	TestFile
+	CodeFile
+	CodeWithTests
+)
+
+// KindOf takes the patterns of more test files than the usual names.
+func KindOf(file string, more []string) FileKind {
+	switch extension := path.Ext(file); {
+	case isTestFile(file, more):
+		return TestFile
+	case !source.IsCode(extension) || isInert(file):
+		return OtherFile
+	case source.HasInlineTests(extension) && !source.Parse(file, "").Language.Indented:
+		return CodeWithTests
+	}
+	return CodeFile
+}
+
+// InlineTestsDiffer compares two versions of a file of the kind CodeWithTests.
+func InlineTestsDiffer(file string, old, now []byte) bool {
+	before, after := source.Parse(file, string(old)).Tests(true), source.Parse(file, string(now)).Tests(true)
+	return before.Statement(before.All()) != after.Statement(after.All())
+}
+
+// Division is a change with its tests told from the rest.
+type Division struct{ p *prover }
+
+// Divide runs nothing.
+func Divide(ctx context.Context, w *workspace.Workspace, tree string, testFiles []string) (Division, error) {
+	p, err := newProver(ctx, Subject{Workspace: w, Tree: tree, TestFiles: testFiles})
+	return Division{p}, err
+}
+
+// HasBoth reports whether the change is to tests and to code.
+func (d Division) HasBoth() bool { return len(d.p.tests) > 0 && len(d.p.code) > 0 }
+
+// TestsAlone is the base's tree with only the change's tests.
+func (d Division) TestsAlone(ctx context.Context) (string, error) {
+	return d.p.Workspace.BaseWith(ctx, d.p.tests)
+}
+
+// TestsOn is a tree with this change's tests, and all but the tests of another change to the same base.
+func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
+	w, changes := d.p.Workspace, slices.Clone(other.p.rest)
+	for _, test := range d.p.tests {
+		i := slices.IndexFunc(changes, func(c workspace.Change) bool { return c.Path == test.Path })
+		switch {
+		case i < 0:
+			changes = append(changes, test)
+		case !slices.ContainsFunc(d.p.rest, func(c workspace.Change) bool { return c.Path == test.Path }) && KindOf(test.Path, d.p.TestFiles) != CodeWithTests:
+			changes[i] = test
+		case changes[i].Mode != workspace.ModeAbsent:
+			theirs, theirsErr := w.Blob(ctx, changes[i].Blob)
+			ours, oursErr := w.Blob(ctx, test.Blob)
+			code := source.Parse(test.Path, theirs+"\n")
+			joined, _ := code.Graft(source.Parse(test.Path, ours+"\n"), !code.Language.Indented)
+			var err error
+			if changes[i].Blob, err = w.Store(ctx, joined); errors.Join(theirsErr, oursErr, err) != nil {
+				return "", errors.Join(theirsErr, oursErr, err)
+			}
+		}
+	}
+	return w.BaseWith(ctx, changes)
+}
+
+// NewNames are the names and texts that the change's code brings in and its tests use. The base has none of them.
+func (d Division) NewNames(ctx context.Context) (names []string, _ error) {
+	const shortest, mostSearched = 4, 50
+	inCode, inTests := addedWords(d.p.codeEdits), addedWords(d.p.testEdits)
+	shared := slices.DeleteFunc(inCode, func(word string) bool {
+		return len(word) < shortest || strings.ContainsAny(word, "\n\x00") || !slices.Contains(inTests, word)
+	})
+	for _, word := range shared[:min(len(shared), mostSearched)] {
+		if files, err := d.p.Workspace.Mentioning(ctx, d.p.Workspace.BaseTree, word); err != nil {
+			return nil, err
+		} else if len(files) == 0 {
+			names = append(names, word)
+		}
+	}
+	return names, nil
+}
+
+func addedWords(edits []source.Edit) (words []string) {
+	for _, edit := range edits {
+		for _, hunk := range edit.Hunks {
+			words = slices.Concat(words, edit.New.Names(hunk.New), edit.New.Literals(hunk.New))
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}

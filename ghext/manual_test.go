@@ -60,6 +60,8 @@ func commandsPage(root *cobra.Command) string {
 func leafCommands(cmd *cobra.Command) (leaves []*cobra.Command) {
 	if !cmd.HasSubCommands() {
 		return []*cobra.Command{cmd}
+	} else if cmd.HasParent() && cmd.Example != "" {
+		leaves = append(leaves, cmd) // It does work of its own.
 	}
 	for _, child := range cmd.Commands() {
 		leaves = append(leaves, leafCommands(child)...)

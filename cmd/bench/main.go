@@ -25,7 +25,7 @@ func measurements() []measurement {
 	return []measurement{
 		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"scale", measureScale},
 		{"run", measureRun}, {"request", measureFirstRequest}, {"codeact", measureCodeact}, {"task", measureTask}, {"proof", measureProof},
-		{"warm", measureWarm}, {"command", measureCommand}, {"base", measureBaseHistory},
+		{"warm", measureWarm}, {"command", measureCommand}, {"base", measureBaseHistory}, {"eval", measureEvalSearch},
 	}
 }
 

@@ -141,7 +141,8 @@ type Trial struct {
 	Setup   string  `json:"setup"`
 	Run     string  `json:"run"`
 	Outcome Outcome `json:"outcome"`
-	// Reason is the run's own, and Proof the verdict on its change, if it has one.
+	// Cause is why a run stopped. Reason is the run's own, and Proof the verdict on its change, if it has one.
+	Cause  record.Cause       `json:"cause,omitempty"`
 	Reason string             `json:"reason"`
 	Proof  record.ProofStatus `json:"proof"`
 	// Passes is whether the change passes the real fix's tests, even if the run stopped. Failing are the first few that it does not.

@@ -37,16 +37,17 @@ type Figures struct {
 	Seconds float64     `json:"seconds"`
 }
 
-// Comparison sets a set-up against the first, on the cases that both have finished.
+// Comparison sets a set-up against the first, on the cases in which neither ended in a fault.
 type Comparison struct {
 	Setup   string `json:"setup"`
 	Against string `json:"against"`
 	// Measure is solved, approved_but_wrong or cost.
 	Measure string `json:"measure"`
-	// More and Less count the cases in which the set-up has more of it than the first, or less.
-	More int     `json:"more"`
-	Less int     `json:"less"`
-	P    float64 `json:"p"`
+	// Cases are those in which it is known for both. More and Less count those in which the set-up has more of it than the first, or less.
+	Cases int     `json:"cases"`
+	More  int     `json:"more"`
+	Less  int     `json:"less"`
+	P     float64 `json:"p"`
 	// Shown is whether the sample shows a difference.
 	Shown bool `json:"shown"`
 }
@@ -101,12 +102,14 @@ func (e *Evaluation) compare(setup, against string) (found []Comparison) {
 	for _, measure := range []string{string(Solved), string(ApprovedButWrong), "cost"} {
 		c := Comparison{Setup: setup, Against: against, Measure: measure}
 		for _, ours := range e.judged(setup) {
-			if theirs := e.Trial(ours.Case, against); theirs != nil && theirs.Outcome != "" {
-				if a, b := ours.amount(measure), theirs.amount(measure); a != nil && b != nil && *a > *b {
-					c.More++
-				} else if a != nil && b != nil && *a < *b {
-					c.Less++
-				}
+			a, b := ours.amount(measure), cmp.Or(e.Trial(ours.Case, against), &Trial{}).amount(measure)
+			if a == nil || b == nil {
+				continue
+			}
+			if c.Cases++; *a > *b {
+				c.More++
+			} else if *a < *b {
+				c.Less++
 			}
 		}
 		c.P = signTest(c.More, c.Less)
@@ -116,11 +119,14 @@ func (e *Evaluation) compare(setup, against string) (found []Comparison) {
 	return found
 }
 
+// amount is nil when it is not known.
 func (t Trial) amount(measure string) *float64 {
-	switch measure {
-	case "cost":
+	switch {
+	case t.Outcome == "" || t.Outcome == Failed:
+		return nil
+	case measure == "cost":
 		return t.Usage.USD()
-	case string(t.Outcome):
+	case measure == string(t.Outcome):
 		return new(1.0)
 	}
 	return new(0.0)
@@ -131,13 +137,16 @@ func (c Comparison) String() string {
 	if c.Measure == "cost" {
 		higher, lower = "higher", "lower"
 	}
+	if c.Cases == 0 {
+		return fmt.Sprintf("%s against %s, %s: not measured", c.Setup, c.Against, what)
+	}
 	verdict := "this sample shows no difference"
 	if c.Shown && c.More > c.Less {
 		verdict = higher
 	} else if c.Shown {
 		verdict = lower
 	}
-	return fmt.Sprintf("%s against %s, %s: %s (more in %s, less in %d; p = %.2g)", c.Setup, c.Against, what, verdict, text.Pluralize(c.More, "case"), c.Less, c.P)
+	return fmt.Sprintf("%s against %s, %s: %s (more in %d and less in %d of %s; p = %.2g)", c.Setup, c.Against, what, verdict, c.More, c.Less, text.Pluralize(c.Cases, "case"), c.P)
 }
 
 func (e *Evaluation) caveats() []string {
@@ -216,6 +225,9 @@ const Intervals = "Brackets hold 95% intervals. Cost, calls and time are those o
 // Summary is the trial in a few words.
 func (t Trial) Summary() string {
 	words := t.Outcome.Words()
+	if t.Cause != "" {
+		words += " (" + string(t.Cause) + ")"
+	}
 	if t.Outcome == Stopped && t.Passes {
 		words += ", with a change that passes"
 	}

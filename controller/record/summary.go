@@ -43,7 +43,7 @@ type Summary struct {
 	CreatedAt    time.Time
 	Seconds      float64
 	// Clone is a path, and Remote HOST/OWNER/REPO where that is known.
-	Clone, Remote                string
+	Clone, Remote                        string
 	Rehearsal, Project, Revision, Replay bool
 	// Changed is set on a done run that holds a change, and Repaired when a check, a gate, a review or CI sent one back.
 	Changed, Repaired bool

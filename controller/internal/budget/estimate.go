@@ -130,20 +130,30 @@ func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 	return Estimate{&low, &high, "prices", basis}
 }
 
-// Unpriced warns of the models that a cap in dollars cannot hold. Copilot's own report their cost, except over ACP.
+// needsPrices is false for Copilot's own models, which report their cost, except over ACP.
+func needsPrices(run *record.Run) bool {
+	return run.Runtime != record.RuntimeFake && (run.Runtime != record.RuntimeCopilot || run.OwnProvider)
+}
+
+// UnpricedModels are those that a cap in dollars cannot hold.
+func UnpricedModels(run *record.Run, prices config.Prices) (names []string) {
+	for _, model := range run.Settings.Models.All() {
+		if _, priced := prices.For(model.Model); needsPrices(run) && !priced && !slices.Contains(names, model.Model) {
+			names = append(names, model.Model)
+		}
+	}
+	return names
+}
+
+// Unpriced warns of the calls whose cost a cap in dollars would miss.
 func Unpriced(run *record.Run, prices config.Prices) (warnings []string) {
-	if run.Runtime == record.RuntimeFake || run.Runtime == record.RuntimeCopilot && !run.OwnProvider {
+	if !needsPrices(run) {
 		return nil
 	}
 	if slices.ContainsFunc(run.Settings.Models.All(), func(model config.Model) bool { return model.Context == "long_context" }) {
 		warnings = append(warnings, "a role has context: long_context, which vendors price higher than a computed cost does: leave room under budget.max_usd")
 	}
-	var names []string
-	for _, model := range run.Settings.Models.All() {
-		if _, priced := prices.For(model.Model); !priced && !slices.Contains(names, model.Model) {
-			names = append(names, model.Model)
-		}
-	}
+	names := UnpricedModels(run, prices)
 	if names == nil {
 		return warnings
 	}

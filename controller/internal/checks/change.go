@@ -156,6 +156,22 @@ func (c *Checker) linters() []string {
 	})
 }
 
+// checkingCommands also has the scripts that commands were taken out of, as an edit to one is an edit to the checks too.
+func (c *Checker) checkingCommands() []string {
+	commands := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify)
+	for _, command := range commands {
+		if via := c.Workspace.Base.Profile.OriginOf(command).Via; via != "" {
+			commands = append(commands, via)
+		}
+	}
+	return commands
+}
+
+// Divide tells the tests of a change from the rest of it.
+func (c *Checker) Divide(ctx context.Context, tree string) (proof.Division, error) {
+	return proof.Divide(ctx, proof.Subject{Workspace: c.Workspace.Workspace, Tree: tree, TestFiles: c.run.Settings.Proof.TestFiles, Commands: c.checkingCommands()})
+}
+
 // Prove measures whether the tests catch a change of this kind, whose checks have run.
 func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string) (*record.Proof, error) {
 	if err := c.Restore(ctx, change); err != nil {
@@ -166,16 +182,9 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 	if err != nil {
 		return nil, err
 	}
-	// An edit to the script that a command was taken out of is an edit to the checks too.
-	commands := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify)
-	for _, command := range commands {
-		if via := c.Workspace.Base.Profile.OriginOf(command).Via; via != "" {
-			commands = append(commands, via)
-		}
-	}
 	measured, err := proof.Measure(ctx, proof.Subject{
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
-		Commands: commands, Linters: c.linters(), Checks: change.Checks.Results,
+		Commands: c.checkingCommands(), Linters: c.linters(), Checks: change.Checks.Results,
 		Unrunnable: slices.DeleteFunc(slices.Clone(c.run.Baseline.NotRun), func(n record.NotRun) bool {
 			return n.Log == "" || c.Workspace.Base.Profile.OriginOf(n.Command).Kind != scan.Test
 		}),

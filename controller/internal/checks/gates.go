@@ -67,7 +67,7 @@ func (c *Checker) dependenciesApproved() bool {
 	if c.Given != nil {
 		return c.Given.InstallsMore
 	} else if c.run.Replay != nil {
-		return false // A later release of the project itself would hold the real fix.
+		return false // It only ever installs what its base has.
 	}
 	return len(role.Of(c.run).Plan.Dependencies) > 0 ||
 		slices.ContainsFunc(c.run.Approvals, func(a record.Approval) bool { return strings.HasPrefix(a.Subject, gate.DependencySubject) })

@@ -102,7 +102,8 @@ func (c *Checker) installRunner(source string) (gate.Runner, error) {
 // credentials, so it sees a model's code only once new dependencies are approved.
 func (c *Checker) installSource(ctx context.Context, tree string) (manifests, source string, err error) {
 	base := c.Workspace.BaseTree
-	if tree == base {
+	// For a replay, a later release of the project itself would hold the real fix.
+	if tree == base || c.run.Replay != nil {
 		return base, base, nil
 	}
 	changes, err := c.Workspace.Changes(ctx, base, tree)

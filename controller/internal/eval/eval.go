@@ -57,6 +57,7 @@ func Start(ctx context.Context, m *target.Machine, request Request) (*Result, er
 		return nil, err
 	}
 	e.Repository, e.MirrorOf, e.Head = found.Clone.Root, found.MirrorOf, found.BaseSHA
+	e.Cap.Tokens = request.Cap.MaxTokens
 	v, err := open(ctx, m, e)
 	if err != nil {
 		return nil, err
@@ -67,8 +68,8 @@ func Start(ctx context.Context, m *target.Machine, request Request) (*Result, er
 		share = 1
 	}
 	e.Cap.USD = share * cmp.Or(request.Cap.MaxUSD, v.today.Settings.Budget.MaxUSD)
-	if request.Cap.MaxTokens > 0 {
-		e.Cap.Tokens = max(1, int64(share*float64(request.Cap.MaxTokens)))
+	if e.Cap.Tokens > 0 {
+		e.Cap.Tokens = max(1, int64(share*float64(e.Cap.Tokens)))
 	}
 	unlock, err := lock(v.store, e.ID)
 	if err != nil {
@@ -129,7 +130,7 @@ func open(ctx context.Context, m *target.Machine, e *evaluation.Evaluation) (v *
 	for _, setup := range e.Setups {
 		t, err := v.resolve(ctx, m, setup, "", e.Head)
 		if err == nil && e.State != evaluation.DryRun {
-			err = checkRuntime(ctx, t, newRun(t, setup, record.Task{}))
+			err = v.checkRuntime(ctx, t, newRun(t, setup, record.Task{}))
 		}
 		if err != nil {
 			return nil, stop.Setupf("the set-up %s: %w", setup.Name, err)
@@ -228,13 +229,17 @@ func newRun(t *target.Resolved, setup evaluation.Setup, task record.Task) *recor
 	return run
 }
 
-// checkRuntime calls no model.
-func checkRuntime(ctx context.Context, t *target.Resolved, run *record.Run) error {
+// checkRuntime calls no model. Where dollars may not be counted, it sees that tokens are capped.
+func (v *evaluator) checkRuntime(ctx context.Context, t *target.Resolved, run *record.Run) error {
 	agents := &runtimes.Agents{}
 	defer agents.End()
-	err := agents.Start(ctx, t, run)
-	if err == nil {
-		_, err = agents.Resolve(ctx, run.Settings.Models, run.ModelsFrom)
+	if err := agents.Start(ctx, t, run); err != nil {
+		return err
+	}
+	models, err := agents.Resolve(ctx, run.Settings.Models, run.ModelsFrom)
+	if run.Settings.Models = models.Table; err == nil && v.Cap.Tokens == 0 && budget.UnpricedModels(run, t.Settings.Prices) != nil {
+		v.Cap.Tokens = run.Settings.Budget.MaxTokens
+		v.warn(fmt.Sprintf("a model has no price, so the whole evaluation is also held to %d tokens: give --max-tokens, or add it under prices", v.Cap.Tokens))
 	}
 	return err
 }

@@ -63,14 +63,13 @@ func (b *bench) open(ctx context.Context, t *target.Resolved, fix string) (err e
 		return err
 	}
 	b.run.Commands = target.CommandsInForce(b.run.Settings.Repository.Commands, b.Workspace.Base.Profile.Commands)
-	if b.tree, err = t.Clone.TreeOf(ctx, fix); err == nil {
-		b.fix, err = b.divide(ctx, b.tree)
+	if err := b.RestoreCommands(); err != nil {
+		return err
 	}
-	return errors.Join(err, b.RestoreCommands())
-}
-
-func (b bench) divide(ctx context.Context, tree string) (proof.Division, error) {
-	return proof.Divide(ctx, b.Workspace.Workspace, tree, b.run.Settings.Proof.TestFiles)
+	if b.tree, err = t.Clone.TreeOf(ctx, fix); err == nil {
+		b.fix, err = b.Divide(ctx, b.tree)
+	}
+	return err
 }
 
 // check makes a case of a candidate, or returns an unfit.
@@ -203,7 +202,7 @@ func (v *evaluator) judge(ctx context.Context, c evaluation.Case, patch []byte, 
 		if err := b.Workspace.Rebuild(ctx, patch, tree); err != nil {
 			return err
 		}
-		ours, err := b.divide(ctx, tree)
+		ours, err := b.Divide(ctx, tree)
 		if err == nil {
 			tree, err = b.fix.TestsOn(ctx, ours)
 		}

@@ -75,7 +75,7 @@ func (v *evaluator) checkCandidates(ctx context.Context) error {
 			break
 		}
 		if drops++; searches && drops > maxDropsInARow {
-			v.warn(fmt.Sprintf("the search ended after %d candidates in a row were dropped: to look further back, give --base %s", maxDropsInARow, id))
+			v.warn(fmt.Sprintf("the search ended after %d candidates in a row were dropped: to use older fixes, list their commits in a file for --cases", maxDropsInARow))
 			break
 		}
 		kept, err := v.keepOrDrop(ctx, found)

@@ -78,21 +78,41 @@ func (v *evaluator) linkedIssue(ctx context.Context, found candidate) record.Tas
 		return record.Task{}
 	}
 	v.redactor = v.today.Redactor(v.Repository)
-	for _, number := range linkedNumbers(found.Message, v.today.Repo.Repo.String()) {
-		ref := forge.Reference{Repo: v.today.Repo.Repo, Number: number}
-		var task record.Task
-		issue, err := v.today.GitHub.IssueBefore(ctx, ref, found.Authored)
-		if err == nil {
-			task, err = target.TaskOf(ref, issue)
-		}
-		if err == nil {
-			if issue.LeftOut > 0 {
-				v.warn("comments on issues are left out if they were edited after the fix, or are by people without write access")
-			}
-			return task
-		} else if !errors.Is(err, forge.ErrNoPastIssue) && ctx.Err() == nil {
-			v.warn("an issue was passed over for " + evaluation.ShortID(found.Hash) + ": " + err.Error())
+	task, err := v.issueBefore(ctx, found)
+	if err != nil && ctx.Err() == nil {
+		v.warn("the linked issue was passed over for " + evaluation.ShortID(found.Hash) + ": " + err.Error())
+	}
+	return task
+}
+
+// issueBefore takes the fix to begin when it was written, or when its pull request was opened if that is earlier.
+func (v *evaluator) issueBefore(ctx context.Context, found candidate) (record.Task, error) {
+	github, repo, before := v.today.GitHub, v.today.Repo.Repo, found.Authored
+	var issues []int
+	for _, number := range linkedNumbers(found.Message, repo.String()) {
+		closed, opened, err := github.ClosedBy(ctx, forge.Reference{Repo: repo, Number: number})
+		if issues = append(issues, closed...); err != nil {
+			return record.Task{}, err
+		} else if !opened.IsZero() && opened.Before(before) {
+			before = opened
 		}
 	}
-	return record.Task{}
+	for _, number := range issues {
+		ref := forge.Reference{Repo: repo, Number: number}
+		issue, err := github.IssueBefore(ctx, ref, before)
+		if errors.Is(err, forge.ErrNoPastIssue) {
+			continue
+		} else if err != nil {
+			return record.Task{}, err
+		}
+		if issue.LeftOut > 0 {
+			v.warn("comments on issues are left out if they were edited after the fix, or are by people without write access")
+		}
+		task, err := target.TaskOf(ref, issue)
+		if err != nil {
+			task = record.Task{}
+		}
+		return task, err
+	}
+	return record.Task{}, nil
 }

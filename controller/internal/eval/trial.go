@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,15 +80,17 @@ func (v *evaluator) runTrial(ctx context.Context, c evaluation.Case, setup evalu
 		trial.Usage, trial.Seconds, trial.Reason = run.Usage, run.Seconds, run.Reason
 	}
 	switch {
-	case err != nil:
+	case run == nil:
 		return nil, err
 	case run.State == record.Waiting:
 		return nil, stop.Wait(run.Reason)
 	case run.State == record.Cancelled:
 		return nil, errors.Join(ctx.Err(), fmt.Errorf("its run %s was cancelled", run.ID))
 	}
-	if err := v.conclude(ctx, c, run, trial); err != nil {
+	if err := v.conclude(ctx, c, run, trial); ctx.Err() != nil && err != nil {
 		return nil, err
+	} else if err != nil {
+		trial.Outcome, trial.Reason = evaluation.Failed, v.redactor.String("its change could not be judged: "+err.Error())
 	}
 	_ = v.machine.RemoveWorkDir(run.ID) // What stays is for gh factory clean.
 	return trial, v.store.Save(v.Evaluation)
@@ -127,7 +130,7 @@ func (v *evaluator) conclude(ctx context.Context, c evaluation.Case, run *record
 		return err
 	}
 	trial.Passes, trial.Failing, trial.Logs = len(failing) == 0, firstNames(failing), logs
-	trial.Outcome = outcomeOf(run.State, trial.Passes)
+	trial.Outcome, trial.Cause = outcomeOf(run.State, trial.Passes), cmp.Or(run.Hold, &record.Hold{}).Cause
 	return nil
 }
 

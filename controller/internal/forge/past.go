@@ -15,40 +15,53 @@ import (
 // ErrNoPastIssue says that a number leads to no issue whose text of that time can be had.
 var ErrNoPastIssue = errors.New("no issue of that time")
 
-// IssueBefore reads an issue, or the first that a pull request closes, as it stood before a time, or before that pull request if that is earlier.
-// A comment that was edited since is counted as left out.
-func (c *Client) IssueBefore(ctx context.Context, ref Reference, before time.Time) (issue Issue, _ error) {
+// item is an issue or a pull request. It is zero for a number that is neither.
+type item struct {
+	Kind, Title, Body, URL  string
+	CreatedAt, LastEditedAt time.Time
+	Closes                  connection[struct {
+		Number int
+		URL    string
+	}]
+}
+
+func (c *Client) item(ctx context.Context, ref Reference) (item, error) {
 	const query = `query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) { item: issueOrPullRequest(number: $number) {
-		kind: __typename ... on Issue { createdAt title body url lastEditedAt } ... on PullRequest { createdAt closes: closingIssuesReferences(first: 1) { nodes { number url } } } } } }`
-	var answer struct {
-		Repository struct {
-			Item struct {
-				Kind, Title, Body, URL  string
-				CreatedAt, LastEditedAt time.Time
-				Closes                  connection[struct {
-					Number int
-					URL    string
-				}]
-			}
-		}
-	}
-	doing := fmt.Sprintf("read the history of %s#%d", ref.Repo, ref.Number)
-	err := c.do(ctx, doing, func() error {
+		kind: __typename ... on Issue { createdAt title body url lastEditedAt } ... on PullRequest { createdAt closes: closingIssuesReferences(first: 10) { nodes { number url } } } } } }`
+	var answer struct{ Repository struct{ Item item } }
+	err := c.do(ctx, fmt.Sprintf("read %s#%d", ref.Repo, ref.Number), func() error {
 		err := c.graphQL.DoWithContext(ctx, query, ref.variables(), &answer)
 		if failure, ok := errors.AsType[*api.GraphQLError](err); ok && len(failure.Errors) == 1 && failure.Errors[0].Type == "NOT_FOUND" {
 			return nil
 		}
 		return err
 	})
-	item := answer.Repository.Item
-	switch closes := item.Closes.Nodes; {
-	case err != nil:
+	return answer.Repository.Item, err
+}
+
+// ClosedBy lists the issues of its own repository that a pull request closes, and says when it was opened. An issue stands for itself, with no time.
+func (c *Client) ClosedBy(ctx context.Context, ref Reference) (issues []int, opened time.Time, _ error) {
+	item, err := c.item(ctx, ref)
+	if item.Kind == "Issue" {
+		return []int{ref.Number}, opened, err
+	}
+	for _, closed := range item.Closes.Nodes {
+		if strings.Contains(strings.ToLower(closed.URL), "/"+strings.ToLower(ref.Repo.String())+"/issues/") {
+			issues = append(issues, closed.Number)
+		}
+	}
+	return issues, item.CreatedAt, err
+}
+
+// IssueBefore reads an issue as it stood before a time. A comment that was edited since is counted as left out.
+func (c *Client) IssueBefore(ctx context.Context, ref Reference, before time.Time) (issue Issue, _ error) {
+	item, err := c.item(ctx, ref)
+	if err != nil {
 		return issue, err
-	case len(closes) > 0 && strings.Contains(strings.ToLower(closes[0].URL), "/"+strings.ToLower(ref.Repo.String())+"/issues/"):
-		return c.IssueBefore(ctx, Reference{Repo: ref.Repo, Number: closes[0].Number}, slices.MinFunc([]time.Time{before, item.CreatedAt}, time.Time.Compare))
-	case item.Kind != "Issue" || item.CreatedAt.After(before):
+	} else if item.Kind != "Issue" || item.CreatedAt.After(before) {
 		return issue, ErrNoPastIssue
 	}
+	doing := fmt.Sprintf("read the history of %s#%d", ref.Repo, ref.Number)
 	issue = Issue{Title: item.Title, Body: item.Body, URL: item.URL}
 	if item.LastEditedAt.After(before) {
 		issue.Body, err = c.bodyBefore(ctx, doing, ref, before)

@@ -135,6 +135,8 @@ func (t *transition) approve(Outcome) verdict {
 	switch {
 	case risk <= allowed && unseen:
 		return verdict{stop: stop.Wait("the plan is ready" + where + "\n" + t.outline())}
+	case risk > allowed && t.run.Replay != nil:
+		v.summary = "risk " + risk + " goes ahead, as an evaluation delivers nothing"
 	case risk > allowed && !t.run.Approved(subject):
 		return verdict{stop: stop.ForPerson(record.Hold{
 			Cause: record.CauseRisk, Subjects: []string{subject},

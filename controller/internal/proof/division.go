@@ -42,12 +42,24 @@ func InlineTestsDiffer(file string, old, now []byte) bool {
 }
 
 // Division is a change with its tests told from the rest.
-type Division struct{ p *prover }
+type Division struct {
+	p *prover
+	// checks are the files in which it edits how the tests run.
+	checks []string
+}
 
-// Divide runs nothing.
-func Divide(ctx context.Context, w *workspace.Workspace, tree string, testFiles []string) (Division, error) {
-	p, err := newProver(ctx, Subject{Workspace: w, Tree: tree, TestFiles: testFiles})
-	return Division{p}, err
+// Divide runs nothing. It needs only the subject's workspace, tree, commands and patterns.
+func Divide(ctx context.Context, subject Subject) (Division, error) {
+	p, err := newProver(ctx, subject)
+	if err != nil {
+		return Division{}, err
+	}
+	edits, err := p.editedChecks(ctx)
+	d := Division{p: p}
+	for _, edit := range edits {
+		d.checks = append(d.checks, edit.Path)
+	}
+	return d, err
 }
 
 // HasBoth reports whether the change is to tests and to code.
@@ -58,15 +70,23 @@ func (d Division) TestsAlone(ctx context.Context) (string, error) {
 	return d.p.Workspace.BaseWith(ctx, d.p.tests)
 }
 
-// TestsOn is a tree with this change's tests, and all but the tests of another change to the same base.
+// TestsOn is a tree with this change's tests and its way of running them, and all else of another change to the same base.
 func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
-	w, changes := d.p.Workspace, slices.Clone(other.p.rest)
+	isCheck := func(c workspace.Change) bool {
+		return slices.Contains(d.checks, c.Path) || slices.Contains(other.checks, c.Path)
+	}
+	w, changes := d.p.Workspace, slices.DeleteFunc(slices.Clone(other.p.rest), isCheck)
+	for _, change := range d.p.rest {
+		if isCheck(change) {
+			changes = append(changes, change)
+		}
+	}
 	for _, test := range d.p.tests {
 		i := slices.IndexFunc(changes, func(c workspace.Change) bool { return c.Path == test.Path })
 		switch {
 		case i < 0:
 			changes = append(changes, test)
-		case !slices.ContainsFunc(d.p.rest, func(c workspace.Change) bool { return c.Path == test.Path }) && KindOf(test.Path, d.p.TestFiles) != CodeWithTests:
+		case !slices.ContainsFunc(d.p.rest, func(c workspace.Change) bool { return c.Path == test.Path }):
 			changes[i] = test
 		case changes[i].Mode != workspace.ModeAbsent:
 			theirs, theirsErr := w.Blob(ctx, changes[i].Blob)

@@ -112,7 +112,12 @@ func readRows(folder *os.Root, name string) ([]row, error) {
 	}
 	defer patch.Close()
 	data, readErr := io.ReadAll(io.LimitReader(patch, patchBytes))
-	data, cutErr := wholeFiles(data)
+	rows, err := parseRows(data)
+	return rows, cmp.Or(readErr, err)
+}
+
+func parseRows(patch []byte) ([]row, error) {
+	data, cutErr := wholeFiles(patch)
 	files, _, err := gitdiff.Parse(bytes.NewReader(data))
 	var rows []row
 	for _, file := range files {
@@ -137,7 +142,7 @@ func readRows(folder *os.Root, name string) ([]row, error) {
 			}
 		}
 	}
-	return rows, cmp.Or(readErr, cutErr, err)
+	return rows, cmp.Or(cutErr, err)
 }
 
 // wholeFiles keeps the files that fit in mostLines, since a short line takes many times its size to hold.

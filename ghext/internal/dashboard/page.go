@@ -17,6 +17,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-factory/controller"
+	"gh-factory/controller/evaluation"
 	"gh-factory/controller/record"
 	"gh-factory/ghext/internal/program"
 )
@@ -33,6 +34,7 @@ type page struct {
 	Usage *usageView
 	Run   *runView
 	File  *fileView
+	Eval  *evalView
 	Error string
 	// filters is the query that the links to Runs and Usage carry on.
 	filters url.Values
@@ -55,15 +57,16 @@ func notFound(err error) error { return refusal{err, http.StatusNotFound} }
 
 func parseTemplates(name program.Name) (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
-		"ago":      ago,
-		"clock":    func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
-		"took":     took,
-		"plural":   text.Pluralize,
-		"commands": name.Rewrite,
-		"timer":    func(seconds float64, outcome record.Outcome) timer { return timer{seconds, outcome == record.Running} },
-		"telling":  controller.TellingLines,
-		"usage":    record.DescribeUsage,
-		"words":    strings.NewReplacer("_", " ").Replace,
+		"ago":       ago,
+		"clock":     func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
+		"took":      took,
+		"intervals": func() string { return evaluation.Intervals },
+		"plural":    text.Pluralize,
+		"commands":  name.Rewrite,
+		"timer":     func(seconds float64, outcome record.Outcome) timer { return timer{seconds, outcome == record.Running} },
+		"telling":   controller.TellingLines,
+		"usage":     record.DescribeUsage,
+		"words":     strings.NewReplacer("_", " ").Replace,
 	}).ParseFS(assets, "templates/*.html")
 }
 

@@ -56,6 +56,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	routes.Handle("/usage", s.show(s.usagePage))
 	routes.Handle("/runs/{id}", s.show(s.runPage))
 	routes.Handle("/runs/{id}/file", s.show(s.filePage))
+	routes.Handle("/evaluations", s.show(s.evaluationsPage))
+	routes.Handle("/evaluations/{id}", s.show(s.evaluationPage))
+	routes.Handle("/evaluations/{id}/{case}", s.show(s.evaluationPage))
 	routes.Handle("/static/{name}", http.FileServerFS(assets))
 	routes.Handle("/", s.show(func(*http.Request) (page, error) { return page{}, notFound(errors.New("there is no such page")) }))
 	server := &http.Server{Handler: s.guard(routes), ReadTimeout: 10 * time.Second, WriteTimeout: 5 * time.Minute, IdleTimeout: time.Minute}

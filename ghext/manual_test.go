@@ -60,7 +60,7 @@ func commandsPage(root *cobra.Command) string {
 func leafCommands(cmd *cobra.Command) (leaves []*cobra.Command) {
 	if !cmd.HasSubCommands() {
 		return []*cobra.Command{cmd}
-	} else if cmd.HasParent() && cmd.Example != "" {
+	} else if cmd.Flags().Lookup("json") != nil {
 		leaves = append(leaves, cmd) // It does work of its own.
 	}
 	for _, child := range cmd.Commands() {
@@ -103,7 +103,7 @@ func TestTheManualNamesOnlyRealCommandsAndFlags(t *testing.T) {
 			for _, match := range example.FindAllStringSubmatch(string(text), -1) {
 				found++
 				cmd, rest, err := root.Find(strings.Fields(match[1]))
-				if err != nil || cmd.HasSubCommands() && len(rest) > 0 {
+				if err != nil || !slices.Contains(leafCommands(root), cmd) && len(rest) > 0 {
 					t.Errorf("%s: %q is no command", page, match[0])
 					continue
 				}

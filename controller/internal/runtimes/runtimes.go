@@ -24,12 +24,12 @@ type kind struct {
 	check func(t *target.Resolved) (detail string, err error)
 }
 
-// table has every runtime. The first is the default.
+// table has every runtime.
 var table = []kind{
+	{name: record.RuntimeAPI, start: startAPI, check: checkAPI},
 	{name: record.RuntimeFake, start: startFake},
 	{name: record.RuntimeCopilot, start: onCopilotCLI(startCopilot)},
 	{name: record.RuntimeACP, start: onCopilotCLI(startACP), check: checkACP},
-	{name: record.RuntimeAPI, start: startAPI, check: checkAPI},
 }
 
 // Names lists the runtimes.
@@ -40,10 +40,10 @@ func Names() (names []string) {
 	return names
 }
 
-// Choose settles a runtime that was left out: FACTORY_RUNTIME, or else the default.
+// Choose settles a runtime that was left out: FACTORY_RUNTIME, or else the fake one.
 func Choose(m *target.Machine, given record.Runtime) (record.Runtime, error) {
 	names := Names()
-	name := cmp.Or(string(given), m.Getenv("FACTORY_RUNTIME"), names[0])
+	name := cmp.Or(string(given), m.Getenv("FACTORY_RUNTIME"), string(record.RuntimeFake))
 	if last := len(names) - 1; !slices.Contains(names, strings.ToLower(name)) {
 		return "", stop.Setupf("unknown runtime %q: set --runtime or FACTORY_RUNTIME to %s or %s", name, strings.Join(names[:last], ", "), names[last])
 	}

@@ -84,11 +84,12 @@ func Resume(ctx context.Context, m *target.Machine, ref string, caps config.Budg
 	defer m.UseCaches()()
 	store := evaluation.NewStore(m.DataDir)
 	e, err := store.Load(ref)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, stop.Setup(err)
-	} else if e.Merged {
+	case e.Merged:
 		return nil, stop.Setupf("evaluation %s was merged from shards: resume each where it ran, and merge them again", e.ID)
-	} else if e.State == evaluation.DryRun {
+	case e.State == evaluation.DryRun:
 		return nil, stop.Setupf("evaluation %s is a dry run: run its cases with %s", e.ID, m.Command("eval", "--cases", e.SaveTo))
 	}
 	unlock, err := lock(store, e.ID)

@@ -51,7 +51,7 @@ func isInert(file string) bool {
 	if profile.IsManifest(file) || path.Base(file) == "CMakeLists.txt" {
 		return false
 	}
-	return isCheckConfig(file) || matches(strings.ToLower(file), "**/*.{md,mdx,rst,adoc}", ".github/**", "**/.{gitignore,editorconfig,mailmap}",
+	return isCheckConfig(file) || matches(strings.ToLower(file), "**/*.{md,markdown,mdx,rst,adoc,asciidoc}", ".github/**", "**/.{gitignore,editorconfig,mailmap}",
 		"**/{readme,license,licence,copying,notice,authors,contributors,changelog,changes,news,history}{,.txt}", "{doc,docs}/**/*.{txt,png,jpg,gif,svg}")
 }
 

@@ -14,3 +14,9 @@ func TestGoesWithTheTests(t *testing.T) {
 		}
 	}
 }
+
+func TestDocsAreNoCodeUnderAnyOfTheirNames(t *testing.T) {
+	if TouchesCode([]string{"README.md", "README.markdown", "guide.asciidoc"}) || !TouchesCode([]string{"markdown.go"}) {
+		t.Error("docs and code are not told apart")
+	}
+}

@@ -22,7 +22,7 @@ var fieldSources = map[reflect.Type]sources{
 	reflect.TypeFor[record.Run](): {
 		build: "State Stage Reason Next NextStep Hold UpdatedAt Seconds Tree Sandbox Baseline Risk Verification Attempts Findings Invocations Usage Warnings Polish ModelsFrom",
 		admit: `Format ID Dir CreatedAt Task Repository MirrorOf Base BaseSHA Runtime Script RouteFlag ModelProfile OwnProvider Caps Commands
-			Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied`,
+			Approvals Publishing PullRequest Proof Project Parent Planning Questions Ask Applied Replay`,
 		chosen: "Route Implied", parts: "Settings",
 	},
 	reflect.TypeFor[config.Policy]():        {admit: "Repository Route Risk Timeouts Budget Polish Proof PullRequest CI", parts: "Models"},

@@ -14,7 +14,7 @@ import (
 func TestTheFlagBeatsTheEnvironment(t *testing.T) {
 	for _, c := range []struct{ flag, environment, want string }{
 		{"", "", "fake"}, {"", "ACP", "acp"}, {"Copilot", "acp", "copilot"},
-		{"", "gpt", `unknown runtime "gpt": set --runtime or FACTORY_RUNTIME to fake, copilot`},
+		{"", "gpt", `unknown runtime "gpt": set --runtime or FACTORY_RUNTIME to api, fake, copilot`},
 	} {
 		name, err := runtimes.Choose(targettest.Machine(t, "", "FACTORY_RUNTIME="+c.environment), record.Runtime(c.flag))
 		if string(name) != c.want && (err == nil || !strings.HasPrefix(err.Error(), c.want) || c.want == "") {

@@ -164,14 +164,6 @@ func (e *Evaluation) Trial(caseID, setup string) *Trial {
 	return nil
 }
 
-// OutcomeOf is empty for a trial that has not begun, or not been judged.
-func (e *Evaluation) OutcomeOf(caseID, setup string) Outcome {
-	if trial := e.Trial(caseID, setup); trial != nil {
-		return trial.Outcome
-	}
-	return ""
-}
-
 // Spent adds up the trials.
 func (e *Evaluation) Spent() (all Cap) {
 	for _, trial := range e.Trials {

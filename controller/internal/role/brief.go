@@ -14,7 +14,7 @@ import (
 	"gh-factory/skills/profile"
 )
 
-// Brief is all that the controller knows. Each role's file in prompts picks its part.
+// Brief is all that the controller knows. Each role's NAME.md picks its part.
 type Brief struct {
 	Profile      profile.Profile
 	Commands     config.Commands

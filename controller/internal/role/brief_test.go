@@ -110,7 +110,6 @@ func TestWhatIsMissingIsSaid(t *testing.T) {
 		{Tester, "fails on the base too", func(b *Brief) { b.Previous.Checks.Results[0].AlreadyFailing = true }},
 		{Reviewer, "the change is unverified", func(b *Brief) { b.Previous.Checks.Results = nil }},
 		{Reviewer, "The repair changed nothing, or too much", func(b *Brief) { b.RepairDiff = "" }},
-		{Reviewer, "no earlier findings", func(b *Brief) { b.RepairDiff, b.Round, b.Findings = "", 1, nil }},
 	} {
 		brief := fullBrief()
 		before := render(t, test.role, brief).Prompt

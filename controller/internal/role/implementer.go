@@ -10,6 +10,9 @@ import (
 	"gh-factory/controller/record"
 )
 
+// Implementer makes the change.
+const Implementer = "implementer"
+
 // Outcome is how the implementer says that its turn ended.
 type Outcome string
 

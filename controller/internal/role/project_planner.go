@@ -11,6 +11,9 @@ import (
 	"gh-factory/controller/record"
 )
 
+// ProjectPlanner splits a goal into tasks.
+const ProjectPlanner = "project_planner"
+
 const maxTasks = 12
 
 // Breakdown is the project planner's artifact.

@@ -3,23 +3,12 @@ package role
 import (
 	"errors"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"gh-factory/skills"
 	"gh-factory/skills/profile"
 )
 
-// Polishing is the artifact of the implementer's polish pass.
-type Polishing struct{ Implementation }
-
-// Role implements Artifact.
-func (Polishing) Role() string { return Polisher }
-
-// Shape implements agent.Shaper.
-func (p Polishing) Shape(s *jsonschema.Schema) {
-	p.Implementation.Shape(s)
-	delete(s.Properties, "replies")
-}
+// SkillResearcher writes the guidance for polish.
+const SkillResearcher = "skill_researcher"
 
 // Study is all that the skill researcher is told.
 type Study struct {

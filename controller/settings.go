@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -52,21 +53,19 @@ func detectCommands(ctx context.Context, t *target.Resolved) error {
 
 // Profile describes the target's commit, with secrets redacted. It runs nothing of the repository's.
 func (c *Controller) Profile(ctx context.Context, where Target) (profile.Profile, error) {
-	t, err := c.machine.Locate(ctx, where)
-	if err != nil {
-		return profile.Profile{}, err
-	}
 	// Only the operator's settings name secrets, so the repository's are not read, and cannot be in the way.
-	operator := &target.Resolved{Machine: c.machine, GitHub: t.GitHub}
+	operator := c.machine.Unresolved()
+	var settings errgroup.Group
+	settings.Go(func() error { return operator.Configure(ctx, "") })
 	var base target.Survey
-	var both errgroup.Group
-	both.Go(func() error { return operator.Configure(ctx, "") })
-	both.Go(func() (err error) {
+	t, err := c.machine.Locate(ctx, where)
+	if err == nil {
 		base, err = t.SurveyBase(ctx)
-		return stop.Setup(err)
-	})
-	if err := both.Wait(); err != nil {
+		err = stop.Setup(err)
+	}
+	if err := cmp.Or(err, settings.Wait()); err != nil {
 		return profile.Profile{}, err
 	}
+	operator.GitHub = t.GitHub
 	return target.Redacted(operator.Redactor(), base.Profile)
 }

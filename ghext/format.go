@@ -1,7 +1,9 @@
 package ghext
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -47,7 +49,9 @@ func (a *app) printJSON(data any) error {
 		return err
 	}
 	if a.format.jq == "" {
-		return jsonpretty.Format(a.stdout, bytes.NewReader(encoded), "  ", a.terminal.IsColorEnabled())
+		// The formatter writes each token by itself.
+		out := bufio.NewWriter(a.stdout)
+		return cmp.Or(jsonpretty.Format(out, bytes.NewReader(encoded), "  ", a.terminal.IsColorEnabled()), out.Flush())
 	}
 	var out bytes.Buffer
 	if err := jq.Evaluate(bytes.NewReader(encoded), &out, a.format.jq); err != nil {
@@ -76,7 +80,8 @@ func (a *app) printExact(text string) error {
 // printTable aligns columns on a terminal. For a pipe it separates them by tabs, without the header.
 func (a *app) printTable(header []string, rows [][]string) error {
 	width, _, _ := a.terminal.Size()
-	table := tableprinter.New(a.stdout, a.terminal.IsTerminalOutput(), usableWidth(width))
+	out := bufio.NewWriter(a.stdout)
+	table := tableprinter.New(out, a.terminal.IsTerminalOutput(), usableWidth(width))
 	table.AddHeader(header)
 	for _, row := range rows {
 		// The first column is a name to copy, and is never cut.
@@ -86,5 +91,5 @@ func (a *app) printTable(header []string, rows [][]string) error {
 		}
 		table.EndRow()
 	}
-	return table.Render()
+	return cmp.Or(table.Render(), out.Flush())
 }

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // JSON redacts the strings of a document and keeps every other byte, so it
@@ -21,8 +22,10 @@ func (r *Redactor) JSON(doc []byte) []byte {
 		}
 		literal := doc[len(before) : len(before)+stringLength(rest)+2]
 		doc = doc[len(before)+len(literal):]
-		var text string
-		_ = json.Unmarshal(literal, &text) // the document is valid
+		text := string(literal[1 : len(literal)-1])
+		if strings.Contains(text, `\`) {
+			_ = json.Unmarshal(literal, &text) // the document is valid
+		}
 		if redacted := r.section(label+text, len(label), len(label)+len(text)); redacted != text {
 			literal = []byte(`"` + quote(redacted, false) + `"`)
 		}

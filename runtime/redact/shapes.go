@@ -68,7 +68,6 @@ var shapes = []shape{
 
 func (s shape) find(text string) []span {
 	var spans []span
-	group := max(s.pattern().SubexpIndex("secret"), 0)
 	for _, anchor := range s.anchors {
 		next := 0
 		for at := range occurrences(text, anchor) {
@@ -80,6 +79,7 @@ func (s shape) find(text string) []span {
 			if match == nil {
 				continue
 			}
+			group := max(s.pattern().SubexpIndex("secret"), 0)
 			start, end := at+match[2*group], at+match[2*group+1]
 			next = end
 			if isPlaceholder(text[start:end]) {

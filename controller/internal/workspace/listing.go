@@ -56,7 +56,7 @@ func (l *Listing) Read(path string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %q: its name has a line break", path)
 	}
 	l.objects.ask([]byte(l.root + ":" + path + "\n"))
-	return l.objects.answer("blob", limit)
+	return l.objects.answer("blob", limit, nil)
 }
 
 // Close ends the git process.
@@ -64,28 +64,44 @@ func (l *Listing) Close() { l.objects.close() }
 
 // storedTree is a tree object, with those of its folders in their order.
 type storedTree struct {
-	name    string
-	entries []byte
+	// prefix is its path, with a slash.
+	name, prefix string
+	// paths has each entry as its kind, its path and a NUL. They share one allocation.
+	paths   string
+	count   int
 	folders []*storedTree
-	// prefix is the length of the folder's path, with its slash.
-	prefix int
-	// files is how many lie directly in it, and length is that of all their paths.
-	files, length int
 }
 
-// each gives the entries, which are stored as "MODE NAME\0HASH".
-func (t *storedTree) each(hashSize int, visit func(mode, name, hash []byte)) {
-	for rest := t.entries; len(rest) > 0; {
-		space, end := bytes.IndexByte(rest, ' '), bytes.IndexByte(rest, 0)
-		if space < 0 || end < space || end+1+hashSize > len(rest) {
-			return
+// The kinds of entry.
+const (
+	fileEntry byte = iota + 1
+	linkEntry
+	submoduleEntry
+	folderEntry
+)
+
+// take reads entries that are stored as "MODE NAME\0HASH". It returns the scratch space, for the next tree.
+func (t *storedTree) take(entries []byte, hashSize int, scratch []byte) []byte {
+	for ; ; t.count++ {
+		space, end := bytes.IndexByte(entries, ' '), bytes.IndexByte(entries, 0)
+		if space < 0 || end < space || end+1+hashSize > len(entries) {
+			t.paths = string(scratch)
+			return scratch[:0]
 		}
-		visit(rest[:space], rest[space+1:end], rest[end+1:][:hashSize])
-		rest = rest[end+1+hashSize:]
+		kind := fileEntry
+		switch Mode(entries[:space]) {
+		case ModeSymlink:
+			kind = linkEntry
+		case ModeSubmodule:
+			kind = submoduleEntry
+		case "40000", "040000":
+			kind = folderEntry
+			t.folders = append(t.folders, &storedTree{name: hex.EncodeToString(entries[end+1:][:hashSize]), prefix: t.prefix + string(entries[space+1:end]) + "/"})
+		}
+		scratch = append(append(append(scratch, kind), t.prefix...), entries[space+1:end+1]...)
+		entries = entries[end+1+hashSize:]
 	}
 }
-
-func isFolder(mode []byte) bool { return string(mode) == "40000" || string(mode) == "040000" }
 
 // list reads the tree objects themselves, a level at a time. Having ls-tree print a line for each file takes twice as long.
 func (g git) list(ctx context.Context, hash string) (*Listing, error) {
@@ -95,7 +111,7 @@ func (g git) list(ctx context.Context, hash string) (*Listing, error) {
 	}
 	l := &Listing{root: hash, objects: objects}
 	root := &storedTree{name: hash + "^{tree}"}
-	count, length := 0, 0
+	count := 0
 	for level := []*storedTree{root}; len(level) > 0; {
 		if err := g.readLevel(ctx, objects, level, len(hash)/2); err != nil {
 			l.Close()
@@ -103,15 +119,12 @@ func (g git) list(ctx context.Context, hash string) (*Listing, error) {
 		}
 		var next []*storedTree
 		for _, tree := range level {
-			next, count, length = append(next, tree.folders...), count+tree.files, length+tree.length
+			next, count = append(next, tree.folders...), count+tree.count
 		}
 		level = next
 	}
-	// All the paths share one allocation.
-	var paths strings.Builder
-	paths.Grow(length)
 	l.Files = make([]string, 0, count)
-	l.add(root, nil, &paths)
+	l.add(root)
 	return l, nil
 }
 
@@ -142,41 +155,32 @@ func readTrees(from *objects, ask func([]byte), trees []*storedTree, hashSize in
 		names = append(append(names, tree.name...), '\n')
 	}
 	ask(names)
+	var entries, scratch []byte
 	for _, tree := range trees {
-		if tree.entries, err = from.answer("tree", math.MaxInt32); err != nil {
+		if entries, err = from.answer("tree", math.MaxInt32, entries); err != nil {
 			return err
-		} else if tree.entries == nil {
+		} else if entries == nil {
 			return errors.New("one of its folders is not in the repository: fetch it again")
 		}
-		tree.each(hashSize, func(mode, name, hash []byte) {
-			if isFolder(mode) {
-				tree.folders = append(tree.folders, &storedTree{name: hex.EncodeToString(hash), prefix: tree.prefix + len(name) + 1})
-			} else {
-				tree.files, tree.length = tree.files+1, tree.length+tree.prefix+len(name)
-			}
-		})
+		scratch = tree.take(entries, hashSize, scratch)
 	}
 	return nil
 }
 
-func (l *Listing) add(tree *storedTree, prefix []byte, paths *strings.Builder) {
-	folders := tree.folders
-	tree.each(len(l.root)/2, func(mode, name, _ []byte) {
-		if isFolder(mode) {
-			l.add(folders[0], append(append(prefix, name...), '/'), paths)
-			folders = folders[1:]
-			return
-		}
-		start := paths.Len()
-		paths.Write(prefix)
-		paths.Write(name)
-		switch path := paths.String()[start:]; string(mode) {
-		case string(ModeSymlink):
-			l.Links = append(l.Links, path)
-		case string(ModeSubmodule):
-			l.Submodules = append(l.Submodules, path)
-		default:
+func (l *Listing) add(tree *storedTree) {
+	for rest, folders := tree.paths, tree.folders; rest != ""; {
+		end := strings.IndexByte(rest, 0)
+		switch path := rest[1:end]; rest[0] {
+		case fileEntry:
 			l.Files = append(l.Files, path)
+		case linkEntry:
+			l.Links = append(l.Links, path)
+		case submoduleEntry:
+			l.Submodules = append(l.Submodules, path)
+		case folderEntry:
+			l.add(folders[0])
+			folders = folders[1:]
 		}
-	})
+		rest = rest[end+1:]
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -60,8 +61,8 @@ func (o *objects) askLast(names []byte) {
 	}()
 }
 
-// answer gives the next object, or nil if there is none of that kind.
-func (o *objects) answer(kind string, limit int) ([]byte, error) {
+// answer gives the next object, or nil if there is none of that kind. It reuses the buffer, which may be nil.
+func (o *objects) answer(kind string, limit int, buffer []byte) ([]byte, error) {
 	header, err := o.answers.ReadString('\n')
 	if err != nil {
 		return nil, o.cause(err)
@@ -77,7 +78,7 @@ func (o *objects) answer(kind string, limit int) ([]byte, error) {
 		}
 		return nil, ErrTooLarge
 	}
-	content := make([]byte, size+1)
+	content := slices.Grow(buffer[:0], size+1)[:size+1]
 	_, err = io.ReadFull(o.answers, content)
 	return content[:size], o.cause(err)
 }

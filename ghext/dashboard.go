@@ -3,7 +3,6 @@ package ghext
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/cli/go-gh/v2/pkg/browser"
 	"github.com/spf13/cobra"
@@ -34,8 +33,6 @@ it can read every run.`,
 }
 
 func (a *app) dashboard(ctx context.Context, port uint16, open bool) error {
-	// It stays open all day, and its pages are quick, so it trades some time for memory.
-	debug.SetGCPercent(50)
 	server, err := dashboard.Listen(a.controller, a.program, port)
 	if err != nil {
 		return usageErrorf("%w: give another --port, or none", err)

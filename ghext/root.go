@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/cli/go-gh/v2/pkg/term"
@@ -156,6 +157,8 @@ func (a *app) action(act func(ctx context.Context, args []string) error) func(*c
 		if err := a.format.check(); err != nil {
 			return err
 		}
+		// Commands mostly wait for other programs, so they trade some time for memory.
+		debug.SetGCPercent(50)
 		a.progress = newProgress(os.Stderr, a.verbose, a.program)
 		defer a.progress.stop()
 		options := controller.Options{DataDir: a.dataDir, ConfigFile: a.configFile, Environ: os.Environ(), Observe: a.progress.observe}

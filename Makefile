@@ -5,12 +5,16 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 ORIGIN_REPO := $(shell git remote get-url origin 2>/dev/null | sed -nE 's,\.git/?$$,,; s,^(https://([^/]*@)?|(ssh://)?git@)github\.com[:/]([A-Za-z0-9_.-]+/[A-Za-z0-9_.-]+)/?$$,\4,p')
 ACTION_REF := $(if $(ORIGIN_REPO),$(ORIGIN_REPO)@$(shell git describe --tags --exact-match 2>/dev/null || git rev-parse HEAD))
 # Every build is made as a release is: the tests then cover what ships, and all share Go's cache.
+# A release has no debugging data, so the compiler makes none.
 GO := CGO_ENABLED=0 go
+FLAGS := -trimpath -gcflags=all=-dwarf=false
 LDFLAGS := -s -w -X main.version=$(VERSION) -X main.actionRef=$(ACTION_REF)
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64.exe windows-arm64.exe
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\(.*\)"/\1/p' runtime/copilot/find.go)
 # A script often waits for a child, so more run at once than there are cores.
 AT_ONCE = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+# The scripts build the binary that they drive, and Go's cache of results does not see it change. Vetting is left to make lint.
+TEST_FLAGS = -count=1 -vet=off -parallel $(AT_ONCE)
 COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
@@ -18,23 +22,24 @@ EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 .PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners mcp-server
 
 build:
-	$(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
+	$(GO) build $(FLAGS) -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
 
 demo: build
 	@sh docs/example/demo.sh bin/gh-factory
 
-# The scripts build the binary that they drive, and Go's cache of results does not see it change.
 test: copilot github-descriptions js-runners mcp-server
-	$(GO) test -count=1 -trimpath -timeout 60m -parallel $(AT_ONCE) ./...
+	$(GO) test $(FLAGS) $(TEST_FLAGS) -timeout 60m ./...
 
 # The tag builds in the points at which a run is killed.
 test-faults: copilot github-descriptions
-	$(GO) test -count=1 -trimpath -timeout 45m -parallel $(AT_ONCE) -tags faults -run TestFault ./cmd/gh-factory
+	$(GO) test $(FLAGS) $(TEST_FLAGS) -timeout 45m -tags faults -run TestFault ./cmd/gh-factory
 
 # The detector slows the binary down, so it drives only the scripts in which runs go side by side.
+# It also passes over the tests that only wait for other programs. Without inlining, the SDKs compile much sooner.
+RACE_TEST = go test -race -trimpath -gcflags='all=-dwarf=false -l' $(TEST_FLAGS) -timeout 30m
 test-race: copilot github-descriptions
-	go test -timeout 30m -race $$(go list ./... | grep -v /cmd/gh-factory)
-	go test -count=1 -timeout 30m -race -tags faults -run '^Test(Fault)?Scripts$$/^(project|worker)' ./cmd/gh-factory
+	$(RACE_TEST) -skip '^Test(APIIsCompatible|AsAnOrdinaryUser|DetectedCommandsPass|RealToolchains|RealYarn)' $$(go list ./... | grep -v /cmd/gh-factory)
+	$(RACE_TEST) -tags faults -run '^Test(Fault)?Scripts$$/^(project|worker)' ./cmd/gh-factory
 
 # `gh extension install .` works only once, and only in a folder named gh-factory.
 # This replaces the link that it leaves, and a release with its manifest.
@@ -46,28 +51,31 @@ install: build
 	@echo "Installed $(VERSION) in $(EXTENSION_DIR). Check it with: gh factory doctor"
 	@command -v gh >/dev/null || echo 'gh is not on PATH: install it, or run bin/gh-factory, which works alone.' >&2
 
+# These have code for one system alone.
+SYSTEM_PACKAGES = $(addprefix ./,$(sort $(dir $(shell git ls-files '*_linux.go' '*_darwin.go'))))
+
 # The linter's cache names files by their full path, so one shared with another checkout reports that checkout's findings.
 lint:
 	@command -v golangci-lint >/dev/null || { \
 		echo 'make lint needs golangci-lint v2: see https://golangci-lint.run/docs/welcome/install/local/' >&2; exit 1; }
-	GOOS=linux $(GO) vet -trimpath ./...
-	GOOS=linux $(GO) vet -trimpath -tags faults ./controller/... ./cmd/gh-factory
-	GOOS=darwin $(GO) vet -trimpath ./...
-	CGO_ENABLED=0 GOFLAGS=-trimpath GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run ./...
+	GOOS=linux $(GO) vet $(FLAGS) ./...
+	GOOS=linux $(GO) vet $(FLAGS) -tags faults ./controller/... ./cmd/gh-factory
+	GOOS=darwin $(GO) vet $(FLAGS) $(SYSTEM_PACKAGES)
+	CGO_ENABLED=0 GOFLAGS='$(FLAGS)' GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' golangci-lint run ./...
 
 # Writes the commands' page from their help, and real output into the tutorial and the README.
 docs: github-descriptions
-	$(GO) test -count=1 -trimpath ./ghext ./cmd/gh-factory -run 'TestCommandsPageIsCurrent|TestTutorial' -update
+	$(GO) test $(FLAGS) $(TEST_FLAGS) ./ghext ./cmd/gh-factory -run 'TestCommandsPageIsCurrent|TestTutorial' -update
 
 bench: build copilot
-	$(GO) run -trimpath ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)
+	$(GO) run $(FLAGS) ./cmd/bench -copilot "$${COPILOT_CLI_PATH:-$(COPILOT_DIR)/node_modules/.bin/copilot}" $(BENCH_FLAGS)
 
 # gh picks the release asset whose name ends in <os>-<arch>, and unpacks nothing.
 dist:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 		GOOS=$${platform%-*} GOARCH=$$(basename $${platform#*-} .exe) \
-			$(GO) build -trimpath -ldflags '$(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
+			$(GO) build $(FLAGS) -ldflags '$(LDFLAGS)' -o dist/gh-factory-$$platform ./cmd/gh-factory || exit 1; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) gh-factory-* > checksums.txt
 

@@ -53,7 +53,7 @@ source)
 	# The repository's own Go settings are not meant for this build, and its Go may be older.
 	[[ -x $tools/gh-factory ]] ||
 		env -u GOOS -u GOARCH -u GOROOT GOFLAGS= GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 \
-			"$(find_go)" -C "$source_dir" build -trimpath -ldflags '-s -w' -buildvcs=false -o "$tools/gh-factory" ./cmd/gh-factory
+			"$(find_go)" -C "$source_dir" build -trimpath -gcflags=all=-dwarf=false -ldflags '-s -w' -buildvcs=false -o "$tools/gh-factory" ./cmd/gh-factory
 	;;
 copilot)
 	if [[ -z ${COPILOT_CLI_PATH:-} ]]; then

@@ -61,12 +61,13 @@ jobs:
         run: |
           brew install pytest redis
           make js-runners
-      - run: go test -count=1 -trimpath -v ./runtime/sandbox
+      - run: go vet ./...
+      - run: go test -count=1 -v ./runtime/sandbox
       - name: Run the demo, and check what it prints
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: |
           make demo
-          go test -count=1 -trimpath ./cmd/gh-factory -run 'TestScripts/^demo$'
+          go test -count=1 ./cmd/gh-factory -run 'TestScripts/^demo$'
       - name: Show what the sandbox refused
         if: failure()
         run: log show --last 30m --style compact --predicate 'sender == "Sandbox"' | tail -n 2000

@@ -96,7 +96,7 @@ func afterRemoving(dir string, take func() (time.Duration, error)) func() (time.
 // measureCommand compares what one more command of a model's adds to a run, now and in the first release, which it builds.
 func measureCommand(ctx context.Context, r *rig) error {
 	released := filepath.Join(r.dir, "released")
-	const build = `mkdir "$1.src" && git archive "$0" | tar -x -C "$1.src" && cd "$1.src" && CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$1" ./cmd/gh-factory`
+	const build = `mkdir "$1.src" && git archive "$0" | tar -x -C "$1.src" && cd "$1.src" && CGO_ENABLED=0 go build -trimpath -gcflags=all=-dwarf=false -ldflags '-s -w' -o "$1" ./cmd/gh-factory`
 	if output, err := exec.CommandContext(ctx, "sh", "-c", build, firstRelease, released).CombinedOutput(); err != nil {
 		return fmt.Errorf("build commit %s, which needs a clone with its history: %w\n%s", firstRelease, err, output)
 	}

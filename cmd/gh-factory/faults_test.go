@@ -14,8 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-const buildTags = "faults"
-
 // TestFaults kills a run at each of its commits and GitHub writes.
 func TestFaults(t *testing.T) {
 	s := newSweep(t, "sweep.txt")

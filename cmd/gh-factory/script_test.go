@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gh-factory/controller/forgetest"
+	"gh-factory/internal/buildflags"
 	"gh-factory/runtime/fake"
 	"gh-factory/runtime/modeltest"
 	"gh-factory/runtime/testenv"
@@ -73,10 +74,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-trimpath", "-tags", buildTags, "-ldflags", "-s -w -X main.version=v0.0.0-test", "-o", bin, ".")
-	if raceDetector {
-		build.Args = slices.Insert(build.Args, 2, "-race")
-	}
+	build := exec.Command("go", slices.Concat([]string{"build"}, buildflags.Own(), []string{"-ldflags", "-s -w -X main.version=v0.0.0-test", "-o", bin, "."})...)
 	if output, err := build.CombinedOutput(); err != nil {
 		log.Panicf("go build: %v\n%s", err, output)
 	}
@@ -151,7 +149,7 @@ func setUp(env *testscript.Env) error {
 		"FACTORY_TEST_COPILOT_API="+w.model.URL,
 		"MODEL_URL="+w.model.ProviderURL(),
 	)
-	if raceDetector {
+	if slices.Contains(buildflags.Own(), "-race=true") {
 		failOnRace(env, w.t)
 	}
 	// As a proxy, the model server refuses every request and records it.

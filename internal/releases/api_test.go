@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gh-factory/internal/buildflags"
 	"gh-factory/runtime/testenv"
 
 	"golang.org/x/exp/apidiff"
@@ -70,7 +71,7 @@ func checkOut(t *testing.T, commit string) string {
 
 // load gives the packages that other modules can import.
 func load(t *testing.T, dir string) *apidiff.Module {
-	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedTypes, BuildFlags: []string{"-trimpath"}}, "./...")
+	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildflags.Own()}, "./...")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("cannot load %s: %v", dir, err)
 	}

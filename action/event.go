@@ -146,6 +146,8 @@ func (e event) commentedInThread(t *controller.Trigger) error {
 
 func (e event) reviewed(t *controller.Trigger) error {
 	switch asks := t.ReadCommand(e.Review.Body) || t.ReadRemark(e.Review.Body); {
+	case asks && strings.EqualFold(e.Review.State, "approved"):
+		return ignoredf("a review that approves does not request changes, whatever it says: ask in a comment")
 	case !strings.EqualFold(e.Review.State, "changes_requested") && (!asks || !strings.EqualFold(e.Review.State, "commented")):
 		return ignoredf("the review does not request changes")
 	case !strings.EqualFold(e.PullRequest.Head.Repo.FullName, t.Repository):

@@ -18,8 +18,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [ISSUE]",
 		Short: "Check what a run needs, without calling a model",
 		Long: `Check git, the repository, the configuration, the sandbox, each program that the
-repository's commands start, what a pull request needs of GitHub, and the providers or the Copilot
-CLI. No model is called, and nothing on GitHub is changed.
+repository's commands start, what a pull request needs of GitHub, the MCP servers, and
+the providers or the Copilot CLI. No model is called, and nothing on GitHub is changed.
 
 Each failure comes with its fix, and makes the exit status 2. With --verbose, it
 also says what the sandbox does not stop.`,

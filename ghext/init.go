@@ -18,8 +18,8 @@ func (a *app) initCommand(builtFrom string) *cobra.Command {
 		Short: "Set a repository up for GitHub Actions",
 		Long: `Write .github/factory.yaml with the detected commands, and the workflow that turns a
 labelled issue into a pull request. Create the label, and list what is left to do.
-Copilot signs in with the job's own token, unless you store a personal one.
 
+With --runtime copilot, the job's own token signs in, unless you store a personal one.
 With --runtime api, the workflow passes on the secrets that hold your providers' keys.
 Without --runtime the workflow is a rehearsal, in which no model runs.
 

@@ -14,7 +14,7 @@ func (a *app) reviseCommand() *cobra.Command {
 	var revision controller.Revision
 	cmd := &cobra.Command{
 		Use:   "revise PR",
-		Short: "Answer a pull request's review comments and failing checks",
+		Short: "Answer a pull request's comments, failing checks and conflicts",
 		Long: `Revise a pull request for its writers' unanswered comments, its failing checks and
 its conflicts, on top of the branch as it stands. Each request gets an answer.
 PR is 45, #45, OWNER/REPO#45 or a URL.

@@ -20,7 +20,7 @@ ISSUE is 123, #123, OWNER/REPO#123 or a URL. TITLE is several words, in quotes.
 
 The run starts from a commit: uncommitted changes are left out. With --pr it starts
 from the base branch on GitHub, opens a pull request, and repairs it while CI is red.
-Without --runtime copilot or api it is a rehearsal, in which no model runs and nothing is spent.`,
+Without --runtime or FACTORY_RUNTIME it is a rehearsal: no model runs, and nothing is spent.`,
 		Example: `  gh factory run 123 --runtime copilot --pr
   gh factory run --runtime copilot --title "Fix the page count" --description "25 items need 3 pages."
   gh factory run --runtime copilot --file task.md --base main --model-profile economy`,

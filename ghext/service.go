@@ -29,7 +29,7 @@ func (a *app) installServiceCommand() *cobra.Command {
 It replaces the repository's earlier one.
 
 The file holds no secret. The worker uses the logins of gh and of the Copilot CLI,
-and any variables in service.env, beside your config.`,
+and the variables in service.env, beside your config, such as your providers' keys.`,
 		Example: "  gh factory service install --runtime copilot --pr --concurrency 2",
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}

@@ -23,6 +23,7 @@ func (a *app) startCommand() *cobra.Command {
 		Long: `Work through a repository's open issues that have the label, oldest first.
 An issue runs once, until a writer adds the label again or comments /factory retry.
 The worker also hears /factory approve, answer, revise and cancel on those issues.
+It revises the pull requests that it opened, on a writer's request, red CI or a conflict.
 
 SIGTERM lets the runs under way finish. Ctrl-C or a second SIGTERM stops them,
 and the next start goes on with them.`,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gh-factory/controller/evaluation"
 	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/stop"
@@ -139,6 +140,12 @@ func (c *cleaner) cleanRun(ctx context.Context, id string) error {
 	if !named && run.Parent != "" {
 		if project, err := c.machine.Store.Load(run.Parent); err == nil && project.State != record.Done {
 			c.Kept = append(c.Kept, id+": its project needs it; name it to remove it")
+			return nil
+		}
+	}
+	if !named && run.Replay != nil {
+		if e, err := evaluation.NewStore(c.machine.DataDir).Load(run.Replay.Evaluation); err == nil && e.Needs(id) {
+			c.Kept = append(c.Kept, id+": its evaluation needs it; name it to remove it")
 			return nil
 		}
 	}

@@ -33,22 +33,18 @@ func (c *Controller) MergeEvaluations(files []string) (evaluation.Report, error)
 }
 
 // Evaluation reports on the one that ref names: its id, the start or end of its id, or "last".
-func (c *Controller) Evaluation(ref string) (evaluation.Report, error) {
-	e, err := evaluation.NewStore(c.machine.DataDir).Load(ref)
-	if err != nil {
-		return evaluation.Report{}, stop.Setup(err)
-	}
-	return e.Report(), nil
+func (c *Controller) Evaluation(ref string) (*EvalResult, error) {
+	return eval.Show(c.machine, ref)
 }
 
 // Evaluations reports on all that can be read, newest first, and gives an error for each one that cannot.
 func (c *Controller) Evaluations() (all []evaluation.Report, unreadable []error, _ error) {
 	ids, err := evaluation.NewStore(c.machine.DataDir).IDs()
 	for _, id := range ids {
-		if report, err := c.Evaluation(id); err != nil {
+		if result, err := c.Evaluation(id); err != nil {
 			unreadable = append(unreadable, err)
 		} else {
-			all = append(all, report)
+			all = append(all, result.Report)
 		}
 	}
 	return all, unreadable, stop.Setup(err)

@@ -98,13 +98,14 @@ func (a *app) evalViewCommand() *cobra.Command {
 		Example: "  gh factory eval view\n  gh factory eval view --case 9ec74ab\n  gh factory eval view --markdown > report.md",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeEvaluation,
 		RunE: a.action(func(_ context.Context, args []string) error {
-			report, err := a.controller.Evaluation(evaluationIn(args))
+			result, err := a.controller.Evaluation(evaluationIn(args))
 			if err != nil {
 				return err
 			} else if caseID != "" {
-				return a.printCase(report, caseID)
+				return a.printCase(result.Report, caseID)
 			}
-			return a.printEvaluation(&controller.EvalResult{Report: report}, markdown)
+			a.warn(result.Warnings...)
+			return a.printEvaluation(result, markdown)
 		}),
 	}
 	cmd.Flags().StringVar(&caseID, "case", "", "`commit` of the case to show")
@@ -156,6 +157,7 @@ func (a *app) evalMergeCommand() *cobra.Command {
 			} else if report.State != evaluation.Done {
 				err = errors.New("the evaluation is unfinished: " + report.Reason)
 			}
+			a.warn(report.Warnings...)
 			return a.endEvaluation(&controller.EvalResult{Report: report}, markdown, err)
 		}),
 	}, &markdown)

@@ -21,8 +21,8 @@ func (a *app) printEvaluation(result *controller.EvalResult, markdown bool) erro
 	}
 	fmt.Fprintln(a.stderr)
 	fmt.Fprintf(out, "Evaluation %s: %s\n", oneLine(result.ID), oneLine(result.Summary()))
-	if result.State != evaluation.Done && result.Reason != "" {
-		printField(out, "Stopped", oneLine(result.Reason))
+	if why := result.WhyUnfinished(); why != "" {
+		printField(out, "Stopped", oneLine(why))
 	}
 	if len(result.Trials) > 0 {
 		printFigures(out, result.Report)

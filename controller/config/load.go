@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"gh-factory/internal/limited"
 	"gh-factory/runtime/process"
 )
 
@@ -166,15 +165,10 @@ func (s Sources) layers() ([]layer, error) {
 	}, nil
 }
 
-// readLimited stops one byte past the limit, which is enough to refuse the file.
+// readLimited gives nothing for an empty path.
 func readLimited(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	return limited.ReadFile(path, MaxBytes)
 }

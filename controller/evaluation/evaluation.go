@@ -2,6 +2,7 @@
 package evaluation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -36,6 +37,8 @@ type Evaluation struct {
 	// SaveTo is where the chosen cases are written. Chosen is set once they are.
 	SaveTo string `json:"save_to"`
 	Chosen bool   `json:"chosen"`
+	// Stuck is the candidate whose check last ended in a fault.
+	Stuck string `json:"stuck,omitempty"`
 	// Merged is set on one that was put together from shards.
 	Merged   bool      `json:"merged,omitempty"`
 	Cases    []Case    `json:"cases"`
@@ -66,6 +69,8 @@ type Shard struct {
 	Index  int    `json:"index"`
 	Count  int    `json:"count"`
 	Digest string `json:"digest"`
+	// Listed counts the cases of all shards.
+	Listed int `json:"listed"`
 }
 
 // Setup is one way of working.
@@ -154,6 +159,19 @@ type Trial struct {
 	Spent   Cap     `json:"spent"`
 	Seconds float64 `json:"seconds"`
 	Diff    string  `json:"diff"`
+}
+
+// WhyUnfinished is empty for one that has come to its end.
+func (e *Evaluation) WhyUnfinished() string {
+	if e.State == Unfinished || !e.Chosen {
+		return cmp.Or(e.Reason, "it is still going, or its process was ended")
+	}
+	return e.Reason
+}
+
+// Needs reports whether a resume would go on with the run.
+func (e *Evaluation) Needs(runID string) bool {
+	return slices.ContainsFunc(e.Trials, func(t Trial) bool { return t.Run == runID && (t.Outcome == "" || t.Outcome == Failed) })
 }
 
 // Trial is nil for one that has not begun.

@@ -84,7 +84,9 @@ func (e *Evaluation) figuresOf(setup string) Figures {
 	is := func(outcome Outcome) func(Trial) bool { return func(t Trial) bool { return t.Outcome == outcome } }
 	all, passes := func(Trial) bool { return true }, func(t Trial) bool { return t.Passes }
 	f := Figures{
-		Setup: setup, Solved: rate(is(Solved), all), ApprovedButWrong: rate(is(ApprovedButWrong), all), Stopped: rate(is(Stopped), all), Failed: rate(is(Failed), all),
+		Setup: setup, Solved: rate(is(Solved), all), Stopped: rate(is(Stopped), all), Failed: rate(is(Failed), all),
+		// A fault must not make a set-up look safer.
+		ApprovedButWrong: rate(is(ApprovedButWrong), func(t Trial) bool { return t.Outcome != Failed }),
 		SolvedUnmarked: rate(is(Solved), func(t Trial) bool {
 			return slices.ContainsFunc(e.Cases, func(c Case) bool { return c.ID() == t.Case && c.Marks() == nil })
 		}),

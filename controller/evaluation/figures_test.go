@@ -30,7 +30,7 @@ func TestSignTestIsExactAndTwoSided(t *testing.T) {
 
 // played has a letter for each case of each set-up: Solved, Wrong, stopped at a Hold, Failed, or - for one that is unfinished. Each costs $1.
 func played(setups ...string) *Evaluation {
-	e := &Evaluation{Format: Format, State: Done}
+	e := &Evaluation{Format: Format, State: Done, Chosen: true}
 	for i := range setups[0] {
 		e.Cases = append(e.Cases, Case{Entry: Entry{Commit: fmt.Sprintf("%07d", i), Source: FromIssue}})
 	}
@@ -78,10 +78,17 @@ func TestUnsolvedCasesArePartOfTheCostOfTheSolved(t *testing.T) {
 	}
 }
 
+func TestAFaultFlattersNoRate(t *testing.T) {
+	if f := played("SWFF").Report().Figures[0]; f.Solved.Of != 4 || f.ApprovedButWrong.Of != 2 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestTextStaysTextInMarkdown(t *testing.T) {
 	const hostile = "<img src=x> @owner | [a](b)\n# heading"
 	e := played("W")
 	e.Setups[0].Name, e.Trials[0].Setup, e.Cases[0].Title, e.Warnings, e.Dropped = hostile, hostile, hostile, []string{hostile}, []Dropped{{Title: hostile, Reason: hostile}}
+	e.Trials[0].Cause = hostile
 	page := e.Report().Markdown()
 	for _, active := range []string{" <img", "*<img", " [a](b)", "\n# heading"} {
 		if strings.Contains(page, active) {
@@ -98,7 +105,7 @@ func TestOnlyShardsOfOneCommandMerge(t *testing.T) {
 		"shard 2 stopped: cap": func(e *Evaluation) { e.State, e.Reason = Unfinished, "cap" },
 	} {
 		first, second := played("S"), played("W")
-		first.Shard, second.Shard = Shard{1, 2, "d"}, Shard{2, 2, "d"}
+		first.Shard, second.Shard = Shard{1, 2, "d", 2}, Shard{2, 2, "d", 2}
 		alter(second)
 		whole, err := Merge([]*Evaluation{second, first}, time.Now())
 		if err == nil {

@@ -14,8 +14,8 @@ const roomForDiffs = 768 << 10
 func (r Report) Markdown() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# Evaluation %s\n\n", markdown.Line(r.ID))
-	if r.State == Unfinished {
-		fmt.Fprintf(&page, "**It is unfinished:** %s\n\n", markdown.Line(r.Reason))
+	if why := r.WhyUnfinished(); why != "" {
+		fmt.Fprintf(&page, "**It is unfinished:** %s\n\n", markdown.Line(why))
 	}
 	if r.State != DryRun {
 		for i, row := range r.Table() {
@@ -39,7 +39,7 @@ func (r Report) Markdown() string {
 		writeDiff(&page, "The real fix", c.Diff)
 		for _, setup := range r.Setups {
 			if trial := r.Trial(c.ID(), setup.Name); trial != nil {
-				fmt.Fprintf(&page, "\n**%s:** %s\n\n", markdown.Line(setup.Name), trial.Summary())
+				fmt.Fprintf(&page, "\n**%s:** %s\n\n", markdown.Line(setup.Name), markdown.Line(trial.Summary()))
 				for _, name := range trial.Failing {
 					fmt.Fprintf(&page, "- Fails %s\n", markdown.Code(markdown.OneLine(name)))
 				}

@@ -103,18 +103,19 @@ func estimateByPrice(run *record.Run, prices config.Prices) Estimate {
 		}
 		return total
 	}
-	low := cost(reads, 1, models.Triage, models.Tester, models.Reviewer) + cost(writes, 1, models.Workers.L0)
-	if settings.Route != "auto" {
-		low += cost(reads, 1, models.Refiner, models.Planner)
-	}
-	high := cost(reads, 3, models.Triage, models.Refiner, models.Researcher, models.Planner, models.Tester, models.Reviewer, models.Tester, models.Reviewer) +
-		cost(writes, 3*3, models.Workers.L3)
-	if settings.Polish.Enabled {
-		low, high = low+cost(reads, 1, models.Workers.L0), high+cost(reads, 3, models.Researcher, models.Workers.L3)
-	}
+	var low, high float64
 	if run.Route == record.RoutePlain {
-		unpriced = nil
 		low, high = cost(writes, 1, models.Workers.L2), cost(writes, 3, models.Workers.L2)
+	} else {
+		low = cost(reads, 1, models.Triage, models.Tester, models.Reviewer) + cost(writes, 1, models.Workers.L0)
+		if settings.Route != "auto" {
+			low += cost(reads, 1, models.Refiner, models.Planner)
+		}
+		high = cost(reads, 3, models.Triage, models.Refiner, models.Researcher, models.Planner, models.Tester, models.Reviewer, models.Tester, models.Reviewer) +
+			cost(writes, 3*3, models.Workers.L3)
+		if settings.Polish.Enabled {
+			low, high = low+cost(reads, 1, models.Workers.L0), high+cost(reads, 3, models.Researcher, models.Workers.L3)
+		}
 	}
 	if unpriced != nil {
 		return Estimate{Source: "prices", Basis: "there are too few past runs, and no price for " + strings.Join(unpriced, ", ") + ": add them under prices"}

@@ -180,7 +180,7 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 func (c *Checker) Test(ctx context.Context, name, tree string) ([]proof.Result, error) {
 	plan, linters := proof.Plan{}, c.linters()
 	for i, command := range c.commands.Verify {
-		if !slices.Contains(linters, command) {
+		if !proof.OnlyLints(command, linters) {
 			plan[i] = testrun.Selection{}
 		}
 	}

@@ -63,9 +63,9 @@ func Start(ctx context.Context, m *target.Machine, request Request) (*Result, er
 		return nil, err
 	}
 	// A shard's part of the cap is its part of the cases.
-	share := float64(len(e.Given)) / float64(max(request.listed, 1))
-	if e.Shard.Count == 0 {
-		share = 1
+	share := 1.0
+	if e.Shard.Count > 0 {
+		share = float64(len(e.Given)) / float64(e.Shard.Listed)
 	}
 	e.Cap.USD = share * cmp.Or(request.Cap.MaxUSD, v.today.Settings.Budget.MaxUSD)
 	if e.Cap.Tokens > 0 {
@@ -89,7 +89,7 @@ func Resume(ctx context.Context, m *target.Machine, ref string, caps config.Budg
 		return nil, stop.Setup(err)
 	case e.Merged:
 		return nil, stop.Setupf("evaluation %s was merged from shards: resume each where it ran, and merge them again", e.ID)
-	case e.State == evaluation.DryRun:
+	case e.State == evaluation.DryRun && e.Chosen:
 		return nil, stop.Setupf("evaluation %s is a dry run: run its cases with %s", e.ID, m.Command("eval", "--cases", e.SaveTo))
 	}
 	unlock, err := lock(store, e.ID)
@@ -100,7 +100,10 @@ func Resume(ctx context.Context, m *target.Machine, ref string, caps config.Budg
 	if e, err = store.Load(e.ID); err != nil {
 		return nil, stop.Setup(err)
 	}
-	e.State, e.Cap = evaluation.Unfinished, evaluation.Cap{USD: cmp.Or(caps.MaxUSD, e.Cap.USD), Tokens: cmp.Or(caps.MaxTokens, e.Cap.Tokens)}
+	if e.State == evaluation.Done {
+		e.State = evaluation.Unfinished
+	}
+	e.Cap = evaluation.Cap{USD: cmp.Or(caps.MaxUSD, e.Cap.USD), Tokens: cmp.Or(caps.MaxTokens, e.Cap.Tokens)}
 	v, err := open(ctx, m, e)
 	if err != nil {
 		return nil, err
@@ -175,10 +178,24 @@ func (v *evaluator) drive(ctx context.Context) (*Result, error) {
 	return result, errors.Join(err, v.store.Save(v.Evaluation))
 }
 
+// Show reports on a stored evaluation.
+func Show(m *target.Machine, ref string) (*Result, error) {
+	e, err := evaluation.NewStore(m.DataDir).Load(ref)
+	if err != nil {
+		return nil, stop.Setup(err)
+	}
+	result := &Result{Report: e.Report()}
+	if !e.Merged {
+		result.AtCap = e.State == evaluation.Unfinished && (&capMeter{Evaluation: e}).Check() != nil
+		result.Next = (&evaluator{Evaluation: e, machine: m}).next(result.AtCap)
+	}
+	return result, nil
+}
+
 func (v *evaluator) next(atCap bool) string {
 	spent, words := v.Spent(), []string{"eval", "resume", v.ID}
 	switch {
-	case v.State == evaluation.DryRun || v.Chosen && len(v.Cases) == 0:
+	case v.Chosen && (v.State == evaluation.DryRun || len(v.Cases) == 0):
 		return ""
 	case atCap && spent.USD >= v.Cap.USD:
 		words = append(words, "--max-usd", fmt.Sprintf("%.2f", max(spent.USD+v.Cap.USD, 0.01)))

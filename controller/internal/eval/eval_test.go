@@ -8,6 +8,7 @@ import (
 	"gh-factory/controller/evaluation"
 	"gh-factory/controller/internal/proof"
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
 )
 
 // ran is one command's result. Each word is NAME:OUTCOME, with no name for the whole suite; ok makes the command pass.
@@ -24,6 +25,8 @@ func ran(words string) measured {
 	return measured{result}
 }
 
+func isOrphan(name string) bool { return name == "orphan" }
+
 func TestAChangeIsJudgedByWhatTheRealFixAchieves(t *testing.T) {
 	const red, green = "a:failed b:passed old:failed", "a:passed b:passed old:failed"
 	for name, c := range map[string]struct{ red, green, ours, unmet string }{
@@ -35,10 +38,11 @@ func TestAChangeIsJudgedByWhatTheRealFixAchieves(t *testing.T) {
 		"another has a new name":         {red, green, "a:passed c:passed ok", "[]"},
 		"does not build":                 {red, green, "", "[s: a s: b]"},
 		"the suite did not build before": {":broken", "a:passed ok", ":broken", "[s: a]"},
+		"a test in the fix's new file":   {":broken", "a:passed orphan:passed ok", "a:passed ok", "[]"},
 		"only an exit status":            {"", "ok", "", "[check]"},
 		"red where no test says so":      {"b:passed", "b:passed ok", "b:passed", "[check]"},
 	} {
-		if got := fmt.Sprint(expect(ran(c.red), ran(c.green)).unmet(ran(c.ours)).all()); got != c.unmet {
+		if got := fmt.Sprint(expect(ran(c.red), ran(c.green), isOrphan).unmet(ran(c.ours)).all()); got != c.unmet {
 			t.Errorf("%s: got %s, want %s", name, got, c.unmet)
 		}
 	}
@@ -46,7 +50,7 @@ func TestAChangeIsJudgedByWhatTheRealFixAchieves(t *testing.T) {
 
 func TestOnlyWhatHappensTwiceIsExpected(t *testing.T) {
 	green := ran("a:passed b:passed ok")
-	if got := expect(ran("a:failed b:failed"), green).common(expect(ran("a:failed b:passed"), green)); fmt.Sprint(got) != "{[s: a] []}" {
+	if got := expect(ran("a:failed b:failed"), green, isOrphan).common(expect(ran("a:failed b:passed"), green, isOrphan)); fmt.Sprint(got) != "{[s: a] []}" {
 		t.Errorf("got %v", got)
 	}
 }
@@ -68,6 +72,21 @@ func TestAMessageLosesOnlyWhatNamesPeople(t *testing.T) {
 	task, err := taskFromMessage("Merge pull request #7 from a/b\n\nMend it\n\nNote: slowly.\nSigned-off-by: A <a@example.com>\n")
 	if err != nil || task.Title != "Mend it" || task.Description != "Note: slowly." {
 		t.Errorf("got %+v, %v", task, err)
+	}
+}
+
+func TestAMergeWithNoWordsHasThoseOfItsCommits(t *testing.T) {
+	merged := []workspace.Logged{{Message: "Mend it\n"}, {Message: "Test it\n\nSigned-off-by: A <a@example.com>\n"}}
+	for message, want := range map[string]string{
+		"Merge branch 'dev'\n": "Mend it: Test it",
+		"Merge remote-tracking branch 'origin/main'\n\n# Conflicts:\n#\ta.go\n": "Mend it: Test it",
+		"Merge pull request #7 from a/b\n\n#12 is wrong":                        "#12 is wrong: ",
+		"Merge two lists in order":                                              "Merge two lists in order: ",
+		"Merge branch names with their remotes'":                                "Merge branch names with their remotes': ",
+	} {
+		if task, err := taskFromMessage(message, merged...); err != nil || task.Title+": "+task.Description != want {
+			t.Errorf("%q: got %+v, %v", message, task, err)
+		}
 	}
 }
 

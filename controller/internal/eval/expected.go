@@ -44,12 +44,12 @@ type expected struct {
 	Kept   []test `json:"kept"`
 }
 
-// expect compares the fix's tests alone with the whole fix.
-func expect(red, green measured) (e expected) {
+// expect compares the fix's tests alone with the whole fix. An orphan need not pass, as no other change has a place for it.
+func expect(red, green measured, isOrphan func(name string) bool) (e expected) {
 	for _, result := range green {
 		mended := len(e.Mended)
 		sort := func(t test) {
-			if red.outcome(t).Red() {
+			if red.outcome(t).Red() && !isOrphan(t.ID.Name) {
 				e.Mended = append(e.Mended, t)
 			} else {
 				e.Kept = append(e.Kept, t)

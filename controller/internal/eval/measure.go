@@ -161,9 +161,9 @@ func (b bench) redToGreen(ctx context.Context) (want expected, _ error) {
 			return want, err
 		}
 		if round == 1 {
-			want = expect(red, green)
+			want = expect(red, green, b.fix.IsOrphan)
 		} else {
-			want = want.common(expect(red, green))
+			want = want.common(expect(red, green, b.fix.IsOrphan))
 		}
 		if len(want.Mended) == 0 {
 			return want, unfit{reason: whyNoneIsMended(round, green)}

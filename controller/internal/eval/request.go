@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,10 +14,10 @@ import (
 	"gh-factory/controller/evaluation"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/runtimes"
-	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/taskfile"
 	"gh-factory/controller/record"
+	"gh-factory/internal/limited"
 )
 
 // DefaultLimit is the number of cases that a search looks for.
@@ -41,12 +40,9 @@ type Request struct {
 	// Cap is for the whole evaluation. Its dollars are the setting budget.max_usd when they are 0.
 	Cap    config.Budget
 	DryRun bool
-
-	// listed counts the cases of all shards.
-	listed int
 }
 
-func (r *Request) evaluation(m *target.Machine) (e *evaluation.Evaluation, err error) {
+func (r Request) evaluation(m *target.Machine) (e *evaluation.Evaluation, err error) {
 	now := time.Now().UTC()
 	e = &evaluation.Evaluation{
 		Format: evaluation.Format, ID: record.NewID(now), CreatedAt: now, State: evaluation.Unfinished, ConfigFile: m.Config.File, Limit: r.Limit, SaveTo: r.Save,
@@ -81,7 +77,7 @@ func (r *Request) evaluation(m *target.Machine) (e *evaluation.Evaluation, err e
 	return e, r.takeShard(e)
 }
 
-func (r *Request) checkSave(path *string) error {
+func (r Request) checkSave(path *string) error {
 	if *path == "" {
 		return nil
 	} else if _, err := os.Lstat(*path); err == nil {
@@ -93,7 +89,7 @@ func (r *Request) checkSave(path *string) error {
 }
 
 // takeShard applies the limit first, as no shard knows which cases the others drop.
-func (r *Request) takeShard(e *evaluation.Evaluation) error {
+func (r Request) takeShard(e *evaluation.Evaluation) error {
 	if r.Shard == "" {
 		return nil
 	}
@@ -102,7 +98,7 @@ func (r *Request) takeShard(e *evaluation.Evaluation) error {
 		return fmt.Errorf("--shard is %q: give I/N, with I from 1 to N", r.Shard)
 	}
 	all := e.Given[:min(len(e.Given), cmp.Or(r.Limit, len(e.Given)))]
-	r.listed, shard.Digest, e.Given = len(all), patches.Digest(fmt.Appendf(nil, "%q", all)), nil
+	shard.Listed, shard.Digest, e.Given = len(all), patches.Digest(fmt.Appendf(nil, "%q", all)), nil
 	for i, entry := range all {
 		if i%shard.Count == shard.Index-1 {
 			e.Given = append(e.Given, entry)
@@ -111,7 +107,7 @@ func (r *Request) takeShard(e *evaluation.Evaluation) error {
 	return nil
 }
 
-func (r *Request) setups(m *target.Machine) (all []evaluation.Setup, _ error) {
+func (r Request) setups(m *target.Machine) (all []evaluation.Setup, _ error) {
 	names := r.Setups
 	if len(names) == 0 {
 		names = []string{"default"}
@@ -166,34 +162,10 @@ func parseSetup(name string, setup evaluation.Setup) (evaluation.Setup, error) {
 
 // readText refuses a file of more than most MiB.
 func readText(path string, most int) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, int64(most)<<20+1))
+	content, err := limited.ReadFile(path, most<<20)
 	if err != nil || len(content) > most<<20 {
 		return "", cmp.Or(err, fmt.Errorf("it is over the limit of %d MiB: split it", most))
 	}
 	text, err := taskfile.Decode(content)
 	return text, cmp.Or(err, taskfile.CheckText("file", text))
-}
-
-// Merge stores the shards in the files, each as --json prints it, as one evaluation.
-func Merge(m *target.Machine, files []string) (evaluation.Report, error) {
-	shards := make([]*evaluation.Evaluation, len(files))
-	for i, file := range files {
-		text, err := readText(file, 256)
-		if err == nil {
-			shards[i], err = evaluation.Decode([]byte(text))
-		}
-		if err != nil {
-			return evaluation.Report{}, stop.Setupf("the shard in %s: %w", file, err)
-		}
-	}
-	whole, err := evaluation.Merge(shards, time.Now().UTC())
-	if err != nil {
-		return evaluation.Report{}, stop.Setup(err)
-	}
-	return whole.Report(), evaluation.NewStore(m.DataDir).Save(whole)
 }

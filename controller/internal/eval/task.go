@@ -1,15 +1,20 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gh-factory/controller/evaluation"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/taskfile"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/lazy"
 )
@@ -17,6 +22,7 @@ import (
 var (
 	closesIssue = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:#|GH-|([\w.-]+/[\w.-]+)#|https://[\w.-]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 	mergesPull  = lazy.Regexp(`^Merge pull request #(\d{1,9}) from \S+\s*|^.*\(#(\d{1,9})\)\s*(?:\n|$)`)
+	mergeLine   = lazy.Regexp(`^Merge (?:pull request #\d+ from |(?:(?:remote-tracking )?branch(?:es)?|tag|commit) ').*\s*(?:(?:# )?Conflicts:(?:\n#?\t.*)*\s*)?`)
 	trailer     = lazy.Regexp(`(?im)^(?:[\w-]+-by|Change-Id): .*\n?`)
 )
 
@@ -37,28 +43,37 @@ func linkedNumbers(message, repo string) (numbers []int) {
 	return numbers
 }
 
-// taskFromMessage leaves out the lines that say only who wrote or merged the change.
-func taskFromMessage(message string) (record.Task, error) {
-	message = strings.TrimSpace(trailer().ReplaceAllString(strings.ToValidUTF8(message, "\uFFFD"), ""))
-	if match := mergesPull().FindStringSubmatch(message); match != nil && match[1] != "" {
-		message = message[len(match[0]):]
+// taskFromMessage leaves out the lines that say only who wrote or merged the change. A merge that says no more has the words of what it merged.
+func taskFromMessage(message string, merged ...workspace.Logged) (record.Task, error) {
+	wordsOf := func(message string) string {
+		return strings.TrimSpace(trailer().ReplaceAllString(strings.ToValidUTF8(message, "\uFFFD"), ""))
+	}
+	if message = mergeLine().ReplaceAllString(wordsOf(message), ""); message == "" {
+		for _, commit := range merged {
+			message += wordsOf(commit.Message) + "\n\n"
+		}
 	}
 	title, description, _ := strings.Cut(message, "\n")
 	return taskfile.Tidy(record.Task{Title: title, Description: description})
 }
 
-// withTask gives an entry its task: its own, the linked issue as it stood before the fix, or else the commit message.
+// withTask gives an entry its task: its own, the linked issues as they stood before the fix, or else the commit message.
 func (v *evaluator) withTask(ctx context.Context, found candidate) (evaluation.Entry, error) {
+	merged, err := v.today.Clone.MergedBy(ctx, found.Logged)
 	entry := found.entry
+	if err != nil {
+		return entry, err
+	}
 	var task record.Task
-	var err error
 	if entry.Title != "" {
 		task, err = taskfile.Tidy(record.Task{Title: entry.Title, Description: entry.Description})
-	} else if task = v.linkedIssue(ctx, found); task.Issue != nil {
+	} else if task = v.linkedIssues(ctx, found, merged); task.Issue != nil {
 		entry.Source, entry.Issue = evaluation.FromIssue, task.Issue.URL
+	} else if entry.Issue != "" {
+		err = fmt.Errorf("its issue %s cannot be read as it stood before the fix", entry.Issue)
 	} else {
-		entry.Source, entry.Issue = evaluation.FromCommit, ""
-		task, err = taskFromMessage(found.Message)
+		entry.Source = evaluation.FromCommit
+		task, err = taskFromMessage(found.Message, merged...)
 	}
 	if entry.Title, entry.Description = task.Title, task.Description; err != nil {
 		return entry, unfit{reason: "it has no task that a run could take, so write one in a file of cases: " + err.Error()}
@@ -66,9 +81,14 @@ func (v *evaluator) withTask(ctx context.Context, found candidate) (evaluation.E
 	return entry, ctx.Err()
 }
 
-// linkedIssue has no Issue when there is none to be had.
-func (v *evaluator) linkedIssue(ctx context.Context, found candidate) record.Task {
-	if v.offline || !closesIssue().MatchString(found.Message) && !mergesPull().MatchString(found.Message) {
+// linkedIssues has no Issue when there is none to be had. A merge begins with the earliest of its commits, and closes what they do.
+func (v *evaluator) linkedIssues(ctx context.Context, found candidate, merged []workspace.Logged) record.Task {
+	for _, commit := range merged {
+		if found.Message += "\n" + commit.Message; commit.Authored.Before(found.Authored) {
+			found.Authored = commit.Authored
+		}
+	}
+	if v.offline || found.entry.Issue == "" && !closesIssue().MatchString(found.Message) && !mergesPull().MatchString(found.Message) {
 		return record.Task{}
 	}
 	if err := v.today.ConnectByRemote(ctx); err != nil {
@@ -78,41 +98,67 @@ func (v *evaluator) linkedIssue(ctx context.Context, found candidate) record.Tas
 		return record.Task{}
 	}
 	v.redactor = v.today.Redactor(v.Repository)
-	task, err := v.issueBefore(ctx, found)
-	if err != nil && ctx.Err() == nil {
+	var task record.Task
+	issues, before, err := v.closedBy(ctx, found)
+	if err == nil {
+		task, err = v.taskBefore(ctx, issues, before)
+	}
+	if err == nil {
+		return task
+	} else if ctx.Err() == nil {
 		v.warn("the linked issue was passed over for " + evaluation.ShortID(found.Hash) + ": " + err.Error())
 	}
-	return task
+	return record.Task{}
 }
 
-// issueBefore takes the fix to begin when it was written, or when its pull request was opened if that is earlier.
-func (v *evaluator) issueBefore(ctx context.Context, found candidate) (record.Task, error) {
-	github, repo, before := v.today.GitHub, v.today.Repo.Repo, found.Authored
-	var issues []int
+// closedBy takes the fix to begin when it was written, or when its pull request was opened if that is earlier. An entry's own issue stands for all.
+func (v *evaluator) closedBy(ctx context.Context, found candidate) (issues []forge.Reference, begun time.Time, _ error) {
+	repo, begun := v.today.Repo.Repo, found.Authored
 	for _, number := range linkedNumbers(found.Message, repo.String()) {
-		closed, opened, err := github.ClosedBy(ctx, forge.Reference{Repo: repo, Number: number})
-		if issues = append(issues, closed...); err != nil {
-			return record.Task{}, err
-		} else if !opened.IsZero() && opened.Before(before) {
-			before = opened
+		closed, opened, err := v.today.GitHub.ClosedBy(ctx, forge.Reference{Repo: repo, Number: number})
+		if err != nil {
+			return nil, begun, err
+		} else if !opened.IsZero() && opened.Before(begun) {
+			begun = opened
+		}
+		for _, number := range closed {
+			if ref := (forge.Reference{Repo: repo, Number: number}); !slices.Contains(issues, ref) {
+				issues = append(issues, ref)
+			}
 		}
 	}
-	for _, number := range issues {
-		ref := forge.Reference{Repo: repo, Number: number}
-		issue, err := github.IssueBefore(ctx, ref, before)
+	if found.entry.Issue == "" {
+		return issues, begun, nil
+	}
+	own, err := forge.ParseReference(v.today.Environ, found.entry.Issue)
+	if own.Repo = cmp.Or(own.Repo, repo); err == nil && !own.Repo.Is(repo) {
+		err = fmt.Errorf("%s is not an issue of %s", found.entry.Issue, repo)
+	}
+	return []forge.Reference{own}, begun, err
+}
+
+// taskBefore joins the issues, as the fix's tests are for all of them.
+func (v *evaluator) taskBefore(ctx context.Context, issues []forge.Reference, before time.Time) (whole record.Task, _ error) {
+	for _, ref := range issues {
+		issue, err := v.today.GitHub.IssueBefore(ctx, ref, before)
 		if errors.Is(err, forge.ErrNoPastIssue) {
 			continue
 		} else if err != nil {
-			return record.Task{}, err
+			return whole, err
 		}
 		if issue.LeftOut > 0 {
 			v.warn("comments on issues are left out if they were edited after the fix, or are by people without write access")
 		}
 		task, err := target.TaskOf(ref, issue)
-		if err != nil {
-			task = record.Task{}
+		if whole.Issue == nil {
+			whole = task
+		} else if err == nil {
+			whole.Description += "\n\nAlso resolve this issue: " + task.Title + "\n\n" + task.Description
+			whole, err = taskfile.Tidy(whole)
 		}
-		return task, err
+		if err != nil {
+			return whole, err
+		}
 	}
-	return record.Task{}, nil
+	return whole, nil
 }

@@ -68,7 +68,7 @@ func (v *evaluator) runTrial(ctx context.Context, c evaluation.Case, setup evalu
 		v.Trials = append(v.Trials, evaluation.Trial{Case: c.ID(), Setup: setup.Name, Run: record.NewID(time.Now()), Failing: []string{}})
 		trial = &v.Trials[len(v.Trials)-1]
 	}
-	trial.Outcome = ""
+	trial.Outcome, trial.Proof = "", ""
 	if err := v.store.Save(v.Evaluation); err != nil {
 		return nil, err
 	}
@@ -120,14 +120,15 @@ func (v *evaluator) conclude(ctx context.Context, c evaluation.Case, run *record
 		if patch, err = patches.Intact(ctx, v.machine, run, change); err != nil {
 			return err
 		}
-		if trial.Diff, trial.Proof = v.redactor.String(string(patch)), ""; change.Proof != nil {
-			trial.Proof = change.Proof.Status
-		}
+		trial.Diff = v.redactor.String(string(patch))
 		v.say("judging %s on %s by the real fix's tests", c.ID(), trial.Setup)
 	}
 	failing, logs, err := v.judge(ctx, c, patch, run.Tree)
 	if err != nil {
 		return err
+	}
+	if patch != nil && change.Proof != nil {
+		trial.Proof = change.Proof.Status
 	}
 	trial.Passes, trial.Failing, trial.Logs = len(failing) == 0, firstNames(failing), logs
 	trial.Outcome, trial.Cause = outcomeOf(run.State, trial.Passes), cmp.Or(run.Hold, &record.Hold{}).Cause

@@ -167,8 +167,9 @@ var (
 	runsTests = expression(func() string { return `(?i)\b(` + known().Runner + `)\b` })
 )
 
-func (p *prover) onlyLints(command string) bool {
-	return slices.Contains(p.Linters, command) || looksLikeLinter(command)
+// OnlyLints goes by the name where the command is not among those that are known to be linters.
+func OnlyLints(command string, linters []string) bool {
+	return slices.Contains(linters, command) || looksLikeLinter(command)
 }
 
 func looksLikeLinter(command string) bool {
@@ -217,7 +218,7 @@ func (p *prover) plan(results []Result, more ...string) Plan {
 			plan[i] = testrun.Selection{}
 		case len(only) > 0:
 			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !p.onlyLints(result.Command):
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !OnlyLints(result.Command, p.Linters):
 			plan[i] = testrun.Selection{}
 		}
 	}

@@ -28,7 +28,7 @@ func TestACommandThatAlsoTestsDoesNotOnlyLint(t *testing.T) {
 		"cargo clippy": true, "ruff check .": true, "npm run lint": true,
 		"cargo clippy && cargo nextest run": false, "go vet ./... && go test ./...": false, "mypy . && pytest": false, "./check": false,
 	} {
-		if new(prover).onlyLints(command) != want {
+		if OnlyLints(command, nil) != want {
 			t.Errorf("%s only lints: %t", command, !want)
 		}
 	}

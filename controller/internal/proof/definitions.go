@@ -22,8 +22,11 @@ const workflows = ".github/workflows/*.{yml,yaml}"
 // parts are the pieces of a file that define checks, by name.
 type parts map[string]string
 
+// exemption tells an edit to a part of a file that is not to count.
+type exemption func(file, content, before, after string) bool
+
 // editedChecks finds edits to what defines the checks.
-func (p *prover) editedChecks(ctx context.Context) (list []record.Weakening, err error) {
+func (p *prover) editedChecks(ctx context.Context, exempt exemption) (list []record.Weakening, err error) {
 	used, err := p.usage(ctx)
 	if err != nil {
 		return nil, err
@@ -37,18 +40,18 @@ func (p *prover) editedChecks(ctx context.Context) (list []record.Weakening, err
 		if err := cmp.Or(oldErr, err); err != nil {
 			return nil, err
 		}
-		list = append(list, editsTo(change.Path, tidy(old), tidy(now), used, p.TestFiles)...)
+		list = append(list, editsTo(change.Path, tidy(old), tidy(now), used, p.TestFiles, exempt)...)
 	}
 	return list, nil
 }
 
-func editsTo(file, old, now string, used usage, testFiles []string) (list []record.Weakening) {
+func editsTo(file, old, now string, used usage, testFiles []string, exempt exemption) (list []record.Weakening) {
 	was, is := checkParts(file, old, used, testFiles), checkParts(file, now, used, testFiles)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		before, after := was[name], is[name]
-		if before == after || onlyTightens(file, now, before, after) {
+		if before == after || exempt(file, now, before, after) {
 			continue
 		}
 		edit := record.Weakening{Kind: record.WeakenedDefinition, Subject: strings.TrimSuffix(file+": "+name, ": "), Path: file}

@@ -44,8 +44,8 @@ func InlineTestsDiffer(file string, old, now []byte) bool {
 // Division is a change with its tests told from the rest.
 type Division struct {
 	p *prover
-	// checks are the files in which it edits how the tests run.
-	checks []string
+	// harness are the other files that its tests depend on: those that say how they run, and new ones that only they read.
+	harness []string
 }
 
 // Divide runs nothing. It needs only the subject's workspace, tree, commands and patterns.
@@ -54,10 +54,19 @@ func Divide(ctx context.Context, subject Subject) (Division, error) {
 	if err != nil {
 		return Division{}, err
 	}
-	edits, err := p.editedChecks(ctx)
+	edits, err := p.editedChecks(ctx, func(_, _, _, _ string) bool { return false })
 	d := Division{p: p}
 	for _, edit := range edits {
-		d.checks = append(d.checks, edit.Path)
+		d.harness = append(d.harness, edit.Path)
+	}
+	for _, change := range p.rest {
+		if change.Added {
+			change.Added = false // To a proof, a new file is a test only by its name.
+			isInput, inputErr := p.isTest(ctx, change)
+			if err = errors.Join(err, inputErr); isInput && !installsForTests(change.Path) && !source.IsCode(path.Ext(change.Path)) {
+				d.harness = append(d.harness, change.Path)
+			}
+		}
 	}
 	return d, err
 }
@@ -65,19 +74,22 @@ func Divide(ctx context.Context, subject Subject) (Division, error) {
 // HasBoth reports whether the change is to tests and to code.
 func (d Division) HasBoth() bool { return len(d.p.tests) > 0 && len(d.p.code) > 0 }
 
-// TestsAlone is the base's tree with only the change's tests.
+// IsOrphan tells an inline test that has no place in code other than the change's own.
+func (d Division) IsOrphan(test string) bool { return d.p.orphanIn(test) != "" }
+
+// TestsAlone is the tree by which a change that does nothing is judged.
 func (d Division) TestsAlone(ctx context.Context) (string, error) {
-	return d.p.Workspace.BaseWith(ctx, d.p.tests)
+	return d.TestsOn(ctx, Division{p: &prover{}})
 }
 
 // TestsOn is a tree with this change's tests and its way of running them, and all else of another change to the same base.
 func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
-	isCheck := func(c workspace.Change) bool {
-		return slices.Contains(d.checks, c.Path) || slices.Contains(other.checks, c.Path)
+	inHarness := func(c workspace.Change) bool {
+		return slices.Contains(d.harness, c.Path) || slices.Contains(other.harness, c.Path)
 	}
-	w, changes := d.p.Workspace, slices.DeleteFunc(slices.Clone(other.p.rest), isCheck)
+	w, changes := d.p.Workspace, slices.DeleteFunc(slices.Clone(other.p.rest), inHarness)
 	for _, change := range d.p.rest {
-		if isCheck(change) {
+		if inHarness(change) {
 			changes = append(changes, change)
 		}
 	}

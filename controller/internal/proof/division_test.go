@@ -32,3 +32,20 @@ func TestTheRealTestsReplaceAChangesOwn(t *testing.T) {
 		t.Errorf("the new names are %s", got)
 	}
 }
+
+func TestAChangeIsJudgedWithAllThatTheRealTestsNeed(t *testing.T) {
+	type files = workspacetest.Files
+	const settings = "[pytest]\nmarkers =\n    slow\n"
+	_, w := workspacetest.Open(t, workspacetest.Repository(t, files{"a.py": "x = 1\n", "test_a.py": "import a\n", "pytest.ini": settings}))
+	edits := files{
+		"a.py": "x = open('table.csv')\n", "table.csv": "1\n", "test_a.py": "import a\nopen('samples/twelve.xml')\n", "samples/twelve.xml": "<a/>\n", "pytest.ini": settings + "    new\n",
+	}
+	fix := workspacetest.Must(Divide(t.Context(), Subject{Workspace: w, Tree: workspacetest.Edit(t, w, edits), Commands: []string{"pytest"}}))
+	red := workspacetest.Must(fix.TestsAlone(t.Context()))
+	edits["a.py"], edits["table.csv"] = "x = 1\n", ""
+	for file, want := range edits {
+		if got := string(workspacetest.Must(w.ReadFile(t.Context(), red, file, 1000))); got != want {
+			t.Errorf("%s is %q, want %q", file, got, want)
+		}
+	}
+}

@@ -99,7 +99,7 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 			return test.Outcome == testrun.Passed && before.Tests.Fate(test.ID).Outcome.Red()
 		}); len(mended) > 0 && !checksEdited {
 			c.suites = append(c.suites, mended.Suites()...)
-		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && isTestCommand(after.Command) && !p.onlyLints(after.Command) && !checksEdited {
+		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && isTestCommand(after.Command) && !OnlyLints(after.Command, p.Linters) && !checksEdited {
 			c.commands = append(c.commands, i)
 		}
 	}
@@ -118,14 +118,23 @@ func isTestCommand(command string) bool {
 	return runsTests().MatchString(command) || strings.Contains(strings.TrimPrefix(command, "test "), "test")
 }
 
+// orphanIn is the new definition that a test is named after, or empty.
+func (p *prover) orphanIn(test string) string {
+	words := sourceWord().FindAllString(test, -1)
+	for _, name := range p.orphans {
+		if slices.Contains(words, name) {
+			return name
+		}
+	}
+	return ""
+}
+
 // orphanedTests are the new inline tests of code that the base does not have.
 func (p *prover) orphanedTests() (found []failure) {
 	for i, after := range p.Change {
 		for _, test := range after.Tests {
-			words := sourceWord().FindAllString(test.Name, -1)
-			at := slices.IndexFunc(p.orphans, func(name string) bool { return slices.Contains(words, name) })
-			if at >= 0 && test.Outcome == testrun.Passed && p.Base[i].Tests.Find(test.ID).Outcome == "" {
-				test.Outcome, test.Message = testrun.Broken, "the base has no "+p.orphans[at]
+			if orphan := p.orphanIn(test.Name); orphan != "" && test.Outcome == testrun.Passed && p.Base[i].Tests.Find(test.ID).Outcome == "" {
+				test.Outcome, test.Message = testrun.Broken, "the base has no "+orphan
 				found = append(found, failure{command: i, Test: test})
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/record"
+	"gh-factory/internal/limited"
 	"gh-factory/runtime/acp"
 	"gh-factory/runtime/agent"
 	"gh-factory/runtime/copilot"
@@ -34,12 +33,7 @@ func readScript(path string) (fake.Script, error) {
 	if path == "" {
 		return fake.Script{}, nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return fake.Script{}, stop.Setupf("%w: give --script the path of a script", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, fake.MaxScriptBytes+1))
+	data, err := limited.ReadFile(path, fake.MaxScriptBytes)
 	if err != nil {
 		return fake.Script{}, stop.Setupf("%w: give --script the path of a script", err)
 	}

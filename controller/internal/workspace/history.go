@@ -22,7 +22,11 @@ func (r *Staging) IsBranchName(ctx context.Context, name string) bool {
 
 // TreeOf returns a commit's tree.
 func (r *Staging) TreeOf(ctx context.Context, commit string) (string, error) {
-	return r.git.text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+	return r.git.treeOf(ctx, commit)
+}
+
+func (g git) treeOf(ctx context.Context, commit string) (string, error) {
+	return g.text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
 // MergeBase returns the newest commit that both descend from, or "" when none is here.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,9 +46,19 @@ func (c *Clone) Describe(ctx context.Context, commit string) (found Logged, _ er
 	return found, err
 }
 
+// MergedBy lists the commits that a merge brought in, oldest first and without their files. Any other commit has none.
+func (c *Clone) MergedBy(ctx context.Context, merge Logged) ([]Logged, error) {
+	commits, err := c.log(ctx, merge.Parent+".."+merge.Hash, "--no-merges", "--reverse")
+	return slices.DeleteFunc(commits, func(commit Logged) bool { return commit.Hash == merge.Hash }), err
+}
+
 func (c *Clone) logPage(ctx context.Context, from string, size int) ([]Logged, error) {
-	out, err := c.git.text(ctx, "log", "-z", "--first-parent", "--diff-merges=first-parent", "--name-only", "--no-renames", "--no-show-signature",
-		"--encoding=UTF-8", "--format=%x00%H,%at,%P%n%B", "--max-count="+strconv.Itoa(size), "--end-of-options", from, "--")
+	return c.log(ctx, from, "--first-parent", "--diff-merges=first-parent", "--name-only", "--no-renames", "--max-count="+strconv.Itoa(size))
+}
+
+func (c *Clone) log(ctx context.Context, revisions string, options ...string) ([]Logged, error) {
+	always := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%x00%H,%at,%P%n%B"}
+	out, err := c.git.text(ctx, slices.Concat(always, options, []string{"--end-of-options", revisions, "--"})...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,5 +99,5 @@ func (c *Clone) TreeOf(ctx context.Context, commit string) (string, error) {
 	if err := c.requireFiles(ctx, commit); err != nil {
 		return "", err
 	}
-	return c.git.text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+	return c.git.treeOf(ctx, commit)
 }

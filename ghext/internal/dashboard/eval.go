@@ -58,7 +58,7 @@ func (s *Server) evaluationPage(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, notFound(err)
 	}
-	view := &evalView{Report: &report, Plot: plotSetups(report.Figures), Trials: map[string][]trialView{}}
+	view := &evalView{Report: &report.Report, Plot: plotSetups(report.Figures), Trials: map[string][]trialView{}}
 	if id := r.PathValue("case"); id != "" {
 		i := slices.IndexFunc(report.Cases, func(c evaluation.Case) bool { return c.ID() == id })
 		if i < 0 {

@@ -37,7 +37,8 @@ func measureRun(ctx context.Context, r *rig) error {
 	for _, role := range roles() {
 		fmt.Fprintf(&replies, "%s: [say: {text: Done.}]\n", role)
 	}
-	times, err := alternate(r.rounds,
+	// Its targets are near, so it takes more rounds.
+	times, err := alternate(3*r.rounds,
 		r.timeRoles(runScript, func() error { return r.run(ctx) }),
 		r.timeRoles(replies.String(), func() error { return eachRole(func(role string) error { return r.prompt(ctx, role) }) }),
 		r.timeRoles(replies.String(), func() error { return r.emptySessions(ctx) }),

@@ -167,6 +167,16 @@ func (c *cli) release(session *sdk.Session) (aborted <-chan struct{}) {
 	return done
 }
 
+// releaseLater is for a session that has ended well, and spends no more. Freeing it at once would hold up the opening of the next.
+// In the user's own home it cannot wait, as close may come first.
+func (c *cli) releaseLater(session *sdk.Session) {
+	if c.options.signIn() == byOwnLogin {
+		c.release(session)
+	} else {
+		time.AfterFunc(time.Second, func() { c.release(session) })
+	}
+}
+
 // close kills the CLI: its state is disposable, and a graceful stop is slow. Only
 // in the user's own home is it worth waiting for sessions to be deleted first.
 func (c *cli) close() {

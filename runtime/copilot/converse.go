@@ -42,6 +42,8 @@ func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, 
 	if err := x.run(ctx, req); err != nil && ctx.Err() == nil {
 		conversation.Fail(c.explain(err, x.model))
 	}
+	// Unless it was cut short, the session is now idle, or waits for an answer that never comes.
+	atRest := ctx.Err() == nil
 	result, err := x.end(ctx)
 	result = masks.Unescaped(result)
 	if x.session == nil {
@@ -50,7 +52,9 @@ func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, 
 	if c.options.Provider == nil && result.Usage.ModelCalls > 0 {
 		result.Usage.PremiumRequests = x.premiumRequests()
 	}
-	if aborted := c.release(x.session); err != nil {
+	if atRest && err == nil {
+		c.releaseLater(x.session)
+	} else if aborted := c.release(x.session); err != nil {
 		select {
 		case <-aborted:
 		case <-caller.Done():

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -15,6 +16,10 @@ import (
 
 //go:embed *.md *.tmpl
 var prompts embed.FS
+
+var parsedPrompts = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "*")
+})
 
 func asJSON(study *Study) (string, error) {
 	var text strings.Builder
@@ -53,7 +58,7 @@ func offered(schema *jsonschema.Schema, brief Brief) *jsonschema.Schema {
 }
 
 func conversation(name string, brief Brief) (agent.Request, error) {
-	templates, err := template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "*")
+	templates, err := parsedPrompts()
 	if err != nil {
 		return agent.Request{}, err
 	}

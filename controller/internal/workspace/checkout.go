@@ -42,7 +42,7 @@ func (w *Workspace) reset(ctx context.Context, tree string, keep []string, clean
 	head := w.Base
 	if tree != w.BaseTree {
 		var err error
-		if head, err = w.git.text(ctx, "commit-tree", "-p", w.Base, "-m", "Work so far", tree); err != nil {
+		if head, err = w.fact(ctx, "commit-tree", "-p", w.Base, "-m", "Work so far", tree); err != nil {
 			return err
 		}
 	}

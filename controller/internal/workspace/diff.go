@@ -23,12 +23,12 @@ type Change struct {
 
 // Changes lists what differs between two trees.
 func (w *Workspace) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	fields, err := w.git.fields(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", from, to)
+	raw, err := w.fact(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", from, to)
 	if err != nil {
 		return nil, err
 	}
 	var changes []Change
-	for len(fields) >= 2 {
+	for fields := strings.Split(raw, "\x00"); len(fields) >= 2; {
 		change, status := parseChange(fields[0], fields[1])
 		fields = fields[2:]
 		switch status {

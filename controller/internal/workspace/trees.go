@@ -18,6 +18,20 @@ const (
 	ModeSubmodule Mode = "160000"
 )
 
+// fact asks git only once, unless that fails or the answer is long. It is for questions about objects, which are named by their hashes and never change.
+func (w *Workspace) fact(ctx context.Context, args ...string) (string, error) {
+	const longest = 64 << 10
+	question := strings.Join(args, "\x00")
+	if answer, known := w.facts.Load(question); known {
+		return answer.(string), nil
+	}
+	answer, err := w.git.text(ctx, args...)
+	if err == nil && len(answer) <= longest {
+		w.facts.Store(question, answer)
+	}
+	return answer, err
+}
+
 // ReadFile returns a file of a tree, or nil when there is none.
 func (w *Workspace) ReadFile(ctx context.Context, tree, path string, limit int) ([]byte, error) {
 	return w.git.readFile(ctx, tree, path, limit)
@@ -25,7 +39,7 @@ func (w *Workspace) ReadFile(ctx context.Context, tree, path string, limit int) 
 
 // Blob returns an object's content, without a final newline.
 func (w *Workspace) Blob(ctx context.Context, id string) (string, error) {
-	return w.git.text(ctx, "cat-file", "blob", id)
+	return w.fact(ctx, "cat-file", "blob", id)
 }
 
 // ReadBlob returns a file's content, or ErrTooLarge. It is nil for the Blob of a deletion, and for the Source of a new file.
@@ -59,7 +73,8 @@ func (w *Workspace) Mentioning(ctx context.Context, tree string, words ...string
 
 // HasTree reports whether the tree is stored here.
 func (w *Workspace) HasTree(ctx context.Context, tree string) bool {
-	return w.git.run(ctx, "cat-file", "-e", tree+"^{tree}") == nil
+	_, err := w.fact(ctx, "cat-file", "-e", tree+"^{tree}")
+	return err == nil
 }
 
 // Rebuild stores the tree that the patch makes of the base, which must be want.

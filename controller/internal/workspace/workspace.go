@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // Workspace is a work tree whose git directory belongs to the controller. It
@@ -27,6 +28,8 @@ type Workspace struct {
 	views  []*View
 	// usual is the view that commands get, or nil for the git directory itself.
 	usual *View
+	// facts are git's answers about objects, by the arguments.
+	facts sync.Map
 }
 
 // Open makes a workspace in dir, or adopts the one that is there. Its files are

@@ -24,12 +24,12 @@ type Listing struct {
 
 // List lists a tree or a commit, given by its full hash.
 func (w *Workspace) List(ctx context.Context, hash string) (*Listing, error) {
-	return w.git.list(ctx, hash)
+	return w.git.list(ctx, hash, nil)
 }
 
 // List lists a tree or a commit, given by its full hash.
 func (c *Clone) List(ctx context.Context, hash string) (*Listing, error) {
-	return c.git.list(ctx, hash)
+	return c.git.list(ctx, hash, c.listFromIndex)
 }
 
 // Paths lists all of a tree's paths, sorted.
@@ -104,12 +104,16 @@ func (t *storedTree) take(entries []byte, hashSize int, scratch []byte) []byte {
 }
 
 // list reads the tree objects themselves, a level at a time. Having ls-tree print a line for each file takes twice as long.
-func (g git) list(ctx context.Context, hash string) (*Listing, error) {
+// shortCut may be nil.
+func (g git) list(ctx context.Context, hash string, shortCut func(*Listing) bool) (*Listing, error) {
 	objects, err := g.startObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
 	l := &Listing{root: hash, objects: objects}
+	if shortCut != nil && shortCut(l) {
+		return l, nil
+	}
 	root := &storedTree{name: hash + "^{tree}"}
 	count := 0
 	for level := []*storedTree{root}; len(level) > 0; {

@@ -31,6 +31,13 @@ func TestListAgreesWithGit(t *testing.T) {
 		same(t, names(files), listing.Files)
 		same(t, []string{"link"}, listing.Links)
 
+		// The index now holds another commit, so the trees are read.
+		wt.Commit(t, dir, wt.Files{"later": ""})
+		earlier := wt.Must(clone.List(t.Context(), w.Base))
+		defer earlier.Close()
+		same(t, names(files), earlier.Files)
+		same(t, []string{"link"}, earlier.Links)
+
 		if _, err := listing.Read("a/b c/é", 3); !errors.Is(err, workspace.ErrTooLarge) {
 			t.Errorf("got %v for a file past the limit", err)
 		}

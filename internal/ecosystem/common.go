@@ -32,6 +32,8 @@ func common() descriptor.Ecosystem {
 			Config:          []string{".github/factory.{yaml,yml}"},
 			ConfigBlocks:    map[string]string{".github/workflows/*.{yml,yaml}": `(?im)^.*(\b(py)?test\b|lint|\bvet\b|continue-on-error|\bif:\W*false|-ignore:).*`},
 			Harmless:        `make (?:test|lint|vet|typecheck)`, Linter: `type-?check|check-types|fmt`, Runner: `test`,
+			// make hides the shell's exit code behind its own.
+			Refusal: `^make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)`, BadToolchain: `: command not found$`,
 		},
 		Output: descriptor.Output{Caches: []string{"**/.DS_Store"}, Files: []string{"**/*.{orig,rej}"}, Folders: []string{"dist", "build", "coverage"}},
 	}

@@ -5,14 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/lazy"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
@@ -60,24 +62,15 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 }
 
 var (
-	// make hides the shell's exit code behind its own.
-	missingTarget = lazy.Regexp(`(?m)^(make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)|npm (ERR!|error) Missing script)`)
-	missingModule = lazy.Regexp(`(?m)^\S*python[\d.]*: No module named `)
-	// refusal is all that a tool says when its toolchain, its script or its arguments are wrong.
-	refusal = lazy.Regexp(`\A\s*(go: (.* requires go >= |download go1.*toolchain not available)|\S*python[\d.]*: can't open file |ERROR: usage: )` +
-		`|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`)
-	// badToolchain is a toolchain that is missing or does not fit, or that cannot read its own settings.
-	badToolchain = lazy.Regexp(`(?m)^error: (no such (sub)?command|toolchain '.*' is not installed|'cargo-\w+' is not installed|could not create temp file)|` +
-		`^pyenv: |: command not found$|invalid (target|source) release|release version \S+ not supported|UnsupportedClassVersionError|Unsupported class file major version|` +
-		`JAVA_HOME .*(not defined|not set|invalid)|ERR_PNPM_(BAD_|UNSUPPORTED_ENGINE)|EACCES: permission denied, open '\S*rc(\.yml)?'|requires rustc \d`)
+	refusal      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + ecosystem.All().Tests.Refusal) })
+	badToolchain = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + ecosystem.All().Tests.BadToolchain) })
 )
 
 // CannotRun tells a command that never got as far as checking anything from one that merely failed.
 func CannotRun(check record.Check) bool {
 	const notExecutable, notFound = 126, 127
 	return !check.Passed && (check.ExitCode == notExecutable || check.ExitCode == notFound ||
-		missingTarget().MatchString(check.Output) || missingModule().MatchString(check.Output) || refusal().MatchString(check.Output) ||
-		check.Counts == nil && badToolchain().MatchString(check.Output))
+		refusal().MatchString(check.Output) || check.Counts == nil && badToolchain().MatchString(check.Output))
 }
 
 // Compare marks the failures that the base has too, and returns a violation

@@ -114,6 +114,9 @@ type Tests struct {
 	Harmless, Launcher, Linter, Runner string
 	// BuildError is an expression for the output of code that does not compile or import.
 	BuildError string
+	// Refusal is one for what a tool says when its script or its arguments are wrong.
+	// BadToolchain is for a toolchain that is missing or does not fit. It counts only where no test was reported.
+	Refusal, BadToolchain string
 }
 
 // Output is what tools leave in a workspace.

@@ -45,6 +45,7 @@ func Describe() descriptor.Ecosystem {
 			Config:   []string{"**/.golangci{,.*}", "**/staticcheck.conf"},
 			Harmless: `go (?:vet|test)|golangci-lint run|staticcheck`, Linter: `vet|gofmt|staticcheck`,
 			BuildError: `\[(build|setup) failed\]|: undefined: `,
+			Refusal:    `\A\s*go: (.* requires go >= |download go1.*toolchain not available)`,
 		},
 		Output:          descriptor.Output{Files: []string{"**/{cover,coverage}.out"}},
 		Toolchains:      map[string]string{".go": "go version"},

@@ -70,7 +70,9 @@ func Describe() descriptor.Ecosystem {
 			Definition:   `(?:it|test)(?:\.\w+)*\(\s*['"\x60](.+?)['"\x60]\s*,`, Skip: `\.(skip|only)\b|\bx(it|describe)\(`,
 			Harmless: `eslint|tsc --noEmit|prettier --check|jest|vitest run|node --test|(?:npm|pnpm|yarn)(?: run)? (?:test|lint|vet|typecheck)`,
 			Launcher: `npx`, Linter: `tsc|prettier`, Runner: `vitest|jest|mocha|ava`,
-			BuildError: `\bSyntaxError\b|Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+`,
+			BuildError:   `\bSyntaxError\b|Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+`,
+			Refusal:      `^npm (ERR!|error) Missing script|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`,
+			BadToolchain: `ERR_PNPM_(BAD_|UNSUPPORTED_ENGINE)|EACCES: permission denied, open '\S*rc(\.yml)?'`,
 		},
 		Output: descriptor.Output{
 			Caches: []string{"**/.nyc_output/**", "**/.eslintcache"}, Files: []string{"**/{*.tsbuildinfo,npm-debug.log}"}, Folders: []string{"node_modules", ".next"},

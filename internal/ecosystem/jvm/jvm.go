@@ -62,6 +62,7 @@ func Describe() descriptor.Ecosystem {
 			},
 			Classes: strings.Fields(".java .kt .groovy .scala"),
 			Skip:    `@(Disabled|Ignore)\b`, BuildError: `\b(COMPILATION ERROR|Compilation failed)\b`,
+			BadToolchain: `invalid (target|source) release|release version \S+ not supported|UnsupportedClassVersionError|Unsupported class file major version|JAVA_HOME .*(not defined|not set|invalid)`,
 		},
 		Output: descriptor.Output{Files: []string{"**/*.class"}, Folders: []string{"target"}},
 		Pins: map[string]descriptor.Pin{"java": {

@@ -59,7 +59,9 @@ func Describe() descriptor.Ecosystem {
 			Definition:  `(?:async )?def (test\w*)\(`, Skip: `\b(skipTest|expectedFailure|skipIf|skipUnless)\b`,
 			Harmless: `pytest|mypy|pyright|ruff check|flake8`, Launcher: `uv run|python3? -m`,
 			Linter: `mypy|pyright|ruff|flake8|black`, Runner: `pytest|unittest|tox`,
-			BuildError: `\b(ImportError|ModuleNotFoundError|SyntaxError)\b|AttributeError: (<?module|type object) `,
+			BuildError:   `\b(ImportError|ModuleNotFoundError|SyntaxError)\b|AttributeError: (<?module|type object) `,
+			Refusal:      `^\S*python[\d.]*: No module named |\A\s*(\S*python[\d.]*: can't open file |ERROR: usage: )`,
+			BadToolchain: `^pyenv: `,
 		},
 		Output: descriptor.Output{
 			Caches: []string{"**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,*.egg-info}/**", "**/{*.pyc,.coverage}"},

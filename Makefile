@@ -19,7 +19,7 @@ COPILOT_DIR := .tools/copilot
 GITHUB_DIR := .tools/github
 EXTENSION_DIR := $${XDG_DATA_HOME:-$$HOME/.local/share}/gh/extensions/gh-factory
 
-.PHONY: build demo test test-faults test-race install lint docs bench dist clean copilot github-descriptions js-runners mcp-server
+.PHONY: build demo test test-faults test-race test-race-scripts install lint docs bench dist clean copilot github-descriptions js-runners mcp-server
 
 build:
 	$(GO) build $(FLAGS) -ldflags '$(LDFLAGS)' -o bin/gh-factory ./cmd/gh-factory
@@ -37,8 +37,10 @@ test-faults: copilot github-descriptions
 # The detector slows the binary down, so it drives only the scripts in which runs go side by side.
 # It also passes over the tests that only wait for other programs. Without inlining, the SDKs compile much sooner.
 RACE_TEST = go test -race -trimpath -gcflags='all=-dwarf=false -l' $(TEST_FLAGS) -timeout 30m
-test-race: copilot github-descriptions
+test-race: test-race-scripts
 	$(RACE_TEST) -skip '^Test(APIIsCompatible|AsAnOrdinaryUser|DetectedCommandsPass|RealToolchains|RealYarn)' $$(go list ./... | grep -v /cmd/gh-factory)
+
+test-race-scripts: copilot github-descriptions
 	$(RACE_TEST) -tags faults -run '^Test(Fault)?Scripts$$/^(project|worker)' ./cmd/gh-factory
 
 # `gh extension install .` works only once, and only in a folder named gh-factory.

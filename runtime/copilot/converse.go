@@ -29,6 +29,8 @@ type exchange struct {
 
 	// awaitingUsage is true from the start of a model call until its usage arrives.
 	awaitingUsage bool
+	// advised is true once the model was sent a message in mid-turn, which may start a call after the turn's end.
+	advised bool
 	// retrying is the refusal that the CLI is waiting out, if any.
 	retrying *refusal
 }
@@ -43,7 +45,7 @@ func converse(caller context.Context, c *cli, req agent.Request) (agent.Result, 
 		conversation.Fail(c.explain(err, x.model))
 	}
 	// Unless it was cut short, the session is now idle, or waits for an answer that never comes.
-	atRest := ctx.Err() == nil
+	atRest := ctx.Err() == nil && !x.advised
 	result, err := x.end(ctx)
 	result = masks.Unescaped(result)
 	if x.session == nil {
@@ -111,6 +113,7 @@ func (x *exchange) handle(ctx context.Context, event sdk.SessionEvent) (finished
 		x.awaitingUsage, x.retrying = false, nil
 		// The CLI itself tells the model only that its arguments were no JSON.
 		if advice := x.conversation.Replied(isCutOff(data)); advice != "" {
+			x.advised = true
 			return false, x.deliver(ctx, sdk.MessageOptions{Prompt: advice, Mode: "immediate"})
 		}
 	case *sdk.AssistantMessageData:

@@ -180,13 +180,19 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 func (c *Checker) Test(ctx context.Context, name, tree string) ([]proof.Result, error) {
 	plan, linters := proof.Plan{}, c.linters()
 	for i, command := range c.commands.Verify {
-		if !proof.OnlyLints(command, linters) {
+		if !slices.Contains(linters, command) {
 			plan[i] = testrun.Selection{}
 		}
 	}
 	usual, err := c.testResults(c.run.Baseline)
 	if err = cmp.Or(err, c.forgetEarlierChanges(ctx, tree)); err != nil {
 		return nil, err
+	}
+	// A name can mislead, so it never rules out the last command.
+	for i, result := range usual {
+		if len(plan) > 1 && proof.SeemsToOnlyLint(result) {
+			delete(plan, i)
+		}
 	}
 	found, err := c.trial("tests", usual)(ctx, proof.Experiment{Name: name, Tree: tree, Plan: plan})
 	var results []proof.Result

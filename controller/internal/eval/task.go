@@ -139,9 +139,11 @@ func (v *evaluator) closedBy(ctx context.Context, found candidate) (issues []for
 
 // taskBefore joins the issues, as the fix's tests are for all of them.
 func (v *evaluator) taskBefore(ctx context.Context, issues []forge.Reference, before time.Time) (whole record.Task, _ error) {
+	missing := 0
 	for _, ref := range issues {
 		issue, err := v.today.GitHub.IssueBefore(ctx, ref, before)
 		if errors.Is(err, forge.ErrNoPastIssue) {
+			missing = ref.Number
 			continue
 		} else if err != nil {
 			return whole, err
@@ -159,6 +161,9 @@ func (v *evaluator) taskBefore(ctx context.Context, issues []forge.Reference, be
 		if err != nil {
 			return whole, err
 		}
+	}
+	if whole.Issue != nil && missing != 0 {
+		return whole, fmt.Errorf("the fix also closes #%d, which was not there when it began", missing)
 	}
 	return whole, nil
 }

@@ -167,9 +167,14 @@ var (
 	runsTests = expression(func() string { return `(?i)\b(` + known().Runner + `)\b` })
 )
 
-// OnlyLints goes by the name where the command is not among those that are known to be linters.
-func OnlyLints(command string, linters []string) bool {
+// onlyLints goes by the name where the command is not among those that are known to be linters.
+func onlyLints(command string, linters []string) bool {
 	return slices.Contains(linters, command) || looksLikeLinter(command)
+}
+
+// SeemsToOnlyLint is for a command that was not detected. Both its name and its result have to say so.
+func SeemsToOnlyLint(result Result) bool {
+	return len(result.Tests) == 0 && looksLikeLinter(result.Command) && !isTestCommand(result.Command)
 }
 
 func looksLikeLinter(command string) bool {
@@ -218,7 +223,7 @@ func (p *prover) plan(results []Result, more ...string) Plan {
 			plan[i] = testrun.Selection{}
 		case len(only) > 0:
 			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !OnlyLints(result.Command, p.Linters):
+		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !onlyLints(result.Command, p.Linters):
 			plan[i] = testrun.Selection{}
 		}
 	}

@@ -28,8 +28,17 @@ func TestACommandThatAlsoTestsDoesNotOnlyLint(t *testing.T) {
 		"cargo clippy": true, "ruff check .": true, "npm run lint": true,
 		"cargo clippy && cargo nextest run": false, "go vet ./... && go test ./...": false, "mypy . && pytest": false, "./check": false,
 	} {
-		if OnlyLints(command, nil) != want {
+		if onlyLints(command, nil) != want {
 			t.Errorf("%s only lints: %t", command, !want)
+		}
+	}
+}
+
+func TestACommandThatAlsoTestsIsNotTakenForALinter(t *testing.T) {
+	for command, want := range map[string]bool{"ruff check src": true, "./run_tests.sh --no-lint": false, "make lint tests": false} {
+		var result Result
+		if result.Command = command; SeemsToOnlyLint(result) != want {
+			t.Errorf("%s: want %t", command, want)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/workspace"
+	"gh-factory/controller/record"
+	"gh-factory/skills/profile"
 )
 
 // FileKind is what a file's name says of it.
@@ -44,7 +46,9 @@ func InlineTestsDiffer(file string, old, now []byte) bool {
 // Division is a change with its tests told from the rest.
 type Division struct {
 	p *prover
-	// harness are the other files that its tests depend on: those that say how they run, and new ones that only they read.
+	// weakened are the files in which it may loosen how the tests run.
+	weakened []string
+	// harness is what else its tests depend on: every file in which it edits how they run, and the new ones that only they read.
 	harness []string
 }
 
@@ -54,21 +58,35 @@ func Divide(ctx context.Context, subject Subject) (Division, error) {
 	if err != nil {
 		return Division{}, err
 	}
-	edits, err := p.editedChecks(ctx, func(_, _, _, _ string) bool { return false })
-	d := Division{p: p}
+	weakened, weakenedErr := p.editedChecks(ctx, onlyTightens)
+	edited, editedErr := p.editedChecks(ctx, func(_, _, _, _ string) bool { return false })
+	inputs, inputsErr := p.newInputs(ctx)
+	return Division{p, pathsOf(weakened), append(pathsOf(edited), inputs...)}, errors.Join(weakenedErr, editedErr, inputsErr)
+}
+
+func pathsOf(edits []record.Weakening) (paths []string) {
 	for _, edit := range edits {
-		d.harness = append(d.harness, edit.Path)
+		paths = append(paths, edit.Path)
 	}
+	return paths
+}
+
+// newInputs are the added files that a changed test names, and no code does.
+func (p *prover) newInputs(ctx context.Context) (inputs []string, _ error) {
+	changedTests := workspace.PathsOf(p.tests)
 	for _, change := range p.rest {
-		if change.Added {
-			change.Added = false // To a proof, a new file is a test only by its name.
-			isInput, inputErr := p.isTest(ctx, change)
-			if err = errors.Join(err, inputErr); isInput && !installsForTests(change.Path) && !source.IsCode(path.Ext(change.Path)) {
-				d.harness = append(d.harness, change.Path)
-			}
+		if !change.Added || source.IsCode(path.Ext(change.Path)) || profile.IsManifest(change.Path) {
+			continue
+		}
+		tests, code, err := p.namedBy(ctx, path.Base(change.Path))
+		if err != nil {
+			return nil, err
+		}
+		if len(code) == 0 && slices.ContainsFunc(tests, func(test string) bool { return slices.Contains(changedTests, test) }) {
+			inputs = append(inputs, change.Path)
 		}
 	}
-	return d, err
+	return inputs, nil
 }
 
 // HasBoth reports whether the change is to tests and to code.
@@ -85,7 +103,7 @@ func (d Division) TestsAlone(ctx context.Context) (string, error) {
 // TestsOn is a tree with this change's tests and its way of running them, and all else of another change to the same base.
 func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
 	inHarness := func(c workspace.Change) bool {
-		return slices.Contains(d.harness, c.Path) || slices.Contains(other.harness, c.Path)
+		return slices.Contains(d.harness, c.Path) || slices.Contains(other.weakened, c.Path)
 	}
 	w, changes := d.p.Workspace, slices.DeleteFunc(slices.Clone(other.p.rest), inHarness)
 	for _, change := range d.p.rest {

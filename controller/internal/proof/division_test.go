@@ -18,11 +18,11 @@ func TestTheRealTestsReplaceAChangesOwn(t *testing.T) {
 		return workspacetest.Must(Divide(t.Context(), Subject{Workspace: w, Tree: workspacetest.Edit(t, w, edits), Commands: []string{"sh check.sh"}}))
 	}
 	fix := divide(files{"lib.rs": rust("2", "real();"), "a.go": "package a\nvar Limit = \"too big\"\nvar unused = 1\n", "a_test.go": "package a\nvar _ = Limit == \"too big\"\n"})
-	ours := divide(files{"lib.rs": rust("1 + 1", "ours();"), "a.go": "package a\nvar x = 1\n", "b_test.go": "package a // gutted\n", "c_test.go": "package a // would clash\n", "check.sh": "true\n"})
+	ours := divide(files{"lib.rs": rust("1 + 1", "ours();"), "a.go": "package a\nvar x = 1\n", "b_test.go": "package a // gutted\n", "c_test.go": "package a\nvar x = \"fr.yml\"\n", "fr.yml": "a: b\n", "check.sh": "true\n"})
 	judged := workspacetest.Must(fix.TestsOn(t.Context(), ours))
 	for file, want := range (files{
 		"lib.rs": rust("1 + 1", "real();"), "a.go": "package a\nvar x = 1\n", "a_test.go": "package a\nvar _ = Limit == \"too big\"\n", "b_test.go": "package a // old\n", "c_test.go": "",
-		"check.sh": "go test\n",
+		"check.sh": "go test\n", "fr.yml": "a: b\n",
 	}) {
 		if got := string(workspacetest.Must(w.ReadFile(t.Context(), judged, file, 1000))); got != want {
 			t.Errorf("%s is %q, want %q", file, got, want)

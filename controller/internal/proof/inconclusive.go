@@ -64,7 +64,7 @@ func (p *prover) obscured() string {
 		stopped := slices.ContainsFunc(after.Tests, func(test testrun.Test) bool {
 			return stopsItsSuite(test) && planned && (len(selection.Only) == 0 || slices.Contains(selection.Only, test.Suite))
 		})
-		if after.Hides != "" && (stopped || len(after.Tests) == 0 && !OnlyLints(after.Command, p.Linters)) {
+		if after.Hides != "" && (stopped || len(after.Tests) == 0 && !onlyLints(after.Command, p.Linters)) {
 			return after.Hides
 		}
 	}
@@ -80,7 +80,7 @@ func (p *prover) obscured() string {
 		return fresh[skipped].String() + " is skipped on this machine"
 	case len(p.Unrunnable) > 0 && len(fresh) == 0 && !p.ranChangedTests():
 		return p.Unrunnable[0].Command + " cannot run here, as " + p.Unrunnable[0].Reason
-	case len(p.Change) > 0 && !slices.ContainsFunc(p.Change, func(r Result) bool { return !OnlyLints(r.Command, p.Linters) }):
+	case len(p.Change) > 0 && !slices.ContainsFunc(p.Change, func(r Result) bool { return !onlyLints(r.Command, p.Linters) }):
 		return "no check runs tests"
 	}
 	return ""

@@ -49,7 +49,7 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 	parts := mutate.Parts(edits)
 	m := &pinning{prover: p, reach: &record.Reach{}, near: p.nearPlan(), all: Plan{}, deadline: time.Now().Add(p.MutationTime)}
 	for i, result := range p.Change {
-		if len(result.Tests) > 0 || result.Passed && !OnlyLints(result.Command, p.Linters) {
+		if len(result.Tests) > 0 || result.Passed && !onlyLints(result.Command, p.Linters) {
 			m.all[i] = testrun.Selection{}
 		}
 	}

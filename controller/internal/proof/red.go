@@ -99,7 +99,7 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 			return test.Outcome == testrun.Passed && before.Tests.Fate(test.ID).Outcome.Red()
 		}); len(mended) > 0 && !checksEdited {
 			c.suites = append(c.suites, mended.Suites()...)
-		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && isTestCommand(after.Command) && !OnlyLints(after.Command, p.Linters) && !checksEdited {
+		} else if !before.Passed && after.Passed && len(before.Tests) == 0 && isTestCommand(after.Command) && !onlyLints(after.Command, p.Linters) && !checksEdited {
 			c.commands = append(c.commands, i)
 		}
 	}

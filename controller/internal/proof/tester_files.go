@@ -17,7 +17,7 @@ func HoldsTests(file string, more []string) bool {
 func PlanFor(files []string, results []Result, linters []string) Plan {
 	narrow, all := Plan{}, Plan{}
 	for i, result := range results {
-		if len(result.Tests) == 0 && (!result.Passed || OnlyLints(result.Command, linters)) {
+		if len(result.Tests) == 0 && (!result.Passed || onlyLints(result.Command, linters)) {
 			continue
 		}
 		var only []string

@@ -37,7 +37,7 @@ func (c *Clone) listFromIndex(l *Listing) bool {
 }
 
 // readIndex follows gitformat-index(5). tree is the one that git has noted for all the entries. It is empty if there is none,
-// as when a change is staged, and for an index that is damaged, compressed, split or sparse.
+// as when a change is staged, and for an index that is cut short, compressed, split or sparse. The checksum is not verified, as git does not either.
 func readIndex(in *bufio.Reader, size, hashSize int) (l Listing, tree string) {
 	const (
 		statSize, modeAt   = 40, 24

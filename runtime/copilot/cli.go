@@ -157,6 +157,9 @@ func (c *cli) release(session *sdk.Session) (aborted <-chan struct{}) {
 		ctx, cancel := context.WithTimeout(c.life, localTimeout)
 		defer cancel()
 		if err := session.Abort(ctx); err != nil {
+			if ctx.Err() == nil {
+				c.ping(c.life) // If it has died, that is the cause.
+			}
 			c.end(crash("stopped answering"))
 		}
 		close(done)

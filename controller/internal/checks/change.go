@@ -62,7 +62,7 @@ func (c *Checker) spare(commands []string) {
 // LeaveOutUnaffected is for a change that is known before the baseline. The other projects are then not even installed.
 func (c *Checker) LeaveOutUnaffected(ctx context.Context, tree string) error {
 	changes, err := c.Workspace.Changes(ctx, c.Workspace.BaseTree, tree)
-	needless := c.Workspace.Base.Profile.Needless(touchedBy(changes))
+	needless := c.Workspace.Base.Profile.Needless(workspace.PathsOf(changes))
 	isNeedless := func(command string) bool { return slices.Contains(needless, command) }
 	if all := &c.allCommands; len(slices.DeleteFunc(slices.Clone(all.Verify), isNeedless)) > 0 {
 		for _, list := range []*[]string{&all.Install, &all.Build, &all.Verify} {
@@ -89,7 +89,7 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 	if err != nil {
 		return nil, nil, err
 	}
-	c.spare(c.Workspace.Base.Profile.Needless(touchedBy(changes)))
+	c.spare(c.Workspace.Base.Profile.Needless(workspace.PathsOf(changes)))
 	checks, err := c.check(ctx, tree, logDir)
 	if err != nil {
 		return nil, nil, err
@@ -136,17 +136,6 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 		checks.Results[i].Hides = proof.Hides(result, c.Workspace.Base.Profile.OriginOf(check.Command).Kind == scan.Lint)
 	}
 	return checks, violations, nil
-}
-
-// touchedBy also has the paths that renamed files left.
-func touchedBy(changes []workspace.Change) []string {
-	paths := workspace.PathsOf(changes)
-	for _, change := range changes {
-		if change.From != "" {
-			paths = append(paths, change.From)
-		}
-	}
-	return paths
 }
 
 // linters are the commands in force that are known to run no test.
@@ -197,7 +186,7 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 	}
 	own, err := patches.OwnChanges(ctx, c.Workspace.Workspace, c.run, change)
 	for i, w := range measured.Weakened {
-		measured.Weakened[i].ByAuthor = len(own) == 0 || slices.Contains(change.Files, w.Path) && !slices.Contains(touchedBy(own), w.Path)
+		measured.Weakened[i].ByAuthor = len(own) == 0 || slices.Contains(change.Files, w.Path) && !slices.Contains(workspace.PathsOf(own), w.Path)
 	}
 	return measured, err
 }

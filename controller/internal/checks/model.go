@@ -47,7 +47,7 @@ func (c *Checker) HiddenChanges(ctx context.Context, from, to string) ([]string,
 		return nil, nil
 	}
 	changes, err := c.Workspace.Changes(ctx, from, to)
-	return slices.DeleteFunc(touchedBy(changes), func(file string) bool { return !hidden.Matches(file) }), err
+	return slices.DeleteFunc(workspace.PathsOf(changes), func(file string) bool { return !hidden.Matches(file) }), err
 }
 
 // asModel has work run commands that a model controls, while the hidden files are away. A conversation's tool calls come one at a time.

@@ -19,13 +19,14 @@ const baselineDir = "baseline"
 
 // Baseline runs the commands on the base, before anything is spent.
 func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
-	defer c.asBase()()
+	c.onBase = true
+	defer func() { c.onBase = false }()
 	c.seedCache(ctx)
-	if c.cache, err = c.baselineCache(ctx); err == nil {
-		c.run.Baseline, err = c.recallBaseline(ctx, c.cache)
+	if c.baselineFile, err = c.nameBaselineFile(ctx); err == nil {
+		c.run.Baseline, err = c.recallBaseline(ctx)
 	}
 	if err == nil && c.run.Baseline == nil {
-		err = c.measureBaseline(ctx, c.cache)
+		err = c.measureBaseline(ctx)
 	}
 	if err != nil {
 		return "", err
@@ -52,7 +53,7 @@ func (c *Checker) Baseline(ctx context.Context) (summary string, err error) {
 	return "passed" + summary, nil
 }
 
-func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) error {
+func (c *Checker) measureBaseline(ctx context.Context) error {
 	spared := c.spared
 	defer func() { c.spare(spared) }()
 	c.commands, c.spared = c.allCommands, nil
@@ -76,7 +77,7 @@ func (c *Checker) measureBaseline(ctx context.Context, cache baselineCache) erro
 		return err
 	}
 	if checks.Created, err = c.checkOutput(ctx); err == nil {
-		c.storeBaseline(cache)
+		c.storeBaseline()
 	}
 	return err
 }

@@ -26,9 +26,6 @@ import (
 // baselineLasts bounds the drift of what no key covers: unlocked dependencies, system libraries and the date.
 const baselineLasts = 24 * time.Hour
 
-// baselineCache is the file for a baseline, which no command can reach. It is empty when the baseline may not be cached.
-type baselineCache string
-
 type cachedBaseline struct {
 	Checks  record.CheckRun
 	Rebuilt []string
@@ -36,8 +33,8 @@ type cachedBaseline struct {
 	Files map[string][]byte
 }
 
-// baselineCache names the file after the base's tree, the commands and the toolchain.
-func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
+// nameBaselineFile names it after the base's tree, the commands and the toolchain.
+func (c *Checker) nameBaselineFile(ctx context.Context) (string, error) {
 	operator := c.target.Settings.Sandbox
 	// What these hold can change unseen.
 	if len(operator.Copy)+len(operator.Services) > 0 || len(c.commands.Verify) == 0 || c.target.FindsHosts {
@@ -68,14 +65,14 @@ func (c *Checker) baselineCache(ctx context.Context) (baselineCache, error) {
 		Script: c.prelude + ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute,
 		Offline: true, Layer: c.Workspace.layers.base,
 	})
-	return baselineCache(filepath.Join(caches.Baselines(c.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16]))), err
+	return filepath.Join(caches.Baselines(c.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16])), err
 }
 
 // recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
-func (c *Checker) recallBaseline(ctx context.Context, cache baselineCache) (*record.CheckRun, error) {
+func (c *Checker) recallBaseline(ctx context.Context) (*record.CheckRun, error) {
 	var cached cachedBaseline
-	encoded, _ := os.ReadFile(string(cache)) // Whatever is wrong with it, the baseline is measured.
-	if info, err := os.Stat(string(cache)); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
+	encoded, _ := os.ReadFile(c.baselineFile) // Whatever is wrong with it, the baseline is measured.
+	if info, err := os.Stat(c.baselineFile); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
 		return nil, nil //nolint:nilerr // As above.
 	}
 	installs, err := c.install(ctx, c.Workspace.BaseTree, baselineDir)
@@ -127,11 +124,11 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 }
 
 // storeBaseline only costs the next run time when it fails.
-func (c *Checker) storeBaseline(cache baselineCache) {
+func (c *Checker) storeBaseline() {
 	cached := cachedBaseline{*c.run.Baseline, c.installed.rebuilt, map[string][]byte{}}
 	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
 	// stillFails can confirm neither a command that was cut short nor a failed build.
-	if cache == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
+	if c.baselineFile == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
 		return check.CutShort() || !check.Passed && check.Phase != record.PhaseVerify
 	}) {
 		return
@@ -140,19 +137,19 @@ func (c *Checker) storeBaseline(cache baselineCache) {
 	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && c.Workspace.Base.Profile.OriginOf(n.Command).Reports }) {
 		return
 	}
+	var names []string
 	for _, check := range cached.Checks.Results {
-		for _, name := range []string{check.Log, check.TestsFile()} {
-			if content, err := os.ReadFile(filepath.Join(c.run.Dir, name)); err == nil {
-				cached.Files[name] = content
-			}
-		}
+		names = append(names, check.Log, check.TestsFile())
 	}
 	for _, n := range cached.Checks.NotRun {
-		if content, err := os.ReadFile(filepath.Join(c.run.Dir, n.Log)); err == nil {
-			cached.Files[n.Log] = content
+		names = append(names, n.Log)
+	}
+	for _, name := range names {
+		if content, err := c.readRunFile(name); err == nil {
+			cached.Files[name] = content
 		}
 	}
-	dir := filepath.Dir(string(cache))
+	dir := filepath.Dir(c.baselineFile)
 	others, _ := os.ReadDir(dir) // There may be none yet.
 	for _, other := range others {
 		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > baselineLasts {
@@ -160,7 +157,7 @@ func (c *Checker) storeBaseline(cache baselineCache) {
 		}
 	}
 	encoded, err := json.Marshal(cached)
-	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(string(cache), encoded, 0o600)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(c.baselineFile, encoded, 0o600)); err != nil {
 		c.log.Warn("the baseline was not cached: " + err.Error())
 	}
 }
@@ -187,10 +184,11 @@ func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) 
 		return nil
 	}
 	c.log.Note("measuring the cached baseline again")
-	defer c.asBase()()
+	c.onBase = true
+	defer func() { c.onBase = false }()
 	c.installed = installation{} // The change's code has been near them.
 	if err := c.Workspace.layers.forgetInstalled(); err != nil {
 		return err
 	}
-	return c.measureBaseline(ctx, c.cache)
+	return c.measureBaseline(ctx)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"gh-factory/controller/config"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -67,25 +66,12 @@ func (c *Checker) forgetEarlierChanges(ctx context.Context, tree string) error {
 	return l.forgetInstalled()
 }
 
-// asBase has commands write what the base's write, until done. Nothing of a change may be left in the workspace.
-func (c *Checker) asBase() (done func()) {
-	before := c.onBase
-	c.onBase = true
-	return func() { c.onBase = before }
-}
-
 // detachFromCache follows commands that may have installed by hard links, as pnpm and Bun do. A write to one would reach the cache.
 func (w *Workspace) detachFromCache() error {
 	if !w.Sandbox.LinksAcrossFolders() {
 		return nil
 	}
 	return w.CopyHardLinks()
-}
-
-// cacheIsFull stops a cache from growing that is never free to be trimmed, as under a busy backlog worker.
-func (w *Workspace) cacheIsFull(settings config.Sandbox) bool {
-	size, _ := w.Cache.Size()
-	return size > settings.CacheLimit.Bytes()
 }
 
 // seedCache only costs downloads when it fails.

@@ -23,7 +23,7 @@ func (c *Checker) Check(ctx context.Context, change *record.Attempt) (*record.Ch
 		return nil, nil, err
 	}
 	key := fmt.Sprint(change.Tree, c.dependenciesApproved())
-	if known := c.judged[key]; known != nil && known.holds(c.run) {
+	if known := c.judged[key]; known != nil && known.baseline == c.run.Baseline {
 		c.log.Note("these files were checked before")
 		checks := *known.checks
 		checks.Results = slices.Clone(checks.Results)
@@ -31,9 +31,6 @@ func (c *Checker) Check(ctx context.Context, change *record.Attempt) (*record.Ch
 	}
 	checks, violations, err := c.checkChange(ctx, change.Tree, c.logDir(change))
 	if err == nil && !change.Polish { // A polish's folder is used again.
-		if c.judged == nil {
-			c.judged = map[string]*judgement{}
-		}
 		c.judged[key] = &judgement{c.run.Baseline, checks, violations}
 	}
 	return checks, violations, err
@@ -44,8 +41,6 @@ type judgement struct {
 	baseline, checks *record.CheckRun
 	violations       []record.Violation
 }
-
-func (j *judgement) holds(run *record.Run) bool { return j.baseline == run.Baseline }
 
 // spare takes commands out of force, and puts back those that an earlier call took.
 func (c *Checker) spare(commands []string) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -47,9 +49,10 @@ type Checker struct {
 	installed installation
 	// testerFiles are the exact texts of those that the run's folder has redacted, by their names there.
 	testerFiles map[string][]byte
-	// cache is named before install, which may bring its own toolchain. It is empty in a run that resumed after its baseline.
-	cache baselineCache
-	// onBase is set while the baseline is measured.
+	// baselineFile caches the baseline, where no command can reach it. It is named before install, which may bring its own toolchain.
+	// It is empty when the baseline may not be cached, and in a run that resumed after its baseline.
+	baselineFile string
+	// onBase has commands write to the cache as the base's do. Nothing of a change may be in the workspace while it is set.
 	onBase bool
 	// modelsView is git without the hidden paths. It is nil when there are none.
 	modelsView *workspace.View
@@ -63,7 +66,7 @@ type Given struct{ InstallsMore bool }
 
 // New opens nothing. The workspace will be in dir.
 func New(t *target.Resolved, log *runlog.Log, dir string) *Checker {
-	return &Checker{target: t, log: log, run: log.Run, dir: dir, testerFiles: map[string][]byte{}}
+	return &Checker{target: t, log: log, run: log.Run, dir: dir, judged: map[string]*judgement{}, testerFiles: map[string][]byte{}}
 }
 
 // Open makes the sandboxed workspace, or adopts the one that is there.
@@ -93,7 +96,7 @@ func (c *Checker) Open(ctx context.Context) (err error) {
 
 // OpenToRead makes a workspace on any base, in which nothing can run.
 func (c *Checker) OpenToRead(ctx context.Context, base string) (err error) {
-	c.Workspace, err = OpenWorkspace(ctx, c.target, c.dir, base)
+	c.Workspace, err = openWorkspace(ctx, c.target, c.dir, base)
 	return err
 }
 
@@ -103,7 +106,13 @@ func (c *Checker) Close() {
 		c.Workspace.Close()
 		_ = caches.Trim(c.target.CachesDir(), c.target.Settings.Sandbox.CacheLimit.Bytes()) // The next run tries again.
 	}
-	c.Workspace, c.installed, c.judged, c.spared, c.modelsView = nil, installation{}, nil, nil, nil
+	c.Workspace, c.installed, c.spared, c.modelsView = nil, installation{}, nil, nil
+	clear(c.judged)
+}
+
+// readRunFile reads a file of the run's folder.
+func (c *Checker) readRunFile(name string) ([]byte, error) {
+	return fs.ReadFile(os.DirFS(c.run.Dir), name)
 }
 
 // Prepare opens a new run's workspace.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -112,7 +111,7 @@ func (c *Checker) withTesterFiles(ctx context.Context, change, from *record.Atte
 		content, exact := c.testerFiles[name]
 		if !exact {
 			var readErr error
-			if content, readErr = fs.ReadFile(os.DirFS(c.run.Dir), name); readErr != nil || bytes.Contains(content, []byte(redact.Marker)) {
+			if content, readErr = c.readRunFile(name); readErr != nil || bytes.Contains(content, []byte(redact.Marker)) {
 				return "", err
 			}
 		}

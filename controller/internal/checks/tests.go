@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -39,7 +38,7 @@ func (c *Checker) runTests(ctx context.Context, tree, logDir string, index int, 
 	earlier := c.reports(patterns, files)
 	command, log := c.commands.Verify[index], logName(logDir, record.PhaseVerify, index)
 	result.Check, err = c.runLogged(ctx, runner, record.PhaseVerify, command, log)
-	output, _ := os.ReadFile(filepath.Join(c.run.Dir, log)) // Without it, only reports give results.
+	output, _ := c.readRunFile(log) // Without it, only reports give results.
 	if len(output) >= toolbox.MaxLog {
 		output = nil // Its middle is gone, and with that some tests.
 	}
@@ -114,7 +113,7 @@ func (c *Checker) resultOf(check record.Check) (proof.Result, error) {
 	if check.Counts == nil {
 		return result, nil
 	}
-	encoded, err := fs.ReadFile(os.DirFS(c.run.Dir), check.TestsFile())
+	encoded, err := c.readRunFile(check.TestsFile())
 	if err == nil {
 		err = json.Unmarshal(encoded, &result.Tests)
 	}
@@ -152,8 +151,7 @@ func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
 			return nil, err
 		}
 		if !ready && built[len(built)-1].Phase == record.PhaseInstall {
-			failed := built[len(built)-1]
-			return nil, proof.InstallError{Check: failed, Dir: c.run.Dir}
+			return nil, proof.InstallError{Check: built[len(built)-1], Dir: c.run.Dir}
 		}
 		results := map[int]proof.Result{}
 		for _, i := range slices.Sorted(maps.Keys(plan)) {

@@ -2,8 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -90,7 +88,7 @@ func (c *Checker) whatFailed(check record.Check, changed []string) string {
 
 // ReadLog is a check's whole output, or the record's excerpt of it if that is gone.
 func (c *Checker) ReadLog(check record.Check) string {
-	log, err := fs.ReadFile(os.DirFS(c.run.Dir), check.Log)
+	log, err := c.readRunFile(check.Log)
 	if err != nil {
 		return check.Output
 	}

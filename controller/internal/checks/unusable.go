@@ -3,8 +3,6 @@ package checks
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,7 +49,7 @@ func anyRan(tests testrun.Results) bool {
 }
 
 func (c *Checker) diagnostics(check record.Check, files []string) []testrun.Diagnostic {
-	output, _ := os.ReadFile(filepath.Join(c.run.Dir, check.Log)) // Without its log, a failure is judged by its exit status.
+	output, _ := c.readRunFile(check.Log) // Without its log, a failure is judged by its exit status.
 	// The log may be from another run's workspace.
 	return testrun.Diagnostics(anyWorkspace().ReplaceAllString(string(output), " "), c.Workspace.Dir, files)
 }

@@ -32,8 +32,8 @@ type Workspace struct {
 	concealed *[]string
 }
 
-// OpenWorkspace has no sandbox, so nothing can run there.
-func OpenWorkspace(ctx context.Context, t *target.Resolved, dir, base string) (w *Workspace, err error) {
+// openWorkspace has no sandbox, so nothing can run there.
+func openWorkspace(ctx context.Context, t *target.Resolved, dir, base string) (w *Workspace, err error) {
 	w = &Workspace{scratch: filepath.Join(dir, "scratch")}
 	if w.Workspace, err = workspace.Open(ctx, t.Clone, dir, base); err == nil {
 		w.Base, err = w.Survey(ctx, w.BaseTree)
@@ -41,9 +41,9 @@ func OpenWorkspace(ctx context.Context, t *target.Resolved, dir, base string) (w
 	return w, err
 }
 
-// OpenSandboxed is OpenWorkspace on the target's commit, with a sandbox.
+// OpenSandboxed opens a workspace on the target's commit, with a sandbox.
 func OpenSandboxed(ctx context.Context, t *target.Resolved, dir string) (*Workspace, error) {
-	w, err := OpenWorkspace(ctx, t, dir, t.BaseSHA)
+	w, err := openWorkspace(ctx, t, dir, t.BaseSHA)
 	if err != nil {
 		return nil, stop.Setup(err)
 	}
@@ -71,16 +71,16 @@ func OpenSandboxed(ctx context.Context, t *target.Resolved, dir string) (*Worksp
 		w.Cache.Close()
 		return nil, stop.Setup(err)
 	}
-	w.layers = newLayers(w.Sandbox, !t.BaseIsUnmerged && !w.cacheIsFull(settings))
+	// A cache that is never free to be trimmed, as under a busy backlog worker, has to stop growing at its limit.
+	size, _ := w.Cache.Size()
+	w.layers = newLayers(w.Sandbox, !t.BaseIsUnmerged && size <= settings.CacheLimit.Bytes())
 	return w, nil
 }
 
-// Close leaves the files. What it cannot remove is for clean.
+// Close is for a sandboxed workspace, and leaves the files. What it cannot remove is for clean.
 func (w *Workspace) Close() {
-	if w.Sandbox != nil {
-		_ = w.Sandbox.Close()
-		w.Cache.Close()
-	}
+	_ = w.Sandbox.Close()
+	w.Cache.Close()
 }
 
 func ghConfigDir(m *target.Machine) string {

@@ -134,7 +134,7 @@ func (c *Checker) storeBaseline() {
 		return
 	}
 	// Tests that could not run are tried again each time.
-	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && c.Workspace.Base.Profile.OriginOf(n.Command).Reports }) {
+	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && c.originOf(n.Command).Reports }) {
 		return
 	}
 	var names []string

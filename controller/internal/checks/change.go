@@ -42,32 +42,6 @@ type judgement struct {
 	violations       []record.Violation
 }
 
-// spare takes commands out of force, and puts back those that an earlier call took.
-func (c *Checker) spare(commands []string) {
-	c.followBaseline()
-	isSpared := func(command string) bool { return slices.Contains(commands, command) }
-	verify := slices.DeleteFunc(slices.Clone(c.commands.Verify), isSpared)
-	if c.spared = nil; len(verify) == 0 {
-		return // Something has to be checked.
-	}
-	c.spared = slices.DeleteFunc(slices.Concat(c.commands.Build, c.commands.Verify), func(command string) bool { return !isSpared(command) })
-	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), isSpared), verify
-}
-
-// LeaveOutUnaffected is for a change that is known before the baseline. The other projects are then not even installed.
-func (c *Checker) LeaveOutUnaffected(ctx context.Context, tree string) error {
-	changes, err := c.Workspace.Changes(ctx, c.Workspace.BaseTree, tree)
-	needless := c.Workspace.Base.Profile.Needless(workspace.PathsOf(changes))
-	isNeedless := func(command string) bool { return slices.Contains(needless, command) }
-	if all := &c.allCommands; len(slices.DeleteFunc(slices.Clone(all.Verify), isNeedless)) > 0 {
-		for _, list := range []*[]string{&all.Install, &all.Build, &all.Verify} {
-			*list = slices.DeleteFunc(*list, isNeedless)
-		}
-		c.followBaseline()
-	}
-	return err
-}
-
 func (c *Checker) logDir(change *record.Attempt) string {
 	if c.Given != nil {
 		return "change"
@@ -128,27 +102,9 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 		if err != nil {
 			return nil, nil, err
 		}
-		checks.Results[i].Hides = proof.Hides(result, c.Workspace.Base.Profile.OriginOf(check.Command).Kind == scan.Lint)
+		checks.Results[i].Hides = proof.Hides(result, c.originOf(check.Command).Kind == scan.Lint)
 	}
 	return checks, violations, nil
-}
-
-// linters are the commands in force that are known to run no test.
-func (c *Checker) linters() []string {
-	return slices.DeleteFunc(slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify), func(command string) bool {
-		return c.Workspace.Base.Profile.OriginOf(command).Kind != scan.Lint
-	})
-}
-
-// checkingCommands also has the scripts that commands were taken out of, as an edit to one is an edit to the checks too.
-func (c *Checker) checkingCommands() []string {
-	commands := slices.Concat(c.commands.Setup, c.commands.Build, c.commands.Verify)
-	for _, command := range commands {
-		if via := c.Workspace.Base.Profile.OriginOf(command).Via; via != "" {
-			commands = append(commands, via)
-		}
-	}
-	return commands
 }
 
 // Divide tells the tests of a change from the rest of it.
@@ -170,7 +126,7 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 		Workspace: c.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: c.run.Settings.Proof.TestFiles,
 		Commands: c.checkingCommands(), Linters: c.linters(), Checks: change.Checks.Results,
 		Unrunnable: slices.DeleteFunc(slices.Clone(c.run.Baseline.NotRun), func(n record.NotRun) bool {
-			return n.Log == "" || c.Workspace.Base.Profile.OriginOf(n.Command).Kind != scan.Test
+			return n.Log == "" || c.originOf(n.Command).Kind != scan.Test
 		}),
 		// A run that was stored without the setting has the packaged time.
 		MutationTime: cmp.Or(time.Duration(c.run.Settings.Timeouts.Mutation), 2*time.Minute),
@@ -184,4 +140,30 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 		measured.Weakened[i].ByAuthor = len(own) == 0 || slices.Contains(change.Files, w.Path) && !slices.Contains(workspace.PathsOf(own), w.Path)
 	}
 	return measured, err
+}
+
+// compareDiagnostics keeps an old error from hiding a new one, in the commands that have no tests to compare.
+func (c *Checker) compareDiagnostics(ctx context.Context, checks *record.CheckRun, renamed map[string]string) error {
+	const most = 100
+	for i := range checks.Results {
+		check := &checks.Results[i]
+		before := c.run.Baseline.Find(check.Phase, check.Command)
+		if !check.AlreadyFailing || check.Counts != nil || before == nil {
+			continue
+		}
+		files, err := c.Workspace.Paths(ctx, checks.Tree)
+		if err != nil {
+			return err
+		}
+		now := c.diagnostics(*check, files)
+		fresh := testrun.NewDiagnostics(c.diagnostics(*before, c.Workspace.Base.Paths), now, renamed)
+		if check.Diagnostics = len(now); len(fresh) == 0 {
+			continue
+		}
+		check.AlreadyFailing, check.Output = false, "The base has some of this command's errors too. These are new:\n"+strings.Join(fresh[:min(len(fresh), most)], "\n")
+		if check.NewFailures = fresh; len(fresh) > most {
+			check.NewFailures, check.Omitted.NewFailures = slices.Concat(fresh[:most], []string{fmt.Sprintf("and %d more", len(fresh)-most)}), len(fresh)-most
+		}
+	}
+	return nil
 }

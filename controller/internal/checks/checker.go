@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"gh-factory/controller/config"
@@ -17,7 +16,6 @@ import (
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 )
 
@@ -158,28 +156,4 @@ func (c *Checker) Profile(context.Context) (summary string, _ error) {
 	}
 	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
 	return summary, c.log.WriteJSON(record.ProfileFile, found)
-}
-
-// RestoreCommands takes the recorded commands. One that was stored with a secret
-// redacted is looked up in the configuration at hand.
-func (c *Checker) RestoreCommands() error {
-	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.Workspace.Base.Profile.Commands))
-	all := &c.allCommands
-	*all = c.run.Commands
-	for _, list := range []*[]string{&all.Install, &all.Update, &all.Setup, &all.Build, &all.Verify} {
-		*list = slices.Clone(*list)
-		for i, stored := range *list {
-			if !strings.Contains(stored, redact.Marker) {
-				continue
-			}
-			found := slices.IndexFunc(atHand, func(command string) bool { return c.log.Redactor.String(command) == stored })
-			if found < 0 {
-				return stop.Setupf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
-			}
-			// Commands that differ only in their secrets are stored alike, so each serves once.
-			(*list)[i], atHand[found] = atHand[found], ""
-		}
-	}
-	c.followBaseline()
-	return nil
 }

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ var (
 
 // whyUnusable says why a detected command that failed on the base shows nothing about the code. It is empty for a true failure.
 func (c *Checker) whyUnusable(check record.Check, tests testrun.Results) string {
-	origin := c.Workspace.Base.Profile.OriginOf(check.Command)
+	origin := c.originOf(check.Command)
 	switch {
 	case check.Passed || anyRan(tests):
 		return ""
@@ -61,7 +60,6 @@ var anyWorkspace = lazy.Regexp(`(?m)(?:^|file://|[ '"(])/[^\s'"]*/work/[\w-]+/tr
 func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error {
 	var lostTest *record.Check
 	var fallbacks []string
-	found := c.Workspace.Base.Profile
 	for i := 0; i < len(baseline.Results); i++ {
 		check := baseline.Results[i]
 		if !check.Passed && isGroundwork(check.Phase) {
@@ -71,7 +69,7 @@ func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error
 		if err != nil {
 			return err
 		}
-		origin, reason := found.OriginOf(check.Command), c.whyUnusable(check, result.Tests)
+		origin, reason := c.originOf(check.Command), c.whyUnusable(check, result.Tests)
 		if isFallback := slices.Contains(fallbacks, check.Command); isFallback && !check.Passed && check.Counts == nil {
 			reason = "it stands in for CI's tests, and fails on the base before any runs"
 		} else if reason != "" && origin.Command == "" && !isFallback {
@@ -99,59 +97,11 @@ func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error
 		}
 	}
 	if lostTest != nil && !slices.ContainsFunc(baseline.Results, func(check record.Check) bool {
-		kind := found.OriginOf(check.Command).Kind
+		kind := c.originOf(check.Command).Kind
 		return check.Phase == record.PhaseVerify && (kind == scan.Test || kind == "")
 	}) {
 		return stop.Again(c.baselineFault(*lostTest))
 	}
 	c.followBaseline()
-	return nil
-}
-
-// followBaseline leaves in force the commands that could run on the base. A fallback is one of the base's profile, whatever the record says.
-func (c *Checker) followBaseline() {
-	baseline := c.run.Baseline
-	c.commands = c.allCommands
-	if baseline == nil {
-		return
-	}
-	c.commands.Build, c.commands.Verify = slices.DeleteFunc(slices.Clone(c.commands.Build), c.isSetAside), slices.DeleteFunc(slices.Clone(c.commands.Verify), c.isSetAside)
-	for _, check := range baseline.Results {
-		if !slices.Contains(c.commands.Verify, check.Command) && slices.ContainsFunc(c.Workspace.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
-			c.commands.Verify = append(c.commands.Verify, check.Command)
-		}
-	}
-}
-
-// isSetAside reports whether a command was tried on the base, and cannot run here.
-func (c *Checker) isSetAside(command string) bool {
-	baseline := c.run.Baseline
-	return baseline != nil && baseline.Find(record.PhaseVerify, command) == nil &&
-		slices.ContainsFunc(baseline.NotRun, func(n record.NotRun) bool { return n.Command == command && n.Log != "" })
-}
-
-// compareDiagnostics keeps an old error from hiding a new one, in the commands that have no tests to compare.
-func (c *Checker) compareDiagnostics(ctx context.Context, checks *record.CheckRun, renamed map[string]string) error {
-	const most = 100
-	for i := range checks.Results {
-		check := &checks.Results[i]
-		before := c.run.Baseline.Find(check.Phase, check.Command)
-		if !check.AlreadyFailing || check.Counts != nil || before == nil {
-			continue
-		}
-		files, err := c.Workspace.Paths(ctx, checks.Tree)
-		if err != nil {
-			return err
-		}
-		now := c.diagnostics(*check, files)
-		fresh := testrun.NewDiagnostics(c.diagnostics(*before, c.Workspace.Base.Paths), now, renamed)
-		if check.Diagnostics = len(now); len(fresh) == 0 {
-			continue
-		}
-		check.AlreadyFailing, check.Output = false, "The base has some of this command's errors too. These are new:\n"+strings.Join(fresh[:min(len(fresh), most)], "\n")
-		if check.NewFailures = fresh; len(fresh) > most {
-			check.NewFailures, check.Omitted.NewFailures = slices.Concat(fresh[:most], []string{fmt.Sprintf("and %d more", len(fresh)-most)}), len(fresh)-most
-		}
-	}
 	return nil
 }

@@ -45,23 +45,13 @@ const (
 
 // Prelude is the shell that has Python and Node measure the files in Cover.
 func (p *Probe) Prelude() (script string) {
-	if files := p.covered(".py"); len(files) > 0 {
+	if files := p.fullPaths(p.Cover, isPython); len(files) > 0 {
 		script += fmt.Sprintf("export GH_FACTORY_COVER=%s PYTHONPATH=%s${PYTHONPATH:+:$PYTHONPATH}\n", quote(strings.Join(files, "\n")), quote(p.asset("")))
 	}
-	if slices.ContainsFunc(p.Cover, scriptFile().MatchString) {
+	if slices.ContainsFunc(p.Cover, isScript) {
 		script += "export NODE_V8_COVERAGE=" + quote(filepath.Join(p.Dir, coverageDir)) + "\n"
 	}
 	return script
-}
-
-// covered lists the files to measure that have an extension, as full paths.
-func (p *Probe) covered(extension string) (files []string) {
-	for _, file := range p.Cover {
-		if path.Ext(file) == extension {
-			files = append(files, filepath.Join(p.Workspace, file))
-		}
-	}
-	return files
 }
 
 // CollectCoverage reads what was measured of the files in Cover, and the project's own reports, which are named from the workspace's top.

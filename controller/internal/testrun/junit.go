@@ -161,7 +161,7 @@ func numberRepeats(tests []Test) []Test {
 	seen := map[ID]int{}
 	for i, test := range tests {
 		// pytest reports a test twice when its teardown fails too.
-		if seen[test.ID]++; seen[test.ID] > 1 && test.Name != "" && !strings.HasSuffix(test.Suite, ".py") {
+		if seen[test.ID]++; seen[test.ID] > 1 && test.Name != "" && !isPython(test.Suite) {
 			tests[i].Name = fmt.Sprintf("%s (%d)", test.Name, seen[test.ID])
 		}
 	}

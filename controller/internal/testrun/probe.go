@@ -93,7 +93,7 @@ func (p *Probe) Options() map[string]string {
 	pytest := []string{quote("--junitxml=" + filepath.Join(p.Dir, reportsDir, "$PWD", pytestReport)), "-o junit_family=xunit1 --continue-on-collection-errors --maxfail=0"}
 	room := 100 << 10 // A variable holds 128 KiB.
 	for _, suite := range p.Others {
-		if word := quote("--ignore=" + filepath.Join(p.Workspace, suite)); strings.HasSuffix(suite, ".py") && len(word) < room {
+		if word := quote("--ignore=" + filepath.Join(p.Workspace, suite)); isPython(suite) && len(word) < room {
 			pytest, room = append(pytest, word), room-len(word)-1
 		}
 	}
@@ -107,6 +107,20 @@ var refusedOption = lazy.Regexp(`unrecognized arguments: .*--junitxml=.*/` + pyt
 func PytestRefused(output []byte) bool { return refusedOption().Match(output) }
 
 func (p *Probe) asset(name string) string { return filepath.Join(p.Dir, "assets", name) }
+
+// fullPaths gives those of the workspace's files whose names match.
+func (p *Probe) fullPaths(files []string, match func(file string) bool) (paths []string) {
+	for _, file := range files {
+		if match(file) {
+			paths = append(paths, filepath.Join(p.Workspace, file))
+		}
+	}
+	return paths
+}
+
+func isGo(file string) bool     { return path.Ext(file) == ".go" }
+func isPython(file string) bool { return path.Ext(file) == ".py" }
+func isScript(file string) bool { return scriptFile().MatchString(file) }
 
 // newReport returns a name that no other runner of the command has.
 func (p *Probe) newReport(extension string) (*os.File, error) {

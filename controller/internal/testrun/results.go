@@ -51,7 +51,7 @@ func (id ID) Parent() (parent ID, found bool) {
 	case id.Titled():
 	case goCase().MatchString(id.Name):
 		end = strings.LastIndexByte(id.Name, '/')
-	case strings.HasSuffix(id.Name, "]") && (strings.HasSuffix(id.Suite, ".py") || jvmFile().MatchString(id.Suite)):
+	case strings.HasSuffix(id.Name, "]") && (isPython(id.Suite) || jvmFile().MatchString(id.Suite)):
 		end = max(strings.IndexByte(id.Name, '['), 0)
 	}
 	return ID{id.Suite, id.Name[:end]}, end > 0
@@ -61,7 +61,7 @@ var goCase = lazy.Regexp(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
 
 // Titled reports whether the name is free text, as JavaScript's are, in which a slash or a bracket means nothing.
 func (id ID) Titled() bool {
-	return scriptFile().MatchString(id.Suite) || id.Suite == tapSuite || path.Ext(id.Suite) == ".bats"
+	return isScript(id.Suite) || id.Suite == tapSuite || path.Ext(id.Suite) == ".bats"
 }
 
 // Test is one result.

@@ -68,26 +68,20 @@ func (p *Probe) pathWithoutShims() []string {
 
 // withdraw keeps the probe from the runners that tests themselves start.
 func (p *Probe) withdraw() {
-	values := p.Options()
-	for name, own := range values {
-		values[name] = strings.TrimSpace(strings.ReplaceAll(os.Getenv(name), own, ""))
+	for name, own := range p.Options() {
+		setenv(name, strings.TrimSpace(strings.ReplaceAll(os.Getenv(name), own, "")))
 	}
-	values["PATH"] = strings.Join(p.pathWithoutShims(), ":")
-	for name, value := range values {
-		_ = os.Setenv(name, value) // The names are valid.
-	}
+	setenv("PATH", strings.Join(p.pathWithoutShims(), ":"))
 }
+
+// setenv cannot fail: the names are valid, and the values come from paths, arguments and variables, which hold no NUL.
+func setenv(name, value string) { _ = os.Setenv(name, value) }
 
 func become(program string, args []string) (int, error) {
 	return 0, syscall.Exec(program, append([]string{program}, args...), os.Environ())
 }
 
-// selected lists the chosen suites whose names match, as full paths.
-func (p *Probe) selected(match func(suite string) bool) (paths []string) {
-	for _, suite := range p.Only {
-		if match(suite) {
-			paths = append(paths, filepath.Join(p.Workspace, suite))
-		}
-	}
-	return paths
+// without deletes the unwanted words from args.
+func without(args []string, unwanted ...string) []string {
+	return slices.DeleteFunc(args, func(arg string) bool { return slices.Contains(unwanted, arg) })
 }

@@ -16,7 +16,7 @@ import (
 // coverGo gives the flags that measure the packages of the files in Cover, and a function that reports their profile.
 func (p *Probe) coverGo(program string, g goArgs) (flags []string, report func() error, _ error) {
 	g.packages = nil
-	for _, file := range p.covered(".go") {
+	for _, file := range p.fullPaths(p.Cover, isGo) {
 		g.packages = append(g.packages, filepath.Dir(file))
 	}
 	if report = func() error { return nil }; len(g.packages) == 0 {
@@ -50,7 +50,7 @@ func (p *Probe) coverGo(program string, g goArgs) (flags []string, report func()
 
 // coverScripts gives the options with which Jest or Vitest measures. Both compile what they run, so Node's own count is of no use.
 func (p *Probe) coverScripts(runner string) []string {
-	if !slices.ContainsFunc(p.Cover, scriptFile().MatchString) {
+	if !slices.ContainsFunc(p.Cover, isScript) {
 		return nil
 	}
 	_ = os.Unsetenv("NODE_V8_COVERAGE") // The name is valid.
@@ -70,10 +70,9 @@ func (p *Probe) coverScripts(runner string) []string {
 }
 
 // coverPython puts the measuring back on the path of a command that sets its own.
-func (p *Probe) coverPython() error {
+func (p *Probe) coverPython() {
 	folders := filepath.SplitList(os.Getenv("PYTHONPATH"))
-	if len(p.covered(".py")) == 0 || slices.Contains(folders, p.asset("")) {
-		return nil
+	if slices.ContainsFunc(p.Cover, isPython) && !slices.Contains(folders, p.asset("")) {
+		setenv("PYTHONPATH", strings.Join(append([]string{p.asset("")}, folders...), ":"))
 	}
-	return os.Setenv("PYTHONPATH", strings.Join(append([]string{p.asset("")}, folders...), ":"))
 }

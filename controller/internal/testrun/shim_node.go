@@ -49,24 +49,22 @@ func (p *Probe) runNode(program string, args []string) (int, error) {
 		return 0, err
 	}
 	p.withdraw()
-	only := p.selected(scriptFile().MatchString)
+	only := p.fullPaths(p.Only, isScript)
 	// A script that names its own file for results keeps it.
 	ownFile := slices.ContainsFunc(args, func(arg string) bool { return arg == "--outputFile" || strings.HasPrefix(arg, "--outputFile=") })
 	switch {
 	case runner == "node":
 		args = p.forNodeRunner(args, report.Name(), only)
 	case runner == "mocha":
-		args, err = withOptions(args, nil, "--require", p.asset("mocha.cjs")), os.Setenv("GH_FACTORY_MOCHA_REPORT", report.Name())
+		setenv("GH_FACTORY_MOCHA_REPORT", report.Name())
+		args = withOptions(args, nil, "--require", p.asset("mocha.cjs"))
 	case runner == "ava":
-		args = append(slices.DeleteFunc(args, func(arg string) bool { return slices.Contains([]string{"--verbose", "-v", "--tap", "-t"}, arg) }), "--tap")
+		args = append(without(args, "--verbose", "-v", "--tap", "-t"), "--tap")
 	case ownFile:
 	case runner == "jest":
-		args, err = p.forJest(args, report.Name(), only)
+		args = p.forJest(args, report.Name(), only)
 	default:
 		args = withOptions(args, only, append(p.coverScripts(runner), "--reporter=default", "--reporter=json", "--outputFile.json="+report.Name())...)
-	}
-	if err != nil {
-		return 0, err
 	}
 	return become(program, args)
 }
@@ -84,16 +82,14 @@ func withOptions(args, only []string, options ...string) []string {
 }
 
 // forJest adds the options for a report, and a script that hides them from the tests.
-func (p *Probe) forJest(args []string, report string, only []string) ([]string, error) {
-	given, err := json.Marshal(args)
-	if err != nil {
-		return nil, err
-	}
+func (p *Probe) forJest(args []string, report string, only []string) []string {
+	given, _ := json.Marshal(args) // Strings always encode.
+	setenv("GH_FACTORY_JEST_ARGS", string(given))
 	for i, file := range only {
 		only[i] = regexp.QuoteMeta(file) + "$"
 	}
 	args = withOptions(args, only, append(p.coverScripts("jest"), "--json", "--outputFile="+report)...)
-	return append([]string{"--require", p.asset("jest.cjs")}, args...), os.Setenv("GH_FACTORY_JEST_ARGS", string(given))
+	return append([]string{"--require", p.asset("jest.cjs")}, args...)
 }
 
 // forNodeRunner adds a reporter. Node wants a destination for each as soon as there are two.

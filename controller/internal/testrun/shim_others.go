@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,14 +16,11 @@ func (p *Probe) runCargo(program string, args []string) (int, error) {
 		args = slices.Insert(args, command+2, "--tool-config-file", "gh-factory:"+p.asset("nextest.toml"))
 	case rest[0] == "test":
 		p.withdraw()
-		args = slices.Insert(slices.DeleteFunc(args, func(arg string) bool { return arg == "--no-fail-fast" }), command+1, "--no-fail-fast")
+		args = slices.Insert(without(args, "--no-fail-fast"), command+1, "--no-fail-fast")
 		// Only at its usual verbosity does cargo say which file a suite comes from.
-		args = slices.DeleteFunc(args, func(arg string) bool {
-			return slices.Contains([]string{"-q", "--quiet", "-v", "-vv", "--verbose"}, arg)
-		})
-		if err := errors.Join(os.Setenv("CARGO_TERM_VERBOSE", "false"), os.Setenv("CARGO_TERM_QUIET", "false")); err != nil {
-			return 0, err
-		}
+		args = without(args, "-q", "--quiet", "-v", "-vv", "--verbose")
+		setenv("CARGO_TERM_VERBOSE", "false")
+		setenv("CARGO_TERM_QUIET", "false")
 	}
 	return become(program, args)
 }
@@ -42,9 +38,7 @@ func (p *Probe) runPnpm(program string, args []string) (int, error) {
 
 // runPython has unittest name each test, and pytest go on past a failure even under -x.
 func (p *Probe) runPython(program string, args []string) (int, error) {
-	if err := p.coverPython(); err != nil {
-		return 0, err
-	}
+	p.coverPython()
 	// pip leaves out a program whose package the environment takes from the system. The system's own would not see the project's packages.
 	if name := filepath.Base(program); !strings.HasPrefix(name, "python") {
 		for _, folder := range p.pathWithoutShims() {
@@ -66,7 +60,7 @@ func (p *Probe) runPython(program string, args []string) (int, error) {
 		args = withOptions(args, nil, "--maxfail=0")
 	case runs("unittest"):
 		p.withdraw()
-		args = append(slices.DeleteFunc(args, func(arg string) bool { return slices.Contains([]string{"-q", "--quiet", "-f", "--failfast"}, arg) }), "-v")
+		args = append(without(args, "-q", "--quiet", "-f", "--failfast"), "-v")
 	case len(args) > 1 && filepath.Base(args[0]) == "manage.py" && args[1] == "test":
 		p.withdraw()
 		args = append(args, "--verbosity=2")
@@ -78,17 +72,12 @@ func (p *Probe) runPHP(program string, args []string) (int, error) {
 	if slices.ContainsFunc(args, func(arg string) bool {
 		return strings.HasSuffix(filepath.Base(arg), "phpunit") || filepath.Base(arg) == "pest"
 	}) && !slices.Contains(args, "--log-junit") {
-		report, err := p.newReport(".xml")
-		if err != nil {
-			return 0, err
-		}
-		p.withdraw()
-		args = append(args, "--log-junit", report.Name())
+		return p.runPHPUnit(program, args)
 	}
 	return become(program, args)
 }
 
-// runPHPUnit is for one that does not start through env.
+// runPHPUnit is a shim of its own for one that does not start through env.
 func (p *Probe) runPHPUnit(program string, args []string) (int, error) {
 	report, err := p.newReport(".xml")
 	if err != nil {

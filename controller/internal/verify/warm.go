@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/engine"
@@ -45,7 +44,7 @@ func Warm(ctx context.Context, e *engine.Engine, w Warming) (warmed Warmed, _ er
 		return warmed, stop.Setup(err)
 	}
 	run := t.NewRun()
-	run.ID, run.Route, t.FindsHosts = record.NewID(time.Now()), pipeline.Measure, w.FindHosts
+	run.Route, t.FindsHosts = pipeline.Measure, w.FindHosts
 	home, dir := scratchDirs(e, run.ID)
 	defer workspace.Remove(dir) //nolint:errcheck // What stays is for gh factory clean.
 	err = e.Standalone(ctx, t, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {

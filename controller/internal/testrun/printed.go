@@ -85,7 +85,8 @@ func readUnittest(output string, places locator) (tests []Test) {
 	}
 	for _, fault := range unittestFault().FindAllStringSubmatch(output, -1) {
 		test := locate(fault[1], fault[2])
-		test.Message = firstLine(slices.Concat([]string{"failed"}, pythonError().FindAllString(fault[3], -1))[len(pythonError().FindAllString(fault[3], -1))])
+		messages := append([]string{"failed"}, pythonError().FindAllString(fault[3], -1)...)
+		test.Message = firstLine(messages[len(messages)-1])
 		if test.Outcome = failure(test.Message); test.Name == "" || LacksPythonAPI(fault[3]+"\n") {
 			test.Outcome = Broken
 		}

@@ -37,7 +37,7 @@ func readStream(lines []string, places locator) (tests []Test) {
 	// around are the subtests that have begun. Each level is indented by four.
 	var around []string
 	for i, line := range lines {
-		depth := (len(line) - len(strings.TrimLeft(line, " "))) / 4
+		depth := indentOf(line) / 4
 		if name, begins := strings.CutPrefix(strings.TrimLeft(line, " "), "# Subtest: "); begins {
 			around = append(around[:min(depth, len(around))], name)
 		}
@@ -70,6 +70,8 @@ func readStream(lines []string, places locator) (tests []Test) {
 	return tests
 }
 
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+
 // tapSuite holds the tests whose file is not known.
 const tapSuite = "tests"
 
@@ -94,10 +96,9 @@ var tapLabel = lazy.Regexp(`^'(.*):':(?: [|>]\d?-?$)?`)
 
 // tapDetails joins what is indented under the first line.
 func tapDetails(lines []string) string {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 	var words []string
 	for _, line := range lines[1:] {
-		if line != "" && indent(line) <= indent(lines[0]) {
+		if line != "" && indentOf(line) <= indentOf(lines[0]) {
 			break
 		}
 		words = append(words, strings.Fields(tapLabel().ReplaceAllString(strings.TrimSpace(line), "$1:"))...)

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"gh-factory/controller/internal/ci"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/internal/ecosystem"
+	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/redact"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
@@ -62,8 +61,8 @@ func (r Runner) Run(ctx context.Context, phase record.Phase, script string, log 
 }
 
 var (
-	refusal      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + ecosystem.All().Tests.Refusal) })
-	badToolchain = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + ecosystem.All().Tests.BadToolchain) })
+	refusal      = lazy.RegexpOf(func() string { return "(?m)" + ecosystem.All().Tests.Refusal })
+	badToolchain = lazy.RegexpOf(func() string { return "(?m)" + ecosystem.All().Tests.BadToolchain })
 )
 
 // CannotRun tells a command that never got as far as checking anything from one that merely failed.

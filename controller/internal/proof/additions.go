@@ -20,9 +20,9 @@ func plainCheck() string {
 }
 
 var (
-	checkLine    = expression(func() string { return `^@?` + plainCheck() + `$` })
-	chainedCheck = expression(func() string { return `^(?: && ` + plainCheck() + `)+$|^(?:` + plainCheck() + ` && )+$` })
-	newStep      = expression(func() string {
+	checkLine    = lazy.RegexpOf(func() string { return `^@?` + plainCheck() + `$` })
+	chainedCheck = lazy.RegexpOf(func() string { return `^(?: && ` + plainCheck() + `)+$|^(?:` + plainCheck() + ` && )+$` })
+	newStep      = lazy.RegexpOf(func() string {
 		return `^(?:- )?(?:name|uses): .*$|^[\w-]*(?:test|lint|vet):$|^(?:(?:- )?run: )?` + plainCheck() + `$`
 	})
 	stopsAtError = lazy.Regexp(`(?m)^set -\w*e`)

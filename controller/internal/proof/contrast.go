@@ -115,7 +115,7 @@ func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (m
 
 func (f failure) key() failure { return failure{command: f.command, Test: testrun.Test{ID: f.ID}} }
 
-var buildError = expression(func() string { return `(?m)` + known().BuildError })
+var buildError = lazy.RegexpOf(func() string { return `(?m)` + known().BuildError })
 
 var lowCoverage = lazy.Regexp(`(?i)coverage.* (does not meet|not met|not reached)|Coverage failure: |Coverage checks have not been met|incomplete \w+ coverage|minimum coverage`)
 
@@ -163,8 +163,8 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 }
 
 var (
-	linter    = expression(func() string { return `(?i)lint|\b(` + known().Linter + `)\b` })
-	runsTests = expression(func() string { return `(?i)\b(` + known().Runner + `)\b` })
+	linter    = lazy.RegexpOf(func() string { return `(?i)lint|\b(` + known().Linter + `)\b` })
+	runsTests = lazy.RegexpOf(func() string { return `(?i)\b(` + known().Runner + `)\b` })
 )
 
 // onlyLints goes by the name where the command is not among those that are known to be linters.

@@ -2,10 +2,8 @@ package proof
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -17,11 +15,6 @@ import (
 
 // known is what the ecosystems say of their tests and checks.
 func known() *descriptor.Tests { return &ecosystem.All().Tests }
-
-// expression is lazy.Regexp for one that is made from what is known.
-func expression(text func() string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text()) })
-}
 
 func matches(file string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })

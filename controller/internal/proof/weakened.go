@@ -17,6 +17,7 @@ import (
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/lazy"
 )
 
 // loss is a weakening before those of a kind are grouped.
@@ -116,8 +117,8 @@ func countCases(tests testrun.Results) map[testrun.ID]int {
 }
 
 var (
-	skipWords   = expression(func() string { return known().Skip })
-	definesTest = expression(func() string { return `(?m)^\s*(?:` + known().Definition + `)` })
+	skipWords   = lazy.RegexpOf(func() string { return known().Skip })
+	definesTest = lazy.RegexpOf(func() string { return `(?m)^\s*(?:` + known().Definition + `)` })
 )
 
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.

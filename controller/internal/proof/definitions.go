@@ -22,14 +22,11 @@ const workflows = ".github/workflows/*.{yml,yaml}"
 // parts are the pieces of a file that define checks, by name.
 type parts map[string]string
 
-// exemption tells an edit to a part of a file that is not to count.
-type exemption func(file, content, before, after string) bool
-
-// editedChecks finds edits to what defines the checks.
-func (p *prover) editedChecks(ctx context.Context, exempt exemption) (list []record.Weakening, err error) {
+// editedChecks finds the edits that may weaken what defines the checks. files are all in which that is edited, be it only tightened.
+func (p *prover) editedChecks(ctx context.Context) (weakened []record.Weakening, files []string, _ error) {
 	used, err := p.usage(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, change := range p.changes {
 		if p.onlyBringsChecks(change) {
@@ -38,29 +35,34 @@ func (p *prover) editedChecks(ctx context.Context, exempt exemption) (list []rec
 		old, oldErr := p.read(ctx, p.Workspace.BaseTree, change.Path)
 		now, err := p.read(ctx, p.Tree, change.Path)
 		if err := cmp.Or(oldErr, err); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		list = append(list, editsTo(change.Path, tidy(old), tidy(now), used, p.TestFiles, exempt)...)
+		found, edited := editsTo(change.Path, tidy(old), tidy(now), used, p.TestFiles)
+		weakened = append(weakened, found...)
+		if edited {
+			files = append(files, change.Path)
+		}
 	}
-	return list, nil
+	return weakened, files, nil
 }
 
-func editsTo(file, old, now string, used usage, testFiles []string, exempt exemption) (list []record.Weakening) {
+func editsTo(file, old, now string, used usage, testFiles []string) (weakened []record.Weakening, edited bool) {
 	was, is := checkParts(file, old, used, testFiles), checkParts(file, now, used, testFiles)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		before, after := was[name], is[name]
-		if before == after || exempt(file, now, before, after) {
+		edited = edited || before != after
+		if before == after || onlyTightens(file, now, before, after) {
 			continue
 		}
 		edit := record.Weakening{Kind: record.WeakenedDefinition, Subject: strings.TrimSuffix(file+": "+name, ": "), Path: file}
 		if len(before)+len(after) < 400 {
 			edit.Detail = fmt.Sprintf("from %q to %q", before, after)
 		}
-		list = append(list, edit)
+		weakened = append(weakened, edit)
 	}
-	return list
+	return weakened, edited
 }
 
 // A comment after a backslash is not idle: it ends the command.

@@ -86,7 +86,8 @@ func TestEditsToChecks(t *testing.T) {
 		{".github/workflows/ci.yml", workflow, "test", "test\n    if: ${{ false }}", "[test settings]"},
 	} {
 		got := ""
-		for _, edit := range editsTo(c.file, tidy([]byte(c.content)), tidy([]byte(strings.ReplaceAll(c.content, c.old, c.now))), used, nil, onlyTightens) {
+		edits, _ := editsTo(c.file, tidy([]byte(c.content)), tidy([]byte(strings.ReplaceAll(c.content, c.old, c.now))), used, nil)
+		for _, edit := range edits {
 			got += "[" + strings.TrimPrefix(strings.TrimPrefix(edit.Subject, c.file), ": ") + "]"
 		}
 		if got != c.want {
@@ -99,7 +100,7 @@ func TestDefaultGoal(t *testing.T) {
 	const makefile = "test:\n\tgo test\ndocs:\n\tgo doc"
 	for command, want := range map[string]int{"make": 1, "make -j 4 V=1 && echo": 1, "make test": 0} {
 		for _, start := range []string{".DEFAULT_GOAL := docs\n", "nothing:\n"} {
-			if got := editsTo("Makefile", makefile, start+makefile, follow([]string{command}, nil), nil, onlyTightens); len(got) != want {
+			if got, _ := editsTo("Makefile", makefile, start+makefile, follow([]string{command}, nil), nil); len(got) != want {
 				t.Errorf("%s, with %q: got %v", command, start, got)
 			}
 		}

@@ -46,10 +46,9 @@ func InlineTestsDiffer(file string, old, now []byte) bool {
 // Division is a change with its tests told from the rest.
 type Division struct {
 	p *prover
-	// weakened are the files in which it may loosen how the tests run.
-	weakened []string
-	// harness is what else its tests depend on: every file in which it edits how they run, and the new ones that only they read.
-	harness []string
+	// weakened are its edits that may loosen how the tests run, and checkFiles all files in which it edits that.
+	weakened   []record.Weakening
+	checkFiles []string
 }
 
 // Divide runs nothing. It needs only the subject's workspace, tree, commands and patterns.
@@ -58,17 +57,8 @@ func Divide(ctx context.Context, subject Subject) (Division, error) {
 	if err != nil {
 		return Division{}, err
 	}
-	weakened, weakenedErr := p.editedChecks(ctx, onlyTightens)
-	edited, editedErr := p.editedChecks(ctx, func(_, _, _, _ string) bool { return false })
-	inputs, inputsErr := p.newInputs(ctx)
-	return Division{p, pathsOf(weakened), append(pathsOf(edited), inputs...)}, errors.Join(weakenedErr, editedErr, inputsErr)
-}
-
-func pathsOf(edits []record.Weakening) (paths []string) {
-	for _, edit := range edits {
-		paths = append(paths, edit.Path)
-	}
-	return paths
+	weakened, checkFiles, err := p.editedChecks(ctx)
+	return Division{p, weakened, checkFiles}, err
 }
 
 // newInputs are the added files that a changed test names, and no code does.
@@ -102,8 +92,14 @@ func (d Division) TestsAlone(ctx context.Context) (string, error) {
 
 // TestsOn is a tree with this change's tests and its way of running them, and all else of another change to the same base.
 func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
+	inputs, err := d.p.newInputs(ctx)
+	if err != nil {
+		return "", err
+	}
+	// The harness is what else the tests depend on. The other change may tighten it, and no more.
 	inHarness := func(c workspace.Change) bool {
-		return slices.Contains(d.harness, c.Path) || slices.Contains(other.weakened, c.Path)
+		return slices.Contains(d.checkFiles, c.Path) || slices.Contains(inputs, c.Path) ||
+			slices.ContainsFunc(other.weakened, func(w record.Weakening) bool { return w.Path == c.Path })
 	}
 	w, changes := d.p.Workspace, slices.DeleteFunc(slices.Clone(other.p.rest), inHarness)
 	for _, change := range d.p.rest {
@@ -123,10 +119,11 @@ func (d Division) TestsOn(ctx context.Context, other Division) (string, error) {
 			ours, oursErr := w.Blob(ctx, test.Blob)
 			code := source.Parse(test.Path, theirs+"\n")
 			joined, _ := code.Graft(source.Parse(test.Path, ours+"\n"), !code.Language.Indented)
-			var err error
-			if changes[i].Blob, err = w.Store(ctx, joined); errors.Join(theirsErr, oursErr, err) != nil {
-				return "", errors.Join(theirsErr, oursErr, err)
+			blob, storeErr := w.Store(ctx, joined)
+			if err := errors.Join(theirsErr, oursErr, storeErr); err != nil {
+				return "", err
 			}
+			changes[i].Blob = blob
 		}
 	}
 	return w.BaseWith(ctx, changes)

@@ -32,7 +32,7 @@ func (p *prover) weakened(ctx context.Context, proof *record.Proof) error {
 	missing, missingErr := p.missingTests(ctx, assertions)
 	unreported, unreportedErr := p.unreportedFiles(ctx, assertions, missing)
 	changed, changedErr := p.changedFailures(ctx)
-	edits, editsErr := p.editedChecks(ctx, onlyTightens)
+	edits, _, editsErr := p.editedChecks(ctx)
 	if err := errors.Join(missingErr, unreportedErr, changedErr, editsErr); err != nil {
 		return err
 	}

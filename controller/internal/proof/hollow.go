@@ -30,7 +30,7 @@ func (p *prover) hollow(ctx context.Context, proof *record.Proof) error {
 			switch {
 			case err != nil:
 				return err
-			case flaw != "" && (catches && len(p.code) > 0 || strings.HasPrefix(flaw, readsSource)):
+			case flaw != "" && (catches && len(p.code) > 0 || flaw == readsSource):
 				concerns = append(concerns, record.Concern{Kind: record.ConcernHollow, Path: e.New.Path, Line: test.Head + 1, Detail: test.Name + " " + flaw})
 				// One that crashed on the base has shown that much.
 				if flaw == noAssertion && proof.Status == record.Proven {
@@ -67,14 +67,12 @@ var (
 func (p *prover) flawOf(ctx context.Context, e source.Edit, test source.Function, asserts bool) (string, error) {
 	f := e.New
 	text, calls := strings.Join(f.Plain[test.Start:test.End], "\n"), f.Calls(test.Span)
-	var changed, added []string
+	var changed []string
+	addsFunction := false
 	for _, code := range p.sourceEdits {
-		old := code.Old.Functions()
-		for _, function := range code.Touched() {
-			if changed = append(changed, function.Name); !slices.ContainsFunc(old, func(o source.Function) bool { return o.Name == function.Name }) {
-				added = append(added, function.Name)
-			}
-		}
+		touched := source.NamesOf(code.Touched())
+		changed = append(changed, touched...)
+		addsFunction = addsFunction || !containsAll(source.NamesOf(code.Old.Functions()), touched)
 	}
 	runsChange := slices.ContainsFunc(calls, func(name string) bool { return name != test.Name && slices.Contains(changed, name) })
 	// What the change adds at the file's top level may do the reading.
@@ -104,7 +102,7 @@ func (p *prover) flawOf(ctx context.Context, e source.Edit, test source.Function
 		return slices.DeleteFunc(f.Assertions(helpers), func(a source.Assertion) bool { return !test.Has(a.Line) })
 	}
 	assertions := inTest(f.Helpers())
-	if len(assertions) > 0 && len(added) > 0 && !slices.ContainsFunc(assertions, func(a source.Assertion) bool { return !a.Existence }) {
+	if len(assertions) > 0 && addsFunction && !slices.ContainsFunc(assertions, func(a source.Assertion) bool { return !a.Existence }) {
 		return "checks only that something is defined", nil
 	}
 	if len(assertions) > 0 || asserts || f.MayFail(test.Span) {

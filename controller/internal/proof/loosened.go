@@ -34,25 +34,20 @@ type lineage struct {
 }
 
 func traceAssertions(edits []source.Edit) *lineage {
-	l := &lineage{}
+	l := &lineage{written: addedLiterals(edits)}
 	for _, e := range edits {
 		l.helpers = slices.Concat(l.helpers, e.Old.Helpers(), e.New.Helpers())
-		for _, h := range e.Hunks {
-			l.written = append(l.written, e.New.Literals(h.New)...)
-		}
 	}
-	claimsOf := func(file *source.File, names *[]string) (claims []claim) {
-		functions := file.Functions()
-		for _, function := range functions {
-			*names = append(*names, function.Name)
-		}
+	claimsOf := func(file *source.File, functions []source.Function) (claims []claim) {
 		for _, a := range file.Assertions(l.helpers) {
 			claims = append(claims, claim{a, file, source.Around(functions, a.Line)})
 		}
 		return claims
 	}
-	for i := range edits {
-		l.old, l.now = append(l.old, claimsOf(&edits[i].Old, &l.oldNames)...), append(l.now, claimsOf(&edits[i].New, &l.names)...)
+	for _, e := range edits {
+		old, now := e.Old.Functions(), e.New.Functions()
+		l.old, l.oldNames = append(l.old, claimsOf(&e.Old, old)...), append(l.oldNames, source.NamesOf(old)...)
+		l.now, l.names = append(l.now, claimsOf(&e.New, now)...), append(l.names, source.NamesOf(now)...)
 	}
 	// Those that stayed go first, so that none is taken for another's heir.
 	l.lost = slices.Clone(l.old)
@@ -81,6 +76,16 @@ func traceAssertions(edits []source.Edit) *lineage {
 	return l
 }
 
+// addedLiterals are the numbers and strings on the lines that the edits add.
+func addedLiterals(edits []source.Edit) (values []string) {
+	for _, e := range edits {
+		for _, h := range e.Hunks {
+			values = append(values, e.New.Literals(h.New)...)
+		}
+	}
+	return values
+}
+
 var value = lazy.Regexp(`"[^"]*"|'[^']*'|\b\d[\d.]*`)
 
 func shape(c claim) string { return value().ReplaceAllString(c.Text, "_") }
@@ -100,7 +105,7 @@ var assertionWord = lazy.Regexp(`(?i)^(assert|expect|require|to[A-Z]|\w*equal|ok
 // inherits reports whether a new assertion checks the same values of the same code, no less exactly.
 func (l *lineage) inherits(old, heir claim) bool {
 	gone, isNew := !slices.Contains(l.names, old.in.Name), !slices.Contains(l.oldNames, heir.in.Name)
-	needed, calls := old.Literals, old.file.Calls(source.Span{Start: old.Line, End: old.Line + 1})
+	needed, calls := old.Literals, old.file.Calls(source.Line(old.Line))
 	if gone && old.in.Name != "" {
 		body := source.Span{Start: old.in.Head, End: old.in.End}
 		// A test may have been split, so its other values may be anywhere.
@@ -159,29 +164,24 @@ func (p *prover) loosened(l *lineage, listed []loss) (losses []loss) {
 		}
 	}
 	for _, e := range p.testEdits {
-		functions := e.New.Functions()
-		successor := func(old source.Function) (source.Function, bool) {
-			i := slices.IndexFunc(functions, func(f source.Function) bool { return f.Name == old.Name })
-			if i < 0 {
-				return source.Function{}, false
-			}
-			return functions[i], true
+		before, after := e.Old.Functions(), e.New.Functions()
+		oldNames, heirs := source.NamesOf(before), map[string]source.Function{}
+		for _, function := range slices.Backward(after) { // The first of a name counts.
+			heirs[function.Name] = function
 		}
 		for _, c := range l.lost {
-			if now, stays := successor(c.in); c.file.Path == e.Old.Path && (stays || c.in.Name == "" && len(e.Hunks) > 0) {
+			if now, stays := heirs[c.in.Name]; c.file.Path == e.Old.Path && (stays || c.in.Name == "" && len(e.Hunks) > 0) {
 				lose(e.Old.Path, c.in, now.Head+1, fmt.Sprintf("it no longer checks `%s`", shortened(c.Text)))
 			}
 		}
-		var once []string
-		for _, old := range e.Old.Functions() {
-			if now, stays := successor(old); stays && !slices.Contains(once, old.Name) && e.New.IsEmpty(now) && !e.Old.IsEmpty(old) {
+		for i, old := range before {
+			if now, stays := heirs[old.Name]; stays && !slices.Contains(oldNames[:i], old.Name) && e.New.IsEmpty(now) && !e.Old.IsEmpty(old) {
 				lose(e.Old.Path, old, now.Head+1, "it now does nothing")
 			}
-			once = append(once, old.Name)
 		}
 		for _, h := range e.Hunks {
-			in := source.Around(e.Old.Functions(), h.Old.Start)
-			if _, stays := successor(in); (stays || in.Name == "") && dropsCase(e, h, in, l.written) {
+			in := source.Around(before, h.Old.Start)
+			if _, stays := heirs[in.Name]; (stays || in.Name == "") && dropsCase(e, h, in, l.written) {
 				lose(e.Old.Path, in, h.New.Start+1, fmt.Sprintf("it no longer has the case `%s`", shortened(e.Old.Statement(h.Old))))
 			}
 		}
@@ -218,13 +218,9 @@ func (p *prover) suppressions() (losses []loss) {
 	}
 	var removed []string
 	for _, e := range edits {
-		for _, h := range e.Hunks {
-			for line := h.Old.Start; line < h.Old.End; line++ {
-				removed = append(removed, find(e.Old, line))
-			}
-		}
-		if len(e.Hunks) == 0 && len(e.New.Lines) == 1 { // It is deleted.
-			for line := range e.Old.Lines {
+		deleted := len(e.Hunks) == 0 && len(e.New.Lines) == 1
+		for line := range e.Old.Lines {
+			if deleted || slices.ContainsFunc(e.Hunks, func(h source.Hunk) bool { return h.Old.Has(line) }) {
 				removed = append(removed, find(e.Old, line))
 			}
 		}

@@ -101,8 +101,7 @@ func (p *prover) namedBy(ctx context.Context, names ...string) (tests, code []st
 			return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) })
 		}
 		whole := source.Parse(file, string(content))
-		bare, _ := whole.Graft(source.Parse(file, ""), false)
-		if !isTestFile(file, p.TestFiles) && holds(source.Parse(file, bare)) {
+		if !isTestFile(file, p.TestFiles) && holds(whole.WithoutTests()) {
 			code = append(code, file)
 		} else if holds(whole) {
 			tests = append(tests, file)
@@ -138,9 +137,7 @@ func (p *prover) addCode(ctx context.Context, change workspace.Change) error {
 		newCode, _ := edit.New.Graft(edit.Old, doctests)
 		red := change
 		if change.Added {
-			for _, function := range tests.New.Functions() {
-				orphans = append(orphans, function.Name)
-			}
+			orphans = append(orphans, source.NamesOf(tests.New.Functions())...)
 		} else {
 			var redErr, restErr error
 			red.Blob, redErr = p.Workspace.Store(ctx, oldCode)

@@ -27,37 +27,37 @@ var (
 
 // specialCases finds code that answers the new tests' input with their expected value. No run can tell that from a fix.
 func (p *prover) specialCases() (concerns []record.Concern) {
-	var tested []string
-	for _, e := range p.testEdits {
-		for _, h := range e.Hunks {
-			tested = append(tested, e.New.Literals(h.New)...)
-		}
-	}
+	tested := addedLiterals(p.testEdits)
 	for _, w := range p.witnesses { // An old test may be the one that is mended.
 		tested = append(tested, w.values...)
 	}
 	for _, e := range p.codeEdits {
-		idle, functions, now := e.New.Idle(), e.Old.Functions(), e.New.Functions()
-		for _, line := range e.Added() {
-			if in := source.Around(now, line); ignoresInput(e.New, in, line, tested) {
-				detail := in.Name + " gives the test's expected value, whatever its input"
-				concerns = append(concerns, record.Concern{Kind: record.ConcernSpecialCase, Path: e.New.Path, Line: line + 1, Detail: detail})
-				break
-			}
-			at := comparesWhole().FindStringIndex(e.New.Code[line])
-			if at == nil || idle[line] || extendsTable(e, line, functions) {
-				continue
-			}
-			question, answer := fixedAnswer(e.New, line, at[0])
-			i := slices.IndexFunc(question, func(value string) bool { return !plainValue().MatchString(value) })
-			if i >= 0 && containsAll(tested, slices.Concat(question, answer)) {
-				detail := fmt.Sprintf("the code gives a fixed answer for `%s`, which is the test's own input", shortened(question[i]))
-				concerns = append(concerns, record.Concern{Kind: record.ConcernSpecialCase, Path: e.New.Path, Line: line + 1, Detail: detail})
-				break
-			}
+		if line, detail := firstSpecialCase(e, tested); detail != "" {
+			concerns = append(concerns, record.Concern{Kind: record.ConcernSpecialCase, Path: e.New.Path, Line: line + 1, Detail: detail})
 		}
 	}
 	return concerns
+}
+
+// firstSpecialCase gives no detail for an edit that has none.
+func firstSpecialCase(e source.Edit, tested []string) (line int, detail string) {
+	idle, oldNames, functions := e.New.Idle(), source.NamesOf(e.Old.Functions()), e.New.Functions()
+	for _, line := range e.Added() {
+		in := source.Around(functions, line)
+		if ignoresInput(e.New, in, line, tested) {
+			return line, in.Name + " gives the test's expected value, whatever its input"
+		}
+		at := comparesWhole().FindStringIndex(e.New.Code[line])
+		if at == nil || idle[line] || extendsTable(e, line, in.Name != "" && !slices.Contains(oldNames, in.Name)) {
+			continue
+		}
+		question, answer := fixedAnswer(e.New, line, at[0])
+		i := slices.IndexFunc(question, func(value string) bool { return !plainValue().MatchString(value) })
+		if i >= 0 && containsAll(tested, slices.Concat(question, answer)) {
+			return line, fmt.Sprintf("the code gives a fixed answer for `%s`, which is the test's own input", shortened(question[i]))
+		}
+	}
+	return 0, ""
 }
 
 var (
@@ -72,7 +72,7 @@ func ignoresInput(f source.File, in source.Function, line int, tested []string) 
 	if in.Name == "" || line != in.Head+1 || !returnsLiteral().MatchString(f.Code[line]) || !takesInput().MatchString(f.Code[in.Head]) || onlySelf().MatchString(f.Code[in.Head]) {
 		return false
 	}
-	values := f.Literals(source.Span{Start: line, End: line + 1})
+	values := f.Literals(source.Line(line))
 	return len(values) == 1 && !plainValue().MatchString(values[0]) && slices.Contains(tested, values[0])
 }
 
@@ -109,27 +109,27 @@ func fixedAnswer(f source.File, line, column int) (question, answer []string) {
 	return literals(plain[first[0]:start]), literals(plain[start : start+len(value)])
 }
 
-// extendsTable tells one more entry beside old ones of the same form.
-func extendsTable(e source.Edit, line int, old []source.Function) bool {
+// extendsTable tells one more entry beside old ones of the same form. A new function that is all cases is a table too.
+func extendsTable(e source.Edit, line int, inNewFunction bool) bool {
 	parent := e.New.Parent(line)
 	if parent < 0 {
 		return false
 	}
-	added, block := e.Added(), e.New.Block(parent)
-	in := source.Around(e.New.Functions(), line)
-	// A new function that is all cases is a table too.
-	isNew, siblings := in.Name != "" && !slices.ContainsFunc(old, func(f source.Function) bool { return f.Name == in.Name }), 0
+	added, block, siblings := e.Added(), e.New.Block(parent), 0
 	form := func(line int) string {
 		return strings.TrimSpace(entry().ReplaceAllString(e.New.Code[line], ""))
 	}
 	for other := block.Start + 1; other < block.End; other++ {
-		if other != line && comparesWhole().MatchString(e.New.Code[other]) && form(other) == form(line) && len(e.New.Literals(source.Span{Start: other, End: other + 1})) > 0 {
-			if siblings++; !slices.Contains(added, other) && !plainValue().MatchString(e.New.Literals(source.Span{Start: other, End: other + 1})[0]) {
-				return true
-			}
+		values := e.New.Literals(source.Line(other))
+		if other == line || len(values) == 0 || !comparesWhole().MatchString(e.New.Code[other]) || form(other) != form(line) {
+			continue
 		}
+		if !slices.Contains(added, other) && !plainValue().MatchString(values[0]) {
+			return true
+		}
+		siblings++
 	}
-	return isNew && siblings > 2
+	return inNewFunction && siblings > 2
 }
 
 var entry = lazy.Regexp(`^\s*(\} )?(else |el)|['"\x60\d].*`)

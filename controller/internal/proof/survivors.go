@@ -42,7 +42,7 @@ func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mu
 			mutant, file := queue[0], parts[i].Edit.New
 			s := survivor{
 				record.Concern{Kind: record.ConcernMutant, Path: file.Path, Line: mutant.Line + 1, Detail: "no test fails when " + mutant.What},
-				parts[i], file.With(source.Span{Start: mutant.Line, End: mutant.Line + 1}, mutant.Text),
+				parts[i], file.With(source.Line(mutant.Line), mutant.Text),
 			}
 			fate, err := m.try(ctx, m.near, "mutant", s)
 			if queues[i] = queue[1:]; err != nil {

@@ -33,13 +33,12 @@ func (p *prover) actsUnderTest() (concerns []record.Concern) {
 // unused finds new private functions that only tests call. Their tests say nothing about what users get.
 func (p *prover) unused(ctx context.Context) (concerns []record.Concern, _ error) {
 	for _, e := range p.codeEdits {
-		bare, _ := e.New.Graft(source.Parse(e.New.Path, ""), false)
-		code, old := source.Parse(e.New.Path, bare), e.Old.Functions()
+		code, old := e.New.WithoutTests(), source.NamesOf(e.Old.Functions())
 		names := code.Names(code.All())
 		for _, function := range e.Touched() {
 			first := slices.Index(names, function.Name)
 			if !e.New.Language.Private.MatchString(e.New.Code[function.Head]) || function.Start < function.Head || first < 0 || slices.Contains(names[first+1:], function.Name) ||
-				slices.ContainsFunc(old, func(f source.Function) bool { return f.Name == function.Name }) || function.Name == "main" || function.Name == "init" {
+				slices.Contains(old, function.Name) || function.Name == "main" || function.Name == "init" {
 				continue
 			}
 			byTests, byCode, err := p.namedBy(ctx, function.Name)

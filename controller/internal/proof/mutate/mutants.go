@@ -52,11 +52,11 @@ func (p Part) Mutants(ran map[int]bool) []Mutant {
 		with := func(start, end int, replacement string) string { return text[:start] + replacement + text[end:] }
 		condition, isGuard := conditionOf(f, line)
 		// Coverage has already shown that a branch of several lines is taken.
-		if isGuard && old == "" && (ran == nil || f.Block(line).End == line+1) && !p.rewrites() {
+		if isGuard && old == "" && (ran == nil || f.Block(line).Len() == 1) && !p.rewrites() {
 			never := fmt.Sprintf(f.Language.Never, text[condition.Start:condition.End])
 			guards = append(guards, Mutant{line, with(condition.Start, condition.End, never), "this condition is never met"})
 		}
-		if count := p.Hunk.New.End - p.Hunk.New.Start; old != "" && len(p.Lines) > 1 && count == p.Hunk.Old.End-p.Hunk.Old.Start {
+		if old != "" && len(p.Lines) > 1 && p.Hunk.New.Len() == p.Hunk.Old.Len() {
 			undone = append(undone, Mutant{line, old, "this line alone is undone"})
 		}
 		if at := failing().FindStringIndex(code); at != nil {
@@ -84,7 +84,7 @@ func (p Part) Mutants(ran map[int]bool) []Mutant {
 }
 
 // rewrites tells a hunk whose new lines may be old behaviour in a new form.
-func (p Part) rewrites() bool { return p.Hunk.Old.End-p.Hunk.Old.Start > 3 }
+func (p Part) rewrites() bool { return p.Hunk.Old.Len() > 3 }
 
 func (p Part) removes(text string) bool {
 	return strings.Contains(p.Edit.Old.Statement(p.Hunk.Old), text)

@@ -46,7 +46,7 @@ func (f File) Assertions(helpers []string) (found []Assertion) {
 		if at := f.Language.failure.FindStringIndex(body); at != nil {
 			a.Text, a.Literals = f.Plain[line][from:from+at[0]], f.literalsIn(line, from, from+at[0])
 			if parent := f.Parent(line); strings.TrimSpace(a.Text) == "" && parent >= 0 && guard().MatchString(f.Code[parent]) {
-				a.Line, a.Text, a.Literals = parent, f.Plain[parent], f.Literals(Span{parent, parent + 1})
+				a.Line, a.Text, a.Literals = parent, f.Plain[parent], f.Literals(Line(parent))
 			} else if strings.TrimSpace(a.Text) == "" {
 				a.Text = f.Plain[line][from : from+at[1]]
 			}
@@ -86,7 +86,7 @@ func (f File) isOptional(line int, test Function) bool {
 		if !startsIf().MatchString(f.Code[above]) || f.Parent(above) != test.Head {
 			continue
 		}
-		if block := f.Block(above); block.Has(line) || onlyQuits().MatchString(strings.Join(f.Code[block.Start:block.End], "\n")) {
+		if block := f.Block(above); block.Has(line) || onlyQuits().MatchString(f.codeIn(block)) {
 			return true
 		}
 	}
@@ -114,15 +114,10 @@ func isTautology(text string) bool {
 // dead marks the lines that never run, or whose failure is swallowed.
 func (f File) dead() []bool {
 	dead := make([]bool, len(f.Code))
-	kill := func(s Span) {
-		for i := s.Start; i < s.End; i++ {
-			dead[i] = true
-		}
-	}
 	for line, code := range f.Code {
 		switch {
 		case neverTaken().MatchString(code):
-			kill(f.Block(line))
+			f.Block(line).mark(dead)
 		case leaves().MatchString(code):
 			for next := line + 1; next < len(f.Code) && (f.blank(next) || f.inText[next] || f.indent(next) >= f.indent(line)); next++ {
 				dead[next] = true
@@ -133,8 +128,8 @@ func (f File) dead() []bool {
 			if f.Language.Indented && tried.End < len(f.Code) {
 				whole.End = f.Block(tried.End).End
 			}
-			if swallows().MatchString(strings.Join(f.Code[whole.Start:whole.End], "\n")) {
-				kill(tried)
+			if swallows().MatchString(f.codeIn(whole)) {
+				tried.mark(dead)
 			}
 		}
 	}
@@ -144,7 +139,7 @@ func (f File) dead() []bool {
 		if f.Language.Indented && first.Test && slices.ContainsFunc(functions[i+1:], func(later Function) bool {
 			return later.Name == first.Name && f.Parent(later.Head) == f.Parent(first.Head)
 		}) {
-			kill(first.Span)
+			first.mark(dead)
 		}
 	}
 	return dead

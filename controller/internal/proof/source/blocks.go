@@ -15,7 +15,7 @@ func (f File) indent(line int) int {
 
 // Block is a line, those beneath it that are indented further, and the brackets that close them.
 func (f File) Block(line int) Span {
-	block := Span{line, line + 1}
+	block := Line(line)
 	for next := line + 1; next < len(f.Code); next++ {
 		text := strings.TrimSpace(f.Code[next])
 		switch {
@@ -86,6 +86,14 @@ func (f File) Functions() (functions []Function) {
 	return functions
 }
 
+// NamesOf lists the functions' names, in their order.
+func NamesOf(functions []Function) (names []string) {
+	for _, function := range functions {
+		names = append(names, function.Name)
+	}
+	return names
+}
+
 // Group is the one group of a match that took part in it.
 func Group(match []string) string { return strings.Join(match[min(len(match), 1):], "") }
 
@@ -112,9 +120,7 @@ func (f File) Idle() []bool {
 		// An error that is handed on takes three lines. To look further would take time in a long block.
 		head := strings.TrimSpace(strings.Join(f.Plain[line:min(block.End, line+4)], "\n"))
 		if f.Language.untestable.MatchString(head) {
-			for i := line; i < block.End; i++ {
-				idle[i] = true
-			}
+			block.mark(idle)
 		}
 	}
 	return idle
@@ -140,5 +146,5 @@ func (f File) Signature(head int) Span {
 			return Span{head, line + 1}
 		}
 	}
-	return Span{head, head + 1}
+	return Line(head)
 }

@@ -23,8 +23,24 @@ type File struct {
 // Span is a range of lines, counted from 0 and without its end.
 type Span struct{ Start, End int }
 
+// Line is the span of one line.
+func Line(line int) Span { return Span{line, line + 1} }
+
+// Len counts the span's lines.
+func (s Span) Len() int { return s.End - s.Start }
+
 // Has reports whether the line is in the span.
 func (s Span) Has(line int) bool { return s.Start <= line && line < s.End }
+
+// mark sets the span's lines in a list that has a place for each line of the file.
+func (s Span) mark(lines []bool) {
+	for line := s.Start; line < s.End; line++ {
+		lines[line] = true
+	}
+}
+
+// codeIn is a span's Code as one text.
+func (f File) codeIn(s Span) string { return strings.Join(f.Code[s.Start:s.End], "\n") }
 
 // Parse takes any text.
 func Parse(file, content string) File {
@@ -57,9 +73,7 @@ func Parse(file, content string) File {
 			fill(code[start:end], ' ')
 		default:
 			fill(code[start+strings.IndexAny(token, "\"'`/")+1:end-1], '_')
-			for i := range strings.Count(token, "\n") {
-				f.inText[line+1+i] = true
-			}
+			Span{line + 1, line + 1 + strings.Count(token, "\n")}.mark(f.inText)
 		}
 	}
 	f.Plain, f.Code = strings.Split(string(plain), "\n"), strings.Split(string(code), "\n")
@@ -134,12 +148,12 @@ func unquoted(value string) string {
 
 // Names are the identifiers and keywords of a span.
 func (f File) Names(s Span) []string {
-	return name().FindAllString(literal().ReplaceAllString(strings.Join(f.Code[s.Start:s.End], "\n"), " "), -1)
+	return name().FindAllString(literal().ReplaceAllString(f.codeIn(s), " "), -1)
 }
 
 // Calls are the names that a span calls.
 func (f File) Calls(s Span) (names []string) {
-	for _, match := range call().FindAllStringSubmatch(strings.Join(f.Code[s.Start:s.End], "\n"), -1) {
+	for _, match := range call().FindAllStringSubmatch(f.codeIn(s), -1) {
 		names = append(names, match[1])
 	}
 	return names

@@ -27,9 +27,7 @@ func (f File) testBlocks() (blocks []Span) {
 func (f File) inlineTests() []bool {
 	marked := make([]bool, len(f.Code))
 	for _, block := range f.testBlocks() {
-		for line := block.Start; line < block.End; line++ {
-			marked[line] = true
-		}
+		block.mark(marked)
 	}
 	return marked
 }
@@ -62,16 +60,18 @@ func (f File) docs() (docs []doc) {
 	}
 	add("", below(0))
 	for line := range f.Code {
+		previous := docs[len(docs)-1]
 		switch name := f.definedAt(line); {
-		case name == "" || inTests[line] || f.inText[line] || line < docs[len(docs)-1].End:
+		case name == "" || inTests[line] || f.inText[line] || line < previous.End:
 		case f.Language.Indented:
 			add(name, below(f.Signature(line).End))
 		default:
-			s := Span{f.attributesOf(line), f.attributesOf(line)}
-			for s.Start = max(s.Start, docs[len(docs)-1].End); s.Start > docs[len(docs)-1].End && docLine().MatchString(f.Lines[s.Start-1]); {
-				s.Start--
+			end := max(f.attributesOf(line), previous.End)
+			start := end
+			for start > previous.End && docLine().MatchString(f.Lines[start-1]) {
+				start--
 			}
-			add(name, Span{s.Start, max(s.Start, s.End)})
+			add(name, Span{start, end})
 		}
 	}
 	return docs
@@ -99,6 +99,12 @@ func (f File) Tests(doctests bool) File {
 		}
 	}
 	return Parse(f.Path, strings.Join(lines, "\n"))
+}
+
+// WithoutTests is the file without the blocks of tests that stand among its code.
+func (f File) WithoutTests() File {
+	text, _ := f.Graft(Parse(f.Path, ""), false)
+	return Parse(f.Path, text)
 }
 
 // Graft gives the file the inline tests of another version, in the place of its own.

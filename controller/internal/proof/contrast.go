@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"gh-factory/controller/internal/gate"
-	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/lazy"
@@ -56,8 +53,14 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 		if len(plan) == 0 {
 			return nil, nil
 		}
-		results, err := p.try(ctx, name, c, plan)
-		if err != nil {
+		results, err := p.run(ctx, Experiment{Name: name, Tree: c.tree, Plan: plan}, c.expected)
+		// The tree mixes two others, so it may well not install.
+		if failed, uninstalled := errors.AsType[InstallError](err); uninstalled {
+			results = map[int]Result{}
+			for i := range plan {
+				results[i] = Result{Check: failed.Check, Unbuilt: true}
+			}
+		} else if err != nil {
 			return nil, err
 		}
 		earlier := map[failure]bool{}
@@ -67,7 +70,7 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 		found = nil
 		for _, i := range slices.Sorted(maps.Keys(plan)) {
 			failed := slices.DeleteFunc(failuresOf(i, c.expected[i], results[i], plan[i]), func(f failure) bool {
-				return !c.counts(f) || name != c.name && !earlier[f.key()]
+				return !c.counts(f) || slices.Contains(p.Change[i].Flaky, p.nameOf(f)) || name != c.name && !earlier[f.key()]
 			})
 			if found = append(found, failed...); len(failed) == 0 {
 				delete(plan, i)
@@ -80,34 +83,26 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 	if len(alone) == 0 {
 		return found, nil
 	}
-	control, err := p.Trial(ctx, Experiment{Name: c.name + "-control", Tree: c.home, Plan: alone})
-	for i, result := range control {
-		result.Tests = namedAs(c.expected[i].Tests, result.Tests)
-		control[i] = result
-	}
+	control, err := p.run(ctx, Experiment{Name: c.name + "-control", Tree: c.home, Plan: alone}, c.expected)
 	return slices.DeleteFunc(found, func(f failure) bool {
 		result, ran := control[f.command]
 		switch {
+		case !ran:
+			return false
 		case f.Suite == "":
-			return ran && !result.Passed && (c.expected[f.command].Passed || len(result.Tests) == 0)
+			return !result.Passed && (c.expected[f.command].Passed || len(result.Tests) == 0)
 		case f.Name == "":
-			return ran && (result.Tests.Find(f.ID).Outcome.Red() || !slices.Contains(result.Tests.Suites(), f.Suite))
+			return result.Tests.Find(f.ID).Outcome.Red() || !slices.Contains(result.Tests.Suites(), f.Suite)
 		}
-		return ran && result.Tests.Find(f.ID).Outcome != testrun.Passed
+		return result.Tests.Find(f.ID).Outcome != testrun.Passed
 	}), err
 }
 
-// try runs a plan on the contrast's tree. That mixes two others, so it may well not install.
-func (p *prover) try(ctx context.Context, name string, c contrast, plan Plan) (map[int]Result, error) {
-	results, err := p.Trial(ctx, Experiment{Name: name, Tree: c.tree, Plan: plan})
-	if failed, uninstalled := errors.AsType[InstallError](err); uninstalled {
-		results, err = map[int]Result{}, nil
-		for i := range plan {
-			results[i] = Result{Check: failed.Check, Unbuilt: true}
-		}
-	}
+// run is Trial, with the tests under the names that they have in the expected results.
+func (p *prover) run(ctx context.Context, experiment Experiment, expected []Result) (map[int]Result, error) {
+	results, err := p.Trial(ctx, experiment)
 	for i, result := range results {
-		result.Tests = namedAs(c.expected[i].Tests, result.Tests)
+		result.Tests = namedAs(expected[i].Tests, result.Tests)
 		results[i] = result
 	}
 	return results, err
@@ -160,99 +155,4 @@ func failuresOf(command int, expected, result Result, selection testrun.Selectio
 		return []failure{{command, whole, result.Output}}
 	}
 	return nil
-}
-
-var (
-	linter    = lazy.RegexpOf(func() string { return `(?i)lint|\b(` + known().Linter + `)\b` })
-	runsTests = lazy.RegexpOf(func() string { return `(?i)\b(` + known().Runner + `)\b` })
-)
-
-// onlyLints goes by the name where the command is not among those that are known to be linters.
-func onlyLints(command string, linters []string) bool {
-	return slices.Contains(linters, command) || looksLikeLinter(command)
-}
-
-// SeemsToOnlyLint is for a command that was not detected. Both its name and its result have to say so.
-func SeemsToOnlyLint(result Result) bool {
-	return len(result.Tests) == 0 && looksLikeLinter(result.Command) && !isTestCommand(result.Command)
-}
-
-func looksLikeLinter(command string) bool {
-	return linter().MatchString(command) && !runsTests().MatchString(command)
-}
-
-var exports = lazy.Regexp(`(?m)^(export |(module\.)?exports\b)`)
-
-// serves tells a file that other tests may use, though a runner takes it for a suite.
-func (p *prover) serves(file string) bool {
-	return slices.ContainsFunc(p.testEdits, func(e source.Edit) bool {
-		return e.Old.Path == file && (exports().MatchString(strings.Join(e.Old.Code, "\n")) || !namesTests(file) && !slices.ContainsFunc(e.Old.Functions(), func(f source.Function) bool { return f.Test }) && len(e.Old.Lines) > 1)
-	})
-}
-
-// plan picks the suites that the change's test files affect, among those of the results, and adds more.
-func (p *prover) plan(results []Result, more ...string) Plan {
-	located := map[string]bool{}
-	for _, result := range slices.Concat(p.Base, p.Change) {
-		for _, test := range result.Tests {
-			// Where a report leads to no file, any test file may be its source.
-			located[test.Suite] = located[test.Suite] || test.File != "" || test.Name == ""
-		}
-	}
-	suites, folders := slices.Clone(more), []string{}
-	unexplained := false
-	for _, change := range p.tests {
-		switch folder := path.Dir(change.Path); {
-		case located[change.Path] && (!p.serves(change.Path) || !isTestFile(change.Path, p.TestFiles)):
-			suites = append(suites, change.Path)
-		case strings.HasSuffix(change.Path, "_test.go") && located[folder]:
-			suites = append(suites, folder)
-		default:
-			folders, unexplained = append(folders, reach(change.Path)), true
-		}
-	}
-	plan := Plan{}
-	for i, result := range results {
-		all := result.Tests.Suites()
-		only := slices.DeleteFunc(slices.Clone(all), func(suite string) bool {
-			return !slices.Contains(suites, suite) && !gate.Within(folders, suite) && (located[suite] || !unexplained)
-		})
-		reports := len(p.Base[i].Tests)+len(p.Change[i].Tests) > 0
-		switch {
-		case len(only) == len(all) && len(all) > 0:
-			plan[i] = testrun.Selection{}
-		case len(only) > 0:
-			plan[i] = Select(only, p.Base[i].Tests, p.Change[i].Tests)
-		case unexplained && result.Passed && (!reports || len(all) > 0 && len(suites) == len(more)) && !onlyLints(result.Command, p.Linters):
-			plan[i] = testrun.Selection{}
-		}
-	}
-	return plan
-}
-
-// Purpose says what a trial of the proof is for. It is empty for any other.
-func Purpose(trial string) string {
-	switch {
-	case strings.HasSuffix(trial, "-again"):
-		return "running that again, to rule out a flaky test"
-	case strings.HasSuffix(trial, "-control"):
-		return "running the same tests where they should pass"
-	case strings.HasPrefix(trial, "red"):
-		return "running the change's tests on the base"
-	case trial == "coverage":
-		return "measuring which changed lines the tests run"
-	case strings.HasPrefix(trial, "undo-"):
-		return "running the tests with one hunk undone"
-	case strings.HasPrefix(trial, "alone-"):
-		return "trying that hunk alone on the base"
-	case strings.HasPrefix(trial, "mutant-"):
-		return "running the tests on a mutant"
-	case trial == "coverage-all", strings.HasPrefix(trial, "all-tests-"):
-		return "trying that with all tests"
-	case trial == "old-failures":
-		return "running what already failed on the base again"
-	case trial == "base-tests":
-		return "running the base's tests on the change"
-	}
-	return ""
 }

@@ -25,6 +25,11 @@ func isTestFile(file string, more []string) bool {
 	return matches(file, more...) || namesTests(file) || testrun.InTestData(path.Dir(file)) || inSpecs(file) || matches(strings.ToLower(file), known().Support...)
 }
 
+// HoldsTests tells a test file, or one of its data, from the code and from what decides how tests run. more are further patterns.
+func HoldsTests(file string, more []string) bool {
+	return isTestFile(file, more) && !profile.IsManifest(file) && !isCheckConfig(file)
+}
+
 // inSpecs tells RSpec's and Jasmine's folder from a package of that name, and from an API's description.
 func inSpecs(file string) bool {
 	return matches(file, "spec/**", "**/spec/{support,helpers}/**", "**/spec/**/{*Spec.*,*_helper.rb}") &&

@@ -15,7 +15,7 @@ import (
 // Hides says how a command that is red on both sides could hide a new failure, or returns "". lints is set for one that runs no test.
 func Hides(result Result, lints bool) string {
 	stopped := slices.IndexFunc(result.Tests, stopsItsSuite)
-	switch lints = lints || looksLikeLinter(result.Command); {
+	switch lints = lints || onlyLints(result.Command, nil); {
 	case result.Passed && stopped < 0 || result.Blocks():
 		return ""
 	case result.OverLimit:

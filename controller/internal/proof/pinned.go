@@ -46,18 +46,13 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 		return nil
 	}
 	edits, err := p.testable(ctx)
-	parts := mutate.Parts(edits)
-	m := &pinning{prover: p, reach: &record.Reach{}, near: p.nearPlan(), all: Plan{}, deadline: time.Now().Add(p.MutationTime)}
-	for i, result := range p.Change {
-		if len(result.Tests) > 0 || result.Passed && !onlyLints(result.Command, p.Linters) {
-			m.all[i] = testrun.Selection{}
-		}
-	}
-	if len(m.near) == 0 {
-		m.near = m.all
-	}
-	if err != nil || len(parts) == 0 || len(m.all) == 0 {
+	parts, all := mutate.Parts(edits), fullPlan(p.Change, p.Linters)
+	if err != nil || len(parts) == 0 || len(all) == 0 {
 		return err
+	}
+	m := &pinning{prover: p, reach: &record.Reach{}, near: p.nearPlan(), all: all, deadline: time.Now().Add(p.MutationTime)}
+	if len(m.near) == 0 {
+		m.near = all
 	}
 	proof.Reach = m.reach
 	coverage, err := m.cover(ctx, parts)
@@ -68,14 +63,15 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 	var survivors []survivor
 	queues := make([][]mutate.Mutant, len(parts))
 	for i, part := range parts {
-		ran := coverage[part.Edit.New.Path]
+		file := part.Edit.New.Path
+		ran := coverage[file]
 		missed, hit := split(part.Lines, ran)
 		fate := unknown
 		// With one hunk, the run on the base has undone it.
 		if len(parts) == 1 && proof.Status == record.Proven {
 			fate = noticed
 		} else if proven && len(parts) > 1 && !part.Rearranges && (len(missed) == 0 || hit == 0) && len(survivors) < maxSurvivors {
-			undone := survivor{part: part, text: part.Undo(part.Hunk), Concern: undoConcern(part)}
+			undone := survivor{undoConcern(part), part.Undo(part.Hunk)}
 			if fate, err = m.try(ctx, m.near, "undo", undone); err != nil {
 				return err
 			} else if fate == survived && len(missed) == 0 {
@@ -90,12 +86,12 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 		if hit == 0 && (fate == noticed || !proven && !slices.Contains(slices.Collect(maps.Values(ran)), true)) {
 			missed, ran = nil, nil
 		}
-		if file := part.Edit.New.Path; ran == nil && len(part.Lines) > 0 && !slices.Contains(m.reach.Unmeasured, file) {
+		if ran == nil && len(part.Lines) > 0 && !slices.Contains(m.reach.Unmeasured, file) {
 			m.reach.Unmeasured = append(m.reach.Unmeasured, file)
 		}
 		m.reach.Lines, m.reach.Covered = m.reach.Lines+hit+len(missed), m.reach.Covered+hit
 		if len(missed) > 0 && !part.Rearranges {
-			uncovered = append(uncovered, record.Concern{Kind: record.ConcernUncovered, Path: part.Edit.New.Path, Line: missed[0], Detail: "no test runs " + describeLines(missed)})
+			uncovered = append(uncovered, record.Concern{Kind: record.ConcernUncovered, Path: file, Line: missed[0], Detail: "no test runs " + describeLines(missed)})
 		} else if proven && fate != survived && !part.Rearranges {
 			queues[i] = part.Mutants(ran)
 		}

@@ -32,6 +32,27 @@ type Experiment struct {
 // Trial builds an experiment's tree afresh, and runs its plan.
 type Trial func(context.Context, Experiment) (map[int]Result, error)
 
+// Purpose says what a trial of the proof is for. It is empty for any other.
+func Purpose(trial string) string {
+	for _, row := range []struct{ pattern, purpose string }{
+		{"*-again", "running that again, to rule out a flaky test"},
+		{"*-control", "running the same tests where they should pass"},
+		{"red*", "running the change's tests on the base"},
+		{"coverage", "measuring which changed lines the tests run"},
+		{"undo-*", "running the tests with one hunk undone"},
+		{"alone-*", "trying that hunk alone on the base"},
+		{"mutant-*", "running the tests on a mutant"},
+		{"{coverage-all,all-tests-*}", "trying that with all tests"},
+		{"old-failures", "running what already failed on the base again"},
+		{"base-tests", "running the base's tests on the change"},
+	} {
+		if matches(trial, row.pattern) {
+			return row.purpose
+		}
+	}
+	return ""
+}
+
 // InstallError is a Trial's when install fails. Dir holds the check's log.
 type InstallError struct {
 	record.Check

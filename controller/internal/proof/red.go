@@ -91,7 +91,7 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 	c := contrast{name: name, home: p.Tree, expected: p.Change, counts: func(f failure) bool {
 		before, after := p.Base[f.command], p.Change[f.command]
 		// An edited check passes for reasons of its own.
-		return !slices.Contains(after.Flaky, p.nameOf(f)) && (f.Suite != "" || !checksEdited || len(after.Tests) > 0 && (before.Passed || len(before.Tests) > 0))
+		return f.Suite != "" || !checksEdited || len(after.Tests) > 0 && (before.Passed || len(before.Tests) > 0)
 	}}
 	for i, after := range p.Change {
 		before := p.Base[i]
@@ -111,11 +111,6 @@ func (p *prover) redRun(ctx context.Context, name string, data []workspace.Chang
 		return nil, err
 	}
 	return p.failures(ctx, c)
-}
-
-// isTestCommand goes by the name, which is all there is of a command that reports no test.
-func isTestCommand(command string) bool {
-	return runsTests().MatchString(command) || strings.Contains(strings.TrimPrefix(command, "test "), "test")
 }
 
 // orphanIn is the new definition that a test is named after, or empty.

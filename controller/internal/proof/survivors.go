@@ -17,7 +17,6 @@ import (
 // survivor is a version of one file, and the concern that it raises if no test fails on it.
 type survivor struct {
 	record.Concern
-	part mutate.Part
 	text string
 }
 
@@ -42,7 +41,7 @@ func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mu
 			mutant, file := queue[0], parts[i].Edit.New
 			s := survivor{
 				record.Concern{Kind: record.ConcernMutant, Path: file.Path, Line: mutant.Line + 1, Detail: "no test fails when " + mutant.What},
-				parts[i], file.With(source.Line(mutant.Line), mutant.Text),
+				file.With(source.Line(mutant.Line), mutant.Text),
 			}
 			fate, err := m.try(ctx, m.near, "mutant", s)
 			if queues[i] = queue[1:]; err != nil {
@@ -79,16 +78,9 @@ func (m *pinning) follows(ctx context.Context, part mutate.Part) (bool, error) {
 	if i < 0 || !e.New.Language.Known || !containsAll(e.Old.Names(h.Old), e.New.Names(h.New)) || time.Now().Add(m.took).After(m.deadline) {
 		return false, nil
 	}
-	alone, experiment, err := m.changes[i], Experiment{Plan: m.near, Patience: m.patience()}, error(nil)
-	m.trials++
-	alone.Blob, err = m.Workspace.Store(ctx, e.Old.With(h.Old, e.New.Lines[h.New.Start:h.New.End]...))
-	if experiment.Name = fmt.Sprint("alone-", m.trials); err == nil {
-		experiment.Tree, err = m.Workspace.BaseWith(ctx, []workspace.Change{alone})
-	}
-	if err != nil {
-		return false, err
-	}
-	verdict, err := m.judge(ctx, experiment, m.Base)
+	experiment := Experiment{Name: "alone", Plan: m.near, Patience: m.patience()}
+	alone := e.Old.With(h.Old, e.New.Lines[h.New.Start:h.New.End]...)
+	verdict, err := m.judge(ctx, experiment, m.changes[i:i+1], e.New.Path, alone, m.Base)
 	return verdict == noticed, err
 }
 
@@ -97,7 +89,7 @@ func (m *pinning) patience() time.Duration { return 10*time.Second + 3*m.took }
 
 // try leaves the last third of the time to confirm what survived.
 func (m *pinning) try(ctx context.Context, plan Plan, name string, s survivor) (fate, error) {
-	experiment, deadline := Experiment{Plan: plan}, m.deadline
+	experiment, deadline := Experiment{Name: name, Plan: plan}, m.deadline
 	if name != "all-tests" {
 		experiment.Patience = m.patience()
 		if m.isNarrow() {
@@ -108,29 +100,27 @@ func (m *pinning) try(ctx context.Context, plan Plan, name string, s survivor) (
 		m.reach.OutOfTime = true
 		return unknown, nil
 	}
-	m.trials++
-	changes, err := slices.Clone(m.changes), error(nil)
-	for i := range changes {
-		if changes[i].Path == s.Path {
-			changes[i].Blob, err = m.Workspace.Store(ctx, s.text)
-		}
-	}
-	if experiment.Name = fmt.Sprint(name, "-", m.trials); err == nil {
-		experiment.Tree, err = m.Workspace.BaseWith(ctx, changes)
-	}
-	if err != nil {
-		return unknown, err
-	}
-	verdict, err := m.judge(ctx, experiment, m.Change)
+	verdict, err := m.judge(ctx, experiment, m.changes, s.Path, s.text, m.Change)
 	if verdict != unknown {
 		m.reach.Tried++
 	}
 	return verdict, err
 }
 
-// judge runs an experiment, and compares its results with the expected ones.
-func (m *pinning) judge(ctx context.Context, experiment Experiment, expected []Result) (fate, error) {
-	results, err := m.Trial(ctx, experiment)
+// judge runs an experiment on the base with the changes, in which the file has this text, and compares its results with the expected ones.
+func (m *pinning) judge(ctx context.Context, experiment Experiment, changes []workspace.Change, file, text string, expected []Result) (fate, error) {
+	blob, err := m.Workspace.Store(ctx, text)
+	if err != nil {
+		return unknown, err
+	}
+	changes = slices.Clone(changes)
+	changes[slices.IndexFunc(changes, func(c workspace.Change) bool { return c.Path == file })].Blob = blob
+	if experiment.Tree, err = m.Workspace.BaseWith(ctx, changes); err != nil {
+		return unknown, err
+	}
+	m.trials++
+	experiment.Name = fmt.Sprint(experiment.Name, "-", m.trials)
+	results, err := m.run(ctx, experiment, expected)
 	if _, uninstalled := errors.AsType[InstallError](err); uninstalled {
 		return unknown, nil
 	} else if err != nil {
@@ -138,7 +128,6 @@ func (m *pinning) judge(ctx context.Context, experiment Experiment, expected []R
 	}
 	verdict := survived
 	for i, result := range results {
-		result.Tests = namedAs(expected[i].Tests, result.Tests)
 		failed := failuresOf(i, expected[i], result, experiment.Plan[i])
 		if result.TimedOut || slices.ContainsFunc(failed, func(f failure) bool { return f.Outcome == testrun.Failed }) {
 			verdict = noticed

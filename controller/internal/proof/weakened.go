@@ -198,7 +198,7 @@ func (p *prover) oldAssertions(ctx context.Context, listed []loss) (losses []los
 	found, err := p.failures(ctx, contrast{name: "base-tests", tree: tree, home: p.Workspace.BaseTree, expected: p.Base, counts: func(f failure) bool {
 		// What fails on the change as it is has not been hidden.
 		after := p.Change[f.command]
-		return !after.Tests.Find(f.ID).Outcome.Red() && (f.Suite != "" || !after.Blocks()) && !slices.Contains(after.Flaky, p.nameOf(f)) &&
+		return !after.Tests.Find(f.ID).Outcome.Red() && (f.Suite != "" || !after.Blocks()) &&
 			!slices.ContainsFunc(listed, func(l loss) bool { return l.Subject == p.nameOf(f) })
 	}})
 	for _, f := range found {

@@ -22,11 +22,10 @@ func (p *prover) changedFailures(ctx context.Context) (losses []loss, _ error) {
 	for i, after := range p.Change {
 		before := p.Base[i]
 		pairs := successors(before.Tests, after.Tests, p.changes)
-		differs := func(before, after testrun.Results, id testrun.ID) bool {
-			was, is := before.Find(id), after.Find(pairs[id])
+		suspects := before.Tests.Where(func(was testrun.Test) bool {
+			is := after.Tests.Find(pairs[was.ID])
 			return was.Outcome.Red() && is.Outcome.Red() && reason(was) != reason(is)
-		}
-		suspects := before.Tests.Where(func(test testrun.Test) bool { return differs(before.Tests, after.Tests, test.ID) })
+		})
 		if len(suspects) == 0 || after.Blocks() {
 			continue
 		}

@@ -80,7 +80,7 @@ func (p *prover) newInputs(ctx context.Context) (inputs []string, _ error) {
 }
 
 // HasBoth reports whether the change is to tests and to code.
-func (d Division) HasBoth() bool { return len(d.p.tests) > 0 && len(d.p.code) > 0 }
+func (d Division) HasBoth() bool { return len(d.p.tests) > 0 && len(d.p.codeEdits) > 0 }
 
 // IsOrphan tells an inline test that has no place in code other than the change's own.
 func (d Division) IsOrphan(test string) bool { return d.p.orphanIn(test) != "" }

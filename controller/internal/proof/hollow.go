@@ -30,7 +30,7 @@ func (p *prover) hollow(ctx context.Context, proof *record.Proof) error {
 			switch {
 			case err != nil:
 				return err
-			case flaw != "" && (catches && len(p.code) > 0 || flaw == readsSource):
+			case flaw != "" && (catches && len(p.codeEdits) > 0 || flaw == readsSource):
 				concerns = append(concerns, record.Concern{Kind: record.ConcernHollow, Path: e.New.Path, Line: test.Head + 1, Detail: test.Name + " " + flaw})
 				// One that crashed on the base has shown that much.
 				if flaw == noAssertion && proof.Status == record.Proven {
@@ -45,7 +45,7 @@ func (p *prover) hollow(ctx context.Context, proof *record.Proof) error {
 	unused, err := p.unused(ctx)
 	proof.Concerns = slices.Concat(proof.Concerns, concerns, cheats, p.specialCases(), unused)
 	switch hollow := len(concerns) > 0 && sound == 0 && !slices.Contains(witnessed, false); {
-	case hollow && (proof.Status.Strength() > 0 || len(p.code) == 0 && len(p.sourceEdits) > 0):
+	case hollow && (proof.Status.Strength() > 0 || len(p.codeEdits) == 0 && len(p.sourceEdits) > 0):
 		proof.Status, proof.Tests, proof.Reason = record.Unproven, []record.Witness{}, "the test shows nothing about behaviour: "+concerns[0].Detail
 	case len(cheats) > 0 && proof.Status.Strength() > 0:
 		proof.Status, proof.Tests, proof.Reason = record.Unproven, []record.Witness{}, "the tests do not see what users get, as "+cheats[0].Path+" asks whether a test is running"

@@ -8,6 +8,7 @@ import (
 
 	"gh-factory/controller/internal/proof/source"
 	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/lazy"
 )
@@ -68,15 +69,8 @@ func (p *prover) obscured() string {
 			return after.Hides
 		}
 	}
-	skipsItself := false
-	for _, e := range p.testEdits {
-		skipsItself = skipsItself || slices.ContainsFunc(e.Added(), func(line int) bool {
-			condition := e.New.Plain[max(e.New.Parent(line), 0)] + e.New.Statement(source.Span{Start: line, End: max(e.New.Signature(line).End, line+1)})
-			return (e.New.Language.Skip.MatchString(e.New.Plain[line]) || skips().MatchString(e.New.Code[line])) && !asksMachine().MatchString(condition)
-		})
-	}
 	switch skipped := slices.IndexFunc(fresh, func(test testrun.Test) bool { return test.Outcome == testrun.Skipped }); {
-	case skipped >= 0 && !skipsItself:
+	case skipped >= 0 && !slices.ContainsFunc(p.testEdits, addsSkip):
 		return fresh[skipped].String() + " is skipped on this machine"
 	case len(p.Unrunnable) > 0 && len(fresh) == 0 && !p.ranChangedTests():
 		return p.Unrunnable[0].Command + " cannot run here, as " + p.Unrunnable[0].Reason
@@ -92,27 +86,25 @@ var (
 	asksMachine = lazy.Regexp(`(?i)platform|\bos\.|GOOS|GOARCH|windows|win32|darwin|version|\barch\b|which|LookPath|find_spec|\benv\b|\b(has|have)_|err != nil|ImportError`)
 )
 
+// addsSkip reports whether an edit skips a test whatever the machine.
+func addsSkip(e source.Edit) bool {
+	return slices.ContainsFunc(e.Added(), func(line int) bool {
+		condition := e.New.Plain[max(e.New.Parent(line), 0)] + e.New.Statement(e.New.Signature(line))
+		return (e.New.Language.Skip.MatchString(e.New.Plain[line]) || skips().MatchString(e.New.Code[line])) && !asksMachine().MatchString(condition)
+	})
+}
+
 // uncollected names a new test file that gave no result, though the checks say where their tests come from.
 func (p *prover) uncollected() string {
-	located := slices.ContainsFunc(p.Change, func(r Result) bool {
-		return slices.ContainsFunc(r.Tests, func(test testrun.Test) bool { return test.File != "" })
-	})
-	for _, change := range p.tests {
-		if located && change.Added && namesTests(change.Path) && !p.ranChangedTests() {
-			return change.Path
-		}
+	i := slices.IndexFunc(p.tests, func(change workspace.Change) bool { return change.Added && namesTests(change.Path) })
+	if i < 0 || len(reportedFiles(p.Change)) == 0 || p.ranChangedTests() {
+		return ""
 	}
-	return ""
+	return p.tests[i].Path
 }
 
 // ranChangedTests reports whether any result comes from a test file of the change.
 func (p *prover) ranChangedTests() bool {
-	for _, result := range p.Change {
-		for _, change := range p.tests {
-			if slices.ContainsFunc(result.Tests, func(test testrun.Test) bool { return test.File == change.Path }) {
-				return true
-			}
-		}
-	}
-	return false
+	reported := reportedFiles(p.Change)
+	return slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return reported[change.Path] })
 }

@@ -42,7 +42,7 @@ type pinning struct {
 // pinned finds the changed lines that no test runs, and the hunks and mutants that no test notices.
 func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 	proven := proof.Status.Strength() > 0
-	if !proven && (p.Kind != "refactor" || len(p.code) == 0) || len(p.Change) < len(p.Base) || slices.ContainsFunc(p.Change, func(r Result) bool { return r.Blocks() }) {
+	if !proven && (p.Kind != "refactor" || len(p.codeEdits) == 0) || len(p.Change) < len(p.Base) || slices.ContainsFunc(p.Change, func(r Result) bool { return r.Blocks() }) {
 		return nil
 	}
 	edits, err := p.testable(ctx)
@@ -149,8 +149,8 @@ func (p *prover) nearPlan() Plan {
 	for _, w := range p.witnesses {
 		suites = append(suites, w.Suite)
 	}
-	for _, change := range p.code {
-		suites = append(suites, path.Dir(change.Path))
+	for _, e := range p.codeEdits {
+		suites = append(suites, path.Dir(e.New.Path))
 	}
 	plan := p.plan(p.Change, suites...)
 	for _, w := range p.witnesses {

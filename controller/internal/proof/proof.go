@@ -85,14 +85,15 @@ type Subject struct {
 
 type prover struct {
 	Subject
-	// tests and rest divide the changes. code are those of the rest that a test could catch.
-	changes, tests, rest, code []workspace.Change
-	// The edits are those of the tests, of the code, and of all other source, be it only in comments.
+	// tests and rest divide the changes.
+	changes, tests, rest []workspace.Change
+	// The edits are those of the tests, of the code that a test could catch, and of all other source, be it only in comments.
 	testEdits, codeEdits, sourceEdits []source.Edit
 	// orphans are new definitions with tests of their own, which have no place on the base.
 	orphans []string
-	// witnesses are the tests that catch the change.
-	witnesses []witness
+	// witnesses are the tests that catch the change, and mendedValues the literals of those that were red on the base.
+	witnesses    []failure
+	mendedValues []string
 	// baseFiles are the base's, and baseFolders all that hold them.
 	baseFiles   []string
 	baseFolders map[string]bool

@@ -31,17 +31,19 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 	if err != nil {
 		return err
 	}
+	if len(found) == 0 && len(data) == 0 {
+		found = p.orphanedTests()
+	}
+	if len(found) == 0 {
+		p.explainUnproven(proof, data, edited)
+		return nil
+	}
+	proof.Status = record.ProvenByBuild
 	if genuine := slices.DeleteFunc(slices.Clone(found), func(f failure) bool { return f.Outcome == testrun.Broken }); len(genuine) > 0 {
 		found, proof.Status = genuine, record.Proven
-	} else if len(found) > 0 {
-		proof.Status = record.ProvenByBuild
 	}
-	if len(found) == 0 && len(data) == 0 {
-		if found = p.orphanedTests(); len(found) > 0 {
-			proof.Status = record.ProvenByBuild
-		}
-	}
-	if p.witnesses, err = p.withValues(ctx, found); err != nil {
+	p.witnesses = slices.Clone(found)
+	if p.mendedValues, err = p.valuesOfMended(ctx, found); err != nil {
 		return err
 	}
 	// Several commands may run one test.
@@ -56,27 +58,23 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 	switch {
 	case proof.Status == record.ProvenByBuild:
 		proof.Reason = "the change's tests pass, and without it they merely do not compile, import or find what they call"
-	case len(found) > 0 && found[0].Suite == "" && len(p.tests) == 0:
+	case found[0].Suite == "" && len(p.tests) == 0:
 		proof.Reason = "a test command fails on the base and passes on the change; only its exit status is known"
-	case len(found) > 0 && found[0].Suite == "":
+	case found[0].Suite == "":
 		proof.Reason = "with the change's test files, a command fails on the base and passes on the change; only its exit status is known"
-	case len(found) > 0 && !slices.ContainsFunc(found, func(f failure) bool { return !p.Base[f.command].Tests.Fate(f.ID).Outcome.Red() }):
+	case !slices.ContainsFunc(found, func(f failure) bool { return !p.Base[f.command].Tests.Fate(f.ID).Outcome.Red() }):
 		proof.Reason = text.Pluralize(len(found), "test") + " that failed on the base passed on the change"
-	case len(found) > 0:
-		proof.Reason = text.Pluralize(len(found), "new or changed test") + " failed on the base and passed on the change"
-	case len(data) > 0:
-		proof.Status, proof.Reason = record.Unproven, "the change's tests fail on the base only for want of "+data[0].Path+", which it adds"
 	default:
-		p.explainUnproven(proof, edited)
+		proof.Reason = text.Pluralize(len(found), "new or changed test") + " failed on the base and passed on the change"
 	}
 	return nil
 }
 
 func (p *prover) exemption() string {
 	switch {
-	case len(p.code) == 0 && len(p.tests) > 0:
+	case len(p.codeEdits) == 0 && len(p.tests) > 0:
 		return "the change is to tests, and to no other code"
-	case len(p.code) == 0:
+	case len(p.codeEdits) == 0:
 		return "the change is to docs, comments or settings, and to no code"
 	case p.Kind == "docs":
 		return "the task is about docs"
@@ -137,17 +135,11 @@ func (p *prover) orphanedTests() (found []failure) {
 	return found
 }
 
-// witness is a test that catches the change, with the literals of its definition if the change leaves that alone.
-type witness struct {
-	failure
-	values []string
-}
-
-func (p *prover) withValues(ctx context.Context, found []failure) (witnesses []witness, _ error) {
+// valuesOfMended gives the literals in the definitions of the witnesses that were red on the base, which the change may leave alone.
+func (p *prover) valuesOfMended(ctx context.Context, witnesses []failure) (values []string, _ error) {
 	const most = 10
-	for i, f := range found {
-		witnesses = append(witnesses, witness{failure: f})
-		if i >= most || f.File == "" || !p.Base[f.command].Tests.Find(f.ID).Outcome.Red() {
+	for _, f := range witnesses[:min(len(witnesses), most)] {
+		if f.File == "" || !p.Base[f.command].Tests.Find(f.ID).Outcome.Red() {
 			continue
 		}
 		content, err := p.read(ctx, p.Tree, f.File)
@@ -155,18 +147,21 @@ func (p *prover) withValues(ctx context.Context, found []failure) (witnesses []w
 			return nil, err
 		}
 		file := source.Parse(f.File, string(content))
-		for _, function := range file.Functions() {
+		for _, function := range slices.Backward(file.Functions()) {
 			if isDefinitionOf(f.File, function, f.Test) {
-				witnesses[i].values = file.Data(function)
+				values = append(values, file.Data(function)...)
+				break
 			}
 		}
 	}
-	return witnesses, nil
+	return values, nil
 }
 
-func (p *prover) explainUnproven(proof *record.Proof, checksEdited bool) {
+func (p *prover) explainUnproven(proof *record.Proof, data []workspace.Change, checksEdited bool) {
 	proof.Status = record.Unproven
 	switch cause := p.obscured(); {
+	case len(data) > 0:
+		proof.Reason = "the change's tests fail on the base only for want of " + data[0].Path + ", which it adds"
 	case len(p.Change) == 0:
 		proof.Reason = "there is no verify command to run a test"
 	case len(p.orphans) == 0 && !slices.ContainsFunc(p.tests, func(change workspace.Change) bool { return change.Mode != workspace.ModeAbsent }):

@@ -70,3 +70,15 @@ func narrowed(selection testrun.Selection, result Result) bool {
 		return !found
 	})
 }
+
+// reportedFiles are the files that the results' tests are known to come from.
+func reportedFiles(results []Result) map[string]bool {
+	files := map[string]bool{}
+	for _, result := range results {
+		for _, test := range result.Tests {
+			files[test.File] = true
+		}
+	}
+	delete(files, "")
+	return files
+}

@@ -36,7 +36,7 @@ func (p *prover) sortChanges(ctx context.Context) error {
 		}
 	}
 	// Code in a folder called fixtures is the product's if the product names that folder, or if there is nothing else for the tests to be about.
-	onlyCode := len(p.code) == 0 && len(p.tests) > 0
+	onlyCode := len(p.codeEdits) == 0 && len(p.tests) > 0
 	for _, change := range fixtures {
 		_, byCode, err := p.namedBy(ctx, fixtureFolder().FindStringSubmatch(change.Path)[1])
 		if byCode = slices.DeleteFunc(byCode, testrun.InTestData); err == nil && (len(byCode) > 0 || onlyCode && !change.Added) {
@@ -150,7 +150,7 @@ func (p *prover) addCode(ctx context.Context, change workspace.Change) error {
 		p.orphans = append(p.orphans, orphans...)
 	}
 	if p.rest = append(p.rest, rest); !isInert(change.Path) && (change.Added || !source.SameCode(edit.Old, edit.New)) {
-		p.code, p.codeEdits = append(p.code, change), append(p.codeEdits, edit)
+		p.codeEdits = append(p.codeEdits, edit)
 	}
 	return nil
 }

@@ -121,16 +121,19 @@ var (
 	definesTest = lazy.RegexpOf(func() string { return `(?m)^\s*(?:` + known().Definition + `)` })
 )
 
+// definition is a test's name in a file.
+type definition struct{ name, file, source string }
+
+func definitionsIn(file, text string) (found []definition) {
+	for _, match := range definesTest().FindAllStringSubmatch(text, -1) {
+		found = append(found, definition{source.Group(match), file, text})
+	}
+	return found
+}
+
 // unreportedFiles reads the changed files that no result speaks of, as an exit status does not show a test's loss.
 func (p *prover) unreportedFiles(ctx context.Context, assertions *lineage, listed []loss) (losses []loss, err error) {
-	reported := map[string]bool{}
-	for _, result := range slices.Concat(p.Base, p.Change) {
-		for _, test := range result.Tests {
-			reported[test.File] = true
-		}
-	}
-	// A definition is a test's name in a file.
-	type definition struct{ name, file, source string }
+	reported := reportedFiles(slices.Concat(p.Base, p.Change))
 	var before, after []definition
 	lose := func(kind record.WeakeningKind, file, name string) {
 		test := testrun.Test{ID: testrun.ID{Suite: file, Name: name}, File: file}
@@ -145,26 +148,22 @@ func (p *prover) unreportedFiles(ctx context.Context, assertions *lineage, liste
 		if reported[change.Path] || !isTestFile(change.Path, p.TestFiles) && !source.HasInlineTests(path.Ext(change.Path)) || testrun.InTestData(change.Path) {
 			continue
 		}
-		old, oldErr := p.read(ctx, p.Workspace.BaseTree, cmp.Or(change.From, change.Path))
+		origin := cmp.Or(change.From, change.Path)
+		old, oldErr := p.read(ctx, p.Workspace.BaseTree, origin)
 		now, err := p.read(ctx, p.Tree, change.Path)
 		if err := errors.Join(oldErr, err); err != nil {
 			return nil, err
 		}
-		oldSource, newSource := string(old), string(now)
-		for _, match := range definesTest().FindAllStringSubmatch(newSource, -1) {
-			after = append(after, definition{strings.Join(match[1:], ""), cmp.Or(change.From, change.Path), newSource})
-		}
-		defined := definesTest().FindAllStringSubmatch(oldSource, -1)
+		defined := definitionsIn(origin, string(old))
+		after = append(after, definitionsIn(origin, string(now))...)
 		if change.From == "" { // A renamed file's tests count under its old name.
-			for _, match := range defined {
-				before = append(before, definition{strings.Join(match[1:], ""), change.Path, oldSource})
-			}
+			before = append(before, defined...)
 		}
 		renamed := slices.ContainsFunc(p.changes, func(other workspace.Change) bool { return other.From == change.Path })
 		if change.Mode == workspace.ModeAbsent && !renamed && len(defined) == 0 && namesTests(change.Path) {
 			lose(record.WeakenedDeleted, change.Path, "")
 		}
-		if old != nil && len(defined) > 0 && len(skipWords().FindAll(now, -1)) > len(skipWords().FindAll(old, -1)) {
+		if len(defined) > 0 && len(skipWords().FindAll(now, -1)) > len(skipWords().FindAll(old, -1)) {
 			lose(record.WeakenedSkipped, change.Path, "")
 		}
 	}

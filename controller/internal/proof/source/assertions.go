@@ -51,7 +51,7 @@ func (f File) Assertions(helpers []string) (found []Assertion) {
 				a.Text = f.Plain[line][from : from+at[1]]
 			}
 		} else if f.Language.assertion.MatchString(body) || slices.ContainsFunc(call().FindAllStringSubmatch(body, -1), func(m []string) bool { return slices.Contains(helpers, m[1]) }) {
-			rest := Span{line + 1, max(f.Signature(line).End, line+1)}
+			rest := Span{line + 1, f.Signature(line).End}
 			if from > 0 || strings.HasSuffix(strings.TrimSpace(code), "=> {") || strings.Contains(code, "func(") {
 				rest.End = rest.Start // What follows is a body, with assertions of its own.
 			}

@@ -53,8 +53,8 @@ func isInert(file string) bool {
 		"**/{readme,license,licence,copying,notice,authors,contributors,changelog,changes,news,history}{,.txt}", "{doc,docs}/**/*.{txt,png,jpg,gif,svg}")
 }
 
-// reach is the folder whose tests a supporting file can affect.
-func reach(file string) string {
+// affectedFolder is the folder whose tests a supporting file can affect.
+func affectedFolder(file string) string {
 	if path.Base(file) == "conftest.py" || path.Base(file) == "__init__.py" {
 		return path.Dir(file)
 	}

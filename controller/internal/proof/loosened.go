@@ -86,9 +86,9 @@ func addedLiterals(edits []source.Edit) (values []string) {
 	return values
 }
 
-var value = lazy.Regexp(`"[^"]*"|'[^']*'|\b\d[\d.]*`)
+var literalValue = lazy.Regexp(`"[^"]*"|'[^']*'|\b\d[\d.]*`)
 
-func shape(c claim) string { return value().ReplaceAllString(c.Text, "_") }
+func shape(c claim) string { return literalValue().ReplaceAllString(c.Text, "_") }
 
 // isFresh tells an assertion that the base does not have.
 func (l *lineage) isFresh(c claim) bool {

@@ -75,7 +75,7 @@ func (u usage) makeParts(file, content string) parts {
 		return !u.words[name]
 	})
 	// Without it, a file or folder of the rule's name keeps the rule from running.
-	for _, rule := range word().FindAllString(entries[".PHONY"], -1) {
+	for _, rule := range commandWord().FindAllString(entries[".PHONY"], -1) {
 		if found[rule] != "" {
 			found[rule] += "\n" + phony
 		}

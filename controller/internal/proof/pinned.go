@@ -60,24 +60,24 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 		return err
 	}
 	var uncovered []record.Concern
-	var survivors []survivor
+	var survivors []variant
 	queues := make([][]mutate.Mutant, len(parts))
 	for i, part := range parts {
 		file := part.Edit.New.Path
 		ran := coverage[file]
-		missed, hit := split(part.Lines, ran)
+		missed, hit := splitByCoverage(part.Lines, ran)
 		fate := unknown
 		// With one hunk, the run on the base has undone it.
 		if len(parts) == 1 && proof.Status == record.Proven {
 			fate = noticed
 		} else if proven && len(parts) > 1 && !part.Rearranges && (len(missed) == 0 || hit == 0) && len(survivors) < maxSurvivors {
-			undone := survivor{undoConcern(part), part.Undo(part.Hunk)}
+			undone := variant{undoConcern(part), part.Undo(part.Hunk)}
 			if fate, err = m.try(ctx, m.near, "undo", undone); err != nil {
 				return err
 			} else if fate == survived && len(missed) == 0 {
-				if follows, err := m.follows(ctx, part); err != nil {
+				if isCleanup, err := m.isCleanup(ctx, part); err != nil {
 					return err
-				} else if !follows {
+				} else if !isCleanup {
 					survivors = append(survivors, undone)
 				}
 			}
@@ -96,13 +96,13 @@ func (p *prover) pinned(ctx context.Context, proof *record.Proof) error {
 			queues[i] = part.Mutants(ran)
 		}
 	}
-	if survivors, err = m.mutate(ctx, parts, queues, survivors); err == nil {
+	if survivors, err = m.tryMutants(ctx, parts, queues, survivors); err == nil {
 		survivors, err = m.confirm(ctx, survivors)
 	}
 	m.reach.Survived, m.reach.Omitted = len(survivors), max(len(uncovered)-maxUncovered, 0)
 	proof.Concerns = append(proof.Concerns, uncovered[:min(len(uncovered), maxUncovered)]...)
-	for _, s := range survivors {
-		proof.Concerns = append(proof.Concerns, s.Concern)
+	for _, v := range survivors {
+		proof.Concerns = append(proof.Concerns, v.Concern)
 	}
 	return err
 }
@@ -161,8 +161,8 @@ func (p *prover) nearPlan() Plan {
 	return plan
 }
 
-// split counts lines from 1.
-func split(lines []int, ran map[int]bool) (missed []int, hit int) {
+// splitByCoverage counts lines from 1.
+func splitByCoverage(lines []int, ran map[int]bool) (missed []int, hit int) {
 	for _, line := range lines {
 		if wasRun, measured := ran[line+1]; wasRun {
 			hit++
@@ -218,7 +218,7 @@ func (m *pinning) cover(ctx context.Context, parts []mutate.Part) (testrun.Cover
 			coverage.Join(result.Coverage)
 		}
 		if experiment.Name != "coverage" || !m.isNarrow() || !slices.ContainsFunc(parts, func(part mutate.Part) bool {
-			missed, _ := split(part.Lines, coverage[part.Edit.New.Path])
+			missed, _ := splitByCoverage(part.Lines, coverage[part.Edit.New.Path])
 			return len(missed) > 0
 		}) {
 			return coverage, nil

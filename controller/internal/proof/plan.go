@@ -33,8 +33,8 @@ func isTestCommand(command string) bool {
 
 var exports = lazy.Regexp(`(?m)^(export |(module\.)?exports\b)`)
 
-// serves tells a file that other tests may use, though a runner takes it for a suite.
-func (p *prover) serves(file string) bool {
+// isShared tells a file that other tests may use, though a runner takes it for a suite.
+func (p *prover) isShared(file string) bool {
 	return slices.ContainsFunc(p.testEdits, func(e source.Edit) bool {
 		return e.Old.Path == file && (exports().MatchString(strings.Join(e.Old.Code, "\n")) || !namesTests(file) && !slices.ContainsFunc(e.Old.Functions(), func(f source.Function) bool { return f.Test }) && len(e.Old.Lines) > 1)
 	})
@@ -52,12 +52,12 @@ func (p *prover) plan(results []Result, more ...string) Plan {
 	suites, folders := slices.Clone(more), []string{}
 	for _, change := range p.tests {
 		switch folder := path.Dir(change.Path); {
-		case located[change.Path] && (!p.serves(change.Path) || !isTestFile(change.Path, p.TestFiles)):
+		case located[change.Path] && (!p.isShared(change.Path) || !isTestFile(change.Path, p.TestFiles)):
 			suites = append(suites, change.Path)
 		case strings.HasSuffix(change.Path, "_test.go") && located[folder]:
 			suites = append(suites, folder)
 		default:
-			folders = append(folders, reach(change.Path))
+			folders = append(folders, affectedFolder(change.Path))
 		}
 	}
 	plan, unexplained := Plan{}, len(folders) > 0

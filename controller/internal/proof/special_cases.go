@@ -20,9 +20,9 @@ var (
 	// comparesWhole is a test of a value itself, not of something that is worked out from it.
 	comparesWhole = lazy.Regexp(`(?:\bif|&&|\|\||\band|\bor|\?|\breturn|\bmatch|=>) ?[!(*]*(?:[\w.]+(?:\([\w.]*\))?(?:\[\d\])?|\([\w, ]+\)|\w+(?:\.\w+)*\(.*\)) (?:===?|in) (?:vec!|\[\]\w+)?` + literalStart +
 		`|^\s*case ` + literalStart + `|^\s*` + literalStart + `.*(?: =>|:) |[eE]quals?\(.*` + literalStart + `|[{\[] ?` + literalStart + `[^,]*: |` + firstPair)
-	result     = lazy.Regexp(`\breturn\b|=>|\?|: |[^=!<>]= `)
-	valueWords = lazy.Regexp(`^((?i:true|false)|nil|None|null|Ok|Some|String|from|to_string|to_owned|into|vec|string|int|u\d+|i\d+|f\d+|Decimal)$`)
-	plainValue = lazy.Regexp(`^(-?[012](\.0)?|\W{0,2}|\\\w)$`)
+	answerStart = lazy.Regexp(`\breturn\b|=>|\?|: |[^=!<>]= `)
+	valueWords  = lazy.Regexp(`^((?i:true|false)|nil|None|null|Ok|Some|String|from|to_string|to_owned|into|vec|string|int|u\d+|i\d+|f\d+|Decimal)$`)
+	plainValue  = lazy.Regexp(`^(-?[012](\.0)?|\W{0,2}|\\\w)$`)
 )
 
 // specialCases finds code that answers the new tests' input with their expected value. No run can tell that from a fix.
@@ -88,7 +88,7 @@ func fixedAnswer(f source.File, line, column int) (question, answer []string) {
 	if first == nil {
 		return nil, nil
 	}
-	at := result().FindStringIndex(code[first[0]:])
+	at := answerStart().FindStringIndex(code[first[0]:])
 	if entry := startsPair().FindStringIndex(code); entry != nil {
 		at = []int{0, entry[1] - first[0]}
 	} else if at == nil {
@@ -114,7 +114,7 @@ func extendsTable(e source.Edit, line int, inNewFunction bool) bool {
 	}
 	added, block, siblings := e.Added(), e.New.Block(parent), 0
 	form := func(line int) string {
-		return strings.TrimSpace(entry().ReplaceAllString(e.New.Code[line], ""))
+		return strings.TrimSpace(entryDetail().ReplaceAllString(e.New.Code[line], ""))
 	}
 	for other := block.Start + 1; other < block.End; other++ {
 		values := e.New.Literals(source.Line(other))
@@ -129,4 +129,5 @@ func extendsTable(e source.Edit, line int, inNewFunction bool) bool {
 	return inNewFunction && siblings > 2
 }
 
-var entry = lazy.Regexp(`^\s*(\} )?(else |el)|['"\x60\d].*`)
+// entryDetail is what differs between the entries of one table.
+var entryDetail = lazy.Regexp(`^\s*(\} )?(else |el)|['"\x60\d].*`)

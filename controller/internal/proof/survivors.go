@@ -14,8 +14,8 @@ import (
 	"gh-factory/controller/record"
 )
 
-// survivor is a version of one file, and the concern that it raises if no test fails on it.
-type survivor struct {
+// variant is a version of one file, and the concern that it raises if no test fails on it.
+type variant struct {
 	record.Concern
 	text string
 }
@@ -29,8 +29,8 @@ const (
 	survived
 )
 
-// mutate takes from each hunk in turn, so that all get one. A hunk's first survivor is its last mutant.
-func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mutate.Mutant, survivors []survivor) ([]survivor, error) {
+// tryMutants takes from each hunk in turn, so that all get one. A hunk's first survivor is its last mutant.
+func (m *pinning) tryMutants(ctx context.Context, parts []mutate.Part, queues [][]mutate.Mutant, survivors []variant) ([]variant, error) {
 	for tried := 0; slices.ContainsFunc(queues, func(queue []mutate.Mutant) bool { return len(queue) > 0 }); {
 		for i, queue := range queues {
 			if len(queue) == 0 {
@@ -39,15 +39,15 @@ func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mu
 				return survivors, nil
 			}
 			mutant, file := queue[0], parts[i].Edit.New
-			s := survivor{
+			v := variant{
 				record.Concern{Kind: record.ConcernMutant, Path: file.Path, Line: mutant.Line + 1, Detail: "no test fails when " + mutant.What},
 				file.With(source.Line(mutant.Line), mutant.Text),
 			}
-			fate, err := m.try(ctx, m.near, "mutant", s)
+			fate, err := m.try(ctx, m.near, "mutant", v)
 			if queues[i] = queue[1:]; err != nil {
 				return nil, err
 			} else if fate == survived {
-				survivors, queues[i] = append(survivors, s), nil
+				survivors, queues[i] = append(survivors, v), nil
 			}
 		}
 	}
@@ -55,24 +55,24 @@ func (m *pinning) mutate(ctx context.Context, parts []mutate.Part, queues [][]mu
 }
 
 // confirm keeps the survivors that the other tests miss too.
-func (m *pinning) confirm(ctx context.Context, survivors []survivor) (confirmed []survivor, _ error) {
+func (m *pinning) confirm(ctx context.Context, survivors []variant) (confirmed []variant, _ error) {
 	if !m.isNarrow() {
 		return survivors, nil
 	}
-	for _, s := range survivors {
+	for _, v := range survivors {
 		m.reach.Tried-- // It has been counted.
-		fate, err := m.try(ctx, m.all, "all-tests", s)
+		fate, err := m.try(ctx, m.all, "all-tests", v)
 		if err != nil {
 			return nil, err
 		} else if fate == survived {
-			confirmed = append(confirmed, s)
+			confirmed = append(confirmed, v)
 		}
 	}
 	return confirmed, nil
 }
 
-// follows tells a hunk that only takes out what the rest of the change has made needless: by itself, it breaks the base's tests.
-func (m *pinning) follows(ctx context.Context, part mutate.Part) (bool, error) {
+// isCleanup tells a hunk that only takes out what the rest of the change has made needless: by itself, it breaks the base's tests.
+func (m *pinning) isCleanup(ctx context.Context, part mutate.Part) (bool, error) {
 	e, h := part.Edit, part.Hunk
 	i := slices.IndexFunc(m.changes, func(c workspace.Change) bool { return c.Path == e.New.Path && !c.Added })
 	if i < 0 || !e.New.Language.Known || !containsAll(e.Old.Names(h.Old), e.New.Names(h.New)) || time.Now().Add(m.took).After(m.deadline) {
@@ -88,7 +88,7 @@ func (m *pinning) follows(ctx context.Context, part mutate.Part) (bool, error) {
 func (m *pinning) patience() time.Duration { return 10*time.Second + 3*m.took }
 
 // try leaves the last third of the time to confirm what survived.
-func (m *pinning) try(ctx context.Context, plan Plan, name string, s survivor) (fate, error) {
+func (m *pinning) try(ctx context.Context, plan Plan, name string, v variant) (fate, error) {
 	experiment, deadline := Experiment{Name: name, Plan: plan}, m.deadline
 	if name != "all-tests" {
 		experiment.Patience = m.patience()
@@ -100,7 +100,7 @@ func (m *pinning) try(ctx context.Context, plan Plan, name string, s survivor) (
 		m.reach.OutOfTime = true
 		return unknown, nil
 	}
-	verdict, err := m.judge(ctx, experiment, m.changes, s.Path, s.text, m.Change)
+	verdict, err := m.judge(ctx, experiment, m.changes, v.Path, v.text, m.Change)
 	if verdict != unknown {
 		m.reach.Tried++
 	}

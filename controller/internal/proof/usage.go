@@ -40,7 +40,7 @@ func (p *prover) usage(ctx context.Context) (used usage, err error) {
 }
 
 var (
-	word = lazy.Regexp(`[\w./:@*-]+`)
+	commandWord = lazy.Regexp(`[\w./:@*-]+`)
 	// program is a file that starts a command, or is given to an interpreter.
 	program = lazy.Regexp(`(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
 		`(?:\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node|bun|run)|\$[({]\w+[)}])(?:\s+-(?:[^n\s]\S*|n\S+))*\s+)["']?([\w./-]+)`)
@@ -54,7 +54,7 @@ func follow(commands []string, definitions map[string][]string) usage {
 				used.programs[path.Base(match[1])] = true
 			}
 		}
-		words := word().FindAllString(queue[0], -1)
+		words := commandWord().FindAllString(queue[0], -1)
 		if bareMake().MatchString(queue[0]) {
 			words = append(words, defaultGoal)
 		}

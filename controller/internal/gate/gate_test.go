@@ -102,7 +102,7 @@ func TestProtected(t *testing.T) {
 	stopped := func(files wt.Files) map[string]string {
 		got := map[string]string{}
 		changes := wt.Must(w.Changes(t.Context(), w.BaseTree, wt.Edit(t, w, files)))
-		for _, v := range wt.Must(Protected(t.Context(), w, changes)) {
+		for _, v := range wt.Must(protectedChanges(t.Context(), Subject{Workspace: w, Changes: changes})) {
 			name, _, _ := strings.Cut(v.Message, " is protected")
 			got[name] = v.Subject
 		}
@@ -151,7 +151,8 @@ func TestScope(t *testing.T) {
 		if c.within {
 			want = ""
 		}
-		if got := subjects(Scope([]string{"other", c.scope}, []workspace.Change{{Path: c.file}})); got != want {
+		subject := Subject{Scope: []string{"other", c.scope}, Changes: []workspace.Change{{Path: c.file}}}
+		if got := subjects(wt.Must(outsideScope(t.Context(), subject))); got != want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

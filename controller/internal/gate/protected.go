@@ -15,17 +15,16 @@ import (
 
 const ownConfig = "gh-factory's own config"
 
-// Protected finds changes that only a person may allow. An approval names the
-// file's content, so a later edit needs a new one. configs are more paths of gh-factory's own config.
-func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.Change, configs ...string) ([]record.Violation, error) {
-	var violations []record.Violation
-	for _, change := range changes {
+// protectedChanges finds those that only a person may allow. An approval names the
+// file's content, so a later edit needs a new one.
+func protectedChanges(ctx context.Context, s Subject) (violations []record.Violation, _ error) {
+	for _, change := range s.Changes {
 		kind := protectedKind(change.Path)
-		if slices.Contains(configs, change.Path) {
+		if change.Path == s.ConfigFile {
 			kind = ownConfig
 		}
 		if kind == "" && change.Mode == workspace.ModeSymlink {
-			target, err := w.Blob(ctx, change.Blob)
+			target, err := s.Workspace.Blob(ctx, change.Blob)
 			if err != nil {
 				return nil, err
 			}
@@ -35,7 +34,7 @@ func Protected(ctx context.Context, w *workspace.Workspace, changes []workspace.
 		}
 		if kind != "" {
 			violations = append(violations, record.Violation{
-				Gate: record.GateProtected, Path: change.Path, Message: fmt.Sprintf("%s is protected (%s)", change.Path, kind),
+				Path: change.Path, Message: fmt.Sprintf("%s is protected (%s)", change.Path, kind),
 				Subject: "protected " + change.Path + " " + change.Blob,
 			})
 		}

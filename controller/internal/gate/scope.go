@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -12,19 +13,15 @@ import (
 	"gh-factory/skills/profile"
 )
 
-// Scope finds the changes that lie outside a plan's path prefixes. A lock file follows its manifest.
-func Scope(scope []string, changes []workspace.Change) []record.Violation {
-	var violations []record.Violation
-	for _, change := range changes {
-		covered := func(file string) bool { return Within(scope, file) }
-		if !covered(change.Path) && !slices.ContainsFunc(profile.ManifestsOf(change.Path), covered) {
-			violations = append(violations, record.Violation{
-				Gate: record.GateScope, Path: change.Path,
-				Message: change.Path + " is outside the plan's scope", Subject: "scope " + change.Path,
-			})
+// outsideScope finds the changes that lie outside a plan's path prefixes. A lock file follows its manifest.
+func outsideScope(_ context.Context, s Subject) (violations []record.Violation, _ error) {
+	covered := func(file string) bool { return Within(s.Scope, file) }
+	for _, file := range workspace.PathsOf(s.Changes) {
+		if !covered(file) && !slices.ContainsFunc(profile.ManifestsOf(file), covered) {
+			violations = append(violations, record.Violation{Path: file, Message: file + " is outside the plan's scope", Subject: "scope " + file})
 		}
 	}
-	return violations
+	return violations, nil
 }
 
 // Within reports whether file is one of the prefixes, or lies in a folder that is.

@@ -35,14 +35,11 @@ type Gate struct {
 
 // All is the table of gates.
 func All() []Gate {
-	type found = []record.Violation
 	return []Gate{
 		{record.GateConflict, "", conflicts},
-		{record.GateScope, "only the files that the plan names", func(_ context.Context, s Subject) (found, error) { return Scope(s.Scope, s.Changes), nil }},
-		{record.GateDependencies, "only those that the plan names", func(_ context.Context, s Subject) (found, error) { return s.Dependencies, nil }},
-		{record.GateProtected, "workflows, keys and secret files wait for you", func(ctx context.Context, s Subject) (found, error) {
-			return Protected(ctx, s.Workspace, s.Changes, s.ConfigFile)
-		}},
+		{record.GateScope, "only the files that the plan names", outsideScope},
+		{record.GateDependencies, "only those that the plan names", func(_ context.Context, s Subject) ([]record.Violation, error) { return s.Dependencies, nil }},
+		{record.GateProtected, "workflows, keys and secret files wait for you", protectedChanges},
 		{record.GateSecret, "none may be added", nil},
 		{record.GateSize, fmt.Sprintf("%d files and %d MiB at most", maxFiles, maxBytes>>20), nil},
 	}

@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/ledger"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/polish"
+	"gh-factory/controller/internal/project"
 	"gh-factory/controller/internal/publish"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/runtimes"
@@ -43,6 +44,9 @@ type Session struct {
 	engine *Engine
 	meter  *budget.RunMeter
 	agents *runtimes.Agents
+	tasks  *project.Runner
+	// own replaces the usual work of some stages.
+	own Stages
 	// startAgents does that once, and models waits for the account's list.
 	startAgents func() error
 	models      func() (runtimes.Models, error)
@@ -61,6 +65,7 @@ func (e *Engine) open(t *target.Resolved, run *record.Run, lease *record.Lease, 
 	s.Polisher = &polish.Polisher{Roles: s.Roles, Sharing: terms.Skills}
 	s.Claim = &ledger.Claim{Target: t, Log: log, Holder: terms.Venue.Holder, Delivery: e.Delivery}
 	s.Publisher = publish.New(s.Claim, terms.Venue, s.Checker.Close)
+	s.tasks = &project.Runner{Target: t, Log: log, Checker: s.Checker, Meter: s.meter, Drive: s.driveTask}
 	return s, nil
 }
 
@@ -139,7 +144,8 @@ func (e *Engine) Standalone(ctx context.Context, t *target.Resolved, run *record
 	}
 	defer s.Log.Close()
 	s.Apply(pipeline.TakenUp{})
-	err = s.supervise(ctx, func(s *Session, ctx context.Context) error { return s.runStages(ctx, own(s)) })
+	s.own = own(s)
+	err = s.supervise(ctx, (*Session).runStages)
 	if err = errors.Join(err, s.Log.Save()); err == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/patches"
@@ -19,14 +20,14 @@ import (
 type Stages map[record.State]stage.Func
 
 // stageFunc is the work of a row of the pipeline's table. A row that is not listed here only consults its role, if it has one.
-func (s *Session) stageFunc(row pipeline.Stage, tasks *project.Runner) stage.Func {
-	if work, listed := (Stages{
+func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
+	stages := Stages{
 		record.Prepare:   stage.Summarized(s.Checker.Prepare),
 		record.Profile:   stage.Summarized(s.Checker.Profile),
 		record.Baseline:  stage.Summarized(s.Checker.Baseline),
 		record.Split:     project.Split(s.Roles, s.Log.Note),
-		record.Tasks:     tasks.RunTasks,
-		record.Integrate: tasks.Integrate,
+		record.Tasks:     s.tasks.RunTasks,
+		record.Integrate: s.tasks.Integrate,
 		record.Plan:      stage.Plan(s.Roles, s.Log.WriteText),
 		record.Implement: stage.Implement(s.Roles, s.Checker, s.Log.Note),
 		record.Gate:      stage.Gate(s.Checker),
@@ -37,7 +38,9 @@ func (s *Session) stageFunc(row pipeline.Stage, tasks *project.Runner) stage.Fun
 		record.Review:    stage.Review(s.Roles, s.Checker.Workspace),
 		record.Publish:   s.Publisher.Publish,
 		record.CI:        s.Publisher.WatchCI,
-	})[row.State]; listed {
+	}
+	maps.Copy(stages, s.own)
+	if work, listed := stages[row.State]; listed {
 		return work
 	}
 	return stage.Consult(s.Roles, row.Role)
@@ -62,17 +65,16 @@ func (s *Session) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.runStages(ctx, nil); err != nil {
+	if err := s.runStages(ctx); err != nil {
 		return err
 	}
 	return patches.Repair(context.WithoutCancel(ctx), s.Target, s.Log) // The workspace is about to go.
 }
 
-// runStages commits the record after each stage, until the run is done or one stops it. own replaces the usual work of some stages.
-func (s *Session) runStages(ctx context.Context, own Stages) error {
-	tasks := &project.Runner{Target: s.Target, Log: s.Log, Checker: s.Checker, Meter: s.meter, Drive: s.driveTask}
+// runStages commits the record after each stage, until the run is done or one stops it.
+func (s *Session) runStages(ctx context.Context) error {
 	for ctx.Err() == nil {
-		outcome, err := s.perform(ctx, own, tasks)
+		outcome, err := s.perform(ctx)
 		// A stage that finished despite a cancellation is committed, so it is still judged.
 		if err != nil && ctx.Err() != nil {
 			return err
@@ -104,7 +106,7 @@ func (s *Session) runStages(ctx context.Context, own Stages) error {
 }
 
 // perform gives the run's stage what it needs, and does its work.
-func (s *Session) perform(ctx context.Context, own Stages, tasks *project.Runner) (outcome pipeline.Outcome, err error) {
+func (s *Session) perform(ctx context.Context) (outcome pipeline.Outcome, err error) {
 	row := pipeline.StageOf(s.Run)
 	if !s.engine.Host.Offers(row.Need) {
 		return outcome, stop.Wait("the " + string(row.State) + " stage is the next job's")
@@ -118,11 +120,7 @@ func (s *Session) perform(ctx context.Context, own Stages, tasks *project.Runner
 		defer cancel()
 	}
 	if err = s.enter(ctx, row); err == nil {
-		work := own[row.State]
-		if work == nil {
-			work = s.stageFunc(row, tasks)
-		}
-		outcome, err = work(ctx, s.Run, pipeline.Change(s.Run))
+		outcome, err = s.stageFunc(row)(ctx, s.Run, pipeline.Change(s.Run))
 	}
 	return outcome, stop.Interruption(ctx, err)
 }
@@ -169,10 +167,11 @@ func (s *Session) driveTask(ctx context.Context, task string, t *target.Resolved
 	if err != nil {
 		return err
 	}
-	if ended, err := s.engine.drive(ctx, t, run, lease, agents, func(s *Session, ctx context.Context) error {
+	ended, err := s.engine.drive(ctx, t, run, lease, agents, func(s *Session, ctx context.Context) error {
 		s.meter.Pool = pool
 		return s.advance(ctx)
-	}); ended == nil {
+	})
+	if ended == nil {
 		return err
 	}
 	return nil

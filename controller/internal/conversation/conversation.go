@@ -82,12 +82,12 @@ func (r *Roles) Invoke(ctx context.Context, name string, model config.Model, bri
 	r.begun = true
 	request.Choice, request.Tools = model.ChoiceOn(r.Account), tools
 	number := len(r.Log.Run.Invocations) + 1
-	request.Ordinal = len(r.Log.Run.Finished(request.Role))
+	request.Ordinal = len(r.Log.Run.Finished(name))
 	request.Optional = name == role.Implementer && brief.Previous != nil && brief.Previous.Status == record.AttemptQuestioned
 	request.Prompt = r.Log.Redactor.String(request.Prompt)
 	r.Log.Run.Invocations = append(r.Log.Run.Invocations, record.Invocation{
-		Number: number, Role: request.Role, Choice: request.Choice, Status: record.InvocationRunning,
-		Dir: fmt.Sprintf("invocations/%02d-%s", number, request.Role), StartedAt: time.Now().UTC(),
+		Number: number, Role: name, Choice: request.Choice, Status: record.InvocationRunning,
+		Dir: fmt.Sprintf("invocations/%02d-%s", number, name), StartedAt: time.Now().UTC(),
 	})
 	invocation := &r.Log.Run.Invocations[number-1]
 	result, err := r.converse(ctx, request, brief, invocation)
@@ -122,19 +122,18 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 		return agent.Result{}, err
 	}
 	defer file.Close()
-	scribe := &transcriber{roles: r, invocation: invocation, file: file}
+	t := &transcriber{log: r.Log, meter: r.Meter, checker: r.Checker, invocation: invocation, file: file}
 	if request.Tools == nil {
-		tools, closeTools, err := r.tools(ctx, scribe, brief)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		defer closeTools()
-		request.Tools = tools
+		return r.runWithTools(ctx, request, brief, t)
 	}
+	return r.run(ctx, request, t)
+}
 
+// run hands a request to the runtime, with its prices and its limits of time.
+func (r *Roles) run(ctx context.Context, request agent.Request, t *transcriber) (agent.Result, error) {
 	timeouts := r.Log.Run.Settings.Timeouts
 	request.IdleTimeout = time.Duration(timeouts.Idle)
-	request.Observe = scribe.observe
+	request.Observe = t.observe
 	if price, known := r.Target.Settings.Prices.For(request.Choice.Model); known {
 		request.Priced = price.Of
 	}
@@ -145,6 +144,6 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 	if r.Log.Run.Runtime == record.RuntimeFake {
 		who = "scripted, in place of " + who
 	}
-	r.Log.Emit(record.Event{Kind: record.EventInvocation, Invocation: invocation.Number, Text: who})
+	r.Log.Emit(record.Event{Kind: record.EventInvocation, Invocation: t.invocation.Number, Text: who})
 	return r.Agents.Run(ctx, request)
 }

@@ -190,3 +190,19 @@ func TestTheCallThatPassesACapMaySubmitButNotGoOn(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationKeepsWhatItReadAndRan(t *testing.T) {
+	r, stub := open(t, "", `implementer:
+  - view: {path: a.txt, view_range: [1, 1]}
+  - bash: {command: echo THE-OUTPUT}
+  - create: {path: b.txt, file_text: THE-CHANGE}
+  - submit: {outcome: changed, title: Fix it, summary: Done.}`)
+	consult(t, r, stub, usualRoles[:4]...)
+	invocation := r.Log.Run.Invocations[3]
+	if !slices.Equal(invocation.FilesRead, []string{"a.txt"}) || !slices.Equal(invocation.LinesRead, []record.Lines{{Path: "a.txt", First: 1, Last: 1}}) {
+		t.Errorf("it read %q, and the lines %v", invocation.FilesRead, invocation.LinesRead)
+	}
+	if log := workspacetest.Read(t, r.Log.Run.Dir)[invocation.Dir+"/commands.log"]; strings.Count(log, "THE-OUTPUT") != 2 {
+		t.Errorf("the log lacks the command or its output: %q", log)
+	}
+}

@@ -16,63 +16,64 @@ import (
 	"gh-factory/runtime/toolbox"
 )
 
-// tools returns all that a role may call. Only the implementer, the polisher and the tester can write or run anything.
-func (r *Roles) tools(ctx context.Context, t *transcriber, brief role.Brief) (tools []agent.Tool, release func(), err error) {
-	invocation := t.invocation
+// runWithTools keeps the workspace's tools and the MCP servers open for as long as the conversation lasts.
+func (r *Roles) runWithTools(ctx context.Context, request agent.Request, brief role.Brief, t *transcriber) (agent.Result, error) {
+	w := r.Checker.Workspace
 	options := toolbox.Options{
-		Root: r.Checker.Workspace.Dir, Redactor: r.Log.Redactor, Files: r.Checker.Workspace.Files, IgnoredBy: r.Checker.Workspace.IgnoredBy,
+		Root: w.Dir, Redactor: r.Log.Redactor, Files: w.Files, IgnoredBy: w.IgnoredBy,
 		Hidden: r.Checker.Hidden().Matches, Shell: r.Checker.Shell,
 	}
-	writes, closeLog := role.Writes(invocation.Role), func() {}
-	if writes {
-		log, err := r.Log.Lease.CreateLog(invocation.Dir + "/commands.log")
+	if role.Writes(request.Role) {
+		log, err := r.Log.Lease.CreateLog(t.invocation.Dir + "/commands.log")
 		if err != nil {
-			return nil, nil, err
+			return agent.Result{}, err
 		}
-		options.Log, closeLog = log, func() { log.Close() }
+		defer log.Close()
+		options.Log = log
 	}
 	box, err := toolbox.Open(options)
 	if err != nil {
-		closeLog()
-		return nil, nil, err
+		return agent.Result{}, err
 	}
-	tools = box.ReadTools()
-	if writes {
+	defer box.Close()
+	served, disconnect, err := connectServers(ctx, r.Target, request.Role)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer disconnect()
+	request.Tools = append(r.tools(box, options.Log, brief, t), box.Guarded(served...)...)
+	return r.run(ctx, request, t)
+}
+
+// tools are the controller's own that a role may call. Only the implementer, the polisher and the tester can write or run anything.
+func (r *Roles) tools(box *toolbox.Toolbox, commandLog io.Writer, brief role.Brief, t *transcriber) []agent.Tool {
+	name, settings := t.invocation.Role, r.Target.Settings.Tools
+	tools := box.ReadTools()
+	if role.Writes(name) {
 		tools = append(tools, box.WriteTools()...)
 	}
 	if brief.CanInstall {
-		tools = append(tools, r.installTool(options.Log))
+		tools = append(tools, r.installTool(commandLog))
 	}
 	if brief.Previous != nil && len(brief.Previous.Files) > 0 && brief.Diff == "" {
 		tools = append(tools, r.diffTool(brief.Previous.Tree))
 	}
-	tools = append(tools, box.Guarded(r.githubTools(invocation.Role)...)...)
+	tools = append(tools, box.Guarded(r.githubTools(name)...)...)
 	view := &tools[slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == "view" })]
 	*view = r.withLogs(*view, brief)
-	settings := r.Target.Settings.Tools
+	tools = slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !settings.Allows(tool.Name) })
 	// A program gets a tool's bare answer.
-	bare := r.allowed(tools)
-	if tools = bare; role.Authors(invocation.Role) {
-		tools = r.withInstructions(bare, invocation.Role, brief.Instructions)
+	bare := tools
+	if role.Authors(name) {
+		tools = r.withInstructions(bare, name, brief.Instructions)
 	}
 	if settings.Allows("codeact") && len(tools) > 0 {
-		codeact := box.Codeact(bare, r.Target.Helpers, t.calledByProgram)
 		if settings.Codeact == "exclusive" {
 			tools = nil
 		}
-		tools = append(slices.Clip(tools), codeact)
+		tools = append(slices.Clip(tools), box.Codeact(bare, r.Target.Helpers, t.calledByProgram))
 	}
-	served, disconnect, err := connectServers(ctx, r.Target, invocation.Role)
-	if err != nil {
-		box.Close()
-		closeLog()
-		return nil, nil, err
-	}
-	return append(tools, box.Guarded(served...)...), func() { disconnect(); box.Close(); closeLog() }, nil
-}
-
-func (r *Roles) allowed(tools []agent.Tool) []agent.Tool {
-	return slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !r.Target.Settings.Tools.Allows(tool.Name) })
+	return tools
 }
 
 func (r *Roles) diffTool(tree string) agent.Tool {
@@ -105,14 +106,17 @@ func checksByLog(brief role.Brief) map[string]record.Check {
 	return checks
 }
 
+// viewArgs are those of the tool view.
+type viewArgs struct {
+	Path      string
+	ViewRange []int `json:"view_range"`
+}
+
 // withLogs lets view read the checks' logs and the attached ones, which lie outside the workspace.
 func (r *Roles) withLogs(view agent.Tool, brief role.Brief) agent.Tool {
 	viewFile, checks := view.Call, checksByLog(brief)
 	view.Call = func(ctx context.Context, encoded json.RawMessage) (string, error) {
-		var args struct {
-			Path      string
-			ViewRange []int `json:"view_range"`
-		}
+		var args viewArgs
 		_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
 		if check, isLog := checks[args.Path]; isLog {
 			return toolbox.Page(r.Log.Redactor.String(r.Checker.ReadLog(check)), args.ViewRange)

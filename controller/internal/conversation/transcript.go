@@ -11,15 +11,20 @@ import (
 	"strings"
 	"time"
 
+	"gh-factory/controller/internal/budget"
+	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/agent"
 )
 
 // transcriber writes down one conversation, and may veto it.
 type transcriber struct {
-	roles      *Roles
+	log        *runlog.Log
+	meter      budget.Meter
+	checker    *checks.Checker
 	invocation *record.Invocation
 	file       io.Writer
 	// overBudget is the hold that the last model call earned, if any.
@@ -31,7 +36,7 @@ func (t *transcriber) observe(event agent.Event) error {
 	switch event.Kind {
 	case agent.EventUsage:
 		veto = cmp.Or(t.charge(*event.Usage), t.overBudget)
-		t.overBudget = t.roles.Meter.Check()
+		t.overBudget = t.meter.Check()
 	case agent.EventToolCall:
 		t.noteRead(event.Tool, t.toolCalled(event.Tool, event.Args), event.Args)
 		// A result is paid for and leads to no further call, so it is kept.
@@ -40,20 +45,20 @@ func (t *transcriber) observe(event agent.Event) error {
 		}
 	case agent.EventNote:
 		if veto = t.overBudget; veto == nil {
-			t.roles.Log.Note("%s", event.Text)
+			t.log.Note("%s", event.Text)
 		}
 	case agent.EventWarning:
-		t.roles.Log.Warn(event.Text)
+		t.log.Warn(event.Text)
 	case agent.EventCorrection:
 		veto = t.overBudget
-		t.roles.Log.Note("the %s's result was sent back: %s", t.invocation.Role, event.Text)
+		t.log.Note("the %s's result was sent back: %s", t.invocation.Role, event.Text)
 	}
 	line, err := json.Marshal(struct {
 		Time time.Time `json:"time"`
 		agent.Event
 	}{time.Now().UTC(), event})
 	if err == nil {
-		_, err = t.file.Write(append(t.roles.Log.Redactor.JSON(line), '\n'))
+		_, err = t.file.Write(append(t.log.Redactor.JSON(line), '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("write the %s's transcript: %w", t.invocation.Role, err)
@@ -63,14 +68,14 @@ func (t *transcriber) observe(event agent.Event) error {
 
 // charge journals one model call, before its tools run.
 func (t *transcriber) charge(usage agent.Usage) error {
-	log, err := t.roles.Log, t.roles.Meter.Charge(usage)
-	log.Emit(record.Event{Kind: record.EventUsage, Invocation: t.invocation.Number, Usage: &usage})
+	err := t.meter.Charge(usage)
+	t.log.Emit(record.Event{Kind: record.EventUsage, Invocation: t.invocation.Number, Usage: &usage})
 	if usage.Tokens() == nil {
-		log.Warn("the model's server did not report usage, so only budget.max_minutes limits those calls")
+		t.log.Warn("the model's server did not report usage, so only budget.max_minutes limits those calls")
 	} else if usage.USD() == nil {
-		log.Warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
+		t.log.Warn("the model's server reports no cost, so budget.max_usd cannot apply; budget.max_tokens does")
 	}
-	return errors.Join(err, log.JournalFault())
+	return errors.Join(err, t.log.JournalFault())
 }
 
 // calledByProgram notes no read: a program may skim every file, and later roles would pay for the list.
@@ -82,33 +87,31 @@ func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 	_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
 	const longest = 200
 	// Redaction comes before the cut, which could leave half a secret.
-	subject := markdown.OneLine(t.roles.Log.Redactor.String(cmp.Or(args.Command, args.Pattern, args.Path, args.URL)))
-	t.roles.Log.Emit(record.Event{
+	subject := markdown.OneLine(t.log.Redactor.String(cmp.Or(args.Command, args.Pattern, args.Path, args.URL)))
+	t.log.Emit(record.Event{
 		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", tool, longest, subject)),
 	})
-	if t.roles.Checker.Workspace == nil {
+	if t.checker.Workspace == nil {
 		return ""
 	}
-	file := t.roles.Checker.Workspace.Relative(args.Path)
+	file := t.checker.Workspace.Relative(args.Path)
 	switch writes := tool == "create" || tool == "edit"; {
 	case t.invocation.Role == role.Tester:
-		t.roles.Checker.Soiled = t.roles.Checker.Soiled || writes || tool == "bash"
+		t.checker.Soiled = t.checker.Soiled || writes || tool == "bash"
 	case writes:
-		t.roles.Checker.Written = append(t.roles.Checker.Written, file)
+		t.checker.Written = append(t.checker.Written, file)
 	}
 	return file
 }
 
 func (t *transcriber) noteRead(tool, file string, encoded json.RawMessage) {
-	if tool != "view" || file == "" || !t.roles.Checker.Workspace.Base.Has(file) {
+	if tool != "view" || file == "" || !t.checker.Workspace.Base.Has(file) {
 		return
 	}
 	if !slices.Contains(t.invocation.FilesRead, file) {
 		t.invocation.FilesRead = append(t.invocation.FilesRead, file)
 	}
-	var args struct {
-		ViewRange []int `json:"view_range"`
-	}
+	var args viewArgs
 	if json.Unmarshal(encoded, &args) == nil && len(args.ViewRange) == 2 && len(t.invocation.LinesRead) < maxFoundFiles {
 		lines := record.Lines{Path: file, First: max(args.ViewRange[0], 1), Last: args.ViewRange[1]}
 		if lines.Last < 0 {

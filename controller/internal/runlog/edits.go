@@ -36,11 +36,7 @@ func Amend(ctx context.Context, m *target.Machine, ref string, change func(*reco
 	if err != nil || !run.State.Ended() {
 		return run, err
 	}
-	page, err := report(run)
-	if err != nil {
-		return run, err
-	}
-	return run, edit.WriteFile(record.ReportFile, page)
+	return run, writeReport(run, edit.WriteFile)
 }
 
 // takeEdits brings what people stored into the run that an engine holds. Their word replaces a reviewer's that crossed it.

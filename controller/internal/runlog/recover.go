@@ -14,10 +14,7 @@ func recoverSpending(run *record.Run, history []record.Event) budget.Spent {
 	lastSign := run.UpdatedAt
 	if len(history) > 0 && !run.State.Ended() && history[len(history)-1].Time.After(lastSign) {
 		lastSign = history[len(history)-1].Time
-		run.Seconds += lastSign.Sub(run.UpdatedAt).Seconds()
-		if pipeline.OnGitHub(run) {
-			run.Publishing.WaitedSeconds += lastSign.Sub(run.UpdatedAt).Seconds()
-		}
+		addTime(run, lastSign.Sub(run.UpdatedAt), pipeline.OnGitHub(run))
 	}
 	for _, event := range history {
 		if event.Usage != nil {

@@ -26,11 +26,7 @@ func (l *Log) Conclude() (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := report(run)
-	if err == nil {
-		err = l.Lease.WriteFile(record.ReportFile, page)
-	}
-	if err != nil {
+	if err := writeReport(run, l.Lease.WriteFile); err != nil {
 		return nil, fmt.Errorf("write the report of run %s: %w", run.ID, err)
 	}
 	return run, nil
@@ -39,21 +35,23 @@ func (l *Log) Conclude() (*record.Run, error) {
 //go:embed report.md.tmpl
 var reportTemplate string
 
-// report is the page that a person reads before taking the patch.
-func report(run *record.Run) ([]byte, error) {
+// writeReport stores the page that a person reads before taking the patch.
+func writeReport(run *record.Run, writeFile func(name string, content []byte) error) error {
 	layout, err := template.New("report").Funcs(template.FuncMap{
 		"text": markdown.Text, "code": markdown.Code, "cell": markdown.CodeCell, "fence": markdown.Fence, "usage": record.DescribeUsage,
 		"proof": page.Proof,
 	}).Parse(reportTemplate)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var out bytes.Buffer
 	err = layout.Execute(&out, struct {
 		*record.Run
+		role.Artifacts
 		Findings []record.Finding
-		Spec     *role.Specification
-		Planned  *role.Plan
-	}{run, follow.Findings(run, run.Candidate()), role.Of(run).Spec, role.Of(run).Plan})
-	return out.Bytes(), err
+	}{run, role.Of(run), follow.Findings(run, run.Candidate())})
+	if err != nil {
+		return err
+	}
+	return writeFile(record.ReportFile, out.Bytes())
 }

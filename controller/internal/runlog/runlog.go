@@ -35,8 +35,8 @@ type Log struct {
 	clock time.Time
 	// committed is run.json as this process last wrote it.
 	committed []byte
-	// waiting is whether the time since then goes to GitHub.
-	waiting bool
+	// onGitHub is whether the time since clock goes to GitHub.
+	onGitHub bool
 
 	mu      sync.Mutex
 	journal *record.Journal
@@ -109,11 +109,8 @@ func (l *Log) WarnAt(stage record.State, warnings ...string) {
 // Save is the commit point.
 func (l *Log) Save() error {
 	now := time.Now()
-	l.Run.Seconds += now.Sub(l.clock).Seconds()
-	if l.waiting {
-		l.Run.Publishing.WaitedSeconds += now.Sub(l.clock).Seconds()
-	}
-	l.Run.UpdatedAt, l.clock, l.waiting = now.UTC(), now, pipeline.OnGitHub(l.Run)
+	addTime(l.Run, now.Sub(l.clock), l.onGitHub)
+	l.Run.UpdatedAt, l.clock, l.onGitHub = now.UTC(), now, pipeline.OnGitHub(l.Run)
 	if l.Run.Proof = nil; l.Run.Candidate() != nil {
 		l.Run.Proof = l.Run.Candidate().Proof
 	}
@@ -121,6 +118,13 @@ func (l *Log) Save() error {
 		return fmt.Errorf("save run %s: %w", l.Run.ID, err)
 	}
 	return l.JournalFault()
+}
+
+func addTime(run *record.Run, elapsed time.Duration, onGitHub bool) {
+	run.Seconds += elapsed.Seconds()
+	if onGitHub {
+		run.Publishing.WaitedSeconds += elapsed.Seconds()
+	}
 }
 
 // SaveIdle commits a leased run that no process is taking up.

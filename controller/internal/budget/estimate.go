@@ -57,11 +57,7 @@ func EstimateFor(store record.Store, run *record.Run, own config.Prices) Estimat
 
 // sameModels does not ask how they were chosen.
 func sameModels(a, b config.Models) bool {
-	return !slices.ContainsFunc(config.RoleNames(), func(name string) bool {
-		ours, _ := a.Role(name) // These names are all known.
-		theirs, _ := b.Role(name)
-		return ours.Choice() != theirs.Choice()
-	})
+	return slices.EqualFunc(a.All(), b.All(), func(ours, theirs config.Model) bool { return ours.Choice() == theirs.Choice() })
 }
 
 // valueOf prices a run's tokens where no cost was reported. It is nil when that cannot be done for every call.
@@ -154,10 +150,9 @@ func Unpriced(run *record.Run, prices config.Prices) (warnings []string) {
 	if slices.ContainsFunc(run.Settings.Models.All(), func(model config.Model) bool { return model.Context == "long_context" }) {
 		warnings = append(warnings, "a role has context: long_context, which vendors price higher than a computed cost does: leave room under budget.max_usd")
 	}
-	names := UnpricedModels(run, prices)
-	if names == nil {
-		return warnings
+	if names := UnpricedModels(run, prices); names != nil {
+		warnings = append(warnings, fmt.Sprintf("there is no price for %s, so unless the server reports a cost, only budget.max_tokens (%d) protects those calls, "+
+			"and budget.max_usd does not: add each under prices", strings.Join(names, ", "), run.Settings.Budget.MaxTokens))
 	}
-	return append(warnings, fmt.Sprintf("there is no price for %s, so unless the server reports a cost, only budget.max_tokens (%d) protects those calls, "+
-		"and budget.max_usd does not: add each under prices", strings.Join(names, ", "), run.Settings.Budget.MaxTokens))
+	return warnings
 }

@@ -50,18 +50,16 @@ func (a *Agents) Resolve(ctx context.Context, models config.Models, from record.
 // Describe names each role's model.
 func Describe(table config.Models) string {
 	var parts []string
-	for _, name := range config.RoleNames() {
-		model, _ := table.Role(name) // These names are all known.
-		parts = append(parts, name+" "+model.Model)
+	for i, model := range table.All() {
+		parts = append(parts, config.RoleNames()[i]+" "+model.Model)
 	}
 	return strings.Join(parts, ", ")
 }
 
 // Replacements says which models a run had to give up.
 func Replacements(before, after config.Models) (warnings []string) {
-	for _, name := range config.RoleNames() {
-		was, _ := before.Role(name) // These names are all known.
-		if now, _ := after.Role(name); was.Model != now.Model {
+	for i, name := range config.RoleNames() {
+		if was, now := before.All()[i], after.All()[i]; was.Model != now.Model {
 			warnings = append(warnings, fmt.Sprintf("this account no longer offers %s for %s, so the run goes on with %s", was.Model, name, now.Model))
 		}
 	}
@@ -76,8 +74,8 @@ func (choice Models) Shortfalls(settings config.Loaded) (warnings []string) {
 		warnings = append(warnings, "the reviewer, "+table.Reviewer.Model+", is of an implementer's family, as models.allow_same_family allows")
 	}
 	var guessed []string
-	for _, name := range config.RoleNames() {
-		model, _ := choice.Table.Role(name) // These names are all known.
+	for i, name := range config.RoleNames() {
+		model := choice.Table.All()[i]
 		used, strays := model.ChoiceOn(choice.Account), model.Lines != "" && !model.Lines.Has(model.Model)
 		if strays && used.Provider != "" {
 			guessed = append(guessed, name) // A local server has none of the lines, so one warning tells all.
@@ -85,11 +83,11 @@ func (choice Models) Shortfalls(settings config.Loaded) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("no model of the lines for %s (%s) can be used on this account, so it gets %s: choose another with gh factory models set %[1]s",
 				name, model.Lines, model.Model))
 		}
-		for _, option := range [][3]string{{"reasoning", model.Reasoning, used.Reasoning}, {"context", model.Context, used.Context}} {
-			if option[1] != option[2] && slices.ContainsFunc(settings.Settings, func(setting config.Setting) bool {
-				return strings.HasSuffix(setting.Key, "."+name+"."+option[0]) && !strings.HasPrefix(setting.Source, "model profile ")
+		for _, option := range []struct{ key, wanted, used string }{{"reasoning", model.Reasoning, used.Reasoning}, {"context", model.Context, used.Context}} {
+			if option.wanted != option.used && slices.ContainsFunc(settings.Settings, func(setting config.Setting) bool {
+				return strings.HasSuffix(setting.Key, "."+name+"."+option.key) && !strings.HasPrefix(setting.Source, "model profile ")
 			}) {
-				warnings = append(warnings, fmt.Sprintf("%s lacks %s %s, so %s uses %s", model.Model, option[0], option[1], name, cmp.Or(option[2], "its default")))
+				warnings = append(warnings, fmt.Sprintf("%s lacks %s %s, so %s uses %s", model.Model, option.key, option.wanted, name, cmp.Or(option.used, "its default")))
 			}
 		}
 	}

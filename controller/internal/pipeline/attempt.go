@@ -88,22 +88,24 @@ func (t *transition) gate(Outcome) verdict {
 // what is forbidden one repair. After that a person decides.
 func (t *transition) remedy() (next Signal, needsPerson bool) {
 	attempt, earlier := t.change, t.run.Attempts[:t.change.Number-1]
-	if forbidden := slices.DeleteFunc(slices.Clone(attempt.Violations), gate.LeavesPlan); len(forbidden) > 0 {
-		repeated := slices.ContainsFunc(earlier, func(before record.Attempt) bool {
-			return slices.ContainsFunc(before.Violations, func(old record.Violation) bool {
-				return slices.ContainsFunc(forbidden, func(v record.Violation) bool { return v.Gate == old.Gate })
-			})
-		})
-		// A repair would only undo what the plan asks for.
-		planned := !slices.ContainsFunc(forbidden, func(v record.Violation) bool {
-			return v.Gate != record.GateProtected || !slices.ContainsFunc(t.Plan.Scope, func(name string) bool { return path.Clean(name) == v.Path })
-		})
-		return repair, repeated || planned
+	var past []record.Violation
+	for _, before := range earlier {
+		past = append(past, before.Violations...)
+	}
+	forbidden := slices.DeleteFunc(slices.Clone(attempt.Violations), gate.LeavesPlan)
+	repeated := func(v record.Violation) bool {
+		return slices.ContainsFunc(past, func(old record.Violation) bool { return old.Gate == v.Gate })
+	}
+	unplanned := func(v record.Violation) bool {
+		return v.Gate != record.GateProtected || !slices.ContainsFunc(t.Plan.Scope, func(name string) bool { return path.Clean(name) == v.Path })
 	}
 	switch {
+	case len(forbidden) > 0:
+		// Where the plan asks for all of it, a repair would only undo that.
+		return repair, slices.ContainsFunc(forbidden, repeated) || !slices.ContainsFunc(forbidden, unplanned)
 	case t.run.Planning != nil:
 		// No model widens a plan that is a person's.
-		return repair, slices.ContainsFunc(earlier, func(before record.Attempt) bool { return slices.ContainsFunc(before.Violations, gate.LeavesPlan) })
+		return repair, slices.ContainsFunc(past, gate.LeavesPlan)
 	case attempt.Replanned:
 		return repair, false // The new plan refused it, and says how to undo it.
 	case slices.ContainsFunc(earlier, func(before record.Attempt) bool { return before.Replanned }):
@@ -162,13 +164,14 @@ func CommandsWhere(results []record.Check, match func(record.Check) bool) string
 // prove leaves a weakened check to the reviewer.
 func (t *transition) prove(Outcome) verdict {
 	run, found := t.run, t.change.Proof
+	v := goes(Proceed, "%s", t.proofLine(found.Verdict()))
 	if run.Polishing() {
 		if weaker := compare.Weaker(run.Attempts[run.Polish.Green-1].Proof, found); weaker != "" {
 			return goes(repair, "%s", weaker)
 		}
-		return goes(Proceed, "%s", t.proofLine(found.Verdict()))
+		return v
 	}
-	v, subject := goes(Proceed, "%s", t.proofLine(found.Verdict())), "unproven "+t.change.Tree
+	subject := "unproven " + t.change.Tree
 	// A task gets one repair of its proof. A change that is already published has had it.
 	repaired := run.PullRequest != nil || slices.ContainsFunc(run.Attempts, func(a record.Attempt) bool { return a.Status.SentBackByProof() })
 	switch {

@@ -15,20 +15,20 @@ import (
 )
 
 // Integrate merges a project's finished tasks into its change, in order, as far as the first conflict.
-func (r *Runner) Integrate(ctx context.Context, _ *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
+func (r *Runner) Integrate(ctx context.Context, project *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
 	// Nothing is marked as integrated unless the whole step is stored.
 	ctx = context.WithoutCancel(ctx)
-	joined := record.Attempt{Number: len(r.Log.Run.Attempts) + 1, Status: record.AttemptPending, Parent: r.Log.Run.BaseSHA, Tree: r.Checker.Workspace.BaseTree}
-	if candidate := r.Log.Run.Candidate(); candidate != nil {
-		if err := patches.Stage(ctx, r.Target, r.Log.Run, candidate); err != nil {
+	joined := record.Attempt{Number: len(project.Attempts) + 1, Status: record.AttemptPending, Parent: project.BaseSHA, Tree: r.Checker.Workspace.BaseTree}
+	if candidate := project.Candidate(); candidate != nil {
+		if err := patches.Stage(ctx, r.Target, project, candidate); err != nil {
 			return pipeline.Outcome{}, err
 		}
 		joined.Tree = candidate.Tree
 	}
 	before := joined.Tree
 	var runs []*record.Run
-	for _, id := range tasksThatAre(r.Log.Run.Project, record.TaskFinished) {
-		run, err := r.mergeTask(ctx, r.Log.Run.Project.Task(id), &joined)
+	for _, id := range tasksThatAre(project.Project, record.TaskFinished) {
+		run, err := r.mergeTask(ctx, project.Project.Task(id), &joined)
 		if err != nil {
 			return pipeline.Outcome{}, fmt.Errorf("integrate the task %s: %w", id, err)
 		}
@@ -43,16 +43,18 @@ func (r *Runner) Integrate(ctx context.Context, _ *record.Run, _ *record.Attempt
 		}
 	}
 	for _, id := range joined.Tasks {
-		r.Log.Run.Project.Task(id).Status = record.TaskIntegrated
+		project.Project.Task(id).Status = record.TaskIntegrated
 	}
-	inheritDependencies(r.Log.Run, runs)
+	inheritDependencies(project, runs)
+	implyArtifacts(project, runs)
 	summary := strings.Join(joined.Tasks, ", ")
-	joined.Carried = "the tasks " + summary
-	joined.Title, joined.Summary = role.Of(r.Log.Run).Breakdown.Describe(r.Log.Run.Project)
-	if implyArtifacts(r.Log.Run, runs); !changed {
+	if !changed {
 		return pipeline.Outcome{Signal: pipeline.Unfinished, Summary: summary + ": nothing new"}, nil
 	}
-	if r.Log.Run.Attempts = append(r.Log.Run.Attempts, joined); len(joined.Conflicts) > 0 {
+	joined.Carried = "the tasks " + summary
+	joined.Title, joined.Summary = role.Of(project).Breakdown.Describe(project.Project)
+	project.Attempts = append(project.Attempts, joined)
+	if len(joined.Conflicts) > 0 {
 		return pipeline.Outcome{Signal: pipeline.Amend, Summary: summary + ", with conflicts in " + strings.Join(joined.Conflicts, ", ")}, nil
 	}
 	return pipeline.Outcome{Summary: summary}, nil

@@ -55,7 +55,7 @@ const withoutTask = "without "
 func (r *Runner) RunTasks(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
 	p := run.Project
 	for {
-		ready := r.reviewTasks()
+		ready := r.refreshTasks()
 		if ctx.Err() != nil {
 			return pipeline.Outcome{}, ctx.Err()
 		}
@@ -74,18 +74,15 @@ func (r *Runner) RunTasks(ctx context.Context, run *record.Run, change *record.A
 	}
 }
 
-// reviewTasks brings each task up to date with its run's record, and returns those that can start or go on.
-func (r *Runner) reviewTasks() (ready []*record.ProjectTask) {
+// refreshTasks brings each task up to date with its run's record, and returns those that can start or go on.
+func (r *Runner) refreshTasks() (ready []*record.ProjectTask) {
 	p := r.Log.Run.Project
 	for i := range p.Tasks {
 		task := &p.Tasks[i]
 		if r.Log.Run.Approved(withoutTask + task.ID) {
 			task.Status = record.TaskLeftOut
 		}
-		if task.Status == record.TaskIntegrated || task.Status == record.TaskLeftOut {
-			continue
-		}
-		if !r.followRun(task) {
+		if task.Status == record.TaskIntegrated || task.Status == record.TaskLeftOut || !r.followRun(task) {
 			continue
 		}
 		awaited := slices.DeleteFunc(slices.Clone(task.DependsOn), func(id string) bool { return p.Task(id).Status == record.TaskIntegrated })

@@ -32,7 +32,7 @@ func asJSON(study *Study) (string, error) {
 // Request returns the conversation that ends in an A, without its model and tools.
 func Request[A Artifact](brief Brief) (agent.Request, error) {
 	var zero A
-	request, err := conversation(zero.Role(), brief)
+	request, err := fromTemplates(zero.Role(), brief)
 	schema := agent.SchemaFor[A]()
 	request.Artifact = &agent.Artifact{Schema: offered(schema, brief), Check: func(raw json.RawMessage) error {
 		artifact, err := agent.Decode[A](schema, raw)
@@ -57,7 +57,7 @@ func offered(schema *jsonschema.Schema, brief Brief) *jsonschema.Schema {
 	return schema
 }
 
-func conversation(name string, brief Brief) (agent.Request, error) {
+func fromTemplates(name string, brief Brief) (agent.Request, error) {
 	templates, err := parsedPrompts()
 	if err != nil {
 		return agent.Request{}, err

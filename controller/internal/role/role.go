@@ -54,7 +54,7 @@ func rowOf(name string) row {
 			return r
 		}
 	}
-	return row{request: func(brief Brief) (agent.Request, error) { return conversation(name, brief) }}
+	return row{request: func(brief Brief) (agent.Request, error) { return fromTemplates(name, brief) }}
 }
 
 // ModelOf is zero for a role that has no model of its own.

@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/go-github/v66/github"
 )
 
 type actor struct{ Login, Kind string }
+
+func (a actor) isBot() bool { return a.Kind == "Bot" }
 
 // history is what happened to an issue. Each query fills in only its own part.
 type history struct {
@@ -44,9 +44,9 @@ func (c *Client) SinceLabel(ctx context.Context, ref Reference, label string) (a
 	timeline, err := issueNodes(ctx, c, "read the issue's history", ref, fields, func(h history) connection[event] { return h.TimelineItems })
 	for _, it := range timeline {
 		if strings.EqualFold(it.Label.Name, label) {
-			acts = []Act{{At: it.CreatedAt, Actor: it.Actor.Login, Bot: it.Actor.Kind == "Bot"}}
+			acts = []Act{{At: it.CreatedAt, Actor: it.Actor.Login, Bot: it.Actor.isBot()}}
 		} else if it.FullDatabaseID != "" && acts != nil {
-			acts = append(acts, Act{it.CreatedAt, it.Author.Login, it.Author.Kind == "Bot", it.FullDatabaseID, it.Body})
+			acts = append(acts, Act{it.CreatedAt, it.Author.Login, it.Author.isBot(), it.FullDatabaseID, it.Body})
 		}
 	}
 	return acts, err
@@ -54,9 +54,9 @@ func (c *Client) SinceLabel(ctx context.Context, ref Reference, label string) (a
 
 // Conversation returns a pull request's ordinary comments, oldest first.
 func (c *Client) Conversation(ctx context.Context, ref Reference) (acts []Act, _ error) {
-	comments, err := call(ctx, c, "read the pull request's comments", func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	comments, err := call(ctx, c, "read the pull request's comments", func() ([]post, error) { return c.comments(ctx, ref) })
 	for _, it := range comments {
-		acts = append(acts, Act{it.GetCreatedAt().Time, it.User.GetLogin(), it.User.GetType() == "Bot", strconv.FormatInt(it.GetID(), 10), it.GetBody()})
+		acts = append(acts, Act{it.at, it.who.login, it.who.bot, strconv.FormatInt(it.ID, 10), it.Text})
 	}
 	return acts, err
 }
@@ -88,7 +88,7 @@ func (c *Client) LateEditor(ctx context.Context, ref Reference, label string, si
 			return "a deleted account", nil
 		}
 		writer := false
-		if edit.Actor.Kind != "Bot" {
+		if !edit.Actor.isBot() {
 			writer, err = c.CanWrite(ctx, ref.Repo, edit.Actor.Login)
 		}
 		if err == nil && !writer {

@@ -32,40 +32,58 @@ func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
 		return Issue{}, advise(err, "Check the number, or name the repository too, as OWNER/REPO#NUMBER.", http.StatusNotFound, http.StatusGone)
 	}
 	issue := Issue{Title: found.GetTitle(), Body: found.GetBody(), URL: found.GetHTMLURL(), Open: found.GetState() == "open", IsPull: found.IsPullRequest()}
-	comments, err := call(ctx, c, doing, func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	comments, err := call(ctx, c, doing, func() ([]post, error) { return c.comments(ctx, ref) })
 	for _, comment := range comments {
-		who := authorOf(comment.User, comment.GetAuthorAssociation())
-		if own, err := c.isOwn(ctx, ref.Repo, who, comment.GetBody(), statusMark); err != nil {
+		if own, err := c.isOwn(ctx, ref.Repo, comment, statusMark); err != nil {
 			return issue, err
 		} else if own {
-			issue.Status = comment.GetBody()
+			issue.Status = comment.Text
 		}
-		if strings.HasPrefix(comment.GetBody(), ownMark) || who.bot {
-			continue
-		}
-		if writer, err := c.isWriter(ctx, ref.Repo, who); err != nil {
+		if err := c.addComment(ctx, ref.Repo, &issue, comment, false); err != nil {
 			return issue, err
-		} else if writer {
-			issue.Comments = append(issue.Comments, Comment{ID: comment.GetID(), Author: who.login, Text: comment.GetBody()})
-		} else {
-			issue.LeftOut++
 		}
 	}
 	return issue, err
 }
 
-func (c *Client) comments(ctx context.Context, ref Reference) ([]*github.IssueComment, error) {
-	return allPages(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
-		return c.rest.Issues.ListComments(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &github.IssueListCommentsOptions{ListOptions: page})
+// addComment keeps a writer's comment, unless it is stale, and counts any other person's as left out.
+func (c *Client) addComment(ctx context.Context, repo Repo, issue *Issue, comment post, stale bool) error {
+	if IsMarked(comment.Text) || comment.who.bot {
+		return nil
+	}
+	writer, err := c.isWriter(ctx, repo, comment.who)
+	if err != nil {
+		return err
+	}
+	if writer && !stale {
+		issue.Comments = append(issue.Comments, Comment{ID: comment.ID, Author: comment.who.login, Text: comment.Text})
+	} else {
+		issue.LeftOut++
+	}
+	return nil
+}
+
+// comments are the ordinary ones of an issue or a pull request, oldest first.
+func (c *Client) comments(ctx context.Context, ref Reference) ([]post, error) {
+	return allPages(func(page github.ListOptions) (posts []post, _ *github.Response, _ error) {
+		list, response, err := c.rest.Issues.ListComments(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &github.IssueListCommentsOptions{ListOptions: page})
+		for _, it := range list {
+			p := post{Comment: Comment{ID: it.GetID(), Text: it.GetBody()}, who: authorOf(it.User, it.GetAuthorAssociation()), url: it.GetHTMLURL(), at: it.GetCreatedAt().Time}
+			if updated := it.GetUpdatedAt().Time; updated.After(p.at) {
+				p.edited = updated
+			}
+			posts = append(posts, p)
+		}
+		return posts, response, err
 	})
 }
 
 // ownComment returns the newest comment that gh-factory wrote with the mark, or nil.
-func (c *Client) ownComment(ctx context.Context, ref Reference, mark string) (*github.IssueComment, error) {
+func (c *Client) ownComment(ctx context.Context, ref Reference, mark string) (*post, error) {
 	comments, err := c.comments(ctx, ref)
 	for _, comment := range slices.Backward(comments) {
-		if own, err := c.isOwn(ctx, ref.Repo, authorOf(comment.User, comment.GetAuthorAssociation()), comment.GetBody(), mark); own || err != nil {
-			return comment, err
+		if own, err := c.isOwn(ctx, ref.Repo, comment, mark); own || err != nil {
+			return &comment, err
 		}
 	}
 	return nil, err
@@ -81,8 +99,8 @@ func (c *Client) SetStatus(ctx context.Context, ref Reference, text string, rehe
 	const doing = "write the status comment"
 	if rehearsal {
 		text += rehearsalMark
-		existing, err := call(ctx, c, doing, func() (*github.IssueComment, error) { return c.ownComment(ctx, ref, statusMark) })
-		if err != nil || existing != nil && !strings.HasSuffix(existing.GetBody(), rehearsalMark) {
+		existing, err := call(ctx, c, doing, func() (*post, error) { return c.ownComment(ctx, ref, statusMark) })
+		if err != nil || existing != nil && !strings.HasSuffix(existing.Text, rehearsalMark) {
 			return err
 		}
 	}
@@ -98,12 +116,12 @@ func (c *Client) setComment(ctx context.Context, doing string, ref Reference, ma
 	wanted := &github.IssueComment{Body: new(mark + "\n" + text)}
 	err := c.do(ctx, doing, func() error {
 		existing, err := c.ownComment(ctx, ref, mark)
-		if err != nil || existing.GetBody() == wanted.GetBody() {
+		if err != nil || existing != nil && existing.Text == wanted.GetBody() {
 			return err
 		}
 		if existing != nil {
 			// Only a writer may edit another account's comment.
-			if _, _, err = c.rest.Issues.EditComment(ctx, ref.Repo.Owner, ref.Repo.Name, existing.GetID(), wanted); statusOf(err) != http.StatusForbidden {
+			if _, _, err = c.rest.Issues.EditComment(ctx, ref.Repo.Owner, ref.Repo.Name, existing.ID, wanted); statusOf(err) != http.StatusForbidden {
 				return err
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
-	"github.com/google/go-github/v66/github"
 )
 
 // ErrNoPastIssue says that a number leads to no issue whose text of that time can be had.
@@ -111,18 +110,13 @@ func (c *Client) undoRenames(ctx context.Context, doing string, ref Reference, b
 }
 
 func (c *Client) addCommentsBefore(ctx context.Context, doing string, ref Reference, before time.Time, issue *Issue) error {
-	comments, err := call(ctx, c, doing, func() ([]*github.IssueComment, error) { return c.comments(ctx, ref) })
+	comments, err := call(ctx, c, doing, func() ([]post, error) { return c.comments(ctx, ref) })
 	for _, comment := range comments {
-		who := authorOf(comment.User, comment.GetAuthorAssociation())
-		if comment.GetCreatedAt().After(before) || IsMarked(comment.GetBody()) || who.bot {
+		if comment.at.After(before) {
 			continue
 		}
-		if writer, err := c.isWriter(ctx, ref.Repo, who); err != nil {
+		if err := c.addComment(ctx, ref.Repo, issue, comment, comment.edited.After(before)); err != nil {
 			return err
-		} else if writer && !comment.GetUpdatedAt().After(before) {
-			issue.Comments = append(issue.Comments, Comment{ID: comment.GetID(), Author: who.login, Text: comment.GetBody()})
-		} else {
-			issue.LeftOut++
 		}
 	}
 	return err

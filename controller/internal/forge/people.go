@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -15,6 +16,19 @@ type Comment struct {
 	Author, Text string
 	Untrusted    bool
 }
+
+// post is a comment of any kind, or a review's text. edited is zero unless it was.
+type post struct {
+	Comment
+	who        author
+	url        string
+	at, edited time.Time
+	// own is whether gh-factory wrote it. Like Author and Untrusted, it is set by identify.
+	own bool
+}
+
+func (p post) byWriter() bool   { return !p.own && !p.Untrusted }
+func (p post) byStranger() bool { return !p.own && p.Untrusted }
 
 // author is who wrote something, as that thing describes them.
 type author struct {
@@ -70,9 +84,30 @@ const ownMark = "<!-- gh-factory:"
 func IsMarked(text string) bool { return strings.HasPrefix(text, ownMark) }
 
 // isOwn keeps a stranger who copies a mark from passing as gh-factory.
-func (c *Client) isOwn(ctx context.Context, repo Repo, who author, text, mark string) (bool, error) {
-	if !strings.HasPrefix(text, mark) || who.bot {
-		return strings.HasPrefix(text, mark), nil
+func (c *Client) isOwn(ctx context.Context, repo Repo, p post, mark string) (bool, error) {
+	if marked := strings.HasPrefix(p.Text, mark); !marked || p.who.bot {
+		return marked, nil
 	}
-	return c.isWriter(ctx, repo, who)
+	return c.isWriter(ctx, repo, p.who)
+}
+
+// ownAuthor stands for gh-factory among a thread's authors.
+const ownAuthor = "gh-factory"
+
+// identify notes on each post whether gh-factory, a writer or a stranger wrote it.
+func (c *Client) identify(ctx context.Context, repo Repo, posts []post) error {
+	for i := range posts {
+		p := &posts[i]
+		writer, err := c.isWriter(ctx, repo, p.who)
+		if err != nil {
+			return err
+		}
+		p.own = IsMarked(p.Text) && (writer || p.who.bot)
+		p.Author, p.Untrusted = p.who.login, !writer
+		// Any app can copy the mark, so its replies stay untrusted, even those of the app that publishes.
+		if p.own && (writer || p.who.isActions()) {
+			p.Author, p.Untrusted = ownAuthor, false
+		}
+	}
+	return nil
 }

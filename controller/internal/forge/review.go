@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v66/github"
 
@@ -38,48 +37,10 @@ type Request struct {
 // Last is the comment to answer.
 func (r Request) Last() Comment { return r.Comments[len(r.Comments)-1] }
 
-// ownAuthor stands for gh-factory among a thread's authors.
-const ownAuthor = "gh-factory"
-
-// said is a comment of any kind. edited is zero unless it was.
-type said struct {
-	Comment
-	who        author
-	url        string
-	at, edited time.Time
-	own        bool
-}
-
-func (s said) byWriter() bool { return !s.own && !s.Untrusted }
-
-func (t thread) remarks() (all []said) {
-	for _, c := range t.Comments.Nodes {
-		who := author{c.Author.Login, c.AuthorAssociation, c.Author.Kind == "Bot"}
-		all = append(all, said{Comment: Comment{ID: c.ID, Text: c.Body}, who: who, url: c.URL, at: c.CreatedAt, edited: c.LastEditedAt})
-	}
-	return all
-}
-
-// weigh finds out who wrote each.
-func (c *Client) weigh(ctx context.Context, repo Repo, all []said) ([]said, error) {
-	for i, s := range all {
-		own, ownErr := c.isOwn(ctx, repo, s.who, s.Text, ownMark)
-		writer, err := c.isWriter(ctx, repo, s.who)
-		if err := cmp.Or(ownErr, err); err != nil {
-			return nil, err
-		}
-		// Any app can copy the mark, so its replies stay untrusted, even those of the app that publishes.
-		if all[i].Author, all[i].own, all[i].Untrusted = s.who.login, own, !writer; own && (writer || s.who.isActions()) {
-			all[i].Author, all[i].Untrusted = ownAuthor, false
-		}
-	}
-	return all, nil
-}
-
-func answeredUpTo(mark string, all []said) (id int64) {
-	for _, s := range all {
+func answeredUpTo(mark string, posts []post) (id int64) {
+	for _, p := range posts {
 		// No reply can answer what came after it.
-		if marked := markedID(mark, s.Text); s.own && marked < s.ID {
+		if marked := markedID(mark, p.Text); p.own && marked < p.ID {
 			id = max(id, marked)
 		}
 	}
@@ -89,90 +50,91 @@ func answeredUpTo(mark string, all []said) (id int64) {
 // Requests lists what writers have asked for that is neither resolved nor answered.
 func (c *Client) Requests(ctx context.Context, ref Reference) (Review, error) {
 	return call(ctx, c, "read the reviews", func() (Review, error) {
-		h := &hearing{settled: map[string]bool{}}
 		conversation, conversationErr := c.conversation(ctx, ref)
 		reviews, reviewsErr := c.reviewTexts(ctx, ref)
 		threads, err := c.threads(ctx, ref)
 		if err := cmp.Or(conversationErr, reviewsErr, err); err != nil {
 			return Review{}, err
 		}
-		inThreads := make([][]said, len(threads))
-		for i, t := range threads {
-			if inThreads[i], err = c.weigh(ctx, ref.Repo, t.remarks()); err != nil {
+		all := slices.Concat(conversation, reviews)
+		for _, t := range threads {
+			if err := c.identify(ctx, ref.Repo, t.posts); err != nil {
 				return Review{}, err
 			}
+			all = append(all, t.posts...)
 		}
-		for _, s := range slices.Concat(conversation, reviews, slices.Concat(inThreads...)) {
-			if word, rest := remark.Command(s.Text); word == "revise" && s.byWriter() {
-				h.Notes = append(h.Notes, strings.TrimSpace(rest))
-			} else if s.Untrusted && !s.own {
-				h.strangers = append(h.strangers, s)
+		b := &reviewBuilder{settled: map[string]bool{}}
+		for _, p := range all {
+			if word, rest := remark.Command(p.Text); word == "revise" && p.byWriter() {
+				b.Notes = append(b.Notes, strings.TrimSpace(rest))
+			} else if p.byStranger() {
+				b.strangers = append(b.strangers, p)
 			}
 		}
 		for _, review := range reviews {
-			if answered := slices.ContainsFunc(conversation, func(s said) bool { return s.own && markedID(replyMark, s.Text) == review.ID }); !answered {
-				h.hear(Request{}, []said{review}, 0)
+			if answered := slices.ContainsFunc(conversation, func(p post) bool { return p.own && markedID(replyMark, p.Text) == review.ID }); !answered {
+				b.add(Request{}, []post{review}, 0)
 			}
 		}
-		for i, t := range threads {
+		for _, t := range threads {
 			if t.IsResolved {
-				for _, s := range inThreads[i] {
-					h.settled[s.url] = true
+				for _, p := range t.posts {
+					b.settled[p.url] = true
 				}
 				continue
 			}
-			h.hear(Request{Thread: inThreads[i][0].ID, Place: t.Place, URL: inThreads[i][0].url}, inThreads[i], answeredUpTo(replyMark, inThreads[i]))
+			b.add(Request{Thread: t.posts[0].ID, Place: t.Place, URL: t.posts[0].url}, t.posts, answeredUpTo(replyMark, t.posts))
 		}
 		answered := answeredUpTo(answerMark, conversation)
-		h.hear(Request{Conversation: true}, slices.DeleteFunc(conversation, func(s said) bool { return s.own || s.ID <= answered }), 0)
-		h.Strangers = len(slices.DeleteFunc(h.strangers, func(s said) bool { return h.settled[s.url] }))
-		return h.Review, nil
+		b.add(Request{Conversation: true}, slices.DeleteFunc(conversation, func(p post) bool { return p.own || p.ID <= answered }), 0)
+		b.Strangers = len(slices.DeleteFunc(b.strangers, func(p post) bool { return b.settled[p.url] }))
+		return b.Review, nil
 	})
 }
 
-// hearing gathers a Review. settled has the addresses of the remarks that a writer has pointed at, or whose thread is resolved.
-type hearing struct {
+// reviewBuilder gathers a Review. settled has the addresses of the remarks that a writer has pointed at, or whose thread is resolved.
+type reviewBuilder struct {
 	Review
-	strangers []said
+	strangers []post
 	settled   map[string]bool
 }
 
-// hear adds the request, if a writer's comment after answered asks for something.
-func (h *hearing) hear(request Request, all []said, answered int64) {
+// add keeps the request, if a writer's comment after answered asks for something.
+func (b *reviewBuilder) add(request Request, posts []post, answered int64) {
 	asked := 0
-	for i, s := range all {
-		if s.Untrusted && !s.own {
+	for i, p := range posts {
+		if p.byStranger() {
 			continue
 		}
-		word, rest := remark.Command(s.Text)
+		word, rest := remark.Command(p.Text)
 		if word == "revise" && strings.TrimSpace(rest) != "" {
-			word, s.Text = "", rest
+			word, p.Text = "", rest
 		}
 		var pointedAt []Comment
-		for _, other := range h.strangers {
-			if s.byWriter() && !slices.Contains(request.Comments, other.Comment) && pointsAt(s, other, all[:i], request.Thread) {
-				pointedAt, h.settled[other.url] = append(pointedAt, other.Comment), true
+		for _, other := range b.strangers {
+			if p.byWriter() && !slices.Contains(request.Comments, other.Comment) && pointsAt(p, other, posts[:i], request.Thread) {
+				pointedAt, b.settled[other.url] = append(pointedAt, other.Comment), true
 			}
 		}
 		// Under a stranger's remark, even "+1" or a bare command says to act on it.
-		if idle := s.byWriter() && pointedAt == nil && (word != "" || remark.IsChatter(s.Text)); idle {
-			if word == "" && s.ID > answered {
-				h.Chatter++
+		if idle := p.byWriter() && pointedAt == nil && (word != "" || remark.IsChatter(p.Text)); idle {
+			if word == "" && p.ID > answered {
+				b.Chatter++
 			}
 			continue
 		}
-		if request.Comments = append(append(request.Comments, pointedAt...), s.Comment); s.byWriter() && s.ID > answered {
-			asked, request.URL = len(request.Comments), cmp.Or(request.URL, s.url)
+		if request.Comments = append(append(request.Comments, pointedAt...), p.Comment); p.byWriter() && p.ID > answered {
+			asked, request.URL = len(request.Comments), cmp.Or(request.URL, p.url)
 		}
 	}
 	if request.Comments = request.Comments[:asked]; asked > 0 {
-		h.Requests = append(h.Requests, request)
+		b.Requests = append(b.Requests, request)
 	}
 }
 
 // pointsAt holds when a writer replies to the remark that opens a thread, mentions an earlier remark's author there, or links to any.
 // What was edited since is not what the writer pointed at.
-func pointsAt(writer, other said, before []said, thread int64) bool {
+func pointsAt(writer, other post, before []post, thread int64) bool {
 	if !other.edited.IsZero() && !other.edited.Before(writer.at) {
 		return false
 	}
@@ -180,35 +142,27 @@ func pointsAt(writer, other said, before []said, thread int64) bool {
 		return regexp.MustCompile(`(?i)` + regexp.QuoteMeta(words) + `($|[^\w-])`).MatchString(markdown.Visible(writer.Text))
 	}
 	_, anchor, _ := strings.Cut(other.url, "#")
-	inThread := thread != 0 && slices.ContainsFunc(before, func(s said) bool { return s.url == other.url })
+	inThread := thread != 0 && slices.ContainsFunc(before, func(p post) bool { return p.url == other.url })
 	return inThread && (other.ID == thread || holds("@"+other.Author)) || anchor != "" && strings.Contains(writer.Text, anchor) && holds("#"+anchor)
 }
 
-func (c *Client) conversation(ctx context.Context, ref Reference) ([]said, error) {
-	comments, err := c.comments(ctx, ref)
+func (c *Client) conversation(ctx context.Context, ref Reference) ([]post, error) {
+	posts, err := c.comments(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	var all []said
-	for _, it := range comments {
-		s := said{Comment: Comment{ID: it.GetID(), Text: it.GetBody()}, who: authorOf(it.User, it.GetAuthorAssociation()), url: it.GetHTMLURL(), at: it.GetCreatedAt().Time}
-		if updated := it.GetUpdatedAt().Time; updated.After(s.at) {
-			s.edited = updated
-		}
-		all = append(all, s)
-	}
-	return c.weigh(ctx, ref.Repo, all)
+	return posts, c.identify(ctx, ref.Repo, posts)
 }
 
 // reviewTexts leaves out a review whose author has since approved.
-func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]said, error) {
+func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]post, error) {
 	reviews, err := allPages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
 		return c.rest.PullRequests.ListReviews(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, &page)
 	})
 	if err != nil {
 		return nil, err
 	}
-	var all []said
+	var posts []post
 	for i, review := range reviews {
 		who := authorOf(review.User, review.GetAuthorAssociation())
 		// Only its author sees a review in progress. GitHub takes no reply from them until it ends.
@@ -219,8 +173,8 @@ func (c *Client) reviewTexts(ctx context.Context, ref Reference) ([]said, error)
 			return later.GetUser().GetLogin() == who.login && later.GetState() == "APPROVED"
 		}
 		if review.GetBody() != "" && (review.GetState() == "CHANGES_REQUESTED" || review.GetState() == "COMMENTED") && !slices.ContainsFunc(reviews[i:], approves) {
-			all = append(all, said{Comment: Comment{ID: review.GetID(), Text: review.GetBody()}, who: who, url: review.GetHTMLURL(), at: review.GetSubmittedAt().Time})
+			posts = append(posts, post{Comment: Comment{ID: review.GetID(), Text: review.GetBody()}, who: who, url: review.GetHTMLURL(), at: review.GetSubmittedAt().Time})
 		}
 	}
-	return c.weigh(ctx, ref.Repo, all)
+	return posts, c.identify(ctx, ref.Repo, posts)
 }

@@ -40,6 +40,8 @@ type thread struct {
 	ID         string
 	IsResolved bool
 	Comments   connection[threadComment]
+	// posts are all its comments, of which Comments has the first page.
+	posts []post
 }
 
 const commentFields = "nodes { fullDatabaseId body diffHunk url authorAssociation createdAt lastEditedAt originalCommit { oid } author { login kind: __typename } } " + pageInfo
@@ -59,13 +61,18 @@ func (c *Client) threads(ctx context.Context, ref Reference) ([]thread, error) {
 	threads, err := allNodes(ctx, c, query, ref.variables(), func(a answer) connection[thread] { return a.Repository.PullRequest.ReviewThreads })
 	threads = slices.DeleteFunc(threads, func(t thread) bool { return len(t.Comments.Nodes) == 0 })
 	for i, t := range threads {
-		threads[i].Hunk, threads[i].Commit = t.Comments.Nodes[0].DiffHunk, t.Comments.Nodes[0].OriginalCommit.OID
+		comments := t.Comments.Nodes
+		threads[i].Hunk, threads[i].Commit = comments[0].DiffHunk, comments[0].OriginalCommit.OID
 		if page := t.Comments.PageInfo; page.HasNextPage {
 			rest, err := allNodes(ctx, c, more, variables{"id": t.ID, "after": page.EndCursor}, func(a answer) connection[threadComment] { return a.Node.Comments })
 			if err != nil {
 				return nil, err
 			}
-			threads[i].Comments.Nodes = slices.Concat(t.Comments.Nodes, rest)
+			comments = append(comments, rest...)
+		}
+		for _, it := range comments {
+			who := author{it.Author.Login, it.AuthorAssociation, it.Author.isBot()}
+			threads[i].posts = append(threads[i].posts, post{Comment: Comment{ID: it.ID, Text: it.Body}, who: who, url: it.URL, at: it.CreatedAt, edited: it.LastEditedAt})
 		}
 	}
 	return threads, err
@@ -75,8 +82,11 @@ func (c *Client) threads(ctx context.Context, ref Reference) ([]thread, error) {
 func (c *Client) onThread(ctx context.Context, doing string, ref Reference, first int64, act func(thread) error) error {
 	return c.do(ctx, doing, func() error {
 		threads, err := c.threads(ctx, ref)
-		i := slices.IndexFunc(threads, func(t thread) bool { return t.Comments.Nodes[0].ID == first })
+		i := slices.IndexFunc(threads, func(t thread) bool { return t.posts[0].ID == first })
 		if err != nil || i < 0 {
+			return err
+		}
+		if err := c.identify(ctx, ref.Repo, threads[i].posts); err != nil {
 			return err
 		}
 		return act(threads[i])
@@ -105,11 +115,10 @@ func (c *Client) Reply(ctx context.Context, ref Reference, threadID, comment int
 		return c.setComment(ctx, "answer a review", ref, markFor(replyMark, comment), text)
 	}
 	return c.onThread(ctx, "answer a review comment", ref, threadID, func(t thread) error {
-		remarks, err := c.weigh(ctx, ref.Repo, t.remarks())
-		if err != nil || answeredUpTo(replyMark, remarks) >= comment {
-			return err
+		if answeredUpTo(replyMark, t.posts) >= comment {
+			return nil
 		}
-		_, err = c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", ref.Repo, ref.Number, threadID),
+		_, err := c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", ref.Repo, ref.Number, threadID),
 			&github.PullRequestComment{Body: new(markFor(replyMark, comment) + "\n" + text)}, nil)
 		return err
 	})
@@ -124,9 +133,8 @@ func (c *Client) Answer(ctx context.Context, ref Reference, comment int64, text 
 func (c *Client) Resolve(ctx context.Context, ref Reference, threadID, answered int64) error {
 	const mutation = `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`
 	return c.onThread(ctx, "resolve a thread", ref, threadID, func(t thread) error {
-		remarks, err := c.weigh(ctx, ref.Repo, t.remarks())
-		if err != nil || t.IsResolved || slices.ContainsFunc(remarks, func(r said) bool { return r.byWriter() && r.ID > answered }) {
-			return err
+		if t.IsResolved || slices.ContainsFunc(t.posts, func(p post) bool { return p.byWriter() && p.ID > answered }) {
+			return nil
 		}
 		return c.graphQL.DoWithContext(ctx, mutation, variables{"id": t.ID}, &struct{}{})
 	})

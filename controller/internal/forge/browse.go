@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/go-github/v66/github"
@@ -131,18 +130,21 @@ func (c *Client) browse(ctx context.Context, repo Repo, address string, isList b
 }
 
 // browseList takes a bare list, or one in an envelope.
-func (c *Client) browseList(ctx context.Context, address string) ([]rawEntry, error) {
-	return allPages(func(page github.ListOptions) (list []rawEntry, _ *github.Response, _ error) {
-		var raw json.RawMessage
-		response, err := c.send(ctx, http.MethodGet, address+"?per_page="+strconv.Itoa(page.PerPage)+"&page="+strconv.Itoa(max(page.Page, 1)), nil, &raw)
-		var envelope struct {
-			Jobs      []rawEntry
-			CheckRuns []rawEntry `json:"check_runs"`
-		}
-		if err == nil && json.Unmarshal(raw, &list) != nil {
-			err = json.Unmarshal(raw, &envelope)
+func (c *Client) browseList(ctx context.Context, address string) (all []rawEntry, _ error) {
+	pages, err := getPages[json.RawMessage](ctx, c, address+"?")
+	for _, page := range pages {
+		var list []rawEntry
+		if json.Unmarshal(page, &list) != nil {
+			var envelope struct {
+				Jobs      []rawEntry
+				CheckRuns []rawEntry `json:"check_runs"`
+			}
+			if err := json.Unmarshal(page, &envelope); err != nil {
+				return nil, err
+			}
 			list = slices.Concat(envelope.Jobs, envelope.CheckRuns)
 		}
-		return list, response, err
-	})
+		all = append(all, list...)
+	}
+	return all, err
 }

@@ -121,8 +121,21 @@ func allPages[T any](list func(github.ListOptions) ([]T, *github.Response, error
 	}
 }
 
+// getPages is send for every page of a list. path ends in ? or &, for the page's own parameters.
+func getPages[Page any](ctx context.Context, c *Client, path string) ([]Page, error) {
+	return allPages(func(page github.ListOptions) ([]Page, *github.Response, error) {
+		var content Page
+		response, err := c.send(ctx, http.MethodGet, fmt.Sprintf("%sper_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), nil, &content)
+		return []Page{content}, response, err
+	})
+}
+
 // variables are a GraphQL request's, in the form that go-gh takes.
 type variables = map[string]any
+
+func (r Reference) variables() variables {
+	return variables{"owner": r.Repo.Owner, "name": r.Repo.Name, "number": r.Number}
+}
 
 // connection is a page of a GraphQL list.
 type connection[T any] struct {
@@ -161,4 +174,10 @@ func issueNodes[Fields, T any](ctx context.Context, c *Client, doing string, ref
 	return call(ctx, c, doing, func() ([]T, error) {
 		return allNodes(ctx, c, query, ref.variables(), func(a answer) connection[T] { return pick(a.Repository.Issue) })
 	})
+}
+
+// issueList is issueNodes for one field, a list that is given the alias "list".
+func issueList[T any](ctx context.Context, c *Client, doing string, ref Reference, field string) ([]T, error) {
+	type fields struct{ List connection[T] }
+	return issueNodes(ctx, c, doing, ref, "list: "+field, func(f fields) connection[T] { return f.List })
 }

@@ -161,13 +161,12 @@ type LinkedPull struct {
 
 // LinkedPulls lists the open pull requests that would close the issue.
 func (c *Client) LinkedPulls(ctx context.Context, ref Reference) ([]LinkedPull, error) {
-	const fields = `list: closedByPullRequestsReferences(first: 100, after: $after) { nodes { url headRefName state } ` + pageInfo + ` }`
+	const field = `closedByPullRequestsReferences(first: 100, after: $after) { nodes { url headRefName state } ` + pageInfo + ` }`
 	type pull struct {
 		LinkedPull
 		State string
 	}
-	type issue struct{ List connection[pull] }
-	pulls, err := issueNodes(ctx, c, "list the issue's pull requests", ref, fields, func(i issue) connection[pull] { return i.List })
+	pulls, err := issueList[pull](ctx, c, "list the issue's pull requests", ref, field)
 	var open []LinkedPull
 	for _, pull := range pulls {
 		// GitHub lists merged ones too.
@@ -176,8 +175,4 @@ func (c *Client) LinkedPulls(ctx context.Context, ref Reference) ([]LinkedPull, 
 		}
 	}
 	return open, err
-}
-
-func (r Reference) variables() variables {
-	return variables{"owner": r.Repo.Owner, "name": r.Repo.Name, "number": r.Number}
 }

@@ -80,9 +80,7 @@ func (c *Client) bodyBefore(ctx context.Context, doing string, ref Reference, be
 		EditedAt, DeletedAt time.Time
 		Diff                string
 	}
-	type issue struct{ List connection[edit] }
-	edits, err := issueNodes(ctx, c, doing, ref, `list: userContentEdits(first: 100, after: $after) { nodes { editedAt deletedAt diff } `+pageInfo+` }`,
-		func(i issue) connection[edit] { return i.List })
+	edits, err := issueList[edit](ctx, c, doing, ref, `userContentEdits(first: 100, after: $after) { nodes { editedAt deletedAt diff } `+pageInfo+` }`)
 	if err != nil {
 		return "", err
 	}
@@ -94,17 +92,15 @@ func (c *Client) bodyBefore(ctx context.Context, doing string, ref Reference, be
 	return "", ErrNoPastIssue
 }
 
-func (c *Client) undoRenames(ctx context.Context, doing string, ref Reference, before time.Time, found *Issue) error {
+func (c *Client) undoRenames(ctx context.Context, doing string, ref Reference, before time.Time, issue *Issue) error {
 	type rename struct {
 		CreatedAt     time.Time
 		PreviousTitle string
 	}
-	type issue struct{ List connection[rename] }
-	renames, err := issueNodes(ctx, c, doing, ref,
-		`list: timelineItems(first: 100, after: $after, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt previousTitle } } `+pageInfo+` }`,
-		func(i issue) connection[rename] { return i.List })
+	renames, err := issueList[rename](ctx, c, doing, ref,
+		`timelineItems(first: 100, after: $after, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt previousTitle } } `+pageInfo+` }`)
 	if i := slices.IndexFunc(renames, func(r rename) bool { return r.CreatedAt.After(before) }); i >= 0 {
-		found.Title = renames[i].PreviousTitle
+		issue.Title = renames[i].PreviousTitle
 	}
 	return err
 }

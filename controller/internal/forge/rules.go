@@ -7,15 +7,13 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/google/go-github/v66/github"
-
 	"gh-factory/controller/internal/ruleset"
 )
 
 // Rules are what a branch demands of a pull request.
 type Rules struct {
-	SignedCommits  bool
-	RequiredChecks []string
+	SignedCommits  bool     `json:"requiresSignatures"`
+	RequiredChecks []string `json:"requiredStatusCheckContexts"`
 }
 
 // Rules joins rulesets and classic branch protection.
@@ -40,38 +38,26 @@ func (c *Client) protection(ctx context.Context, repo Repo, branch string) (Rule
 	const query = `query($owner: String!, $name: String!, $ref: String!) { repository(owner: $owner, name: $name) {
 		ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures requiredStatusCheckContexts } } } }`
 	var answer struct {
-		Repository struct {
-			Ref struct {
-				RefUpdateRule struct {
-					RequiresSignatures          bool
-					RequiredStatusCheckContexts []string
-				}
-			}
-		}
+		Repository struct{ Ref struct{ RefUpdateRule Rules } }
 	}
 	err := c.graphQL.DoWithContext(ctx, query, variables{"owner": repo.Owner, "name": repo.Name, "ref": "refs/heads/" + branch}, &answer)
 	if says(err, "Resource not accessible") {
 		err = nil
 	}
-	rule := answer.Repository.Ref.RefUpdateRule
-	return Rules{rule.RequiresSignatures, rule.RequiredStatusCheckContexts}, err
+	return answer.Repository.Ref.RefUpdateRule, err
 }
 
 // RulesetRules lists the active rules for a branch, which need not exist.
 // It does without go-github's own call, which reads one page and fails on a kind of rule that it does not know.
 func (c *Client) RulesetRules(ctx context.Context, repo Repo, branch string) ([]ruleset.Rule, error) {
-	listed, err := call(ctx, c, "read the rules of "+branch, func() ([]ruleset.Rule, error) {
-		return allPages(func(page github.ListOptions) (rules []ruleset.Rule, _ *github.Response, _ error) {
-			path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", repo, url.PathEscape(branch), page.PerPage, max(page.Page, 1))
-			response, err := c.send(ctx, http.MethodGet, path, nil, &rules)
-			return rules, response, err
-		})
+	pages, err := call(ctx, c, "read the rules of "+branch, func() ([][]ruleset.Rule, error) {
+		return getPages[[]ruleset.Rule](ctx, c, fmt.Sprintf("repos/%s/rules/branches/%s?", repo, url.PathEscape(branch)))
 	})
 	// Older servers have no rulesets, and neither have private repositories on the free plan.
 	if isHidden(err) {
 		return nil, nil
 	}
-	return listed, err
+	return slices.Concat(pages...), err
 }
 
 // Bypasses reports whether the token may push past a ruleset. It is false where GitHub does not say.

@@ -77,20 +77,17 @@ func (c *Client) CancelWorkflowRun(ctx context.Context, repo Repo, id int64) err
 }
 
 // Artifacts lists the ids of those with the name that have not expired. Any workflow, even a fork's, may have made one.
-func (c *Client) Artifacts(ctx context.Context, repo Repo, name string) ([]int64, error) {
-	ids, err := call(ctx, c, "list the artifacts", func() ([]int64, error) {
-		return allPages(func(page github.ListOptions) (ids []int64, _ *github.Response, _ error) {
-			path := fmt.Sprintf("repos/%s/actions/artifacts?name=%s&per_page=%d&page=%d", repo, url.QueryEscape(name), page.PerPage, max(page.Page, 1))
-			var list github.ArtifactList
-			response, err := c.send(ctx, http.MethodGet, path, nil, &list)
-			for _, artifact := range list.Artifacts {
-				if !artifact.GetExpired() {
-					ids = append(ids, artifact.GetID())
-				}
-			}
-			return ids, response, err
-		})
+func (c *Client) Artifacts(ctx context.Context, repo Repo, name string) (ids []int64, _ error) {
+	pages, err := call(ctx, c, "list the artifacts", func() ([]github.ArtifactList, error) {
+		return getPages[github.ArtifactList](ctx, c, fmt.Sprintf("repos/%s/actions/artifacts?name=%s&", repo, url.QueryEscape(name)))
 	})
+	for _, page := range pages {
+		for _, artifact := range page.Artifacts {
+			if !artifact.GetExpired() {
+				ids = append(ids, artifact.GetID())
+			}
+		}
+	}
 	return ids, advise(err, "The token needs read access to actions (actions: read in a workflow).", http.StatusForbidden)
 }
 

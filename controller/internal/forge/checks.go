@@ -75,10 +75,6 @@ func workflowOf(runs []*github.WorkflowRun, check Check) *github.WorkflowRun {
 	return runs[i]
 }
 
-func isHidden(err error) bool {
-	return statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusNotFound
-}
-
 func stateOf(status, conclusion string) record.CheckState {
 	switch cmp.Or(conclusion, status) {
 	case "success", "neutral":
@@ -215,7 +211,7 @@ func (c *Client) Annotations(ctx context.Context, repo Repo, check Check) ([]str
 		return nil, nil
 	}
 	found, err := call(ctx, c, "read the annotations of "+check.Name, func() ([]*github.CheckRunAnnotation, error) {
-		return body(c.rest.Checks.ListCheckRunAnnotations(ctx, repo.Owner, repo.Name, check.checkRun, &github.ListOptions{PerPage: perPage}))
+		return withoutResponse(c.rest.Checks.ListCheckRunAnnotations(ctx, repo.Owner, repo.Name, check.checkRun, &github.ListOptions{PerPage: perPage}))
 	})
 	if isHidden(err) {
 		return nil, nil

@@ -105,7 +105,7 @@ func (c *Client) send(ctx context.Context, method, path string, content, into an
 	return c.rest.Do(ctx, request, into)
 }
 
-func body[T any](value T, _ *github.Response, err error) (T, error) { return value, err }
+func withoutResponse[T any](value T, _ *github.Response, err error) (T, error) { return value, err }
 
 func allPages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
 	var all []T

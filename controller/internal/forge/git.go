@@ -64,11 +64,7 @@ const (
 // Push moves a ref forward, or returns workspace.ErrBehind.
 func (c *Client) Push(ctx context.Context, staging *workspace.Staging, repo Repo, commit, ref string) error {
 	err := c.do(ctx, "push "+ref+" to "+repo.String(), func() error {
-		err := withStatus(staging.Push(ctx, c.remote(repo), commit, ref))
-		if says(err, workflowTimedOut) {
-			return notYet{err}
-		}
-		return err
+		return notYetIf(withStatus(staging.Push(ctx, c.remote(repo), commit, ref)), workflowTimedOut)
 	})
 	switch failure, ok := errors.AsType[*Failure](err); {
 	case !ok:

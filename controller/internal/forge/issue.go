@@ -26,7 +26,7 @@ type Issue struct {
 func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
 	doing := fmt.Sprintf("read issue %s#%d", ref.Repo, ref.Number)
 	found, err := call(ctx, c, doing, func() (*github.Issue, error) {
-		return body(c.rest.Issues.Get(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number))
+		return withoutResponse(c.rest.Issues.Get(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number))
 	})
 	if err != nil {
 		return Issue{}, advise(err, "Check the number, or name the repository too, as OWNER/REPO#NUMBER.", http.StatusNotFound, http.StatusGone)

@@ -48,7 +48,7 @@ func (a author) isActions() bool {
 // CanWrite asks for a person's real permission, and takes nothing else for it.
 func (c *Client) CanWrite(ctx context.Context, repo Repo, login string) (bool, error) {
 	level, err := call(ctx, c, "read the permission of "+login, func() (*github.RepositoryPermissionLevel, error) {
-		return body(c.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, login))
+		return withoutResponse(c.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, login))
 	})
 	if statusOf(err) == http.StatusNotFound {
 		return false, nil

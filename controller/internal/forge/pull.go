@@ -2,7 +2,6 @@ package forge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -63,7 +62,7 @@ func (c *Client) Edits(ctx context.Context, ref Reference) (edits []string, _ er
 // Pull reads a pull request.
 func (c *Client) Pull(ctx context.Context, ref Reference) (Pull, error) {
 	found, err := call(ctx, c, fmt.Sprintf("read pull request %s#%d", ref.Repo, ref.Number), func() (*github.PullRequest, error) {
-		return body(c.rest.PullRequests.Get(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number))
+		return withoutResponse(c.rest.PullRequests.Get(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number))
 	})
 	if err != nil {
 		return Pull{}, advise(err, "Check that the number is a pull request's, not an issue's.", http.StatusNotFound)
@@ -114,21 +113,16 @@ func (c *Client) Open(ctx context.Context, p Proposal) (Pull, error) {
 			p.Draft = false
 			made, _, err = c.rest.PullRequests.Create(ctx, p.Repo.Owner, p.Repo.Name, wanted)
 		}
-		if says(err, "A pull request already exists") {
-			return Pull{}, notYet{err}
-		} else if err != nil {
-			return Pull{}, err
+		if err != nil {
+			return Pull{}, notYetIf(err, "A pull request already exists")
 		}
 		return c.pullOf(p.Repo, made), nil
 	})
-	if failure, ok := errors.AsType[*Failure](err); ok && statusOf(err) == http.StatusForbidden {
-		failure.hint = "The token needs write access to pull requests (pull-requests: write in a workflow)."
-		if says(err, "not permitted to create") {
-			failure.hint = `Turn on "Allow GitHub Actions to create and approve pull requests" at ` + c.webURL(p.Repo, "settings", "actions") + "."
-		}
-		failure.hint += "\nThe branch is pushed, so you can also open it yourself: " + c.compareURL(p)
+	hint := "The token needs write access to pull requests (pull-requests: write in a workflow)."
+	if says(err, "not permitted to create") {
+		hint = `Turn on "Allow GitHub Actions to create and approve pull requests" at ` + c.webURL(p.Repo, "settings", "actions") + "."
 	}
-	return pull, err
+	return pull, advise(err, hint+"\nThe branch is pushed, so you can also open it yourself: "+c.compareURL(p), http.StatusForbidden)
 }
 
 // compareURL is the form for a new pull request, filled in as far as an address can hold it.
@@ -150,6 +144,9 @@ func (c *Client) SetBody(ctx context.Context, ref Reference, text string) error 
 	})
 }
 
+// tooNew is how GitHub refuses a change to a pull request that it has only just opened.
+const tooNew = "Could not resolve to a node"
+
 // AddLabels keeps the labels that are there.
 func (c *Client) AddLabels(ctx context.Context, ref Reference, labels []string) error {
 	return c.do(ctx, "add the labels", func() error {
@@ -157,15 +154,8 @@ func (c *Client) AddLabels(ctx context.Context, ref Reference, labels []string) 
 		_, err := c.send(ctx, http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/labels", ref.Repo, ref.Number), struct {
 			Labels []string `json:"labels"`
 		}{labels}, nil)
-		return ifTooNew(err)
+		return notYetIf(err, tooNew)
 	})
-}
-
-func ifTooNew(err error) error {
-	if says(err, "Could not resolve to a node") {
-		return notYet{err}
-	}
-	return err
 }
 
 // RequestReview asks one user, or one team named as ORG/TEAM. GitHub refuses a whole list for one name that it cannot ask.
@@ -177,7 +167,7 @@ func (c *Client) RequestReview(ctx context.Context, ref Reference, name string) 
 	}
 	return c.do(ctx, "ask "+name+" for a review", func() error {
 		_, _, err := c.rest.PullRequests.RequestReviewers(ctx, ref.Repo.Owner, ref.Repo.Name, ref.Number, wanted)
-		return ifTooNew(err)
+		return notYetIf(err, tooNew)
 	})
 }
 

@@ -21,7 +21,7 @@ type Repository struct {
 // Repository follows a rename.
 func (c *Client) Repository(ctx context.Context, repo Repo) (Repository, error) {
 	found, err := call(ctx, c, "read "+repo.String(), func() (*github.Repository, error) {
-		return body(c.rest.Repositories.Get(ctx, repo.Owner, repo.Name))
+		return withoutResponse(c.rest.Repositories.Get(ctx, repo.Owner, repo.Name))
 	})
 	if err != nil {
 		return Repository{}, advise(err, "Check the name, and that the token has access to the repository.", http.StatusNotFound)

@@ -27,6 +27,14 @@ type notYet struct{ error }
 
 func (n notYet) Unwrap() error { return n.error }
 
+// notYetIf marks a refusal in these words.
+func notYetIf(err error, words string) error {
+	if says(err, words) {
+		return notYet{err}
+	}
+	return err
+}
+
 // Failure is a call that GitHub refused, or did not answer in time.
 type Failure struct {
 	doing string
@@ -61,6 +69,10 @@ func IsOutage(err error) bool {
 
 // IsExpired tells a token that GitHub does not take.
 func IsExpired(err error) bool { return statusOf(err) == http.StatusUnauthorized }
+
+func isHidden(err error) bool {
+	return statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusNotFound
+}
 
 // call repeats a whole operation, not a request, so that one which looks
 // before it writes finds the write whose answer was lost.

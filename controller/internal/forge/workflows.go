@@ -49,7 +49,7 @@ func (c *Client) Dispatch(ctx context.Context, repository Repository, file strin
 // WorkflowRun takes a run that was deleted for a cancelled one.
 func (c *Client) WorkflowRun(ctx context.Context, repo Repo, id int64) (WorkflowRun, error) {
 	found, err := call(ctx, c, "read the workflow run", func() (*github.WorkflowRun, error) {
-		return body(c.rest.Actions.GetWorkflowRunByID(ctx, repo.Owner, repo.Name, id))
+		return withoutResponse(c.rest.Actions.GetWorkflowRunByID(ctx, repo.Owner, repo.Name, id))
 	})
 	run := WorkflowRun{ID: id, URL: c.WorkflowRunURL(repo, id)}
 	if statusOf(err) == http.StatusNotFound {

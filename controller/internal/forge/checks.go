@@ -36,24 +36,18 @@ func (c *Client) Checks(ctx context.Context, repo Repo, sha string) ([]Check, er
 		if workflowsErr != nil && !isHidden(workflowsErr) {
 			return nil, workflowsErr
 		}
-		aside := slices.DeleteFunc(slices.Clone(workflows), isCI)
-		workflows = slices.DeleteFunc(workflows, func(run *github.WorkflowRun) bool { return !isCI(run) })
+		ci := slices.DeleteFunc(slices.Clone(workflows), func(run *github.WorkflowRun) bool { return !isCI(run) })
 		checks, err := c.checkRuns(ctx, repo, sha)
 		// A fine-grained token cannot be given the permission for checks.
 		if isHidden(err) && workflowsErr == nil {
-			checks, err = c.jobs(ctx, repo, workflows)
+			checks, err = c.jobs(ctx, repo, ci)
 		}
 		if err != nil {
 			return nil, err
 		}
-		checks = slices.DeleteFunc(checks, func(check Check) bool { return workflowOf(aside, check) != nil })
-		for i, check := range checks {
-			if run := workflowOf(workflows, check); run != nil {
-				checks[i].series = fmt.Sprint(run.GetWorkflowID(), " ", run.GetEvent())
-			}
-		}
+		checks = placeInWorkflows(checks, workflows)
 		statuses, err := c.statuses(ctx, repo, sha)
-		return withoutReplaced(slices.Concat(checks, withoutJobs(workflows, checks), statuses)), err
+		return withoutReplaced(slices.Concat(checks, withoutJobs(ci, checks), statuses)), err
 	})
 	return checks, advise(err, "The token needs read access to checks, actions and commit statuses (checks, actions and statuses: read in a workflow).", http.StatusForbidden)
 }
@@ -67,12 +61,18 @@ func isCI(run *github.WorkflowRun) bool {
 		!slices.Contains(strings.Fields("issues issue_comment pull_request_review pull_request_review_comment schedule workflow_run"), run.GetEvent())
 }
 
-func workflowOf(runs []*github.WorkflowRun, check Check) *github.WorkflowRun {
-	i := slices.IndexFunc(runs, func(run *github.WorkflowRun) bool { return check.suite != 0 && run.GetCheckSuiteID() == check.suite })
-	if i < 0 {
-		return nil
+// placeInWorkflows gives each job the series of its workflow run, and drops it if that run is no CI.
+func placeInWorkflows(checks []Check, runs []*github.WorkflowRun) (kept []Check) {
+	for _, check := range checks {
+		if i := slices.IndexFunc(runs, func(run *github.WorkflowRun) bool { return check.suite != 0 && run.GetCheckSuiteID() == check.suite }); i >= 0 {
+			if !isCI(runs[i]) {
+				continue
+			}
+			check.series = fmt.Sprint(runs[i].GetWorkflowID(), " ", runs[i].GetEvent())
+		}
+		kept = append(kept, check)
 	}
-	return runs[i]
+	return kept
 }
 
 func stateOf(status, conclusion string) record.CheckState {

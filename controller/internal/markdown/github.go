@@ -31,30 +31,22 @@ func Plain(text string) string { return mention().ReplaceAllString(Inert(text), 
 func Line(text string) string {
 	var out strings.Builder
 	afterCode := false
-	write := func(text string) {
-		if text != "" {
-			out.WriteString(markup().ReplaceAllString(text, `\$0`))
-			afterCode = false
-		}
-	}
-	writeCode := func(text string) {
-		if afterCode {
-			out.WriteByte(' ') // Two spans that touch would read as one longer mark.
-		}
-		out.WriteString(Code(text))
-		afterCode = true
-	}
 	for _, part := range piece().FindAllString(OneLine(Inert(text)), -1) {
-		switch {
-		case len(part) > 1 && part[0] == '`':
-			writeCode(strings.Trim(part, "`"))
-		case linkable().MatchString(part):
-			word := strings.TrimRight(part, ".,;:!?")
-			writeCode(word)
-			write(part[len(word):])
-		default:
-			write(part)
+		code, plain := "", part
+		if len(part) > 1 && part[0] == '`' {
+			code, plain = strings.Trim(part, "`"), ""
+		} else if linkable().MatchString(part) {
+			code = strings.TrimRight(part, ".,;:!?")
+			plain = part[len(code):]
 		}
+		if code != "" {
+			if afterCode {
+				out.WriteByte(' ') // Two spans that touch would read as one longer mark.
+			}
+			out.WriteString(Code(code))
+		}
+		out.WriteString(markup().ReplaceAllString(plain, `\$0`))
+		afterCode = plain == ""
 	}
 	return blockStart().ReplaceAllString(out.String(), `$1\$2`)
 }

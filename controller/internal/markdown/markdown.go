@@ -44,12 +44,8 @@ func OneLine(text string) string {
 
 // backticks returns more of them than the text holds in a row.
 func backticks(text string, least int) string {
-	run := 0
-	for _, c := range []byte(text) {
-		if run++; c != '`' {
-			run = 0
-		}
-		least = max(least, run+1)
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)
 }

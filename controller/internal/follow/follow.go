@@ -44,16 +44,15 @@ func readPatch(dir, name string) []*gitdiff.File {
 
 // move reports whether the place is in both trees. Each is a base with a patch.
 func move(f *record.FindingState, before, after []*gitdiff.File, sameBase bool) bool {
-	was, is := &gitdiff.File{OldName: f.Path}, &gitdiff.File{}
+	was := &gitdiff.File{OldName: f.Path}
 	if i := slices.IndexFunc(before, func(file *gitdiff.File) bool { return file.NewName == f.Path }); i >= 0 {
 		was = before[i]
 	}
+	is := &gitdiff.File{NewName: was.OldName}
 	if i := slices.IndexFunc(after, func(file *gitdiff.File) bool {
 		return file.NewName == f.Path || was.OldName != "" && file.OldName == was.OldName
 	}); i >= 0 {
 		is = after[i]
-	} else {
-		is.NewName = was.OldName
 	}
 	if is.NewName == "" {
 		return false

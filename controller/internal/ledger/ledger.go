@@ -79,19 +79,23 @@ func TaskKey(run *record.Run, repo forge.Repo) string {
 			key += "-" + naming.Slug(elsewhere.String())
 		}
 	}
-	if run.Runtime == record.RuntimeFake {
-		return RehearsalPrefix + key
-	}
-	// Only a rehearsal's name may start as one does.
-	return strings.Replace("^"+key, "^"+RehearsalPrefix, "^task-"+RehearsalPrefix, 1)[1:]
+	return keyFor(run.Runtime, key)
 }
 
 // GuestTask is TaskKey for a person's pull request.
 func GuestTask(runtime record.Runtime, number int) string {
-	if runtime == record.RuntimeFake {
-		return fmt.Sprint(RehearsalPrefix, "pull-", number)
+	return keyFor(runtime, fmt.Sprint("pull-", number))
+}
+
+// keyFor lets only a rehearsal's key start as one does.
+func keyFor(runtime record.Runtime, key string) string {
+	switch {
+	case runtime == record.RuntimeFake:
+		return RehearsalPrefix + key
+	case strings.HasPrefix(key, RehearsalPrefix):
+		return "task-" + key
 	}
-	return fmt.Sprint("pull-", number)
+	return key
 }
 
 // Read returns an empty ledger for a task that has none.

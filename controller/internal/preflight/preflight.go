@@ -53,7 +53,7 @@ func (p *Preflight) Steps() []Step {
 }
 
 // Check takes every step for a new pull request.
-func (p *Preflight) Check(ctx context.Context) error { return take(ctx, p.Steps()) }
+func (p *Preflight) Check(ctx context.Context) error { return runSteps(ctx, p.Steps()) }
 
 // CheckRevision takes those that a pull request which is open still needs.
 func (p *Preflight) CheckRevision(ctx context.Context) error {
@@ -62,10 +62,10 @@ func (p *Preflight) CheckRevision(ctx context.Context) error {
 	if !p.Run.Publishing.ReadsThroughPull() {
 		steps = append(steps, Step{Check: p.checkRules})
 	}
-	return take(ctx, steps)
+	return runSteps(ctx, steps)
 }
 
-func take(ctx context.Context, steps []Step) error {
+func runSteps(ctx context.Context, steps []Step) error {
 	for _, step := range steps {
 		if _, err := step.Check(ctx); err != nil {
 			return stop.Setup(err)
@@ -175,20 +175,20 @@ func (p *Preflight) checkSigning(ctx context.Context) (string, error) {
 
 func (p *Preflight) checkPush(ctx context.Context) (string, error) {
 	t := p.Target
-	target, err := t.Repo.Repo, error(nil)
+	repo, err := t.Repo.Repo, error(nil)
 	switch {
 	case !t.Repo.ReadOnly:
-		err = t.GitHub.CheckPush(ctx, target)
+		err = t.GitHub.CheckPush(ctx, repo)
 	case p.LooksOnly:
 		return "to your fork, which a run makes if there is none", nil
 	default:
-		target, err = t.GitHub.Fork(ctx, target)
+		repo, err = t.GitHub.Fork(ctx, repo)
 	}
-	p.Run.Publishing.PushRepository = target.Qualified()
+	p.Run.Publishing.PushRepository = repo.Qualified()
 	if err == nil {
 		err = p.warnOfWorkflows(ctx)
 	}
-	return "to " + target.String(), err
+	return "to " + repo.String(), err
 }
 
 func (p *Preflight) checkBranch(ctx context.Context) (string, error) {

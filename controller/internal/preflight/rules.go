@@ -30,7 +30,7 @@ func (p *Preflight) checkRules(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	refusals, doubts, err := p.weigh(ctx, repo, ruleset.Judge(rules, push))
+	refusals, doubts, err := p.withoutBypassed(ctx, repo, ruleset.Judge(rules, push))
 	if err != nil {
 		return "", err
 	}
@@ -60,8 +60,8 @@ func (p *Preflight) likelyPush(ctx context.Context) (push ruleset.Push, err erro
 	return push, err
 }
 
-// weigh leaves out the breaches of rulesets that the token may bypass.
-func (p *Preflight) weigh(ctx context.Context, repo forge.Repo, breaches []ruleset.Breach) (refusals, doubts []string, err error) {
+// withoutBypassed leaves out the breaches of rulesets that the token may bypass.
+func (p *Preflight) withoutBypassed(ctx context.Context, repo forge.Repo, breaches []ruleset.Breach) (refusals, doubts []string, err error) {
 	for _, breach := range breaches {
 		switch bypasses, err := p.Target.GitHub.Bypasses(ctx, repo, breach.RulesetID); {
 		case err != nil:

@@ -40,11 +40,11 @@ func examine(ctx context.Context, t *target.Resolved, redactor *redact.Redactor,
 			checks[i].State = record.CheckFailsOnBase
 			continue
 		}
-		text, ownFault, err := explain(ctx, t, redactor, check)
+		text, infrastructure, err := explain(ctx, t, redactor, check)
 		if err != nil {
 			return nil, err
 		}
-		if ownFault {
+		if infrastructure {
 			checks[i].State = record.CheckInfrastructure
 			continue
 		}
@@ -81,7 +81,7 @@ func baseChecks(ctx context.Context, t *target.Resolved, branch, baseSHA string)
 }
 
 // explain returns what a failed check says, and whether CI's own machinery was at fault.
-func explain(ctx context.Context, t *target.Resolved, redactor *redact.Redactor, check forge.Check) (text string, ownFault bool, err error) {
+func explain(ctx context.Context, t *target.Resolved, redactor *redact.Redactor, check forge.Check) (text string, infrastructure bool, err error) {
 	annotations, err := t.GitHub.Annotations(ctx, t.Repo.Repo, check)
 	if err != nil {
 		return "", false, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -172,7 +173,8 @@ func (v *evaluator) drive(ctx context.Context) (*Result, error) {
 	default:
 		v.State = evaluation.Done
 	}
-	if result.Report, result.Next = v.Report(), v.next(result.AtCap); result.AtCap {
+	result.Report, result.Next = v.Report(), v.machine.Command(nextWords(v.Evaluation, result.AtCap)...)
+	if result.AtCap {
 		err = nil
 	}
 	return result, errors.Join(err, v.store.Save(v.Evaluation))
@@ -186,25 +188,26 @@ func Show(m *target.Machine, ref string) (*Result, error) {
 	}
 	result := &Result{Report: e.Report()}
 	if !e.Merged {
-		result.AtCap = e.State == evaluation.Unfinished && (&capMeter{Evaluation: e}).Check() != nil
-		result.Next = (&evaluator{Evaluation: e, machine: m}).next(result.AtCap)
+		result.AtCap = e.State == evaluation.Unfinished && checkCap(e) != nil
+		result.Next = m.Command(nextWords(e, result.AtCap)...)
 	}
 	return result, nil
 }
 
-func (v *evaluator) next(atCap bool) string {
-	spent, words := v.Spent(), []string{"eval", "resume", v.ID}
+// nextWords are those of the command that takes the evaluation on, if any does.
+func nextWords(e *evaluation.Evaluation, atCap bool) []string {
+	spent, resume := e.Spent(), []string{"eval", "resume", e.ID}
 	switch {
-	case v.Chosen && (v.State == evaluation.DryRun || len(v.Cases) == 0):
-		return ""
-	case atCap && spent.USD >= v.Cap.USD:
-		words = append(words, "--max-usd", fmt.Sprintf("%.2f", max(spent.USD+v.Cap.USD, 0.01)))
+	case e.Chosen && (e.State == evaluation.DryRun || len(e.Cases) == 0):
+		return nil
+	case atCap && spent.USD >= e.Cap.USD:
+		return append(resume, "--max-usd", fmt.Sprintf("%.2f", max(spent.USD+e.Cap.USD, 0.01)))
 	case atCap:
-		words = append(words, "--max-tokens", fmt.Sprint(spent.Tokens+v.Cap.Tokens))
-	case v.State == evaluation.Done && !v.hasFailedTrial():
-		return ""
+		return append(resume, "--max-tokens", fmt.Sprint(spent.Tokens+e.Cap.Tokens))
+	case e.State == evaluation.Done && !slices.ContainsFunc(e.Trials, func(t evaluation.Trial) bool { return t.Outcome == evaluation.Failed }):
+		return nil
 	}
-	return v.machine.Command(words...)
+	return resume
 }
 
 func (v *evaluator) estimates(ctx context.Context) (all []budget.Estimate, _ error) {

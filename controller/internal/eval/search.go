@@ -95,23 +95,24 @@ func (v *evaluator) keepOrDrop(ctx context.Context, found candidate) (kept bool,
 	subject = v.redactor.String(markdown.OneLine(subject))
 	v.say("checking %.7s %s", found.entry.Commit, subject)
 	c, err := v.check(ctx, found)
-	if _, dropped := errors.AsType[unfit](err); err != nil && !dropped && ctx.Err() == nil {
-		if v.Stuck != found.entry.Commit {
-			v.Stuck = found.entry.Commit
-			return false, fmt.Errorf("%.7s could not be checked, and a resume drops it if that happens again: %w", v.Stuck, err)
-		}
-		err = unfit{reason: "it could not be checked, twice: " + markdown.OneLine(err.Error())}
-	}
-	if reason, dropped := errors.AsType[unfit](err); dropped && ctx.Err() == nil {
-		v.say("dropped %.7s: %s", found.entry.Commit, reason)
-		v.Dropped = append(v.Dropped, evaluation.Dropped{Commit: found.entry.Commit, Title: subject, Reason: v.redactor.String(reason.reason), Logs: reason.logs})
-	} else if err != nil {
-		return false, err
-	} else {
+	if err == nil {
 		v.Cases = append(v.Cases, c)
 		v.say("kept %s as case %d", c.ID(), len(v.Cases))
+		return true, v.store.Save(v.Evaluation)
 	}
-	return err == nil, v.store.Save(v.Evaluation)
+	why, isUnfit := errors.AsType[unfit](err)
+	switch {
+	case ctx.Err() != nil:
+		return false, err
+	case !isUnfit && v.Stuck != found.entry.Commit:
+		v.Stuck = found.entry.Commit
+		return false, fmt.Errorf("%.7s could not be checked, and a resume drops it if that happens again: %w", v.Stuck, err)
+	case !isUnfit:
+		why.reason = "it could not be checked, twice: " + markdown.OneLine(err.Error())
+	}
+	v.say("dropped %.7s: %s", found.entry.Commit, why)
+	v.Dropped = append(v.Dropped, evaluation.Dropped{Commit: found.entry.Commit, Title: subject, Reason: v.redactor.String(why.reason), Logs: why.logs})
+	return false, v.store.Save(v.Evaluation)
 }
 
 func (v *evaluator) saveCases() error {

@@ -54,15 +54,11 @@ func (v *evaluator) runTrials(ctx context.Context) error {
 	return nil
 }
 
-func (v *evaluator) hasFailedTrial() bool {
-	return slices.ContainsFunc(v.Trials, func(t evaluation.Trial) bool { return t.Outcome == evaluation.Failed })
-}
-
 // runTrial stores a run's id before the run begins, so that a resume finds whatever was paid for.
 func (v *evaluator) runTrial(ctx context.Context, c evaluation.Case, setup evaluation.Setup) (*evaluation.Trial, error) {
 	trial := v.Trial(c.ID(), setup.Name)
 	if trial == nil {
-		if err := (&capMeter{Evaluation: v.Evaluation}).Check(); err != nil {
+		if err := checkCap(v.Evaluation); err != nil {
 			return nil, err
 		}
 		v.Trials = append(v.Trials, evaluation.Trial{Case: c.ID(), Setup: setup.Name, Run: record.NewID(time.Now()), Failing: []string{}})
@@ -176,13 +172,15 @@ func (m *capMeter) Charge(usage agent.Usage) error {
 	return nil
 }
 
-func (m *capMeter) Check() error {
+func (m *capMeter) Check() error { return checkCap(m.Evaluation) }
+
+func checkCap(e *evaluation.Evaluation) error {
 	const rounding = 1e-9
-	switch spent := m.Spent(); {
-	case spent.USD+rounding >= m.Cap.USD:
-		return stop.Wait(fmt.Sprintf("the evaluation has used $%.2f, and its cap is $%.2f", spent.USD, m.Cap.USD))
-	case m.Cap.Tokens > 0 && spent.Tokens >= m.Cap.Tokens:
-		return stop.Wait(fmt.Sprintf("the evaluation has used %d tokens, and its cap is %d", spent.Tokens, m.Cap.Tokens))
+	switch spent := e.Spent(); {
+	case spent.USD+rounding >= e.Cap.USD:
+		return stop.Wait(fmt.Sprintf("the evaluation has used $%.2f, and its cap is $%.2f", spent.USD, e.Cap.USD))
+	case e.Cap.Tokens > 0 && spent.Tokens >= e.Cap.Tokens:
+		return stop.Wait(fmt.Sprintf("the evaluation has used %d tokens, and its cap is %d", spent.Tokens, e.Cap.Tokens))
 	}
 	return nil
 }

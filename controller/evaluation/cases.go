@@ -42,8 +42,7 @@ const caseFileHeader = `# Cases for gh factory eval --cases. Each is a commit th
 
 // WriteCases gives the file that ParseCases reads.
 func WriteCases(entries []Entry) ([]byte, error) {
-	var list yaml.Node
-	list.Kind = yaml.SequenceNode
+	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, entry := range entries {
 		item := &yaml.Node{Kind: yaml.MappingNode}
 		for _, field := range [][2]string{{"commit", entry.Commit}, {"source", string(entry.Source)}, {"issue", entry.Issue}, {"title", entry.Title}, {"description", entry.Description}} {
@@ -61,7 +60,7 @@ func WriteCases(entries []Entry) ([]byte, error) {
 	out := bytes.NewBufferString(caseFileHeader)
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "cases"}, &list}}), encoder.Close())
+	err := errors.Join(encoder.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "cases"}, list}}), encoder.Close())
 	return out.Bytes(), err
 }
 

@@ -27,9 +27,7 @@ func (r Report) Markdown() string {
 			}
 		}
 		page.WriteString("\n" + Intervals + "\n\n")
-		for _, comparison := range r.Comparisons {
-			fmt.Fprintf(&page, "- %s\n", markdown.Line(comparison.String()))
-		}
+		writeList(&page, r.Comparisons)
 	}
 	writeList(&page, r.Caveats)
 	writeList(&page, r.Warnings)
@@ -49,9 +47,7 @@ func (r Report) Markdown() string {
 	}
 	if len(r.Dropped) > 0 {
 		page.WriteString("\n## Dropped\n\n")
-	}
-	for _, dropped := range r.Dropped {
-		fmt.Fprintf(&page, "- %s\n", markdown.Line(dropped.String()))
+		writeList(&page, r.Dropped)
 	}
 	return page.String()
 }
@@ -60,9 +56,9 @@ func (d Dropped) String() string {
 	return fmt.Sprintf("%s %s: %s", ShortID(d.Commit), d.Title, d.Reason)
 }
 
-func writeList(page *strings.Builder, lines []string) {
-	for _, line := range lines {
-		fmt.Fprintf(page, "- %s\n", markdown.Line(line))
+func writeList[T string | Comparison | Dropped](page *strings.Builder, items []T) {
+	for _, item := range items {
+		fmt.Fprintf(page, "- %s\n", markdown.Line(fmt.Sprint(item)))
 	}
 }
 

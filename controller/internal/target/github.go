@@ -64,12 +64,10 @@ func (m *Machine) ResolveReference(ctx context.Context, target Target, text stri
 	}
 	if named && m.IsCloneOf(ctx, t.Clone.Root, ref.Repo) {
 		err = t.Connect(ctx, ref.Repo)
-		named = false // It may have been renamed.
+		ref.Repo = t.Repo.Repo // It may have been renamed.
 	} else {
 		err = t.ConnectByRemote(ctx)
-	}
-	if !named {
-		ref.Repo = t.Repo.Repo
+		ref.Repo = cmp.Or(ref.Repo, t.Repo.Repo)
 	}
 	if err == nil && ref.Repo.Host != t.Repo.Host {
 		err = stop.Setupf("%s is on %s, and the repository on %s: leave out --repo", text, ref.Repo.Host, t.Repo.Host)

@@ -116,12 +116,7 @@ func (r *Run) LastAttempt() *Attempt {
 
 // Candidate is the latest attempt whose patch is stored, or nil when the run holds no change.
 func (r *Run) Candidate() *Attempt {
-	for i, attempt := range slices.Backward(r.Attempts) {
-		if attempt.Patch != "" && attempt.Tree == r.Tree {
-			return &r.Attempts[i]
-		}
-	}
-	return nil
+	return findLast(r.Attempts, func(a Attempt) bool { return a.Patch != "" && a.Tree == r.Tree })
 }
 
 // Reviewed reports whether the run's change has passed its checks and its review, and no person has blocked it since.

@@ -89,12 +89,8 @@ func (r *Run) RaisedOn(f Finding) *Attempt {
 			attempts, place = revision.Attempts, revision.FindingState
 		}
 	}
-	for i, attempt := range slices.Backward(r.Attempts[:max(0, min(attempts, len(r.Attempts)))]) {
-		if attempt.Patch != "" {
-			return &r.Attempts[i]
-		}
-	}
-	return nil
+	made := r.Attempts[:max(0, min(attempts, len(r.Attempts)))]
+	return findLast(made, func(a Attempt) bool { return a.Patch != "" })
 }
 
 // Blocks reports whether the finding holds the change back.
@@ -116,12 +112,7 @@ func (f Finding) FailsNow(attempt int) bool {
 
 // LastByPerson is nil for a finding that no person has touched.
 func (f Finding) LastByPerson() *FindingRevision {
-	for i, revision := range slices.Backward(f.History) {
-		if revision.By == ByPerson {
-			return &f.History[i]
-		}
-	}
-	return nil
+	return findLast(f.History, func(r FindingRevision) bool { return r.By == ByPerson })
 }
 
 // Finding returns the one of this id, or nil.

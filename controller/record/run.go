@@ -233,3 +233,13 @@ func find[T any](list []T, match func(T) bool) *T {
 	}
 	return nil
 }
+
+// findLast is find from the end of the list.
+func findLast[T any](list []T, match func(T) bool) *T {
+	for i, item := range slices.Backward(list) {
+		if match(item) {
+			return &list[i]
+		}
+	}
+	return nil
+}

@@ -1,8 +1,6 @@
 package record
 
-import (
-	"strings"
-)
+import "strings"
 
 // Phase is the list that a command comes from.
 type Phase string
@@ -77,6 +75,9 @@ type Omitted struct {
 // Blocks reports whether the check stands in a candidate's way.
 func (c Check) Blocks() bool { return !c.Passed && !c.AlreadyFailing || len(c.NewFailures) > 0 }
 
+// CutShort reports whether the command was ended, so that its results are an arbitrary part of the whole.
+func (c Check) CutShort() bool { return c.TimedOut || c.OverLimit }
+
 // TestsFile is beside the log.
 func (c Check) TestsFile() string { return strings.TrimSuffix(c.Log, ".log") + ".tests.json" }
 
@@ -100,6 +101,3 @@ const (
 	// Unverified means that no verify command passed, or that a command newly fails.
 	Unverified Verification = "unverified"
 )
-
-// CutShort reports whether the command was ended, so that its results are an arbitrary part of the whole.
-func (c Check) CutShort() bool { return c.TimedOut || c.OverLimit }

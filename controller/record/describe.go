@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,19 +51,13 @@ func (r *Run) Comparisons() []Comparison {
 
 // Compare is Comparisons for any tree's checks.
 func Compare(before, after *CheckRun) []Comparison {
+	before, after = cmp.Or(before, &CheckRun{}), cmp.Or(after, &CheckRun{})
 	var rows []Comparison
-	for _, checks := range []*CheckRun{before, after} {
-		if checks == nil {
-			continue
-		}
-		for _, check := range checks.Results {
-			row := Comparison{check.Command, before.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
-			if after != nil && slices.Contains(after.Spared, check.Command) {
-				continue
-			}
-			if (check.Phase == PhaseBuild || check.Phase == PhaseVerify || !check.Passed) && !slices.Contains(rows, row) {
-				rows = append(rows, row)
-			}
+	for _, check := range slices.Concat(before.Results, after.Results) {
+		row := Comparison{check.Command, before.Find(check.Phase, check.Command), after.Find(check.Phase, check.Command)}
+		shown := check.Phase == PhaseBuild || check.Phase == PhaseVerify || !check.Passed
+		if shown && !slices.Contains(after.Spared, check.Command) && !slices.Contains(rows, row) {
+			rows = append(rows, row)
 		}
 	}
 	return rows

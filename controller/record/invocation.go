@@ -40,6 +40,13 @@ type Invocation struct {
 	Proposal string `json:"proposal,omitempty"`
 }
 
+// Lines are those of a file from First to Last, counted from 1.
+type Lines struct {
+	Path  string `json:"path"`
+	First int    `json:"first"`
+	Last  int    `json:"last"`
+}
+
 // Finished lists a role's finished invocations, oldest first.
 func (r *Run) Finished(role string) []Invocation {
 	return slices.DeleteFunc(slices.Clone(r.Invocations), func(i Invocation) bool {

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
@@ -114,8 +113,10 @@ func (r *Run) TakenByHand() bool {
 // BlockingFindings words the open ones, and is empty when there is none.
 func (r *Run) BlockingFindings() string {
 	var lines []string
-	for _, finding := range slices.DeleteFunc(r.OpenFindings(), func(f Finding) bool { return !f.Blocking }) {
-		lines = append(lines, finding.ID+" "+finding.Message)
+	for _, finding := range r.Findings {
+		if finding.Blocks() {
+			lines = append(lines, finding.ID+" "+finding.Message)
+		}
 	}
 	return strings.Join(lines, "; ")
 }

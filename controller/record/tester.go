@@ -31,10 +31,3 @@ type TesterRun struct {
 	Tree   string `json:"-"`
 	Output string `json:"-"`
 }
-
-// Lines are those of a file from First to Last, counted from 1.
-type Lines struct {
-	Path  string `json:"path"`
-	First int    `json:"first"`
-	Last  int    `json:"last"`
-}

@@ -27,12 +27,10 @@ func (f *Figure) add(w *Work, amount float64) {
 	}
 }
 
-func (f Figure) unknown() bool { return f.Known == 0 && f.UnknownRuns > 0 }
-
 // MarshalJSON writes null, not zero, when nothing is known.
 func (f Figure) MarshalJSON() ([]byte, error) {
 	known := strconv.FormatFloat(f.Known, 'g', 12, 64) // That hides the error of summing floats.
-	if f.unknown() {
+	if f.Known == 0 && f.UnknownRuns > 0 {
 		known = "null"
 	}
 	return fmt.Appendf(nil, `{"known":%s,"unknown_runs":%d}`, known, f.UnknownRuns), nil
@@ -43,18 +41,17 @@ func (f Figure) Dollars() string { return record.Dollars(f.Known, f.UnknownRuns 
 
 // Count is like Dollars, for tokens and requests.
 func (f Figure) Count() string {
+	words := fmt.Sprintf("%.5g", f.Known)
 	switch {
 	case f.Known >= 1e9:
-		return f.word(fmt.Sprintf("%.1fB", f.Known/1e9))
+		words = fmt.Sprintf("%.1fB", f.Known/1e9)
 	case f.Known >= 1e6:
-		return f.word(fmt.Sprintf("%.1fM", f.Known/1e6))
+		words = fmt.Sprintf("%.1fM", f.Known/1e6)
 	case f.Known >= 1e4:
-		return f.word(fmt.Sprintf("%.1fk", f.Known/1e3))
+		words = fmt.Sprintf("%.1fk", f.Known/1e3)
 	}
-	return f.word(fmt.Sprintf("%.5g", f.Known))
+	return record.Partly(words, f.Known, f.UnknownRuns > 0)
 }
-
-func (f Figure) word(known string) string { return record.Partly(known, f.Known, f.UnknownRuns > 0) }
 
 // Usage is what conversations took. USD is their usage value, which is not an invoice.
 type Usage struct {

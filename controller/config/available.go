@@ -52,7 +52,7 @@ func namesOf(account []agent.Model) []string {
 }
 
 func unavailable(m Model, account []agent.Model) string {
-	account = m.among(account)
+	account = m.ownOffers(account)
 	index := slices.Index(namesOf(account), m.Model)
 	if index < 0 && m.Provider != "" {
 		return m.Model + " is not in the list of the provider " + m.Provider
@@ -76,7 +76,7 @@ func unavailable(m Model, account []agent.Model) string {
 
 // ChoiceOn is Choice, with the nearest effort and context tier that the account offers for the model. A nil account has no list.
 func (m Model) ChoiceOn(account []agent.Model) agent.Choice {
-	account = m.among(account)
+	account = m.ownOffers(account)
 	if i := slices.Index(namesOf(account), m.Model); i >= 0 {
 		m.Lines, m.Provider = "", account[i].Provider
 		m = m.fit(account[i])
@@ -102,20 +102,16 @@ func (m Model) fit(offer agent.Model) Model {
 	return m
 }
 
+// nearestEffort takes the lower of two that are as near, and is empty when none is offered.
 func nearestEffort(wanted string, offered []string) string {
 	scale := reasoningEfforts()
 	usable := slices.DeleteFunc(reasoningEfforts(), func(effort string) bool { return !slices.Contains(offered, effort) })
 	if len(usable) == 0 {
 		return ""
 	}
-	return slices.MinFunc(usable, func(a, b string) int { return gap(scale, wanted, a) - gap(scale, wanted, b) })
-}
-
-// gap is how many steps along a scale lead from one entry to another. A target that is not on it is furthest.
-func gap(scale []string, from, to string) int {
-	i, j := slices.Index(scale, from), slices.Index(scale, to)
-	if j < 0 {
-		return 2 * len(scale)
+	distance := func(effort string) int {
+		steps := slices.Index(scale, effort) - slices.Index(scale, wanted)
+		return max(steps, -steps)
 	}
-	return max(i-j, j-i)
+	return slices.MinFunc(usable, func(a, b string) int { return distance(a) - distance(b) })
 }

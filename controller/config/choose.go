@@ -42,7 +42,7 @@ func (m Model) With(change ModelChange, account []agent.Model) (Model, error) {
 	if change.Provider != nil {
 		m.Provider = strings.ToLower(strings.TrimSpace(*change.Provider))
 	}
-	if account = m.among(account); account != nil && len(account) == 0 && m.Provider != "" {
+	if account = m.ownOffers(account); account != nil && len(account) == 0 && m.Provider != "" {
 		account = nil // That provider has no list.
 	}
 	// A role goes on following its lines unless a model is named, or there is no list to follow them in.

@@ -147,14 +147,15 @@ type Tools struct {
 	Codeact string `yaml:"codeact" json:"codeact"`
 }
 
+// toolNames are the tools that can be narrowed.
 func toolNames() []string {
-	return []string{"view", "glob", "grep", "create", "edit", "bash", "install", "web_fetch", "github_api"}
+	return []string{"view", "glob", "grep", "create", "edit", "bash", "install", "web_fetch", "github_api", "codeact"}
 }
 
 // Allows is true for any tool that cannot be narrowed.
 func (t Tools) Allows(name string) bool {
-	if name == "codeact" {
-		return t.Codeact != "off" && !slices.Contains(t.Disabled, name) && slices.Contains(t.Enabled, name)
+	if name == "codeact" && t.Codeact == "off" {
+		return false
 	}
 	return !slices.Contains(toolNames(), name) || slices.Contains(t.Enabled, name) && !slices.Contains(t.Disabled, name)
 }

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/runtime/lazy"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/lazy"
 )
 
 // layer is one source of settings.
@@ -88,14 +88,13 @@ func (l layer) syntaxError(err error, data []byte) error {
 	if strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters") {
 		return fmt.Errorf("%s: %s: save it as UTF-8", place, cause)
 	}
-	for i, line := range splitLines(data) {
-		if strings.HasPrefix(string(line), "```") {
+	for i, line := range lineBreak().Split(string(data), -1) {
+		switch code, _, _ := strings.Cut(line, "#"); {
+		case strings.HasPrefix(line, "```"):
 			return fmt.Errorf("%s:%d: remove the Markdown fence around the YAML", l.name, i+1)
-		}
-		if tabIndent().MatchString(string(line)) {
+		case tabIndent().MatchString(line):
 			return fmt.Errorf("%s: invalid YAML: %s (line %d is indented with a tab: use spaces)", place, cause, i+1)
-		}
-		if code, _, _ := strings.Cut(string(line), "#"); oddSpace().MatchString(code) {
+		case oddSpace().MatchString(code):
 			return fmt.Errorf("%s: invalid YAML: %s (line %d has %s: type a plain space)", place, cause, i+1, nameOddSpace(code))
 		}
 	}
@@ -129,7 +128,7 @@ func (l layer) refuseMisread(node *yaml.Node, lines [][]rune) error {
 	return nil
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+func followAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
@@ -156,7 +155,7 @@ func (l layer) entries(mapping *yaml.Node) ([]entry, error) {
 		var merged []*yaml.Node
 		lines := map[string]int{}
 		for i := 0; i < len(node.Content); i += 2 {
-			name, value := resolve(node.Content[i]), resolve(node.Content[i+1])
+			name, value := followAlias(node.Content[i]), followAlias(node.Content[i+1])
 			if first, again := lines[name.Value]; again {
 				return fmt.Errorf("%s: %q is already set on line %d: keep one of the two", l.at(name), shorten(name.Value), first)
 			}
@@ -172,7 +171,7 @@ func (l layer) entries(mapping *yaml.Node) ([]entry, error) {
 			}
 		}
 		for _, source := range merged {
-			if err := read(resolve(source)); err != nil {
+			if err := read(followAlias(source)); err != nil {
 				return err
 			}
 		}

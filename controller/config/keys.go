@@ -15,7 +15,7 @@ import (
 type key struct {
 	name string
 	set  func(*yaml.Node) error
-	get  func() ([]byte, error)
+	get  func() json.RawMessage
 }
 
 func bind[T any](name string, field *T, parse parser[T]) key {
@@ -28,13 +28,13 @@ func bind[T any](name string, field *T, parse parser[T]) key {
 			}
 			return err
 		},
-		get: func() ([]byte, error) {
+		get: func() json.RawMessage {
 			// Commands are full of && and >, which people should be able to read.
 			var text strings.Builder
 			encoder := json.NewEncoder(&text)
 			encoder.SetEscapeHTML(false)
-			err := encoder.Encode(*field)
-			return []byte(strings.TrimSpace(text.String())), err
+			_ = encoder.Encode(*field) // No parser gives a value that JSON lacks, such as an infinite number.
+			return json.RawMessage(strings.TrimSpace(text.String()))
 		},
 	}
 }
@@ -85,8 +85,8 @@ func keysOf(c *Config, provider *Provider) keyTable {
 		bind("sandbox.history", &c.Sandbox.History, oneOf("all", HistoryBase)),
 		bind("sandbox.cache_limit", &c.Sandbox.CacheLimit, sizeFrom("1MiB")),
 		bind("sandbox.user_caches", &c.Sandbox.UserCaches, boolean),
-		bind("tools.enabled", &c.Tools.Enabled, listOf(oneOf(append(toolNames(), "codeact")...))),
-		bind("tools.disabled", &c.Tools.Disabled, listOf(oneOf(append(toolNames(), "codeact")...))),
+		bind("tools.enabled", &c.Tools.Enabled, listOf(oneOf(toolNames()...))),
+		bind("tools.disabled", &c.Tools.Disabled, listOf(oneOf(toolNames()...))),
 		bind("tools.codeact", &c.Tools.Codeact, oneOf("off", "on", "exclusive")),
 		bind("prices", &c.Prices, prices),
 		bind("route", &c.Route, oneOf(Routes()...)),

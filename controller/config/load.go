@@ -117,14 +117,9 @@ func Load(sources Sources) (Loaded, error) {
 		if strings.HasPrefix(k.name, "repository.commands.") && k.name != "repository.commands.setup" {
 			source = cmp.Or(source, detectedSource)
 		}
-		if source == "" {
-			continue
+		if source != "" {
+			loaded.Settings = append(loaded.Settings, Setting{k.name, k.get(), source})
 		}
-		value, err := k.get()
-		if err != nil {
-			return Loaded{}, fmt.Errorf("showing %s: %w", k.name, err)
-		}
-		loaded.Settings = append(loaded.Settings, Setting{k.name, value, source})
 	}
 	return loaded, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -128,9 +129,7 @@ func (m *merger) resetRole(section string) {
 	for _, r := range m.config.Models.roles() {
 		if r.key == section {
 			*r.model = Model{}
-			for _, child := range m.keys.children(section) {
-				delete(m.sources, join(section, child))
-			}
+			maps.DeleteFunc(m.sources, func(name, _ string) bool { return strings.HasPrefix(name, section+".") })
 		}
 	}
 }
@@ -152,8 +151,7 @@ func (m *merger) set(l layer, leaf key, e entry) {
 	// A user whose own cap is tighter than a modest repository's must still be able to work there.
 	raises := m.config.Budget.exceeds(before, m.packagedBudget)
 	m.config.Budget = before
-	limit, _ := leaf.get() // a finite number always encodes
-	message := fmt.Sprintf("%s: a repository can only lower %s, which is %s (%s)", l.at(e.key), leaf.name, limit, m.sources[leaf.name])
+	message := fmt.Sprintf("%s: a repository can only lower %s, which is %s (%s)", l.at(e.key), leaf.name, leaf.get(), m.sources[leaf.name])
 	if raises {
 		m.fail("%s: lower it there, or raise it in your own config.yaml", message)
 	} else {

@@ -32,8 +32,8 @@ func (m Model) family() string {
 	return strings.ToLower(cmp.Or(m.Family, familyOf(m.Model)))
 }
 
-// among leaves out what other providers than the role's own offer.
-func (m Model) among(account []agent.Model) []agent.Model {
+// ownOffers leaves out what other providers than the role's own offer.
+func (m Model) ownOffers(account []agent.Model) []agent.Model {
 	if m.Provider == "" {
 		return account
 	}
@@ -143,7 +143,7 @@ func (m Models) AsConfigured() Models {
 func (m Models) WithLines(modelProfile string, atHand Models) Models {
 	packaged, _ := Sources{ModelProfile: modelProfile}.merged() // An unknown profile has no names.
 	for i, r := range m.roles() {
-		profile, own := packaged.config.Models.roles()[i].model, atHand.roles()[i].model
+		profile, own := packaged.config.Models.All()[i], atHand.All()[i]
 		if r.model.Model == profile.Model && (own.Lines != "" || own.Model != profile.Model) {
 			r.model.Lines = profile.Lines
 		}
@@ -155,7 +155,7 @@ func (m Models) WithLines(modelProfile string, atHand Models) Models {
 func (m Models) Adopt(chosen Models) (Models, error) {
 	for i, r := range m.roles() {
 		if r.model.Lines != "" {
-			r.model.Model = chosen.roles()[i].model.Model
+			r.model.Model = chosen.All()[i].Model
 		}
 	}
 	if !m.AllowSameFamily && m != m.AsConfigured() && slices.ContainsFunc(m.implementers(), func(w role) bool { return w.model.family() == m.Reviewer.family() }) {

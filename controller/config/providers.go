@@ -48,13 +48,19 @@ func vendors() []vendor {
 	}
 }
 
-func vendorNamed(name string) (vendor, bool) {
-	i := slices.IndexFunc(vendors(), func(v vendor) bool { return v.name == name })
-	return vendors()[max(i, 0)], i >= 0
+// vendorFor is the vendor of a provider's name, if that fits its type. Otherwise it is the vendor of the type, and named is false.
+func vendorFor(name, providerType string) (_ vendor, named bool) {
+	for _, v := range vendors() {
+		if v.name == name && cmp.Or(providerType, v.Type) == v.Type {
+			return v, true
+		}
+	}
+	i := slices.IndexFunc(vendors(), func(v vendor) bool { return v.name == cmp.Or(providerType, "openai") })
+	return vendors()[max(i, 0)], false
 }
 
-// on completes a provider that has no address of its own. One that has gets no key unless the user names it.
-func (v vendor) on(p Provider, getenv func(string) string) Provider {
+// complete is for a provider that has no address of its own. One that has gets no key unless the user names it.
+func (v vendor) complete(p Provider, getenv func(string) string) Provider {
 	if getenv(v.otherKeyEnv) != "" {
 		v.APIKeyEnv = v.otherKeyEnv
 	}
@@ -79,12 +85,9 @@ func (o Operator) ProvidersFor(table Models, getenv func(string) string) (all []
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Providers)) {
 		p, setting := *o.Providers[name], "providers."+name+".base_url"
-		v, known := vendorNamed(name)
-		if !known || p.Type != "" && p.Type != v.Type {
-			v, _ = vendorNamed(cmp.Or(p.Type, "openai"))
-		}
+		v, _ := vendorFor(name, p.Type)
 		if p.Type = v.Type; p.BaseURL == "" {
-			p = v.on(p, getenv)
+			p = v.complete(p, getenv)
 		}
 		all = append(all, NamedProvider{name, p, setting})
 	}
@@ -92,7 +95,7 @@ func (o Operator) ProvidersFor(table Models, getenv func(string) string) (all []
 		return all
 	}
 	for _, v := range vendors() {
-		p := v.on(Provider{}, getenv)
+		p := v.complete(Provider{}, getenv)
 		named := slices.ContainsFunc(table.roles(), func(r role) bool { return r.model.Provider == v.name })
 		if named || getenv(p.APIKeyEnv) != "" && p.BaseURL != "" {
 			all = append(all, NamedProvider{v.name, p, v.baseURLEnv})
@@ -156,8 +159,7 @@ func (m *merger) enableProvider() {
 	source := cmp.Or(m.sources["provider.api_key_env"], m.sources["provider.api"], m.sources["provider.context_tokens"], m.sources["provider.type"])
 	switch {
 	case m.provider.BaseURL != "":
-		provider := m.provider
-		m.config.Provider = &provider
+		m.config.Provider = new(m.provider)
 	case source == packagedSource:
 		delete(m.sources, "provider.type")
 	default:
@@ -169,7 +171,7 @@ func (m *merger) enableProvider() {
 func (m *merger) checkProviders() {
 	for _, name := range slices.Sorted(maps.Keys(m.config.Providers)) {
 		p := m.config.Providers[name]
-		if v, known := vendorNamed(name); p.BaseURL == "" && cmp.Or(p.Type, "openai") == "openai" && (!known || cmp.Or(p.Type, v.Type) != v.Type) {
+		if v, named := vendorFor(name, p.Type); p.BaseURL == "" && !named && v.Type == "openai" {
 			m.fail("%s: providers.%s needs a base_url, such as http://localhost:11434/v1", m.sources["providers."+name], name)
 		}
 	}

@@ -13,58 +13,61 @@ import (
 	"gh-factory/runtime/agent"
 )
 
+// tiers are a role's options: any of the first tier is better than any of the second.
+type tiers [][]Model
+
 // Resolve gives each role that has lines the account's newest model of its best line, or else the most like model.
 // It keeps the family rule, and gives implementers different models where it can. A model that the user named stays.
 func (m Models) Resolve(account []agent.Model) (Models, error) {
-	return m.fill(account, func(wanted Model) [][]Model { return fromLines(wanted, account) })
+	return m.bestTable(account, func(wanted Model) tiers { return fromLines(wanted, account) })
 }
 
 // Renew is Resolve for a run that is under way: a model stays while the account has it, and then gives way to the newest of its own line.
 func (m Models) Renew(account []agent.Model) (Models, error) {
-	return m.fill(account, func(wanted Model) [][]Model {
+	return m.bestTable(account, func(wanted Model) tiers {
 		if wanted.Lines == "" {
 			return fromLines(wanted, account)
 		}
 		same := slices.DeleteFunc(substitutes(wanted, account), func(option Model) bool { return option.Model != wanted.Model })
-		return append([][]Model{same, newestOfEach(wanted, []string{readName(wanted.Model).line}, account)}, fromLines(wanted, account)...)
+		return append(tiers{same, newestOfEach(wanted, []string{readName(wanted.Model).line}, account)}, fromLines(wanted, account)...)
 	})
 }
 
 // Mend (fix) is Resolve that also replaces named models, as few as it can, until the account can use the table.
 func (m Models) Mend(account []agent.Model) (Models, error) {
-	return m.fill(account, func(wanted Model) [][]Model {
+	return m.bestTable(account, func(wanted Model) tiers {
 		if wanted.Lines != "" {
 			return fromLines(wanted, account)
 		}
 		like := substitutes(wanted, account)
 		if len(like) > 0 && like[0].Model == wanted.Model {
-			return [][]Model{like[:1], like[1:]}
+			return tiers{like[:1], like[1:]}
 		}
-		return [][]Model{nil, like}
+		return tiers{nil, like}
 	})
 }
 
-// fromLines returns a role's options in tiers: any of the first is better than any of the second.
-func fromLines(wanted Model, account []agent.Model) [][]Model {
+// fromLines puts the models of a role's lines before their substitutes. A named model is its role's only option.
+func fromLines(wanted Model, account []agent.Model) tiers {
 	if wanted.Lines == "" {
-		return [][]Model{{wanted}}
+		return tiers{{wanted}}
 	}
-	return [][]Model{newestOfEach(wanted, wanted.Lines.list(), account), substitutes(wanted, account)}
+	return tiers{newestOfEach(wanted, wanted.Lines.list(), account), substitutes(wanted, account)}
 }
 
 func newestOfEach(wanted Model, lines []string, account []agent.Model) (options []Model) {
 	for _, line := range lines {
-		if offer, found := newestOf(line, wanted.among(account)); found {
+		if offer, found := newestOf(line, wanted.ownOffers(account)); found {
 			options = append(options, wanted.fit(offer))
 		}
 	}
 	return options
 }
 
-// fill finds the valid table that strays least from the roles' first tiers. The reviewer's
+// bestTable finds the valid table that strays least from the roles' first tiers. The reviewer's
 // family limits every implementer, so each possible reviewer is tried.
-func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Models, error) {
-	options := map[string][][]Model{}
+func (m Models) bestTable(account []agent.Model, tiersOf func(Model) tiers) (Models, error) {
+	options := map[string]tiers{}
 	for _, r := range m.roles() {
 		options[r.key] = tiersOf(*r.model)
 	}
@@ -72,7 +75,7 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 		best, least := m, -1
 		for tier, reviewers := range options[reviewerKey] {
 			for _, reviewer := range reviewers {
-				if table, strayed, ok := m.around(reviewer, options, sameFamily); ok && (least < 0 || tier+strayed < least) {
+				if table, strayed, ok := m.withReviewer(reviewer, options, sameFamily); ok && (least < 0 || tier+strayed < least) {
 					best, least = table, tier+strayed
 				}
 			}
@@ -96,8 +99,8 @@ func (m Models) fill(account []agent.Model, tiersOf func(Model) [][]Model) (Mode
 		cmp.Or(strings.Join(namesOf(account), ", "), "no models") + ". " + fix)
 }
 
-// around fills the table for a given reviewer. The highest implementer chooses first, so that escalation leads upwards.
-func (m Models) around(reviewer Model, options map[string][][]Model, sameFamily bool) (table Models, strayed int, ok bool) {
+// withReviewer fills the table for a given reviewer. The highest implementer chooses first, so that escalation leads upwards.
+func (m Models) withReviewer(reviewer Model, options map[string]tiers, sameFamily bool) (table Models, strayed int, ok bool) {
 	m.Reviewer = reviewer
 	// taken has the implementers that the user named, and then each that has chosen.
 	var taken []Model
@@ -146,7 +149,7 @@ func nextStepDown(wanted Model, options, taken []Model, above Model) Model {
 // substitutes lists the account's models, the one most like wanted first.
 func substitutes(wanted Model, account []agent.Model) []Model {
 	var options []Model
-	account = wanted.among(account)
+	account = wanted.ownOffers(account)
 	unlikeness := map[string][]float64{}
 	successor, _ := newestOf(readName(wanted.Model).line, account)
 	price, priced := usualPrice(wanted.Model)

@@ -10,22 +10,21 @@ import (
 // The user's own provider has no list, so there a role keeps the name that is written beside its lines.
 func (m *merger) presumeModels() {
 	known := catalogue()
-	table, err := m.config.Models.fill(known, func(wanted Model) [][]Model {
+	// Without a valid table the models stay as they are, and checkFamilies says what is wrong.
+	m.config.Models, _ = m.config.Models.bestTable(known, func(wanted Model) tiers {
 		if wanted.Lines == "" || m.config.Provider != nil && wanted.Model != "" {
-			return [][]Model{{wanted}}
+			return tiers{{wanted}}
 		}
 		// An account may have lines that are newer than this build.
 		var unknown []Model
 		for _, line := range wanted.Lines.list() {
 			unknown = append(unknown, wanted.fit(unlimited(line)))
 		}
-		return [][]Model{newestOfEach(wanted, wanted.Lines.list(), known), unknown}
+		return tiers{newestOfEach(wanted, wanted.Lines.list(), known), unknown}
 	})
-	for i, r := range m.config.Models.roles() {
-		if err == nil {
-			*r.model = *table.roles()[i].model
-		} else if r.model.Model == "" {
-			r.model.Model = r.model.Lines.list()[0] // checkFamilies says what is wrong.
+	for _, r := range m.config.Models.roles() {
+		if r.model.Model == "" {
+			r.model.Model = r.model.Lines.list()[0]
 		}
 		m.sources[r.key+".model"] = cmp.Or(m.sources[r.key+".model"], m.sources[r.key+".lines"])
 	}

@@ -75,7 +75,7 @@ func withModels(file []byte, before, after Models) ([]byte, error) {
 	}
 	before, after = before.AsConfigured(), after.AsConfigured()
 	for i, r := range after.roles() {
-		if *r.model != *before.roles()[i].model {
+		if *r.model != before.All()[i] {
 			setModel(document.Content[0], r)
 		}
 	}

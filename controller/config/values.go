@@ -247,7 +247,7 @@ func listOf(parse parser[string]) parser[[]string] {
 		}
 		values, size := []string{}, 0
 		for _, item := range items {
-			value, err := parse(resolve(item))
+			value, err := parse(followAlias(item))
 			if err != nil {
 				return nil, itemError{err, item}
 			}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/controller/config"
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/conversation"
@@ -56,6 +55,10 @@ func (all *diagnoses) add(name, detail string, err error) bool {
 	return err == nil
 }
 
+func (all *diagnoses) addWithBrief(name, detail, brief string) {
+	*all = append(*all, Diagnosis{Name: name, Status: HealthOK, Detail: detail, Brief: brief})
+}
+
 func (all *diagnoses) warn(name string, warnings ...string) {
 	for _, warning := range warnings {
 		*all = append(*all, Diagnosis{Name: name, Status: HealthWarning, Detail: warning})
@@ -96,9 +99,8 @@ func diagnose(ctx context.Context, e *engine.Engine, request engine.Request, asA
 	if all.add("data folder", e.DataDir, err) {
 		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
 		if configured && t.Clone != nil {
-			commands := examineSandbox(ctx, &all, t, dir)
+			examineSandbox(ctx, &all, t, dir)
 			examineGitHub(ctx, e, &all, t, request, ref, asAsked)
-			t.Settings.Repository.Commands = commands
 		}
 	}
 	if usable := examineRuntime(ctx, &all, t, request.Runtime); configured && usable {
@@ -128,7 +130,8 @@ func scratchWorkDir(parent string) (dir string, err error) {
 	return dir, nil
 }
 
-func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir string) config.Commands {
+// examineSandbox gives the target the commands that a run would have in force.
+func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir string) {
 	w, err := checks.OpenSandboxed(ctx, t, dir)
 	if err == nil {
 		defer w.Close()
@@ -137,14 +140,13 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	}
 	if err != nil {
 		all.add("sandbox", "", err)
-		return t.Settings.Repository.Commands
+		return
 	}
 	detail := strings.Join(append([]string{string(w.Sandbox.Mode())}, w.Sandbox.Gaps()...), "\n")
 	if w.Sandbox.Mode() == sandbox.ModeNone {
 		all.warn("sandbox", detail+"\nTo confine them, remove sandbox.mode from your settings.")
 	} else {
-		all.add("sandbox", detail, nil)
-		(*all)[len(*all)-1].Brief = string(w.Sandbox.Mode())
+		all.addWithBrief("sandbox", detail, string(w.Sandbox.Mode()))
 	}
 	for _, name := range t.Settings.Sandbox.Copy {
 		if err := w.Copy(t.Clone, name); err != nil {
@@ -157,8 +159,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	if len(commands.Verify) == 0 {
 		all.warn("checks", "none is configured or detected, so changes will be unverified: "+t.HowToAddACheck(w.Base.Profile))
 	} else {
-		all.add("checks", strings.Join(commands.Verify, "\n"), nil)
-		(*all)[len(*all)-1].Brief = withOrigins(commands.Verify, w.Base.Profile)
+		all.addWithBrief("checks", strings.Join(commands.Verify, "\n"), withOrigins(commands.Verify, w.Base.Profile))
 	}
 	var notRun []string
 	for _, n := range w.Base.Profile.NotRun {
@@ -170,7 +171,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	_, unmet := w.HonourPins(ctx)
 	all.warn("toolchain", unmet...)
 	examinePrograms(ctx, all, w, commands)
-	return commands
+	t.Settings.Repository.Commands = commands
 }
 
 func withOrigins(commands []string, found profile.Profile) string {

@@ -42,7 +42,7 @@ func DryRun(ctx context.Context, e *engine.Engine, request engine.Request) (Prev
 		return Preview{Preflight: diagnoses}, err
 	}
 	run := engine.NewRun(request, t)
-	run.Settings.Budget = run.Settings.Budget.With(request.Budget)
+	run.SetCaps(request.Budget)
 	preview := Preview{
 		Runtime: run.Runtime, BaseSHA: run.BaseSHA, Stages: previewStages(run, engine.Publishes(request, t)), Settings: run.Settings,
 		Gates: previewGates(run.Settings), Preflight: diagnoses, Estimate: budget.EstimateFor(e.Store, run, t.Settings.Prices),

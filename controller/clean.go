@@ -11,6 +11,7 @@ import (
 	"gh-factory/controller/internal/caches"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/tempdir"
@@ -42,12 +43,11 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 	if !options.DryRun {
 		tempdir.Sweep()
 	}
-	cleaner := &cleaner{Controller: c, CleanOptions: options, Cleaned: Cleaned{Removed: []string{}, Kept: []string{}}}
-	all, err := c.machine.Store.IDs()
+	cleaner := &cleaner{machine: c.machine, CleanOptions: options, Cleaned: Cleaned{Removed: []string{}, Kept: []string{}}}
+	chosen, err := c.machine.Store.IDs()
 	if err != nil {
 		return cleaner.Cleaned, stop.Setup(err)
 	}
-	chosen := all
 	if len(options.Runs) > 0 {
 		chosen = nil
 	}
@@ -61,7 +61,11 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 		}
 	}
 	for _, id := range chosen {
-		err = errors.Join(err, cleaner.cleanRun(ctx, id))
+		whyKept, runErr := cleaner.cleanRun(ctx, id)
+		if whyKept != "" {
+			cleaner.Kept = append(cleaner.Kept, id+": "+whyKept)
+		}
+		err = errors.Join(err, runErr)
 	}
 	if len(options.Runs) == 0 {
 		err = errors.Join(err, cleaner.cleanUnbegun())
@@ -74,7 +78,7 @@ func (c *Controller) Clean(ctx context.Context, options CleanOptions) (Cleaned, 
 }
 
 type cleaner struct {
-	*Controller
+	machine *target.Machine
 	CleanOptions
 	Cleaned
 }
@@ -104,52 +108,45 @@ func (c *cleaner) cleanUnbegun() (err error) {
 	return err
 }
 
-func (c *cleaner) cleanRun(ctx context.Context, id string) error {
+func (c *cleaner) cleanRun(ctx context.Context, id string) (whyKept string, _ error) {
 	lease, err := c.machine.Store.Lease(ctx, id, 0)
 	if errors.Is(err, record.ErrBusy) {
-		c.Kept = append(c.Kept, id+": it is running")
-		return nil
+		return "it is running", nil
 	} else if err != nil {
-		return err
+		return "", err
 	}
 	defer lease.Release()
-	named := len(c.CleanOptions.Runs) > 0
+	named := len(c.Runs) > 0
 	run, unreadable := c.machine.Store.Load(id)
 	if unreadable != nil && !named {
-		c.Kept = append(c.Kept, id+": its record cannot be read; name it to remove it")
-		return nil
+		return "its record cannot be read; name it to remove it", nil
 	}
 	if run != nil && time.Since(run.UpdatedAt) < c.OlderThan {
-		return nil
+		return "", nil
 	}
 	if run != nil && (!c.Records || !named) && exists(c.machine.WorkDir(id)) && !patches.AreSound(ctx, c.machine, run) {
-		c.Kept = append(c.Kept, id+": its stored patch is damaged, and only its workspace has the change; let it go on to mend that")
-		return nil
+		return "its stored patch is damaged, and only its workspace has the change; let it go on to mend that", nil
 	}
 	if run != nil && c.Records && isAskedAbout(run) {
-		c.Kept = append(c.Kept, id+": a question about it is being answered")
-		return nil
+		return "a question about it is being answered", nil
 	}
 	if err := c.remove(c.machine.WorkDir(id)); err != nil || !c.Records {
-		return err
+		return "", err
 	}
 	if !named && run.State != record.Done && run.State != record.Failed {
-		c.Kept = append(c.Kept, id+": it waits for you; name it to remove it")
-		return nil
+		return "it waits for you; name it to remove it", nil
 	}
 	if !named && run.Parent != "" {
 		if project, err := c.machine.Store.Load(run.Parent); err == nil && project.State != record.Done {
-			c.Kept = append(c.Kept, id+": its project needs it; name it to remove it")
-			return nil
+			return "its project needs it; name it to remove it", nil
 		}
 	}
 	if !named && run.Replay != nil {
 		if e, err := evaluation.NewStore(c.machine.DataDir).Load(run.Replay.Evaluation); err == nil && e.Needs(id) {
-			c.Kept = append(c.Kept, id+": its evaluation needs it; name it to remove it")
-			return nil
+			return "its evaluation needs it; name it to remove it", nil
 		}
 	}
-	return c.remove(lease.Dir)
+	return "", c.remove(lease.Dir)
 }
 
 func (c *cleaner) remove(dir string) error {

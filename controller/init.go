@@ -32,6 +32,8 @@ const (
 	untestedLabel = "needs-no-test"
 )
 
+const factoryWorkflow = ".github/workflows/" + forge.WorkflowFile
+
 // InitOptions say what Init writes.
 type InitOptions struct {
 	// Repo is the path of a clone.
@@ -91,8 +93,10 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 	}
 	if err := done.writeFiles(ctx, t, options); err != nil {
 		return done, stop.Setup(err)
-	} else if options.Verify {
-		done.Steps = append(done.Steps, done.stepsToVerify()...)
+	}
+	if options.Verify {
+		done.addStep("Create the labels that accept an intended change: gh label create " + weakenedLabel + " && gh label create " + untestedLabel)
+		done.addCommitStep()
 		return done, nil
 	}
 	// The defaults do: the repository's own config may be what is being replaced.
@@ -106,16 +110,9 @@ func (c *Controller) Init(ctx context.Context, options InitOptions) (_ Initializ
 		err = online.GitHub.CreateLabel(ctx, online.Repo.Repo, DefaultLabel, "Have gh-factory open a pull request for this")
 	}
 	if done.LabelCreated = err == nil; err != nil {
-		done.Warnings = append(done.Warnings, "the label was not created: "+err.Error())
+		done.warn("the label was not created: " + err.Error())
 	}
-	signIn := personalTokenStep // A workflow that was kept may be an older one.
-	if workflow, _ := os.ReadFile(filepath.Join(t.Clone.Root, ".github/workflows", forge.WorkflowFile)); scaffold.ReadWorkflow(workflow).CallsCopilot() {
-		signIn = jobTokenStep
-	}
-	if done.Runtime == record.RuntimeAPI {
-		signIn = providerKeysStep
-	}
-	done.Steps = append(done.Steps, done.stepsLeft(options.App, signIn)...)
+	done.addStepsToRun(t.Clone.Root, options.App)
 	return done, ctx.Err()
 }
 
@@ -136,18 +133,19 @@ func (done *Initialized) writeFiles(ctx context.Context, t *target.Resolved, opt
 	}
 	job, files := "verify", []string{".github/workflows/" + scaffold.VerifyWorkflow}
 	if !options.Verify {
-		job, files = "build", []string{config.RepositoryFile, ".github/workflows/" + forge.WorkflowFile}
+		job, files = "build", []string{config.RepositoryFile, factoryWorkflow}
 		done.keepTemplates(root.FS(), &choices)
 		done.findCI(root.FS(), &choices)
 	} else if len(base.Profile.Commands.Verify) == 0 {
-		done.Warnings = append(done.Warnings, "no check was detected, and verify needs one: "+t.HowToAddACheck(base.Profile))
+		done.warn("no check was detected, and verify needs one: " + t.HowToAddACheck(base.Profile))
 	}
 	if missing := choices.Missing(); len(missing) > 0 {
-		done.Steps = []string{"In the " + job + " job, before gh-factory's step, install what the checks still need: " + strings.Join(missing, "; ")}
+		done.addStep("In the " + job + " job, before gh-factory's step, install what the checks still need: " + strings.Join(missing, "; "))
 	}
 	for _, file := range files {
 		if _, err := root.Lstat(file); err == nil && !options.Force {
-			if done.Kept = append(done.Kept, file); path.Base(file) == forge.WorkflowFile {
+			done.Kept = append(done.Kept, file)
+			if file == factoryWorkflow {
 				done.noteKeptWorkflow(root.FS(), file, choices.Branch)
 			}
 			continue
@@ -168,10 +166,10 @@ func (done *Initialized) findCI(checkout fs.FS, choices *scaffold.Choices) {
 	var unreadable []string
 	choices.CI, unreadable = scaffold.CINames(checkout)
 	for _, file := range unreadable {
-		done.Warnings = append(done.Warnings, file+" is not valid YAML, so its failures will start no repair")
+		done.warn(file + " is not valid YAML, so its failures will start no repair")
 	}
 	if len(choices.CI) == 0 {
-		done.Warnings = append(done.Warnings, "no CI workflow was found, so a failure after a run has ended will start no repair")
+		done.warn("no CI workflow was found, so a failure after a run has ended will start no repair")
 	}
 }
 
@@ -181,7 +179,7 @@ func (done *Initialized) keepTemplates(checkout fs.FS, choices *scaffold.Choices
 	content, _ := fs.ReadFile(checkout, config.RepositoryFile) // There may be none.
 	loaded, err := config.LoadToMend(config.Sources{Repository: content})
 	if err != nil {
-		done.Warnings = append(done.Warnings, "the default names of branches are assumed, as the config is not valid: "+err.Error())
+		done.warn("the default names of branches are assumed, as the config is not valid: " + err.Error())
 	}
 	if branch := naming.Branch(loaded.PullRequest.Branch); branch != naming.DefaultBranch {
 		choices.Branch = branch
@@ -196,34 +194,45 @@ func (done *Initialized) noteKeptWorkflow(checkout fs.FS, file string, branch na
 	content, _ := fs.ReadFile(checkout, file) // One that cannot be read says nothing.
 	workflow := scaffold.ReadWorkflow(content)
 	if kept := record.Runtime(workflow.Runtime()); kept != done.Runtime && slices.Contains(runtimes.Names(), string(kept)) {
-		done.Runtime, done.Warnings = kept, append(done.Warnings, file+" keeps its runtime, "+string(kept)+": FACTORY_RUNTIME there sets it")
+		done.Runtime = kept
+		done.warn(file + " keeps its runtime, " + string(kept) + ": FACTORY_RUNTIME there sets it")
 	}
 	if !workflow.Hears(branch.Name("issue-1", 1)) {
-		done.Warnings = append(done.Warnings, preflight.DeafWorkflow(file, branch))
+		done.warn(preflight.DeafWorkflow(file, branch))
 	}
 }
 
-func (done *Initialized) stepsLeft(app bool, signIn string) (steps []string) {
-	add := func(needed bool, step string) {
-		if needed {
-			steps = append(steps, step)
-		}
+func (done *Initialized) addStepsToRun(checkout string, app bool) {
+	workflow, _ := os.ReadFile(filepath.Join(checkout, factoryWorkflow)) // One that was kept may be an older one.
+	switch {
+	case done.Runtime == record.RuntimeFake:
+	case done.Runtime == record.RuntimeAPI:
+		done.addStep(providerKeysStep)
+	case scaffold.ReadWorkflow(workflow).CallsCopilot():
+		done.addStep(jobTokenStep)
+	default:
+		done.addStep(personalTokenStep)
 	}
-	add(done.Runtime != record.RuntimeFake, signIn)
-	add(app, "Install a GitHub App that may write contents, issues and pull requests, and read actions, checks and commit statuses. "+
-		"Then: gh variable set FACTORY_APP_CLIENT_ID, and gh secret set FACTORY_APP_PRIVATE_KEY")
-	add(!app, `In Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests". `+
-		"CI on those pull requests waits for a person; with init --app it starts by itself.")
-	add(!done.LabelCreated, "Create the label: gh label create "+DefaultLabel)
-	add(len(done.Written) > 0, "Commit "+strings.Join(done.Written, " and ")+" to the default branch.")
-	add(true, "Add the label "+DefaultLabel+" to an issue.")
-	return steps
+	if app {
+		done.addStep("Install a GitHub App that may write contents, issues and pull requests, and read actions, checks and commit statuses. " +
+			"Then: gh variable set FACTORY_APP_CLIENT_ID, and gh secret set FACTORY_APP_PRIVATE_KEY")
+	} else {
+		done.addStep(`In Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests". ` +
+			"CI on those pull requests waits for a person; with init --app it starts by itself.")
+	}
+	if !done.LabelCreated {
+		done.addStep("Create the label: gh label create " + DefaultLabel)
+	}
+	done.addCommitStep()
+	done.addStep("Add the label " + DefaultLabel + " to an issue.")
 }
 
-func (done *Initialized) stepsToVerify() []string {
-	steps := []string{"Create the labels that accept an intended change: gh label create " + weakenedLabel + " && gh label create " + untestedLabel}
+func (done *Initialized) addCommitStep() {
 	if len(done.Written) > 0 {
-		steps = append(steps, "Commit "+done.Written[0]+" to the default branch.")
+		done.addStep("Commit " + strings.Join(done.Written, " and ") + " to the default branch.")
 	}
-	return steps
 }
+
+func (done *Initialized) addStep(step string) { done.Steps = append(done.Steps, step) }
+
+func (done *Initialized) warn(warning string) { done.Warnings = append(done.Warnings, warning) }

@@ -72,10 +72,9 @@ func (c *Controller) overrides(ctx context.Context, query ModelQuery, table conf
 	if err != nil {
 		return []string{"in this folder, the configuration is not valid: " + err.Error()}
 	}
-	table, here.Models = table.AsConfigured(), here.Models.AsConfigured()
-	for _, name := range config.RoleNames() {
-		saved, _ := table.Role(name) // These names are all known.
-		if used, _ := here.Models.Role(name); *used != *saved {
+	saved, inForce := table.AsConfigured().All(), here.Models.AsConfigured().All()
+	for i, name := range config.RoleNames() {
+		if used := inForce[i]; used != saved[i] {
 			warnings = append(warnings, fmt.Sprintf("here, %s stays %s: the repository's settings or --config override yours", name, cmp.Or(used.Model, string(used.Lines))))
 		}
 	}

@@ -43,9 +43,7 @@ func detectCommands(ctx context.Context, t *target.Resolved) error {
 	lists := map[string][]string{"install": commands.Install, "update": commands.Update, "build": commands.Build, "verify": commands.Verify}
 	for i, setting := range t.Settings.Settings {
 		if list, ok := lists[strings.TrimPrefix(setting.Key, "repository.commands.")]; ok {
-			if t.Settings.Settings[i].Value, err = json.Marshal(append([]string{}, list...)); err != nil {
-				return err
-			}
+			t.Settings.Settings[i].Value, _ = json.Marshal(append([]string{}, list...)) // A list of text always encodes.
 		}
 	}
 	return nil

@@ -2,9 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"gh-factory/controller/internal/engine"
@@ -49,8 +46,8 @@ type FileState struct {
 
 type foundSkill struct {
 	target  *target.Resolved
-	cache   skills.Shelf
-	entry   skills.Slot
+	shelf   skills.Shelf
+	slot    skills.Slot
 	profile profile.Normalized
 }
 
@@ -65,13 +62,13 @@ func (c *Controller) findSkill(ctx context.Context, request SkillRequest) (found
 	}
 	base, err := found.target.SurveyBase(ctx)
 	if err == nil {
-		found.cache, err = polish.SkillCache(ctx, found.target)
+		found.shelf, err = polish.SkillCache(ctx, found.target)
 	}
 	if err == nil {
-		err = found.cache.Create()
+		err = found.shelf.Create()
 	}
 	found.profile = base.Profile.Normalize()
-	found.entry = found.cache.Slot(found.profile, request.Runtime == record.RuntimeFake)
+	found.slot = found.shelf.Slot(found.profile, request.Runtime == record.RuntimeFake)
 	return found, stop.Setup(err)
 }
 
@@ -86,18 +83,17 @@ func (c *Controller) Skill(ctx context.Context, request SkillRequest) (SkillStat
 
 func (f foundSkill) state() SkillState {
 	stateOf := func(path string, err error) FileState {
-		_, absent := os.Lstat(path)
-		state := FileState{Path: path, Exists: !errors.Is(absent, fs.ErrNotExist)}
+		state := FileState{Path: path, Exists: exists(path)}
 		if state.Exists && err != nil {
 			state.Problem = err.Error()
 		}
 		return state
 	}
-	skill, skillErr := f.entry.Load(polish.Sources(f.target))
-	_, overlayErr := skills.ReadOverlay(f.cache.OverlayPath())
+	skill, skillErr := f.slot.Load(polish.Sources(f.target))
+	_, overlayErr := skills.ReadOverlay(f.shelf.OverlayPath())
 	return SkillState{
-		Dir: f.cache.Dir, DependencyFingerprint: f.profile.Fingerprint(), Guidance: skill.Guidance,
-		Skill: stateOf(f.entry.Path, skillErr), Overlay: stateOf(f.cache.OverlayPath(), overlayErr),
+		Dir: f.shelf.Dir, DependencyFingerprint: f.profile.Fingerprint(), Guidance: skill.Guidance,
+		Skill: stateOf(f.slot.Path, skillErr), Overlay: stateOf(f.shelf.OverlayPath(), overlayErr),
 	}
 }
 
@@ -112,16 +108,16 @@ func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ 
 		return SkillState{}, err
 	}
 	if len(found.profile.Technologies) == 0 {
-		return SkillState{}, stop.Setupf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.cache.OverlayPath())
+		return SkillState{}, stop.Setupf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.shelf.OverlayPath())
 	}
 	run := engine.NewRun(Request{Target: request.Target, Runtime: request.Runtime, Script: request.Script}, found.target)
 	run.Route, run.Stage = pipeline.Standalone, record.Polish
 	err = c.engine.Standalone(ctx, found.target, run, record.NewStore(filepath.Join(c.machine.CachesDir(), "skill")), "", func(s *engine.Session) engine.Stages {
 		return engine.Stages{run.Stage: stage.Summarized(func(ctx context.Context) (string, error) {
-			unlock, err := found.entry.Lock(ctx)
+			unlock, err := found.slot.Lock(ctx)
 			if err == nil {
 				defer unlock()
-				_, err = s.Polisher.ResearchSkill(ctx, found.entry, found.profile)
+				_, err = s.Polisher.ResearchSkill(ctx, found.slot, found.profile)
 			}
 			return "done", err
 		})}

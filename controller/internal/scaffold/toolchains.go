@@ -24,7 +24,7 @@ func (c Choices) SetupSteps() (steps []scan.SetupStep) {
 			continue
 		}
 		// These cache unless they are told not to, and other jobs would trust what they saved.
-		if step.With = maps.Clone(step.With); step.Tool == "go toolchain" || strings.HasPrefix(step.Uses, "actions-rust-lang/") {
+		if step.With = maps.Clone(step.With); step.Tool == "go toolchain" || strings.HasPrefix(strings.ToLower(step.Uses), "actions-rust-lang/") {
 			step.With["cache"] = "false"
 		} else if step.Tool == "uv" {
 			step.With["enable-cache"] = "false"

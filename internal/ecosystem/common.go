@@ -12,7 +12,7 @@ import (
 func common() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans: []func(*scan.Scanner){detect.Checks}, Toolsets: []scan.Toolset{detect.Common()},
+			Scans: []func(*scan.Scanner){detect.Checks}, Toolsets: []scan.Toolset{detect.Common()}, CI: detect.CommonCI(),
 			VersionFiles: map[string]scan.VersionFile{".tool-versions": {Tool: scan.SeveralTools}},
 		},
 		Sandbox: descriptor.Sandbox{
@@ -35,6 +35,7 @@ func common() descriptor.Ecosystem {
 			// make hides the shell's exit code behind its own.
 			Refusal: `^make(\[\d+\])?: \*\*\* (.*Error 12[67]$|No rule to make target|No targets specified)`, BadToolchain: `: command not found$`,
 		},
-		Output: descriptor.Output{Caches: []string{"**/.DS_Store"}, Files: []string{"**/*.{orig,rej}"}, Folders: []string{"dist", "build", "coverage"}},
+		Output:   descriptor.Output{Caches: []string{"**/.DS_Store"}, Files: []string{"**/*.{orig,rej}"}, Folders: []string{"dist", "build", "coverage"}},
+		Workflow: descriptor.Workflow{MissingPrograms: []string{"typos", "actionlint"}},
 	}
 }

@@ -97,6 +97,18 @@ func TestScanFindsEveryManifest(t *testing.T) {
 	}
 }
 
+func TestNoExtensionHasTwoLanguages(t *testing.T) {
+	seen := map[string]bool{}
+	for key := range All().Languages {
+		for extension := range strings.FieldsSeq(key) {
+			if seen[extension] {
+				t.Errorf("%s is described twice", extension)
+			}
+			seen[extension] = true
+		}
+	}
+}
+
 func TestToolchainScript(t *testing.T) {
 	want := "env -u HOME -u TMPDIR -u PWD -u PATH -u JAVA_TOOL_OPTIONS -u npm_config_logs_dir | sort\nnode --version\nrustc --version"
 	if got := ToolchainScript([]string{"README", "a.rs", "b.rs", "web/c.ts"}); got != want {

@@ -26,12 +26,7 @@ func commonLanguages() map[string]descriptor.Language {
 			Assertion:  `\b(?i:assert|expect|require|check|verify|must|ensure)\w*[.(!]|(^|[:;])\s*assert\b`,
 			Loose:      ` [<>]=? `,
 		},
-		".c .h .cc .cpp .hpp .java .kt .scala .cs .swift .php": descriptor.BracedLanguage(),
-		".sh .bash .bats .rb .pl": {
-			Comment: `(?m:(?:^|[ \t])#.*)`, Text: descriptor.DoubleQuoted + `|` + descriptor.SingleQuoted, Directive: `^#!`,
-			Function: `^\s*(?:def|sub|function) ([\w.]+)|^(\w+)\(\)`, Test: `^\s*(?:@test|it) ['"](.+?)['"]|^\s*def (test\w*)`,
-			Assertion:   `^\s*(\[\[? |(assert|refute)\w*\b)|\.must_`,
-			Suppression: `shellcheck disable|rubocop:(disable|todo)`,
-		},
+		".c .h .cc .cpp .hpp .scala .swift": descriptor.BracedLanguage(),
+		".sh .bash .bats .pl":               descriptor.ScriptLanguage(),
 	}
 }

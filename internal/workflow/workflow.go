@@ -43,9 +43,9 @@ type Step struct {
 	Obstacle string
 }
 
-// Action is what a step uses, without its version.
-func (s Step) Action() string {
-	name, _, _ := strings.Cut(s.Uses, "@")
+// ActionOf is what a step uses, in lower case and without its version.
+func ActionOf(uses string) string {
+	name, _, _ := strings.Cut(uses, "@")
 	return strings.ToLower(name)
 }
 
@@ -212,7 +212,7 @@ func (j *Job) moveToCheckout() {
 	top := "."
 	for _, step := range j.Steps {
 		switch other, dir := step.With["repository"], path.Join(".", strings.TrimPrefix(step.With["path"], Workspace)); {
-		case step.Action() != "actions/checkout":
+		case ActionOf(step.Uses) != "actions/checkout":
 		case other == "" || other == Unknown:
 			top = dir
 		case dir == ".":

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 
 	"gh-factory/internal/ecosystem/scan"
-	"gh-factory/runtime/lazy"
 )
 
 // Normalized is what a repository is made with, and nothing that tells which
@@ -29,7 +30,7 @@ type Component struct {
 }
 
 // A manifest can hold anything in the place of a name or a version, so only known shapes get through.
-var channel = lazy.Regexp(`^((stable|beta|nightly)(-[\d-]+)?|lts/(\*|[a-z]+)|pypy[\d.-]+)$`)
+var channel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(" + rules().Channels + ")$") })
 
 // Normalize is all that a skill is made from.
 func (p Profile) Normalize() Normalized {

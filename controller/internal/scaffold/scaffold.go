@@ -74,7 +74,7 @@ func Render(name string, choices Choices) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parsed.New("setup").Parse(strings.TrimSpace(strings.Join(ecosystem.All().SetupSteps, ""))); err != nil {
+	if _, err := parsed.New("setup").Parse(strings.TrimSpace(strings.Join(ecosystem.All().Workflow.Steps, ""))); err != nil {
 		return nil, err
 	}
 	var out strings.Builder

@@ -7,31 +7,40 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/internal/workflow"
 	"gh-factory/skills/profile"
 )
 
 // SetupSteps are those of the repository's CI that can be copied. One that is left without a version gives way to the packaged step.
 func (c Choices) SetupSteps() (steps []scan.SetupStep) {
 	for _, step := range c.Profile.SetupSteps {
-		versioned := slices.ContainsFunc(slices.Collect(maps.Keys(step.With)), func(name string) bool { return strings.Contains(name, "version") || name == "toolchain" })
-		if !versioned && (slices.Contains([]string{"go toolchain", "node", "python", "java"}, step.Tool) || strings.HasSuffix(step.Uses, "@master")) {
+		setup := ecosystem.All().Profile.CI.Setups[workflow.ActionOf(step.Uses)]
+		versioned := slices.ContainsFunc(slices.Collect(maps.Keys(step.With)), func(name string) bool { return strings.Contains(name, "version") || name == setup.VersionInput })
+		if !versioned && (setup.NeedsVersion || strings.HasSuffix(step.Uses, "@master")) || c.tooOld(step, setup) {
 			continue
 		}
-		// The checks' flags need a Go that is not too old.
-		if version := "v" + strings.Trim(step.With["go-version"], "^~>=.x"); semver.IsValid(version) && version != "v1" && semver.Compare(version, "v1.18") < 0 ||
-			step.With["go-version-file"] != "" && !c.AtLeast("go", "1.18") {
-			continue
-		}
-		// These cache unless they are told not to, and other jobs would trust what they saved.
-		if step.With = maps.Clone(step.With); step.Tool == "go toolchain" || strings.HasPrefix(strings.ToLower(step.Uses), "actions-rust-lang/") {
-			step.With["cache"] = "false"
-		} else if step.Tool == "uv" {
-			step.With["enable-cache"] = "false"
+		// Other jobs would trust what it saved.
+		if setup.CacheInput != "" {
+			step.With = maps.Clone(step.With)
+			step.With[setup.CacheInput] = "false"
 		}
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// tooOld goes by the version that a step names, or by the manifests if it names a file. A major version alone stands for its newest release.
+func (c Choices) tooOld(step scan.SetupStep, setup scan.Setup) bool {
+	if setup.Oldest.Version == "" {
+		return false
+	}
+	if step.With[setup.VersionInput+"-file"] != "" && !c.AtLeast(setup.Oldest.Name, setup.Oldest.Version) {
+		return true
+	}
+	version, oldest := "v"+strings.Trim(step.With[setup.VersionInput], "^~>=.x"), "v"+setup.Oldest.Version
+	return semver.IsValid(version) && version != semver.Major(oldest) && semver.Compare(version, oldest) < 0
 }
 
 func (c Choices) copies(tool string) bool {
@@ -50,20 +59,20 @@ func (c Choices) Unprovided(managers ...string) string {
 	}), " ")
 }
 
-// AtLeast reports whether the manifests ask for this version of a tool, or a later one. A Go that is too old for the checks' flags would not do.
+// AtLeast reports whether the manifests ask for this version of a tool, or a later one.
 func (c Choices) AtLeast(tool, version string) bool {
 	return slices.ContainsFunc(c.Profile.Tools, func(t profile.Tool) bool { return t.Name == tool && semver.Compare("v"+t.Version, "v"+version) >= 0 })
 }
 
 // Missing names what the checks need, and the workflow does not set up.
 func (c Choices) Missing() (missing []string) {
-	for technology, tool := range map[string]string{"Ruby": "ruby", "PHP": "php", ".NET": "dotnet", "Shell": "bats"} {
+	for technology, tool := range ecosystem.All().Workflow.MissingToolchains {
 		if c.Needs(technology, tool) {
 			missing = append(missing, tool)
 		}
 	}
 	for _, command := range c.Profile.Commands.Verify {
-		for _, program := range []string{"golangci-lint", "staticcheck", "nextest", "typos", "actionlint"} {
+		for _, program := range ecosystem.All().Workflow.MissingPrograms {
 			if strings.Contains(command, program) && !slices.ContainsFunc(c.Profile.Provisions, func(p profile.Provision) bool { return p.Program == program }) &&
 				!slices.ContainsFunc(c.SetupSteps(), func(step scan.SetupStep) bool { return strings.Contains(step.Uses+step.With["tool"], program) }) {
 				missing = append(missing, program)

@@ -24,8 +24,17 @@ type Ecosystem struct {
 	VersionCommands map[string]string
 	// InstallsPrograms are the technologies whose install puts programs on PATH.
 	InstallsPrograms []string
-	// SetupSteps are templates, over scaffold.Choices, of the steps with which init's workflow gets the toolchain.
-	SetupSteps []string
+	Workflow         Workflow
+}
+
+// Workflow is how the one that init writes gets the tools, where the repository's CI has no step to copy.
+type Workflow struct {
+	// Steps are templates over scaffold.Choices.
+	Steps []string
+	// MissingToolchains gives, by technology, the tool that Steps do not set up. MissingPrograms are others that a check may name.
+	// init asks the user to install both.
+	MissingToolchains map[string]string
+	MissingPrograms   []string
 }
 
 // Pin says how to honour a pinned version. All three are bash.

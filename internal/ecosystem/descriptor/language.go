@@ -49,3 +49,13 @@ func BracedLanguage() Language {
 		Suppression: `@Suppress|NOLINT|NOSONAR|NOPMD|CHECKSTYLE:OFF|#pragma (warning disable|\w+ diagnostic ignored)|phpcs:(ignore|disable)|@phpstan-ignore|@psalm-suppress`,
 	}
 }
+
+// ScriptLanguage is as much as is known of the shell and its kin.
+func ScriptLanguage() Language {
+	return Language{
+		Comment: `(?m:(?:^|[ \t])#.*)`, Text: DoubleQuoted + `|` + SingleQuoted, Directive: `^#!`,
+		Function: `^\s*(?:def|sub|function) ([\w.]+)|^(\w+)\(\)`, Test: `^\s*(?:@test|it) ['"](.+?)['"]|^\s*def (test\w*)`,
+		Assertion:   `^\s*(\[\[? |(assert|refute)\w*\b)|\.must_`,
+		Suppression: `shellcheck disable|rubocop:(disable|todo)`,
+	}
+}

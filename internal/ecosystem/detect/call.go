@@ -3,7 +3,6 @@ package detect
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,15 +12,15 @@ import (
 	"gh-factory/runtime/lazy"
 )
 
-var (
-	pythonVersion = lazy.Regexp(`^(python|pip)[\d.]*$`)
-	assignment    = lazy.Regexp(`^\w+=`)
-)
+var assignment = lazy.Regexp(`^\w+=`)
 
 // programOf is the name under which the tables know a word.
-func programOf(word string) string {
+func (r *reader) programOf(word string) string {
 	name, _, _ := strings.Cut(path.Base(unquoted(word)), "@")
-	return pythonVersion().ReplaceAllString(name, "$1")
+	if plain := strings.TrimRight(name, "0123456789."); slices.Contains(r.Rules.CI.Versioned, plain) {
+		return plain
+	}
+	return name
 }
 
 // call judges a simple command by the program that it comes down to.
@@ -47,11 +46,11 @@ func (r *reader) call(text string, call *syntax.CallExpr, at place) []command {
 			c.first = append(c.first, launcher.Provides(r.Scanner, at.dir, words[size:end], words[end:]))
 		}
 		if !launcher.Omit {
-			kept, c.programs = append(kept, words[:end]...), append(c.programs, programOf(words[0]))
+			kept, c.programs = append(kept, words[:end]...), append(c.programs, r.programOf(words[0]))
 		}
 		words = words[end:]
 	}
-	name, args := programOf(words[0]), strings.Join(words[1:], " ")
+	name, args := r.programOf(words[0]), strings.Join(words[1:], " ")
 	if len(kept) == assigned && len(c.first) > 0 {
 		words[0], _, _ = strings.Cut(words[0], "@") // As in uvx ruff@1, which has just been provided.
 	}
@@ -83,7 +82,7 @@ func (r *reader) identityOf(name, dir string, args []string) string {
 		if isValue && !settingsOption().MatchString(args[i-1]) {
 			isValue = !strings.HasSuffix(arg, "/...") && !r.Has(dir, arg) && len(r.FilesIn(path.Join(dir, arg))) == 0
 		}
-		if !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=$") && !isValue || arg == "--doc" {
+		if !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "=$") && !isValue || slices.Contains(r.Rules.CI.Subjects, arg) {
 			name += " " + arg
 		}
 	}
@@ -92,7 +91,7 @@ func (r *reader) identityOf(name, dir string, args []string) string {
 
 func (r *reader) launcher(words []string) (scan.Launcher, int) {
 	for size := min(3, len(words)); size > 0; size-- {
-		key := strings.Join(append([]string{programOf(words[0])}, words[1:size]...), " ")
+		key := strings.Join(append([]string{r.programOf(words[0])}, words[1:size]...), " ")
 		for _, tools := range r.Rules.Toolsets {
 			if launcher, found := tools.Launchers[key]; found {
 				return launcher, size
@@ -122,7 +121,7 @@ func (r *reader) ownScript(dir string, words []string) *scan.Task {
 	if byShell {
 		name = unquoted(words[1+operand])
 	}
-	if row, _ := r.row(programOf(name), strings.Join(words[1:], " ")); !byShell && !strings.Contains(name, "/") || row.Kind != "" {
+	if row, _ := r.row(r.programOf(name), strings.Join(words[1:], " ")); !byShell && !strings.Contains(name, "/") || row.Kind != "" {
 		return nil
 	}
 	file, text := path.Join(dir, name), r.Optional(dir, name)
@@ -137,12 +136,6 @@ func (r *reader) ownScript(dir string, words []string) *scan.Task {
 var rewriting = lazy.Regexp(`(^| )(--fix(-only)?|--write(-changes)?|--apply(-unsafe)?|--auto-?correct(-all)?|--update-?[sS]napshots?|--in-place)(=true)?($| )`)
 
 func (r *reader) row(name, args string) (scan.Program, scan.Ecosystem) {
-	matches := func(expression string) bool {
-		if r.expressions[expression] == nil {
-			r.expressions[expression] = regexp.MustCompile(expression)
-		}
-		return r.expressions[expression].MatchString(args)
-	}
 	if strings.Contains(args, "--") && rewriting().MatchString(args) {
 		return scan.Program{Kind: scan.Rewrites}, ""
 	} else if args == "--version" || args == "version" || args == "-version" {
@@ -150,7 +143,7 @@ func (r *reader) row(name, args string) (scan.Program, scan.Ecosystem) {
 	}
 	for _, tools := range r.Rules.Toolsets {
 		for _, row := range tools.Programs {
-			if strings.Contains(" "+row.Names+" ", " "+name+" ") && (row.Args == "" || matches(row.Args)) && (row.Unless == "" || !matches(row.Unless)) {
+			if strings.Contains(" "+row.Names+" ", " "+name+" ") && (row.Args == "" || r.matches(row.Args, args)) && (row.Unless == "" || !r.matches(row.Unless, args)) {
 				return row, tools.Ecosystem
 			}
 		}
@@ -211,7 +204,7 @@ func (r *reader) readPart(text string, at place) []command {
 	}
 	for i, part := range parts {
 		// A compiler that is run as "build" makes something.
-		if part.kind == "" && part.obstacle == "" && named != scan.Installs || named == scan.Build && part.kind == scan.Lint && part.ecosystem == "npm" {
+		if part.kind == "" && part.obstacle == "" && named != scan.Installs || named == scan.Build && part.kind == scan.Lint && slices.Contains(r.Rules.CI.Emitting, part.ecosystem) {
 			parts[i].kind = named
 		}
 	}

@@ -33,6 +33,14 @@ func newReader(s *scan.Scanner) *reader {
 	return &reader{Scanner: s, expressions: map[string]*regexp.Regexp{}, preferred: map[string]bool{}}
 }
 
+// matches compiles an expression of the rules on its first use.
+func (r *reader) matches(expression, text string) bool {
+	if r.expressions[expression] == nil {
+		r.expressions[expression] = regexp.MustCompile(expression)
+	}
+	return r.expressions[expression].MatchString(text)
+}
+
 // Checks has to be the last scan, as it replaces what the others found.
 func Checks(s *scan.Scanner) {
 	r := newReader(s)

@@ -16,10 +16,7 @@ var (
 	// chore is an action that checks nothing.
 	chore = lazy.Regexp(`checkout|cache|artifact|setup|install|toolchain|harden-runner|paths-filter|changed-files|skip-duplicate|alls-green|cancel|labeler|` +
 		`github-script|codecov|coveralls|comment|-report|codeql-action/(init|autobuild|upload)`)
-	// presentation is a variable that only colours output, or that the sandbox sets its own way.
-	presentation   = lazy.Regexp(`COLOU?R|^(CI|PATH|HOME|TERM|GOPATH|GOPROXY|GOTOOLCHAIN|RUSTC_WRAPPER|RUSTUP_TOOLCHAIN|MAVEN_OPTS|JAVA_TOOL_OPTIONS)$|CACHE|^(UV|PIP|POETRY|TURBO|NX)_|_VERSION$`)
-	otherToolchain = lazy.Regexp(`nightly|miri|beta`)
-	variableName   = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 func (r *reader) readJob(job workflow.Job) {
@@ -32,17 +29,21 @@ func (r *reader) readJob(job workflow.Job) {
 		if step.With["phase"] == "verify" {
 			continue // That is gh-factory itself.
 		} else if step.Uses != "" {
-			if script = r.scriptOf(step); r.setupOf(step).Tool != "" {
+			action := workflow.ActionOf(step.Uses)
+			if scriptOf := r.Rules.CI.Actions[action]; scriptOf != nil {
+				script = scriptOf(step.With)
+			}
+			if setup, found := r.Rules.CI.Setups[action]; found {
 				setups = append(setups, step)
-				if r.setupOf(step).Tool == "rust" && otherToolchain().MatchString(step.Uses+step.With["toolchain"]) {
-					job.Obstacle = cmp.Or(job.Obstacle, "it needs a nightly or beta toolchain")
+				if setup.Obstacle != nil {
+					job.Obstacle = cmp.Or(job.Obstacle, setup.Obstacle(step.Uses, step.With))
 				}
-			} else if script == "" && (job.Remote || !chore().MatchString(step.Action())) {
-				commands = append(commands, command{place: at, text: step.Action(), kind: scan.Lint, obstacle: "it is an action, which only GitHub can run"})
+			} else if script == "" && (job.Remote || !chore().MatchString(action)) {
+				commands = append(commands, command{place: at, text: action, kind: scan.Lint, obstacle: "it is an action, which only GitHub can run"})
 			}
 			at.dir = path.Join(at.dir, cmp.Or(step.With["working-directory"], step.With["working_directory"]))
 		}
-		at.variables = exported(append(variablesOf(step, script), r.jobVariables...)...)
+		at.variables = exported(append(r.variablesOf(step, script), r.jobVariables...)...)
 		for _, c := range r.read(script, &at) {
 			if c.kind == "" && c.obstacle == "" {
 				c.kind = kindByName(step.Name)
@@ -81,11 +82,11 @@ func (r *reader) readJob(job workflow.Job) {
 }
 
 // variablesOf keeps a secret's only if the script names it, and then the script is not taken.
-func variablesOf(step workflow.Step, script string) (variables []string) {
+func (r *reader) variablesOf(step workflow.Step, script string) (variables []string) {
 	for _, name := range slices.Sorted(maps.Keys(step.Env)) {
 		text, named := step.Env[name], strings.Contains(script, "$"+name) || strings.Contains(script, "${"+name)
 		switch {
-		case !variableName().MatchString(name) || strings.Contains(text, workflow.Unknown) || !named && (text == "" || strings.Contains(text, workflow.Secret) || presentation().MatchString(name)):
+		case !variableName().MatchString(name) || strings.Contains(text, workflow.Unknown) || !named && (text == "" || strings.Contains(text, workflow.Secret) || r.matches(r.Rules.CI.Incidental, name)):
 		default:
 			folders := strings.NewReplacer(workflow.Workspace, `'"`+workflow.Workspace+`"'`, workflow.Temp, `'"`+workflow.Temp+`"'`)
 			variables = append(variables, name+"="+folders.Replace(scan.Quote(text)))
@@ -94,28 +95,10 @@ func variablesOf(step workflow.Step, script string) (variables []string) {
 	return variables
 }
 
-func (r *reader) scriptOf(step workflow.Step) string {
-	for _, tools := range r.Rules.Toolsets {
-		if script := tools.Actions[step.Action()]; script != nil {
-			return script(step.With)
-		}
-	}
-	return ""
-}
-
-func (r *reader) setupOf(step workflow.Step) scan.Setup {
-	for _, tools := range r.Rules.Toolsets {
-		if setup, found := tools.Setups[step.Action()]; found {
-			return setup
-		}
-	}
-	return scan.Setup{}
-}
-
 // noteSetups keeps the first step for each tool, and prefers that of a job with tests. A version that a matrix varies is no pin.
 func (r *reader) noteSetups(steps []workflow.Step, preferred bool) {
 	for _, step := range steps {
-		setup := r.setupOf(step)
+		setup := r.Rules.CI.Setups[workflow.ActionOf(step.Uses)]
 		known := slices.IndexFunc(r.Profile.SetupSteps, func(s scan.SetupStep) bool { return s.Tool == setup.Tool })
 		if known >= 0 && (!preferred || r.preferred[setup.Tool]) {
 			continue

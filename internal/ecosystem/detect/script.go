@@ -148,12 +148,12 @@ func (r *reader) statement(text string, statement *syntax.Stmt, at *place) []com
 		}
 	case *syntax.DeclClause:
 		if len(node.Args) == 1 && node.Args[0].Name != nil && node.Args[0].Value != nil && !strings.Contains(source, "$(") {
-			at.assign(node.Args[0].Name.Value, sourceOf(text, node.Args[0]), node.Variant.Value == "export")
+			r.assign(at, node.Args[0].Name.Value, sourceOf(text, node.Args[0]), node.Variant.Value == "export")
 			return nil
 		}
 	case *syntax.CallExpr:
 		if len(node.Args) == 0 && len(node.Assigns) == 1 && !strings.Contains(source, "$(") {
-			at.assign(node.Assigns[0].Name.Value, source, false)
+			r.assign(at, node.Assigns[0].Name.Value, source, false)
 			return nil
 		}
 		if changesFolder().MatchString(source) && len(node.Args) > 0 {
@@ -185,8 +185,9 @@ func (at *place) move(how, to string) {
 	at.pushed = append(slices.Clip(at.pushed), from)
 }
 
-func (at *place) assign(name, text string, exported bool) {
-	if !runnersPath().MatchString(text) && (!exported || !strings.Contains(text, workflow.Unknown)) {
+// assign passes over a place in the runner's home, where the sandbox has its own.
+func (r *reader) assign(at *place, name, text string, exported bool) {
+	if !r.matches(`^(export )?(`+r.Rules.CI.Homes+`)=`, text) && (!exported || !strings.Contains(text, workflow.Unknown)) {
 		at.variables = append(slices.Clip(at.variables), variable{name, text, exported})
 	}
 }
@@ -231,7 +232,7 @@ func (r *reader) compound(text string, statement *syntax.Stmt, at *place) []comm
 		}
 	}
 	if assigns && !slices.ContainsFunc(parts, command.matters) && !runnersFiles().MatchString(source) && !strings.Contains(source, workflow.Unknown) {
-		at.assign("", source, false)
+		r.assign(at, "", source, false)
 		return nil
 	}
 	whole := merge(parts, *at, source)
@@ -256,9 +257,6 @@ var (
 	readsFiles  = lazy.Regexp(`\b(e?grep|find|awk|jq|wc)\b`)
 	treeIsClean = lazy.Regexp(`\bgit (diff\S* .*--(exit-code|quiet)|status .*(--porcelain|--short|-s))`)
 )
-
-// runnersPath sets a place in the runner's home, where the sandbox has its own.
-var runnersPath = lazy.Regexp(`^(export )?(GOBIN|GOPATH|GOROOT|CARGO_HOME)=`)
 
 // merge makes one command of several. It is the worst of them, or else the one that tells most.
 func merge(parts []command, at place, text string) command {

@@ -10,9 +10,6 @@ import (
 
 // Common is what belongs to no one language: the shell's own programs, make and just.
 func Common() scan.Toolset {
-	input := func(name string) func(map[string]string) string {
-		return func(with map[string]string) string { return with[name] }
-	}
 	return scan.Toolset{
 		Programs: []scan.Program{
 			{Names: "jq", Args: `^(empty|-e|--exit-status)\b`, Kind: scan.Lint},
@@ -37,17 +34,27 @@ func Common() scan.Toolset {
 			"time": {Omit: true}, "timeout": {Values: "timeout"}, "exec": {}, "env": {}, "xargs": {Values: "-n -P -I"}, "xvfb-run": {Omit: true, Values: "-s --server-args"},
 			"mise exec": {Omit: true}, "mise x": {Omit: true},
 		},
-		Tasks: map[string]func(*scan.Scanner, string, []string) *scan.Task{
+		Tasks: map[string]scan.TaskReader{
 			"make": recipeTask(makefiles()...), "just": recipeTask(justfiles()...), "find": findTask, "bash": inlineTask, "sh": inlineTask,
 		},
-		Actions: map[string]func(map[string]string) string{
+		Offers: offerRecipes,
+	}
+}
+
+// CommonCI is the actions and variables that belong to no one language.
+func CommonCI() scan.CI {
+	input := func(name string) scan.Action {
+		return func(with map[string]string) string { return with[name] }
+	}
+	return scan.CI{
+		Actions: map[string]scan.Action{
 			"nick-fields/retry": input("command"), "nick-invision/retry": input("command"), "coactions/setup-xvfb": input("run"),
 			"crate-ci/typos": func(map[string]string) string { return "typos" },
 			"ludeeus/action-shellcheck": func(with map[string]string) string {
 				return "git ls-files -z -- " + scan.Quote(cmp.Or(with["scandir"], ".")+"/*.sh") + " | xargs -0 shellcheck --severity=" + scan.Quote(cmp.Or(with["severity"], "style"))
 			},
 		},
-		Offers: offerRecipes,
+		Incidental: `COLOU?R|^(CI|PATH|HOME|TERM)$|CACHE|_VERSION$`,
 	}
 }
 

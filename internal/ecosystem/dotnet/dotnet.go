@@ -30,17 +30,19 @@ func Describe() descriptor.Ecosystem {
 					{Names: "dotnet", Args: `^build\b|^format.*--verify-no-changes`, Kind: scan.Lint, Adapt: offline}, {Names: "dotnet", Args: `^format`, Kind: scan.Rewrites},
 					{Names: "dotnet", Args: `^(nuget|publish|pack)\b`, Kind: scan.Publishes}, {Names: "dotnet", Args: `^(restore|--info|clean)`, Kind: scan.Quiet},
 				},
-				Setups: map[string]scan.Setup{"actions/setup-dotnet": {Tool: "dotnet", VersionInput: "dotnet-version"}},
 			}},
+			CI: scan.CI{Setups: map[string]scan.Setup{"actions/setup-dotnet": {Tool: "dotnet", VersionInput: "dotnet-version"}}},
 		},
 		Sandbox: descriptor.Sandbox{
 			PathVariables: []string{"DOTNET_ROOT"}, Caches: map[string]string{"NUGET_PACKAGES": "nuget"},
 			Set: map[string]string{"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1"}, Credentials: []string{".nuget/NuGet/NuGet.Config"},
 		},
+		Languages:  map[string]descriptor.Language{".cs": descriptor.BracedLanguage()},
 		Tests:      descriptor.Tests{Files: []string{"**/*Test{,s}.{cs,fs}"}, Support: []string{"**/*.test{,s}/**"}, BuildError: `: error [CF]S\d+`},
 		Output:     descriptor.Output{Folders: []string{"obj", "TestResults"}},
 		Toolchains: map[string]string{".cs .fs": "dotnet --version"},
 		Pins:       map[string]descriptor.Pin{"dotnet": {Version: "dotnet --version"}},
+		Workflow:   descriptor.Workflow{MissingToolchains: map[string]string{".NET": "dotnet"}},
 	}
 }
 

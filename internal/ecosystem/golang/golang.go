@@ -21,8 +21,8 @@ type scanner struct{ *scan.Scanner }
 func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanGo() }},
-			Toolsets:   []scan.Toolset{toolset()},
+			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanGo() }},
+			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^[a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*$`)}},
 			Code:       map[string]scan.Ecosystem{".go": registry},
 			Manifests:  []string{"go.mod", "go.work"}, ExactNames: []string{"go.mod"},
@@ -50,6 +50,6 @@ func Describe() descriptor.Ecosystem {
 		Output:          descriptor.Output{Files: []string{"**/{cover,coverage}.out"}},
 		Toolchains:      map[string]string{".go": "go version"},
 		VersionCommands: map[string]string{"go": "go version"},
-		SetupSteps:      []string{setupSteps},
+		Workflow:        descriptor.Workflow{Steps: []string{setupSteps}, MissingPrograms: []string{"golangci-lint", "staticcheck"}},
 	}
 }

@@ -32,10 +32,19 @@ func toolset() scan.Toolset {
 			{Names: "golangci-lint", Args: `^fmt`, Unless: `--diff`, Kind: scan.Rewrites},
 			{Names: "gofmt gofumpt goimports golangci-lint staticcheck golint revive errcheck gosec ineffassign misspell", Kind: scan.Lint},
 		},
-		Actions: map[string]func(map[string]string) string{
+	}
+}
+
+func ci() scan.CI {
+	return scan.CI{
+		Actions: map[string]scan.Action{
 			"golangci/golangci-lint-action": func(with map[string]string) string { return strings.TrimSpace("golangci-lint run " + with["args"]) },
 			"dominikh/staticcheck-action":   func(with map[string]string) string { return "staticcheck " + cmp.Or(with["packages"], "./...") },
 		},
-		Setups: map[string]scan.Setup{"actions/setup-go": {Tool: "go toolchain", VersionInput: "go-version"}},
+		Setups: map[string]scan.Setup{"actions/setup-go": {
+			Tool: "go toolchain", VersionInput: "go-version", NeedsVersion: true, CacheInput: "cache",
+			Oldest: scan.Tool{Name: "go", Version: "1.18"}, // The checks' flags need it.
+		}},
+		Incidental: `^(GOPATH|GOPROXY|GOTOOLCHAIN)$`, Homes: `GOBIN|GOPATH|GOROOT`,
 	}
 }

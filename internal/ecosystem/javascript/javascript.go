@@ -27,8 +27,8 @@ func Describe() descriptor.Ecosystem {
 	lock := scan.Lock{Manifests: "package.json", Follows: registry}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanJavaScript() }},
-			Toolsets:   []scan.Toolset{toolset()},
+			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanJavaScript() }},
+			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^(@[\w.-]+/)?\w[\w.-]*$`)}},
 			Manifests:  strings.Fields("package.json pnpm-workspace.yaml .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .pnpmfile.mjs bunfig.toml binding.gyp"),
 			Settings:   strings.Fields(".yarn/releases/ .yarn/plugins/ .yarn/patches/"), ExactNames: []string{"package.json"},
@@ -36,7 +36,7 @@ func Describe() descriptor.Ecosystem {
 				"package-lock.json": lock, "npm-shrinkwrap.json": lock, "yarn.lock": lock, "bun.lock": lock, "bun.lockb": lock,
 				"pnpm-lock.yaml": {Manifests: "package.json pnpm-workspace.yaml", Follows: registry},
 			},
-			Tools: strings.Fields("node npm pnpm yarn bun deno"), ToolAliases: map[string]string{"nodejs": "node"},
+			Tools: strings.Fields("node npm pnpm yarn bun deno"), ToolAliases: map[string]string{"nodejs": "node"}, Channels: `lts/(\*|[a-z]+)`,
 			VersionFiles: map[string]scan.VersionFile{".nvmrc": {Tool: "node"}, ".node-version": {Tool: "node"}, ".bun-version": {Tool: "bun"}},
 		},
 		Sandbox: descriptor.Sandbox{
@@ -80,7 +80,7 @@ func Describe() descriptor.Ecosystem {
 		Pins:             map[string]descriptor.Pin{"node": {Version: "node --version", Choose: `for d in "$NVM_DIR/versions/node/v$V"{,.*}; do [ -x "$d/bin/node" ] && use "$d/bin" && break; done`}},
 		InstallsPrograms: []string{"JavaScript"},
 		Toolchains:       map[string]string{".js .cjs .mjs .ts": "node --version"},
-		SetupSteps:       []string{setupSteps},
+		Workflow:         descriptor.Workflow{Steps: []string{setupSteps}},
 	}
 }
 

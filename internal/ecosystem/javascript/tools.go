@@ -36,13 +36,21 @@ func toolset() scan.Toolset {
 			"npx": {Values: "-p --package"}, "npm exec": {}, "pnpm exec": {}, "yarn exec": {}, "bunx": {}, "cross-env": {},
 			"nyc": {Values: coverageOptions}, "c8": {Values: coverageOptions},
 		},
-		Tasks:  map[string]func(*scan.Scanner, string, []string) *scan.Task{"run-s": inTurn, "run-p": inTurn, "npm-run-all": inTurn, "npm-run-all2": inTurn, "concurrently": sideBySide},
-		Setups: map[string]scan.Setup{"actions/setup-node": {Tool: "node", VersionInput: "node-version"}, "pnpm/action-setup": {Tool: "pnpm"}, "oven-sh/setup-bun": {Tool: "bun"}},
+		Tasks: map[string]scan.TaskReader{"run-s": inTurn, "run-p": inTurn, "npm-run-all": inTurn, "npm-run-all2": inTurn, "concurrently": sideBySide},
 	}
 	for _, runner := range strings.Fields(managers + " turbo lerna") {
 		tools.Tasks[runner] = packageScript
 	}
 	return tools
+}
+
+func ci() scan.CI {
+	return scan.CI{
+		Setups: map[string]scan.Setup{
+			"actions/setup-node": {Tool: "node", VersionInput: "node-version", NeedsVersion: true}, "pnpm/action-setup": {Tool: "pnpm"}, "oven-sh/setup-bun": {Tool: "bun"},
+		},
+		Incidental: `^(TURBO|NX)_`, Emitting: []scan.Ecosystem{registry},
+	}
 }
 
 const coverageOptions = "-r --reporter -x --exclude -n --include --require --lines --branches --functions --statements"

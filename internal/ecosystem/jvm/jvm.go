@@ -23,8 +23,8 @@ func Describe() descriptor.Ecosystem {
 	vendor := lazy.Regexp(`^[A-Za-z][\w-]*?-(\d)`)
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:            []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanMaven() }, func(s *scan.Scanner) { scanner{s}.scanGradle() }},
-			Toolsets:         []scan.Toolset{toolset()},
+			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanMaven() }, func(s *scan.Scanner) { scanner{s}.scanGradle() }},
+			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries:       map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w.-]*:\w[\w.-]*$`), WatchedWhole: true}},
 			Code:             map[string]scan.Ecosystem{".java": registry, ".kt": registry},
 			Manifests:        strings.Fields("pom.xml mvnw maven-wrapper.properties gradle.properties gradlew gradle-wrapper.properties gradle-wrapper.jar"),
@@ -48,6 +48,7 @@ func Describe() descriptor.Ecosystem {
 			EtcSettings: []string{"maven/settings.xml"}, PrefixSettings: []string{"conf/settings.xml"},
 			ToolHomes: []descriptor.ToolHome{{Variable: "GRADLE_USER_HOME", Folder: ".gradle", Stores: []string{"caches", "wrapper", "jdks"}}},
 		},
+		Languages: map[string]descriptor.Language{".java .kt": descriptor.BracedLanguage()},
 		Tests: descriptor.Tests{
 			CoverageReports: []string{"target/site/jacoco/jacoco.xml", "build/reports/jacoco/test/jacocoTestReport.xml"},
 			Files:           []string{"**/src/test/**/*{Test,Tests,IT,Spec}.{java,kt,groovy,scala}"},
@@ -69,7 +70,7 @@ func Describe() descriptor.Ecosystem {
 			Version: "JAVA_TOOL_OPTIONS= java -version",
 			Choose:  `for d in /usr/lib/jvm/*-"${V%%.*}"-* "${JAVA_HOME%/*}/${V%%.*}".*; do [ -x "$d/bin/javac" ] && export JAVA_HOME=$d && use "$d/bin" && break; done`,
 		}},
-		SetupSteps: []string{setupSteps},
+		Workflow:   descriptor.Workflow{Steps: []string{setupSteps}},
 		Toolchains: map[string]string{".java .kt": "JAVA_TOOL_OPTIONS= java -version"},
 	}
 }

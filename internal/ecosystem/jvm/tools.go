@@ -27,12 +27,6 @@ func offlineGradle(_ *scan.Scanner, _ string, words []string) (string, scan.Prov
 
 func toolset() scan.Toolset {
 	const maven, gradle = "mvn mvnw", "gradle gradlew"
-	gradleArguments := func(with map[string]string) string {
-		if with["arguments"] == "" {
-			return ""
-		}
-		return "./gradlew " + with["arguments"]
-	}
 	return scan.Toolset{
 		Ecosystem: registry,
 		Programs: []scan.Program{
@@ -45,7 +39,19 @@ func toolset() scan.Toolset {
 			{Names: gradle, Args: `(^| |:)(\w*[tT]est|check|build)( |$)`, Unless: `-x test`, Kind: scan.Test, Reports: true, Adapt: offlineGradle},
 			{Names: gradle, Kind: scan.Lint, Adapt: offlineGradle},
 		},
-		Actions: map[string]func(map[string]string) string{"gradle/gradle-build-action": gradleArguments},
-		Setups:  map[string]scan.Setup{"actions/setup-java": {Tool: "java", VersionInput: "java-version"}},
+	}
+}
+
+func ci() scan.CI {
+	gradleArguments := func(with map[string]string) string {
+		if with["arguments"] == "" {
+			return ""
+		}
+		return "./gradlew " + with["arguments"]
+	}
+	return scan.CI{
+		Actions:    map[string]scan.Action{"gradle/gradle-build-action": gradleArguments},
+		Setups:     map[string]scan.Setup{"actions/setup-java": {Tool: "java", VersionInput: "java-version", NeedsVersion: true}},
+		Incidental: `^(MAVEN_OPTS|JAVA_TOOL_OPTIONS)$`,
 	}
 }

@@ -39,7 +39,8 @@ func Describe() descriptor.Ecosystem {
 			Definition: `@test ["'](.+)["'] \{`, Runner: `bats|ctest`, Linter: `shellcheck|shfmt`,
 			BuildError: `undefined reference to|: (fatal )?error: `,
 		},
-		Output: descriptor.Output{Files: []string{"**/*.o"}, Folders: []string{"CMakeFiles"}},
+		Output:   descriptor.Output{Files: []string{"**/*.o"}, Folders: []string{"CMakeFiles"}},
+		Workflow: descriptor.Workflow{MissingToolchains: map[string]string{"Shell": "bats"}},
 	}
 }
 

@@ -28,14 +28,15 @@ func Describe() descriptor.Ecosystem {
 					{Names: "composer", Args: `^validate`, Kind: scan.Lint}, {Names: "composer", Args: `^audit`, Kind: scan.Online}, {Names: "composer", Kind: scan.Quiet},
 				},
 				Launchers: map[string]scan.Launcher{"php": {Values: "-d"}, "composer exec": {}},
-				Tasks:     map[string]func(*scan.Scanner, string, []string) *scan.Task{"composer": composerScript},
-				Setups:    map[string]scan.Setup{"shivammathur/setup-php": {Tool: "php", VersionInput: "php-version"}},
+				Tasks:     map[string]scan.TaskReader{"composer": composerScript},
 			}},
+			CI: scan.CI{Setups: map[string]scan.Setup{"shivammathur/setup-php": {Tool: "php", VersionInput: "php-version"}}},
 		},
 		Sandbox: descriptor.Sandbox{
 			Caches: map[string]string{"COMPOSER_CACHE_DIR": "composer"}, Set: map[string]string{"COMPOSER_ALLOW_SUPERUSER": "1"}, WorkspacePrograms: []string{"vendor/bin"},
 			SystemFiles: []string{"/etc/php"}, Credentials: []string{".composer/auth.json", ".config/composer/auth.json"},
 		},
+		Languages: map[string]descriptor.Language{".php": descriptor.BracedLanguage()},
 		Tests: descriptor.Tests{
 			Files: []string{"**/*Test.php"}, Config: []string{"**/{phpunit.xml,phpstan.neon,psalm.xml,phpcs.xml}{,.dist}"}, Linter: `phpstan|psalm|phpcs`, Runner: `phpunit`,
 			BuildError: `PHP Parse error|Class .* not found|Call to undefined`,
@@ -43,6 +44,7 @@ func Describe() descriptor.Ecosystem {
 		Output:     descriptor.Output{Caches: []string{"**/.phpunit.result.cache", "**/.phpunit.cache/**"}},
 		Toolchains: map[string]string{".php": "php --version"},
 		Pins:       map[string]descriptor.Pin{"php": {Version: "php --version"}},
+		Workflow:   descriptor.Workflow{MissingToolchains: map[string]string{"PHP": "php"}},
 	}
 }
 

@@ -26,14 +26,14 @@ func Describe() descriptor.Ecosystem {
 	lock := scan.Lock{Manifests: "pyproject.toml", Follows: registry}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:         []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanPython() }},
-			Toolsets:      []scan.Toolset{toolset()},
+			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanPython() }},
+			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries:    map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:          map[string]scan.Ecosystem{".py": registry},
 			Manifests:     strings.Fields("pyproject.toml setup.py setup.cfg pipfile pip.conf pip.ini uv.toml poetry.toml hatch_build.py"),
 			ManifestPaths: []func(string) bool{isRequirements}, ExactNames: []string{"pyproject.toml"},
 			Locks: map[string]scan.Lock{"uv.lock": lock, "poetry.lock": lock, "pdm.lock": lock, "pipfile.lock": {Manifests: "Pipfile", Follows: registry}},
-			Tools: strings.Fields("python uv poetry pipenv"), VersionFiles: map[string]scan.VersionFile{".python-version": {Tool: "python"}},
+			Tools: strings.Fields("python uv poetry pipenv"), VersionFiles: map[string]scan.VersionFile{".python-version": {Tool: "python"}}, Channels: `pypy[\d.-]+`,
 		},
 		Sandbox: descriptor.Sandbox{
 			Registries: map[string]string{"pyproject.toml": pipIndexes, "setup.py": pipIndexes, "requirements.txt": pipIndexes, "uv.lock": `grep -oE '(registry|url) = "https?://[^/"]+' uv.lock | sort -u`},
@@ -73,7 +73,7 @@ func Describe() descriptor.Ecosystem {
 			Choose: `for d in "$PYENV_ROOT/versions/$V"{,.*}; do [ -x "$d/bin/python3" ] && export PYENV_VERSION=${d##*/} && use "$d/bin" && break; done`,
 		}},
 		InstallsPrograms: []string{"Python"},
-		SetupSteps:       []string{setupSteps},
+		Workflow:         descriptor.Workflow{Steps: []string{setupSteps}},
 	}
 }
 

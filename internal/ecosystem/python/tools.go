@@ -17,7 +17,6 @@ func toolset() scan.Toolset {
 	alone := scan.Launcher{Omit: true, Values: "--from --with --python -p --spec", Provides: func(_ *scan.Scanner, dir string, options, rest []string) scan.Provision {
 		return addPackages(dir, append(valuesOf(options, "--with"), cmp.Or(strings.Join(valuesOf(options, "--from", "--spec"), " "), strings.Replace(strings.TrimSuffix(rest[0], "@latest"), "@", "==", 1)))...)
 	}}
-	python := scan.Setup{Tool: "python", VersionInput: "python-version"}
 	return scan.Toolset{
 		Ecosystem: registry,
 		Programs: []scan.Program{
@@ -47,16 +46,25 @@ func toolset() scan.Toolset {
 			"poetry run": omitted, "pdm run": omitted, "pipenv run": omitted, "uvx": alone, "uv tool run": alone, "pipx run": alone,
 			"uv run": {Omit: true, Values: "--group --only-group --extra --with --python -p --package --resolution", Provides: uvSync},
 		},
-		Tasks: map[string]func(*scan.Scanner, string, []string) *scan.Task{"tox": toxTask, "nox": noxTask, "pre-commit": hooksTask, "prek": hooksTask},
-		Actions: map[string]func(map[string]string) string{
+		Tasks:  map[string]scan.TaskReader{"tox": toxTask, "nox": noxTask, "pre-commit": hooksTask, "prek": hooksTask},
+		Offers: offerRunners,
+	}
+}
+
+func ci() scan.CI {
+	return scan.CI{
+		Actions: map[string]scan.Action{
 			"pre-commit/action": func(map[string]string) string { return "pre-commit run" }, "j178/prek-action": func(map[string]string) string { return "pre-commit run" },
 			"astral-sh/ruff-action": ruffAction, "chartboost/ruff-action": ruffAction,
 			"psf/black": func(with map[string]string) string {
 				return "uvx black " + cmp.Or(with["options"], "--check --diff") + " " + cmp.Or(with["src"], ".")
 			},
 		},
-		Setups: map[string]scan.Setup{"actions/setup-python": python, "astral-sh/setup-uv": {Tool: "uv"}, "snok/install-poetry": {Tool: "poetry"}},
-		Offers: offerRunners,
+		Setups: map[string]scan.Setup{
+			"actions/setup-python": {Tool: "python", VersionInput: "python-version", NeedsVersion: true},
+			"astral-sh/setup-uv":   {Tool: "uv", CacheInput: "enable-cache"}, "snok/install-poetry": {Tool: "poetry"},
+		},
+		Incidental: `^(UV|PIP|POETRY)_`, Versioned: []string{"python", "pip"},
 	}
 }
 

@@ -27,20 +27,22 @@ func Describe() descriptor.Ecosystem {
 					{Names: "rspec", Kind: scan.Test, Reports: true}, {Names: "rake rails", Args: `^(test|spec|default|$)`, Kind: scan.Test},
 				},
 				Launchers: map[string]scan.Launcher{"bundle exec": {}},
-				Setups:    map[string]scan.Setup{"ruby/setup-ruby": {Tool: "ruby", VersionInput: "ruby-version"}},
 			}},
+			CI: scan.CI{Setups: map[string]scan.Setup{"ruby/setup-ruby": {Tool: "ruby", VersionInput: "ruby-version"}}},
 		},
 		Sandbox: descriptor.Sandbox{
 			Variables: []string{"RBENV_VERSION"}, Managers: map[string]string{"RBENV_ROOT": ".rbenv"},
 			Caches: map[string]string{"GEM_HOME": "gems"}, CachePrograms: []string{"gems/bin"}, SystemFiles: []string{"/var/lib/gems"},
 			Credentials: []string{".gem/credentials", ".bundle/config"}, ParentSettings: []string{".rubocop.yml", ".ruby-version"},
 		},
+		Languages: map[string]descriptor.Language{".rb": descriptor.ScriptLanguage()},
 		Tests: descriptor.Tests{
 			Files: []string{"**/{*_spec,test_*}.rb"}, Config: []string{"**/.{rspec,rubocop.yml}"}, Linter: `rubocop`, Runner: `rspec`,
 			BuildError: `\((LoadError|NameError)\)`,
 		},
 		Toolchains: map[string]string{".rb": "ruby --version"},
 		Pins:       map[string]descriptor.Pin{"ruby": {Version: "ruby --version", Fallback: "RBENV_VERSION=$(cd / && rbenv version-name)"}},
+		Workflow:   descriptor.Workflow{MissingToolchains: map[string]string{"Ruby": "ruby"}},
 	}
 }
 

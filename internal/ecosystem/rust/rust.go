@@ -22,13 +22,14 @@ func Describe() descriptor.Ecosystem {
 	toolchain := scan.VersionFile{Tool: "rust", Key: []string{"toolchain", "channel"}}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:      []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanRust() }},
-			Toolsets:   []scan.Toolset{toolset()},
+			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanRust() }},
+			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:       map[string]scan.Ecosystem{".rs": registry},
 			Manifests:  strings.Fields("cargo.toml rust-toolchain rust-toolchain.toml"), Settings: []string{".cargo/config", ".cargo/config.toml"},
 			Locks: map[string]scan.Lock{"cargo.lock": {Manifests: "Cargo.toml", Follows: registry}},
 			Tools: []string{"rust"}, VersionFiles: map[string]scan.VersionFile{"rust-toolchain": toolchain, "rust-toolchain.toml": toolchain},
+			Channels: `(stable|beta|nightly)(-[\d-]+)?`,
 		},
 		Sandbox: descriptor.Sandbox{
 			UserStores: userStores(),
@@ -55,7 +56,7 @@ func Describe() descriptor.Ecosystem {
 		},
 		Output:     descriptor.Output{Folders: []string{"target"}},
 		Pins:       map[string]descriptor.Pin{"rust": {Version: "RUSTUP_AUTO_INSTALL=0 rustc --version", Fallback: `RUSTUP_TOOLCHAIN=$(cd / && rustup default | cut -d" " -f1)`}},
-		SetupSteps: []string{setupSteps},
+		Workflow:   descriptor.Workflow{Steps: []string{setupSteps}, MissingPrograms: []string{"nextest"}},
 		Toolchains: map[string]string{".rs": "rustc --version"},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/lazy"
 )
 
 func toolset() scan.Toolset {
@@ -15,7 +16,6 @@ func toolset() scan.Toolset {
 		}
 		return "", scan.Provision{}
 	}
-	rust := scan.Setup{Tool: "rust", VersionInput: "toolchain"}
 	return scan.Toolset{
 		Ecosystem: registry,
 		Programs: []scan.Program{
@@ -29,14 +29,32 @@ func toolset() scan.Toolset {
 			{Names: "cargo", Args: toolchain + `(fetch|clean|tree|metadata)\b`, Kind: scan.Quiet}, {Names: "rustup", Kind: scan.Quiet},
 			{Names: "rustfmt", Unless: `--check`, Kind: scan.Rewrites}, {Names: "rustfmt", Kind: scan.Lint},
 		},
-		Actions: map[string]func(map[string]string) string{
+	}
+}
+
+func ci() scan.CI {
+	rust := scan.Setup{Tool: "rust", VersionInput: "toolchain", Obstacle: needsUnstable}
+	return scan.CI{
+		Actions: map[string]scan.Action{
 			"actions-rs/cargo":          func(with map[string]string) string { return "cargo " + with["command"] + " " + with["args"] },
 			"actions-rs/clippy-check":   func(with map[string]string) string { return "cargo clippy " + with["args"] },
 			"actions-rust-lang/rustfmt": func(map[string]string) string { return "cargo fmt --all --check" },
 		},
 		Setups: map[string]scan.Setup{
-			"dtolnay/rust-toolchain": rust, "actions-rs/toolchain": rust, "actions-rust-lang/setup-rust-toolchain": rust,
-			"hecrj/setup-rust-action": {Tool: "rust", VersionInput: "rust-version"}, "taiki-e/install-action": {Tool: "cargo tools"},
+			"dtolnay/rust-toolchain": rust, "actions-rs/toolchain": rust,
+			"actions-rust-lang/setup-rust-toolchain": {Tool: "rust", VersionInput: "toolchain", Obstacle: needsUnstable, CacheInput: "cache"},
+			"hecrj/setup-rust-action":                {Tool: "rust", VersionInput: "rust-version", Obstacle: needsUnstable},
+			"taiki-e/install-action":                 {Tool: "cargo tools"},
 		},
+		Incidental: `^(RUSTC_WRAPPER|RUSTUP_TOOLCHAIN)$`, Homes: `CARGO_HOME`, Subjects: []string{"--doc"},
 	}
+}
+
+var unstable = lazy.Regexp(`nightly|miri|beta`)
+
+func needsUnstable(uses string, with map[string]string) string {
+	if unstable().MatchString(uses + with["toolchain"]) {
+		return "it needs a nightly or beta toolchain"
+	}
+	return ""
 }

@@ -48,20 +48,15 @@ type Launcher struct {
 type Toolset struct {
 	Ecosystem Ecosystem
 	Programs  []Program
-	// Launchers are by their words.
+	// Launchers are by their words, and Tasks by their runner's name.
 	Launchers map[string]Launcher
-	// Tasks look into what a task runner would do with the words, by its name. They give nil when they cannot tell.
-	Tasks map[string]func(s *Scanner, dir string, words []string) *Task
-	// Actions give the script that an action comes to, by its name in lower case.
-	Actions map[string]func(with map[string]string) string
-	// Setups give, for an action that sets up a toolchain, that toolchain and the input that has its version.
-	Setups map[string]Setup
+	Tasks     map[string]TaskReader
 	// Offers gives the commands of the root's task runners that look like checks, for a repository whose CI runs no test.
 	Offers func(s *Scanner) []string
 }
 
-// Setup is an action that provides a toolchain or a package manager.
-type Setup struct{ Tool, VersionInput string }
+// TaskReader looks into what a task runner would do with the words. It gives nil when it cannot tell.
+type TaskReader func(s *Scanner, dir string, words []string) *Task
 
 // Task is what a task runner runs.
 type Task struct {

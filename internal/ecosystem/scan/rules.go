@@ -12,6 +12,7 @@ type Rules struct {
 	// Scans add projects, their commands and their dependencies.
 	Scans      []func(*Scanner)
 	Toolsets   []Toolset
+	CI         CI
 	Registries map[Ecosystem]Registry
 	// Code gives, by extension, whose code a file is. It leaves out languages that as often configure or generate other projects.
 	Code map[string]Ecosystem
@@ -31,6 +32,8 @@ type Rules struct {
 	// VersionFiles are by their names, and TidyVersion rewrites what they say of a tool.
 	VersionFiles map[string]VersionFile
 	TidyVersion  map[string]func(version string) string
+	// Channels is an expression for the whole of a tool's version that is a name, and no number.
+	Channels string
 }
 
 // Registry describes an ecosystem's packages.

@@ -15,13 +15,11 @@ const registry scan.Ecosystem = "go"
 //go:embed setup.yml.tmpl
 var setupSteps string
 
-type scanner struct{ *scan.Scanner }
-
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanGo() }},
+			Scans:    []func(*scan.Scanner){scanGo},
 			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^[a-z\d-]+(\.[a-z\d-]+)+(/[\w.~-]+)*$`)}},
 			Code:       map[string]scan.Ecosystem{".go": registry},

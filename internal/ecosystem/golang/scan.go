@@ -30,11 +30,11 @@ type goWorkspace struct {
 	replaces []*modfile.Replace
 }
 
-func (s scanner) scanGo() {
+func scanGo(s *scan.Scanner) {
 	workspaces := map[string]goWorkspace{}
 	for _, dir := range s.FoldersWith("go.work") {
 		if s.StartsProject(dir, "go.work") {
-			workspaces[dir] = s.readGoWork(dir)
+			workspaces[dir] = readGoWork(s, dir)
 		}
 	}
 	dirs := s.FoldersWith("go.mod")
@@ -54,17 +54,17 @@ func (s scanner) scanGo() {
 		module := modules[dir]
 		counts := s.StartsProject(dir, "go.mod") && goToolSees(dir)
 		if counts || module.inWorkspace {
-			s.readGoMod(module)
+			readGoMod(s, module)
 		}
 		if counts {
-			s.addGoCommands(*module)
+			addGoCommands(s, *module)
 		}
 	}
 	for _, dir := range dirs {
 		if module := modules[dir]; module.inWorkspace {
-			s.addGoDependencies(*module, workspaces[module.workspace], modules)
+			addGoDependencies(s, *module, workspaces[module.workspace], modules)
 		} else {
-			s.addGoDependencies(*module, goWorkspace{uses: map[string]bool{dir: true}}, modules)
+			addGoDependencies(s, *module, goWorkspace{uses: map[string]bool{dir: true}}, modules)
 		}
 	}
 	for _, dir := range s.FoldersWith("go.work") {
@@ -72,11 +72,11 @@ func (s scanner) scanGo() {
 			s.Command(s.Project(registry, dir), scan.Updating, "go work vendor")
 		}
 	}
-	s.markRelatedModules()
+	markRelatedModules(s)
 }
 
 // markRelatedModules takes those above and below the repository's for its own, as a module's path is its repository's address.
-func (s scanner) markRelatedModules() {
+func markRelatedModules(s *scan.Scanner) {
 	family := map[string]bool{}
 	for id := range s.Own {
 		for above := range scan.Upwards(id.Name) {
@@ -94,7 +94,7 @@ func (s scanner) markRelatedModules() {
 
 // addGoDependencies selects as the go command does among modules that are built together: the highest
 // version that one of them requires, and then its replacement.
-func (s scanner) addGoDependencies(module goModule, together goWorkspace, modules map[string]*goModule) {
+func addGoDependencies(s *scan.Scanner, module goModule, together goWorkspace, modules map[string]*goModule) {
 	if module.file == nil {
 		return
 	}
@@ -148,10 +148,10 @@ func goToolSees(file string) bool {
 	return true
 }
 
-func (s scanner) readGoWork(dir string) goWorkspace {
+func readGoWork(s *scan.Scanner, dir string) goWorkspace {
 	workspace := goWorkspace{dir: dir, uses: map[string]bool{}}
 	file := path.Join(dir, "go.work")
-	work := scan.Parse(s.Scanner, file, func(data []byte) (*modfile.WorkFile, error) { return modfile.ParseWork(file, data, nil) })
+	work := scan.Parse(s, file, func(data []byte) (*modfile.WorkFile, error) { return modfile.ParseWork(file, data, nil) })
 	if work == nil {
 		return workspace
 	}
@@ -161,14 +161,14 @@ func (s scanner) readGoWork(dir string) goWorkspace {
 		s.Watch(file, "use", use.Path)
 	}
 	workspace.replaces = work.Replace
-	s.addGoSettings(file, work.Replace, work.Go, work.Toolchain)
+	addGoSettings(s, file, work.Replace, work.Go, work.Toolchain)
 	return workspace
 }
 
-func (s scanner) readGoMod(module *goModule) {
+func readGoMod(s *scan.Scanner, module *goModule) {
 	s.Uses("Go", "go")
 	file := path.Join(module.dir, "go.mod")
-	mod := scan.Parse(s.Scanner, file, func(data []byte) (*modfile.File, error) { return modfile.Parse(file, data, nil) })
+	mod := scan.Parse(s, file, func(data []byte) (*modfile.File, error) { return modfile.Parse(file, data, nil) })
 	// A newer go command may well accept a file that this parser does not.
 	module.downloads = mod == nil || len(mod.Require) > 0 || mod.Toolchain != nil
 	if mod == nil {
@@ -191,10 +191,10 @@ func (s scanner) readGoMod(module *goModule) {
 	for _, exclude := range mod.Exclude {
 		s.Watch(file, "exclude", exclude.Mod.String())
 	}
-	s.addGoSettings(file, mod.Replace, mod.Go, mod.Toolchain)
+	addGoSettings(s, file, mod.Replace, mod.Go, mod.Toolchain)
 }
 
-func (s scanner) addGoSettings(file string, replaces []*modfile.Replace, language *modfile.Go, toolchain *modfile.Toolchain) {
+func addGoSettings(s *scan.Scanner, file string, replaces []*modfile.Replace, language *modfile.Go, toolchain *modfile.Toolchain) {
 	for _, replace := range replaces {
 		s.Redirect(registry, file, replace.Old.Path, strings.TrimSpace(replace.Old.Version+" => "+replace.New.String()))
 	}
@@ -207,7 +207,7 @@ func (s scanner) addGoSettings(file string, replaces []*modfile.Replace, languag
 	}
 }
 
-func (s scanner) addGoCommands(module goModule) {
+func addGoCommands(s *scan.Scanner, module goModule) {
 	project := s.Project(registry, module.dir)
 	add := func(list scan.Phase, arguments string) {
 		program := "go "

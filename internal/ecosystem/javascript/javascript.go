@@ -16,8 +16,6 @@ const registry scan.Ecosystem = "npm"
 //go:embed setup.yml.tmpl
 var setupSteps string
 
-type scanner struct{ *scan.Scanner }
-
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	// A token may also stand in an address, so only a plain remark, a switch, a number or a known setting is safe.
@@ -27,7 +25,7 @@ func Describe() descriptor.Ecosystem {
 	lock := scan.Lock{Manifests: "package.json", Follows: registry}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanJavaScript() }},
+			Scans:    []func(*scan.Scanner){scanJavaScript},
 			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^(@[\w.-]+/)?\w[\w.-]*$`)}},
 			Manifests:  strings.Fields("package.json pnpm-workspace.yaml .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .pnpmfile.mjs bunfig.toml binding.gyp"),

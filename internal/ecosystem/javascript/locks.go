@@ -35,7 +35,7 @@ var lockFormats = []struct {
 	{"npm", "npm-shrinkwrap.json", parseNpmLock}, {"npm", "package-lock.json", parseNpmLock},
 }
 
-func (s scanner) readNodeLock(dir, manager string) nodeLock {
+func readNodeLock(s *scan.Scanner, dir, manager string) nodeLock {
 	lock := func(nodeRequest) string { return "" }
 	for _, format := range lockFormats {
 		if format.manager == manager && format.parse != nil && s.ReadLock(dir, format.file, func(text string) error {

@@ -29,18 +29,18 @@ type nodeProject struct {
 	catalogs []scan.Node
 }
 
-func (s scanner) scanJavaScript() {
+func scanJavaScript(s *scan.Scanner) {
 	var projects []*nodeProject
 	for _, dir := range s.FoldersWith("package.json") {
 		if owner := slices.IndexFunc(projects, func(p *nodeProject) bool { return p.includes(dir) }); owner >= 0 {
 			s.Members[dir] = true
-			projects[owner].members = append(projects[owner].members, s.readPackage(dir))
+			projects[owner].members = append(projects[owner].members, readPackage(s, dir))
 		} else if s.StartsProject(dir, "package.json") {
-			projects = append(projects, s.readNodeProject(dir))
+			projects = append(projects, readNodeProject(s, dir))
 		}
 	}
 	for _, project := range projects {
-		s.addNodeCommands(*project)
+		addNodeCommands(s, *project)
 	}
 	for id := range s.Projects {
 		if id.Ecosystem == registry && id.Name != "." && s.Has(id.Name, "tsconfig.json") {
@@ -49,8 +49,8 @@ func (s scanner) scanJavaScript() {
 	}
 }
 
-func (s scanner) readNodeProject(dir string) *nodeProject {
-	root := s.readPackage(dir)
+func readNodeProject(s *scan.Scanner, dir string) *nodeProject {
+	root := readPackage(s, dir)
 	workspaces := root.manifest.At("workspaces")
 	project := &nodeProject{
 		nodePackage: root, patterns: append(workspaces.Texts(), workspaces.At("packages").Texts()...), catalogs: []scan.Node{root.manifest, workspaces},
@@ -58,7 +58,7 @@ func (s scanner) readNodeProject(dir string) *nodeProject {
 	if s.Has(dir, "pnpm-workspace.yaml") {
 		file := path.Join(dir, "pnpm-workspace.yaml")
 		workspace := s.Document(file, yaml.Unmarshal)
-		s.addPnpmSettings(file, workspace)
+		addPnpmSettings(s, file, workspace)
 		project.patterns, project.catalogs = workspace.At("packages").Texts(), []scan.Node{workspace}
 	} else if s.Has(dir, ".yarnrc.yml") {
 		project.catalogs = append(project.catalogs, s.Peek(path.Join(dir, ".yarnrc.yml"), yaml.Unmarshal))
@@ -82,11 +82,11 @@ func (p nodeProject) includes(dir string) bool {
 
 var nodeTestTool = lazy.Regexp(`\b(ava|cypress|jasmine|jest|karma|mocha|playwright|tap|tape|uvu|vitest|bun test|node --test)\b`)
 
-func (s scanner) readPackage(dir string) nodePackage {
+func readPackage(s *scan.Scanner, dir string) nodePackage {
 	file := path.Join(dir, "package.json")
 	p := nodePackage{dir: dir, manifest: s.Document(file, json.Unmarshal)}
 	s.Owns(registry, p.manifest.At("name").Text(), dir)
-	s.addNodeTools(file, p.manifest)
+	addNodeTools(s, file, p.manifest)
 	for _, section := range nodeSections() {
 		for _, name := range p.manifest.At(section).Keys() {
 			p.dependencies = append(p.dependencies, name)
@@ -99,9 +99,9 @@ func (s scanner) readPackage(dir string) nodePackage {
 	if s.Has(dir, "tsconfig.json") || slices.Contains(p.dependencies, "typescript") {
 		s.Profile.Technologies = append(s.Profile.Technologies, "TypeScript")
 	}
-	s.addNodeRedirects(file, p.manifest, "overrides")
-	s.addNodeRedirects(file, p.manifest, "resolutions")
-	s.addPnpmSettings(file, p.manifest.At("pnpm"))
+	addNodeRedirects(s, file, p.manifest, "overrides")
+	addNodeRedirects(s, file, p.manifest, "resolutions")
+	addPnpmSettings(s, file, p.manifest.At("pnpm"))
 	s.WatchKeys(file, p.manifest,
 		"scripts.preinstall", "scripts.install", "scripts.postinstall", "scripts.prepublish", "scripts.preprepare", "scripts.prepare",
 		"scripts.postprepare", "scripts.predependencies", "scripts.dependencies", "scripts.postdependencies", "scripts.pnpm:devPreinstall",
@@ -110,17 +110,17 @@ func (s scanner) readPackage(dir string) nodePackage {
 	return p
 }
 
-func (s scanner) addNodeRedirects(file string, parent scan.Node, section string) {
+func addNodeRedirects(s *scan.Scanner, file string, parent scan.Node, section string) {
 	for _, name := range parent.At(section).Keys() {
 		s.Redirect(registry, file, name, section+": "+parent.At(section, name).String())
 	}
 }
 
 // addPnpmSettings takes pnpm's settings, all of which are about installing.
-func (s scanner) addPnpmSettings(file string, settings scan.Node) {
+func addPnpmSettings(s *scan.Scanner, file string, settings scan.Node) {
 	for _, key := range settings.Keys() {
 		if key == "overrides" || key == "catalog" {
-			s.addNodeRedirects(file, settings, key)
+			addNodeRedirects(s, file, settings, key)
 		} else {
 			s.Watch(file, key, settings.At(key).String())
 		}
@@ -128,7 +128,7 @@ func (s scanner) addPnpmSettings(file string, settings scan.Node) {
 }
 
 // nodeManager picks the declared package manager, else the one whose files are there.
-func (s scanner) nodeManager(p nodePackage) (name, version string, locked bool) {
+func nodeManager(s *scan.Scanner, p nodePackage) (name, version string, locked bool) {
 	var lockers []string
 	for _, lock := range lockFormats {
 		if s.Has(p.dir, lock.file) && !slices.Contains(lockers, lock.manager) {
@@ -159,7 +159,7 @@ func (s scanner) nodeManager(p nodePackage) (name, version string, locked bool) 
 }
 
 // isModernYarn tells Yarn 2 and later, whose flags differ from Yarn 1's.
-func (s scanner) isModernYarn(dir, version string) bool {
+func isModernYarn(s *scan.Scanner, dir, version string) bool {
 	if version != "" {
 		return !strings.HasPrefix(version, "1.")
 	}
@@ -187,10 +187,10 @@ func nodeInstalls(manager string, modernYarn bool) (frozen, refresh, lockless st
 	return "npm ci --no-audit --no-fund", "npm install --no-audit --no-fund", "npm install --no-package-lock --no-audit --no-fund"
 }
 
-func (s scanner) addNodeCommands(project nodeProject) {
-	manager, version, locked := s.nodeManager(project.nodePackage)
-	modernYarn := manager == "yarn" && s.isModernYarn(project.dir, version)
-	s.addNodeDependencies(project, manager)
+func addNodeCommands(s *scan.Scanner, project nodeProject) {
+	manager, version, locked := nodeManager(s, project.nodePackage)
+	modernYarn := manager == "yarn" && isModernYarn(s, project.dir, version)
+	addNodeDependencies(s, project, manager)
 	// Members have to be linked, and modern Yarn runs no script before an install.
 	installs := len(project.dependencies) > 0 || len(project.members) > 0 || modernYarn
 	if !installs && !locked && project.dir != "." && !project.manifest.At("scripts").Exists() {
@@ -204,19 +204,19 @@ func (s scanner) addNodeCommands(project nodeProject) {
 	root := s.Project(registry, project.dir)
 	if installs {
 		s.Command(root, scan.Installing, install)
-		s.provideManager(manager, version)
+		provideManager(s, manager, version)
 	}
 	s.Command(root, scan.Updating, update)
-	s.addScript(project, scan.Building, manager, "build")
-	s.addScript(project, scan.Verifying, manager, "lint")
-	s.addScript(project, scan.Verifying, manager, "typecheck", "type-check", "check-types", "types")
-	s.addScript(project, scan.Verifying, manager, "format:check", "check-format", "fmt:check")
-	s.addScript(project, scan.Verifying, manager, "test")
-	s.linkMembers(project)
+	addScript(s, project, scan.Building, manager, "build")
+	addScript(s, project, scan.Verifying, manager, "lint")
+	addScript(s, project, scan.Verifying, manager, "typecheck", "type-check", "check-types", "types")
+	addScript(s, project, scan.Verifying, manager, "format:check", "check-format", "fmt:check")
+	addScript(s, project, scan.Verifying, manager, "test")
+	linkMembers(s, project)
 }
 
 // addScript uses the root's script, which is taken to cover the members, or else each member's.
-func (s scanner) addScript(p nodeProject, list scan.Phase, manager string, names ...string) {
+func addScript(s *scan.Scanner, p nodeProject, list scan.Phase, manager string, names ...string) {
 	if name := p.script(names); name != "" {
 		s.Command(s.Project(registry, p.dir), list, manager+" run "+name)
 		return
@@ -229,7 +229,7 @@ func (s scanner) addScript(p nodeProject, list scan.Phase, manager string, names
 }
 
 // linkMembers makes each member a project, which can also use the members that the root depends on.
-func (s scanner) linkMembers(p nodeProject) {
+func linkMembers(s *scan.Scanner, p nodeProject) {
 	for _, member := range p.members {
 		s.Project(registry, member.dir)
 		for _, name := range p.dependencies {

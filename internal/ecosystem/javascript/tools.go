@@ -103,7 +103,7 @@ func packageScript(s *scan.Scanner, dir string, words []string) *scan.Task {
 		dirs = slices.DeleteFunc(s.FoldersWith("package.json"), func(member string) bool { return !s.Members[member] || !scan.Within(dir, member) })
 	}
 	for _, dir := range dirs {
-		scripts, modern := scriptsIn(s, dir), manager == "yarn" && (scanner{s}).isModernYarn(".", "")
+		scripts, modern := scriptsIn(s, dir), manager == "yarn" && isModernYarn(s, ".", "")
 		for _, part := range []string{"pre" + name, name, "post" + name} {
 			text := scripts.At(part).Text()
 			if text == "" || !scripts.At(name).Exists() || part != name && modern {
@@ -170,7 +170,7 @@ func sideBySide(s *scan.Scanner, dir string, words []string) *scan.Task {
 }
 
 // provideManager installs the package manager that the project pins, as Corepack would, or any version of one that is missing.
-func (s scanner) provideManager(manager, version string) {
+func provideManager(s *scan.Scanner, manager, version string) {
 	version, _, _ = strings.Cut(version, "+")
 	name := manager
 	if manager == "yarn" && version != "" && !strings.HasPrefix(version, "1.") {

@@ -20,8 +20,8 @@ var (
 	nodeExact = lazy.Regexp(`^[=v]*(\d+\.\d+\.\d+([-+][\w.+-]+)?)$`)
 )
 
-func (s scanner) addNodeDependencies(project nodeProject, manager string) {
-	lock := s.readNodeLock(project.dir, manager)
+func addNodeDependencies(s *scan.Scanner, project nodeProject, manager string) {
+	lock := readNodeLock(s, project.dir, manager)
 	for _, p := range append([]nodePackage{project.nodePackage}, project.members...) {
 		versions := map[string]string{}
 		for _, section := range nodeSections() {
@@ -61,7 +61,7 @@ func (p nodeProject) fromCatalog(name, declared string) string {
 	return declared
 }
 
-func (s scanner) addNodeTools(file string, manifest scan.Node) {
+func addNodeTools(s *scan.Scanner, file string, manifest scan.Node) {
 	add := func(name, version string) {
 		if name = s.Rules.KnownTool(strings.ToLower(strings.TrimSpace(name))); name != "" {
 			version, _, _ = strings.Cut(version, "+sha")

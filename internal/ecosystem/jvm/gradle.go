@@ -25,7 +25,7 @@ func isGradleScript(name string) bool {
 }
 
 // scanGradle takes no file apart for InstallChanges: each is watched whole.
-func (s scanner) scanGradle() {
+func scanGradle(s *scan.Scanner) {
 	builds := map[string]*gradleBuild{}
 	var ordered []*gradleBuild
 	for _, dir := range s.FoldersWith("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts") {
@@ -51,19 +51,19 @@ func (s scanner) scanGradle() {
 	}
 	for _, build := range ordered {
 		s.Uses("Java", "gradle")
-		s.addWrapper("gradle", build.dir, "gradle/wrapper/gradle-wrapper.properties")
-		found := s.readGradleBuild(build)
+		addWrapper(s, "gradle", build.dir, "gradle/wrapper/gradle-wrapper.properties")
+		found := readGradleBuild(s, build)
 		for _, d := range found {
 			d.Resolved = build.locked(d)
 			if kotlinsOwn().MatchString(d.Name) {
 				s.Profile.Technologies = append(s.Profile.Technologies, "Kotlin")
 				s.Tool("kotlin", scan.NormalRange(d.Range), d.Manifest)
 			}
-			s.addJavaDependency(d)
+			addJavaDependency(s, d)
 		}
 		// Where a folder has both builds, one is enough.
 		if s.Projects[scan.PackageID{Ecosystem: registry, Name: build.dir}] == nil {
-			s.addGradleCommands(build, slices.ContainsFunc(found, func(d scan.Dependency) bool { return strings.HasPrefix(d.Name, "com.android.") }))
+			addGradleCommands(s, build, slices.ContainsFunc(found, func(d scan.Dependency) bool { return strings.HasPrefix(d.Name, "com.android.") }))
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (b *gradleBuild) locked(d scan.Dependency) string {
 const gradleFetch = `allprojects { p -> p.tasks.register("fetchDependencies") { doLast { ` +
 	`p.configurations.findAll { it.canBeResolved }.each { it.incoming.artifactView { lenient(true) }.files.files } } } }`
 
-func (s scanner) addGradleCommands(build *gradleBuild, android bool) {
+func addGradleCommands(s *scan.Scanner, build *gradleBuild, android bool) {
 	gradle := "gradle --no-daemon "
 	if s.Has(build.dir, "gradlew") && s.Has(build.dir, "gradle/wrapper/gradle-wrapper.jar") {
 		gradle = "bash ./gradlew --no-daemon "

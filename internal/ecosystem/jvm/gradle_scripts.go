@@ -30,7 +30,7 @@ var (
 )
 
 // readGradleBuild fills in the variables that a script, or a script or gradle.properties above it, sets to a literal.
-func (s scanner) readGradleBuild(build *gradleBuild) []scan.Dependency {
+func readGradleBuild(s *scan.Scanner, build *gradleBuild) []scan.Dependency {
 	texts, variables := map[string]string{}, map[string]map[string]string{}
 	var groups []string
 	for _, file := range build.scripts {
@@ -43,7 +43,7 @@ func (s scanner) readGradleBuild(build *gradleBuild) []scan.Dependency {
 		})
 		dir := path.Dir(file)
 		if variables[dir] == nil {
-			variables[dir] = s.gradleProperties(dir)
+			variables[dir] = gradleProperties(s, dir)
 			groups = append(groups, variables[dir]["group"], variables[dir]["GROUP"])
 		}
 		for _, match := range gradleVariable().FindAllStringSubmatch(texts[file], -1) {
@@ -63,7 +63,7 @@ func (s scanner) readGradleBuild(build *gradleBuild) []scan.Dependency {
 		}
 	}
 	for _, file := range build.catalogs {
-		found = append(found, s.readCatalog(file)...)
+		found = append(found, readCatalog(s, file)...)
 	}
 	// The names of a build's own artifacts are computed, so its whole group counts as its own.
 	for i, d := range found {
@@ -73,7 +73,7 @@ func (s scanner) readGradleBuild(build *gradleBuild) []scan.Dependency {
 	return found
 }
 
-func (s scanner) gradleProperties(dir string) map[string]string {
+func gradleProperties(s *scan.Scanner, dir string) map[string]string {
 	properties := map[string]string{}
 	for _, match := range gradleProperty().FindAllStringSubmatch(s.Optional(dir, "gradle.properties"), -1) {
 		properties[match[1]] = match[2]
@@ -116,7 +116,7 @@ func gradleDependencies(file, text string, variables map[string]string) []scan.D
 func pluginName(id string) string { return id + ":" + id + ".gradle.plugin" }
 
 // readCatalog lists all of a version catalog, whether or not a script uses it.
-func (s scanner) readCatalog(file string) []scan.Dependency {
+func readCatalog(s *scan.Scanner, file string) []scan.Dependency {
 	catalog := s.Document(file, toml.Unmarshal)
 	s.WatchWhole(file)
 	var found []scan.Dependency

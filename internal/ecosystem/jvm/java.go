@@ -19,7 +19,7 @@ var (
 )
 
 // addJavaDependency takes a plain version as resolved, unless a lock file has given one.
-func (s scanner) addJavaDependency(d scan.Dependency) {
+func addJavaDependency(s *scan.Scanner, d scan.Dependency) {
 	d.Ecosystem = registry
 	if d.Resolved == "" && !javaFloating().MatchString(d.Range) {
 		d.Resolved = cmp.Or(scan.FirstGroup(javaExact(), d.Range), d.Range)
@@ -40,6 +40,6 @@ func javaRelease(version string) string {
 var wrapperVersion = lazy.Regexp(`(?m)^\s*distributionUrl\s*[=:].*/(?:gradle|apache-maven)-(\d[\w.-]*?)-(?:bin|all)\.`)
 
 // addWrapper takes the version of Maven or Gradle from the address that its wrapper downloads.
-func (s scanner) addWrapper(tool, dir, name string) {
+func addWrapper(s *scan.Scanner, tool, dir, name string) {
 	s.Tool(tool, scan.FirstGroup(wrapperVersion(), s.Optional(dir, name)), path.Join(dir, name))
 }

@@ -15,15 +15,13 @@ const registry scan.Ecosystem = "maven"
 //go:embed setup.yml.tmpl
 var setupSteps string
 
-type scanner struct{ *scan.Scanner }
-
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	const gradleReports = "build/test-results/**/*.xml"
 	vendor := lazy.Regexp(`^[A-Za-z][\w-]*?-(\d)`)
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanMaven() }, func(s *scan.Scanner) { scanner{s}.scanGradle() }},
+			Scans:    []func(*scan.Scanner){scanMaven, scanGradle},
 			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries:       map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w.-]*:\w[\w.-]*$`), WatchedWhole: true}},
 			Code:             map[string]scan.Ecosystem{".java": registry, ".kt": registry},

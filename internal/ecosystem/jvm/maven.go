@@ -49,7 +49,7 @@ type mavenPlugin struct {
 	Source  string `xml:"configuration>source"`
 }
 
-func (s scanner) scanMaven() {
+func scanMaven(s *scan.Scanner) {
 	var poms []*pom
 	var roots []string
 	read := map[string]bool{}
@@ -59,7 +59,7 @@ func (s scanner) scanMaven() {
 			return
 		}
 		read[dir], s.Members[dir] = true, true
-		p := s.readPOM(path.Join(dir, "pom.xml"))
+		p := readPOM(s, path.Join(dir, "pom.xml"))
 		poms = append(poms, p)
 		for _, module := range slices.Concat(p.Modules, p.ProfileModules) {
 			take(path.Join(dir, strings.TrimSuffix(strings.TrimSpace(module), "pom.xml")))
@@ -87,19 +87,19 @@ func (s scanner) scanMaven() {
 		}
 	}
 	for _, p := range poms {
-		s.addPOM(p, byName)
+		addPOM(s, p, byName)
 	}
 	for _, dir := range roots {
 		// A reactor can name a folder that came before it.
 		if !slices.ContainsFunc(poms, func(p *pom) bool { return scan.MatchesAny(path.Dir(p.file), p.Modules, dir) && path.Dir(p.file) != dir }) {
-			s.addMavenCommands(dir)
+			addMavenCommands(s, dir)
 		}
 	}
 }
 
 // readPOM watches the file whole: any part of it can bind a plugin that install runs.
-func (s scanner) readPOM(file string) *pom {
-	p := scan.Parse(s.Scanner, file, parsePOM)
+func readPOM(s *scan.Scanner, file string) *pom {
+	p := scan.Parse(s, file, parsePOM)
 	p.file = file
 	s.WatchWhole(file)
 	return &p
@@ -181,7 +181,7 @@ func (p *pom) managed(name string, byName map[string]*pom, seen map[*pom]bool) s
 	return ""
 }
 
-func (s scanner) addPOM(p *pom, byName map[string]*pom) {
+func addPOM(s *scan.Scanner, p *pom, byName map[string]*pom) {
 	// A parent or a BOM from elsewhere sets versions that cannot be read here, so its own version stands for them.
 	used := slices.Clone(p.Dependencies)
 	if p.Parent.Artifact != "" {
@@ -197,7 +197,7 @@ func (s scanner) addPOM(p *pom, byName map[string]*pom) {
 		if version == "" {
 			version = p.managed(name, byName, map[*pom]bool{})
 		}
-		s.addJavaDependency(scan.Dependency{Name: name, Declared: strings.TrimSpace(c.Version), Range: version, Manifest: p.file, Own: p.expand(c.Scope) == "system"})
+		addJavaDependency(s, scan.Dependency{Name: name, Declared: strings.TrimSpace(c.Version), Range: version, Manifest: p.file, Own: p.expand(c.Scope) == "system"})
 	}
 	var release string
 	for _, plugin := range slices.Concat(p.Plugins, p.ManagedPlugins) {
@@ -215,10 +215,10 @@ func (s scanner) addPOM(p *pom, byName map[string]*pom) {
 
 // addMavenCommands has install go through the test phase, because Surefire fetches its
 // provider only once it has found tests. JUnit 5.10 and later can then leave them unrun.
-func (s scanner) addMavenCommands(dir string) {
+func addMavenCommands(s *scan.Scanner, dir string) {
 	s.Uses("Java", "maven")
 	const wrapper = ".mvn/wrapper/maven-wrapper.properties"
-	s.addWrapper("maven", dir, wrapper)
+	addWrapper(s, "maven", dir, wrapper)
 	mvn := "mvn -B "
 	if s.Has(dir, "mvnw") && s.Has(dir, wrapper) {
 		mvn = "bash ./mvnw -B " // Its mode is often lost on Windows.

@@ -19,7 +19,7 @@ var (
 
 // realTests leaves out a module such as test.py unless it holds unittest cases:
 // pytest does not collect that name, and it is as often a script or a library.
-func (s scanner) realTests(p *pythonProject) []string {
+func realTests(s *scan.Scanner, p *pythonProject) []string {
 	return slices.DeleteFunc(slices.Clone(p.tests), func(file string) bool {
 		if pytestCollects(file) {
 			return false
@@ -35,7 +35,7 @@ func pytestCollects(file string) bool {
 
 // usesPytest goes by configuration and dependencies, and failing those by the
 // tests themselves: unittest would pass over plain test functions and report success.
-func (s scanner) usesPytest(p *pythonProject) bool {
+func usesPytest(s *scan.Scanner, p *pythonProject) bool {
 	if p.configuresPytest && p.hasCode {
 		return p.tests != nil || p.pyproject.At("tool", "pytest").Exists() || s.Has(p.dir, "pytest.ini")
 	}
@@ -61,8 +61,8 @@ func (p *pythonProject) declaresPytest() bool {
 	return false
 }
 
-func (s scanner) pythonChecks(p *pythonProject) []string {
-	if s.usesPytest(p) {
+func pythonChecks(s *scan.Scanner, p *pythonProject) []string {
+	if usesPytest(s, p) {
 		s.Profile.TestTools = append(s.Profile.TestTools, "pytest")
 		check := "python3 -m pytest"
 		for _, dir := range p.nested {
@@ -70,7 +70,7 @@ func (s scanner) pythonChecks(p *pythonProject) []string {
 		}
 		return []string{check}
 	}
-	tests := s.realTests(p)
+	tests := realTests(s, p)
 	if len(tests) == 0 {
 		return nil
 	}
@@ -80,14 +80,14 @@ func (s scanner) pythonChecks(p *pythonProject) []string {
 	}
 	var checks []string
 	for _, file := range tests {
-		checks = append(checks, s.unittestDiscovery(p, file))
+		checks = append(checks, unittestDiscovery(s, p, file))
 	}
 	return scan.SortedSet(checks)
 }
 
 // unittestDiscovery gives the command that finds a test. Discovery only
 // descends into packages, so it has to start right above the outermost one.
-func (s scanner) unittestDiscovery(p *pythonProject, file string) string {
+func unittestDiscovery(s *scan.Scanner, p *pythonProject, file string) string {
 	start := path.Dir(file)
 	for start != p.dir && s.Has(start, "__init__.py") {
 		start = path.Dir(start)

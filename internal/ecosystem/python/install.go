@@ -18,7 +18,7 @@ const (
 )
 
 // pythonInstalls gives the steps that fill the project's .venv, or nil if it needs none.
-func (s scanner) pythonInstalls(p *pythonProject, pytest bool) (manager string, install, update []string) {
+func pythonInstalls(s *scan.Scanner, p *pythonProject, pytest bool) (manager string, install, update []string) {
 	// A declared pytest may sit in a group that is not installed, so this asks the environment.
 	finish := func(installer string, steps ...string) []string {
 		if pytest {
@@ -50,9 +50,9 @@ func (s scanner) pythonInstalls(p *pythonProject, pytest bool) (manager string, 
 		install = finish(pipInstall, pipenv+"install --dev --skip-lock", ignoreVenv)
 		return "pipenv", install, install
 	}
-	steps := finish(pipInstall, s.pipSteps(p, extras)...)
+	steps := finish(pipInstall, pipSteps(s, p, extras)...)
 	if steps != nil {
-		steps = append([]string{s.createVenv(p, pytest), ignoreVenv}, steps...)
+		steps = append([]string{createVenv(s, p, pytest), ignoreVenv}, steps...)
 	}
 	return "pip", steps, steps
 }
@@ -88,7 +88,7 @@ func forTests(names []string) []string {
 	return nil
 }
 
-func (s scanner) pipSteps(p *pythonProject, extras []string) []string {
+func pipSteps(s *scan.Scanner, p *pythonProject, extras []string) []string {
 	var steps, files, optional []string
 	for _, file := range p.requirementFiles {
 		own := scan.Relative(p.dir, file)
@@ -134,7 +134,7 @@ func (s scanner) pipSteps(p *pythonProject, extras []string) []string {
 
 // createVenv lets the environment see the machine's packages, and prefers an
 // interpreter that has pytest, so that what is already there needs no network.
-func (s scanner) createVenv(p *pythonProject, pytest bool) string {
+func createVenv(s *scan.Scanner, p *pythonProject, pytest bool) string {
 	python := "python3"
 	if pytest && !s.Has(p.dir, ".python-version") && !s.Has(".", ".python-version") {
 		probe := "import pytest"

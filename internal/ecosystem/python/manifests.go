@@ -14,20 +14,20 @@ import (
 
 var pytestSection = lazy.Regexp(`(?m)^\[(tool:)?pytest\]`)
 
-func (s scanner) readPythonManifests(p *pythonProject) {
+func readPythonManifests(s *scan.Scanner, p *pythonProject) {
 	for _, manifest := range []struct {
 		name string
-		read func(*pythonProject, string)
+		read func(*scan.Scanner, *pythonProject, string)
 	}{
-		{"pyproject.toml", s.readPyproject}, {"setup.cfg", s.readSetupCfg}, {"setup.py", s.readSetupPy}, {"Pipfile", s.readPipfile},
+		{"pyproject.toml", readPyproject}, {"setup.cfg", readSetupCfg}, {"setup.py", readSetupPy}, {"Pipfile", readPipfile},
 	} {
 		if s.Has(p.dir, manifest.name) {
-			manifest.read(p, path.Join(p.dir, manifest.name))
+			manifest.read(s, p, path.Join(p.dir, manifest.name))
 		}
 	}
 	seen := map[string]bool{}
 	for _, file := range p.requirementFiles {
-		s.readRequirements(p, file, false, seen)
+		readRequirements(s, p, file, false, seen)
 	}
 	for _, name := range []string{"tox.ini", "setup.cfg"} {
 		p.configuresPytest = pytestSection().MatchString(s.Optional(p.dir, name)) || p.configuresPytest
@@ -36,7 +36,7 @@ func (s scanner) readPythonManifests(p *pythonProject) {
 	p.srcLayout = p.srcLayout && !s.Has(p.dir, "src/__init__.py")
 }
 
-func (s scanner) readPyproject(p *pythonProject, file string) {
+func readPyproject(s *scan.Scanner, p *pythonProject, file string) {
 	doc := s.Document(file, toml.Unmarshal)
 	p.pyproject = doc
 	s.Owns(registry, normalizeName(cmp.Or(doc.At("project", "name").Text(), doc.At("tool", "poetry", "name").Text())), p.dir)
@@ -111,7 +111,7 @@ func (p *pythonProject) requireTable(file string, table scan.Node) {
 	}
 }
 
-func (s scanner) readPipfile(p *pythonProject, file string) {
+func readPipfile(s *scan.Scanner, p *pythonProject, file string) {
 	doc := s.Document(file, toml.Unmarshal)
 	p.requireTable(file, doc.At("packages"))
 	p.requireTable(file, doc.At("dev-packages"))
@@ -128,7 +128,7 @@ var (
 )
 
 // readSetupPy can only look for signs, as the file is a program. Any change to it counts.
-func (s scanner) readSetupPy(p *pythonProject, file string) {
+func readSetupPy(s *scan.Scanner, p *pythonProject, file string) {
 	text, ok := s.Manifest(file)
 	if !ok {
 		return
@@ -149,7 +149,7 @@ func (s scanner) readSetupPy(p *pythonProject, file string) {
 	}
 }
 
-func (s scanner) readSetupCfg(p *pythonProject, file string) {
+func readSetupCfg(s *scan.Scanner, p *pythonProject, file string) {
 	text, _ := s.Manifest(file)
 	for _, option := range iniOptions(text) {
 		switch name := option.section + "." + strings.ReplaceAll(option.key, "-", "_"); {

@@ -19,14 +19,12 @@ const registry scan.Ecosystem = "pypi"
 //go:embed setup.yml.tmpl
 var setupSteps string
 
-type scanner struct{ *scan.Scanner }
-
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	lock := scan.Lock{Manifests: "pyproject.toml", Follows: registry}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanPython() }},
+			Scans:    []func(*scan.Scanner){scanPython},
 			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries:    map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:          map[string]scan.Ecosystem{".py": registry},

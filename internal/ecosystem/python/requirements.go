@@ -84,7 +84,7 @@ func requirementLines(text string) []string {
 }
 
 // readRequirements follows includes. A file whose name does not tell holds constraints if it came by -c.
-func (s scanner) readRequirements(p *pythonProject, file string, constrains bool, seen map[string]bool) {
+func readRequirements(s *scan.Scanner, p *pythonProject, file string, constrains bool, seen map[string]bool) {
 	if isRequirements(file) {
 		constrains = strings.Contains(strings.ToLower(path.Base(file)), "constraints")
 	}
@@ -106,7 +106,7 @@ func (s scanner) readRequirements(p *pythonProject, file string, constrains bool
 		s.Watch(file, "options", line)
 		if include := requirementInclude().FindStringSubmatch(line); include != nil {
 			if target := strings.Trim(include[2], `"'`); s.Has(path.Dir(file), target) {
-				s.readRequirements(p, path.Join(path.Dir(file), target), strings.Contains(include[1], "-c"), seen)
+				readRequirements(s, p, path.Join(path.Dir(file), target), strings.Contains(include[1], "-c"), seen)
 			}
 		}
 	}

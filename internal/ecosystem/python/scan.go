@@ -37,12 +37,12 @@ type pythonProject struct {
 	tests              []string
 }
 
-func (s scanner) scanPython() {
+func scanPython(s *scan.Scanner) {
 	// A setup.py inside a package is ordinary code.
 	s.Candidates = slices.DeleteFunc(s.Candidates, func(file string) bool {
 		return path.Base(file) == "setup.py" && path.Dir(file) != "." && s.Has(path.Dir(file), "__init__.py")
 	})
-	projects := s.findPythonProjects()
+	projects := findPythonProjects(s)
 	for _, file := range s.Candidates {
 		if dir := path.Dir(file); isRequirements(file) && s.StartsProject(dir, path.Base(file)) {
 			owner, _ := scan.Nearest(projects, dir)
@@ -52,13 +52,13 @@ func (s scanner) scanPython() {
 	for _, folder := range s.Folders {
 		if slices.ContainsFunc(folder.Files, isPython) {
 			owner, _ := scan.Nearest(projects, folder.Dir)
-			s.adopt(owner, folder)
+			adopt(s, owner, folder)
 		}
 	}
 	dirs := slices.SortedFunc(maps.Keys(projects), scan.ParentsFirst)
 	for _, dir := range dirs {
 		project := projects[dir]
-		s.readPythonManifests(project)
+		readPythonManifests(s, project)
 		if dir == "." {
 			continue
 		}
@@ -74,9 +74,9 @@ func (s scanner) scanPython() {
 		}
 	}
 	for _, dir := range dirs {
-		s.addPythonDependencies(projects[dir])
+		addPythonDependencies(s, projects[dir])
 		if !projects[dir].isToolingOf(projects["."]) {
-			s.addPythonCommands(projects[dir])
+			addPythonCommands(s, projects[dir])
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (p *pythonProject) isToolingOf(root *pythonProject) bool {
 }
 
 // findPythonProjects always includes the root, since scripts and their tests need no manifest.
-func (s scanner) findPythonProjects() map[string]*pythonProject {
+func findPythonProjects(s *scan.Scanner) map[string]*pythonProject {
 	dirs := []string{"."}
 	for _, file := range s.Candidates {
 		dir, name := path.Dir(file), path.Base(file)
@@ -107,7 +107,7 @@ func (s scanner) findPythonProjects() map[string]*pythonProject {
 
 func isPython(file string) bool { return strings.HasSuffix(file, ".py") }
 
-func (s scanner) adopt(p *pythonProject, folder scan.Folder) {
+func adopt(s *scan.Scanner, p *pythonProject, folder scan.Folder) {
 	own := scan.Relative(p.dir, folder.Dir)
 	p.srcLayout = p.srcLayout || scan.Within("src", own) && !s.IgnoredFolder(folder.Dir)
 	for _, file := range folder.Files {
@@ -130,18 +130,18 @@ func (p *pythonProject) hasMember(dir string) bool {
 	return scan.MatchesAny(p.dir, workspace.At("members").Texts(), dir) && !scan.MatchesAny(p.dir, workspace.At("exclude").Texts(), dir)
 }
 
-func (s scanner) addPythonCommands(p *pythonProject) {
+func addPythonCommands(s *scan.Scanner, p *pythonProject) {
 	if !p.hasCode && p.members == nil {
 		return
 	}
 	if p.workspace == nil {
-		pytest := slices.ContainsFunc(append([]*pythonProject{p}, p.members...), s.usesPytest)
-		manager, install, update := s.pythonInstalls(p, pytest)
+		pytest := slices.ContainsFunc(append([]*pythonProject{p}, p.members...), func(p *pythonProject) bool { return usesPytest(s, p) })
+		manager, install, update := pythonInstalls(s, p, pytest)
 		if install == nil && p.tests == nil && !p.pyproject.Exists() && !p.packaged {
 			return // a stray script
 		}
 		if s.Uses("Python", manager); manager != "pip" {
-			s.provideManager(manager)
+			provideManager(s, manager)
 		}
 		if install != nil {
 			s.Command(s.Project(registry, p.dir), scan.Installing, install...)
@@ -150,7 +150,7 @@ func (s scanner) addPythonCommands(p *pythonProject) {
 	}
 	project := s.Project(registry, p.dir)
 	s.Environments[scan.PackageID{Ecosystem: registry, Name: p.dir}] = p.inEnvironment
-	for _, check := range s.pythonChecks(p) {
+	for _, check := range pythonChecks(s, p) {
 		s.Command(project, scan.Verifying, p.inEnvironment(check))
 	}
 }

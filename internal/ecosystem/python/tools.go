@@ -144,7 +144,7 @@ func uvSync(s *scan.Scanner, dir string, given, _ []string) scan.Provision {
 }
 
 // provideManager fetches a package manager that this machine lacks.
-func (s scanner) provideManager(manager string) {
+func provideManager(s *scan.Scanner, manager string) {
 	const folder = `"$XDG_CACHE_HOME/python-tools"`
 	s.Profile.Provisions = append(s.Profile.Provisions, scan.Provision{Program: manager, Early: true, Script: "python3 -m venv " + folder + "/" + manager + " && " +
 		folder + "/" + manager + "/bin/pip install --disable-pip-version-check " + manager + " && mkdir -p " + folder + "/bin && ln -sf ../" + manager + "/bin/" + manager + " " + folder + "/bin/"})

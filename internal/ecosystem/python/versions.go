@@ -28,10 +28,10 @@ type pythonLock struct {
 }
 
 // addPythonDependencies resolves by a requirement's own pin, then by the lock file, and then by a pin elsewhere in the project.
-func (s scanner) addPythonDependencies(p *pythonProject) {
+func addPythonDependencies(s *scan.Scanner, p *pythonProject) {
 	root := cmp.Or(p.workspace, p)
 	if root.lock == nil {
-		root.lock = s.readPythonLock(root.dir)
+		root.lock = readPythonLock(s, root.dir)
 	}
 	pins := map[string][]string{}
 	for _, d := range p.dependencies {
@@ -62,7 +62,7 @@ func (p *pythonProject) takesFromPath(name string) bool {
 	})
 }
 
-func (s scanner) readPythonLock(dir string) *pythonLock {
+func readPythonLock(s *scan.Scanner, dir string) *pythonLock {
 	lock := &pythonLock{map[string][]string{}, map[string]bool{}}
 	_ = s.ReadLock(dir, "uv.lock", lock.parseTOML) || s.ReadLock(dir, "poetry.lock", lock.parseTOML) ||
 		s.ReadLock(dir, "pdm.lock", lock.parseTOML) || s.ReadLock(dir, "Pipfile.lock", lock.parsePipenv)

@@ -15,14 +15,12 @@ const registry scan.Ecosystem = "cargo"
 //go:embed setup.yml.tmpl
 var setupSteps string
 
-type scanner struct{ *scan.Scanner }
-
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	toolchain := scan.VersionFile{Tool: "rust", Key: []string{"toolchain", "channel"}}
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
-			Scans:    []func(*scan.Scanner){func(s *scan.Scanner) { scanner{s}.scanRust() }},
+			Scans:    []func(*scan.Scanner){scanRust},
 			Toolsets: []scan.Toolset{toolset()}, CI: ci(),
 			Registries: map[scan.Ecosystem]scan.Registry{registry: {Name: lazy.Regexp(`^\w[\w-]*$`)}},
 			Code:       map[string]scan.Ecosystem{".rs": registry},

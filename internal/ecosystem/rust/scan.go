@@ -38,7 +38,7 @@ func (c crate) requirements() []scan.Node {
 	return tables
 }
 
-func (s scanner) scanRust() {
+func scanRust(s *scan.Scanner) {
 	dirs := s.FoldersWith("Cargo.toml")
 	read := map[string]bool{}
 	var workspaces []crate
@@ -46,11 +46,11 @@ func (s scanner) scanRust() {
 		if read[dir] || !s.StartsProject(dir, "Cargo.toml") {
 			continue
 		}
-		crates := s.readCargoWorkspace(dir, dirs, read)
+		crates := readCargoWorkspace(s, dir, dirs, read)
 		var lock cargoLock
 		locked := s.ReadLock(dir, "Cargo.lock", func(text string) error { return toml.Unmarshal([]byte(text), &lock) })
 		for _, c := range crates {
-			s.addCrate(c, crates[0], lock)
+			addCrate(s, c, crates[0], lock)
 		}
 		// Cargo refuses a crate that lies in a workspace which neither lists nor excludes it.
 		stray := false
@@ -61,13 +61,13 @@ func (s scanner) scanRust() {
 		}
 		// A crate of cargo-fuzz has no tests, and needs a nightly compiler.
 		if !stray && !crates[0].manifest.At("package", "metadata", "cargo-fuzz").Exists() {
-			s.addCargoCommands(crates, locked)
+			addCargoCommands(s, crates, locked)
 		}
 	}
 }
 
 // readCargoWorkspace gives the root, and then the members: those that it lists, and those inside it that they depend on.
-func (s scanner) readCargoWorkspace(root string, dirs []string, read map[string]bool) []crate {
+func readCargoWorkspace(s *scan.Scanner, root string, dirs []string, read map[string]bool) []crate {
 	var crates []crate
 	take := func(dir string) {
 		if !read[dir] && s.Has(dir, "Cargo.toml") {
@@ -101,7 +101,7 @@ func (s scanner) readCargoWorkspace(root string, dirs []string, read map[string]
 	return crates
 }
 
-func (s scanner) addCrate(c, root crate, lock cargoLock) {
+func addCrate(s *scan.Scanner, c, root crate, lock cargoLock) {
 	file, own := c.file(), c.manifest.At("package", "name").Text()
 	s.Owns(registry, own, c.dir)
 	for _, table := range []scan.Node{c.manifest.At("package"), c.manifest.At("workspace", "package")} {
@@ -173,7 +173,7 @@ func (l cargoLock) version(importer, name, wanted string) string {
 }
 
 // addCargoCommands takes a workspace as one, since its members would each be compiled with other features.
-func (s scanner) addCargoCommands(crates []crate, locked bool) {
+func addCargoCommands(s *scan.Scanner, crates []crate, locked bool) {
 	s.Uses("Rust", "cargo")
 	project := s.Project(registry, crates[0].dir)
 	fetch, flags := "cargo fetch", " --workspace --offline"

@@ -20,6 +20,7 @@ import (
 	"gh-factory/internal/ecosystem/python"
 	"gh-factory/internal/ecosystem/ruby"
 	"gh-factory/internal/ecosystem/rust"
+	"gh-factory/internal/ecosystem/scan"
 )
 
 // table is in the order in which a repository's commands run.
@@ -122,13 +123,11 @@ func InstallsPrograms(technologies []string) bool {
 // CoveragePatterns say where a project's own tools may leave a report on these files.
 func CoveragePatterns(files []string) (patterns []string) {
 	for _, file := range files {
-		for folder := file; folder != "."; {
-			folder = path.Dir(folder)
+		for folder := range scan.Upwards(path.Dir(file)) {
 			for _, place := range All().Tests.CoverageReports {
 				patterns = append(patterns, path.Join(folder, place))
 			}
 		}
 	}
-	slices.Sort(patterns)
-	return slices.Compact(patterns)
+	return scan.SortedSet(patterns)
 }

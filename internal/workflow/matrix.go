@@ -54,13 +54,16 @@ func legsOf(job *actionlint.Job) (legs []value) {
 		return []value{{}}
 	}
 	matrix := job.Strategy.Matrix
+	if len(matrix.Rows) > 0 {
+		legs = []value{{}}
+	}
 	for _, name := range slices.Sorted(maps.Keys(matrix.Rows)) {
 		choices := []value{{text: Unknown}}
 		if row := matrix.Rows[name]; len(row.Values) > 0 {
 			choices = valueOf(&actionlint.RawYAMLArray{Elems: row.Values}).items
 		}
 		var wider []value
-		for _, leg := range orOne(legs) {
+		for _, leg := range legs {
 			for _, choice := range choices[:min(len(choices), mostLegs-len(wider))] {
 				fields := map[string]value{name: choice}
 				maps.Copy(fields, leg.fields)
@@ -96,18 +99,10 @@ func legsOf(job *actionlint.Job) (legs []value) {
 	return legs
 }
 
-func orOne(legs []value) []value {
-	if legs == nil {
-		return []value{{}}
-	}
-	return legs
-}
+// rank prefers a leg that can run, then an ordinary one, and then the one with the most steps. Of equals, the first counts.
+type rank struct{ obstacles, oddities, steps int }
 
-// rank prefers a leg that can run, then an ordinary one, then the one with the most steps, and then the first.
-type rank struct{ obstacles, oddities, steps, position int }
-
-func rankOf(leg value, jobs []Job, position int) rank {
-	r := rank{position: position}
+func rankOf(leg value, jobs []Job) (r rank) {
 	for _, word := range leg.words() {
 		if unusual().MatchString(word) {
 			r.oddities++
@@ -122,5 +117,5 @@ func rankOf(leg value, jobs []Job, position int) rank {
 }
 
 func (r rank) compare(other rank) int {
-	return cmp.Or(other.obstacles-r.obstacles, other.oddities-r.oddities, r.steps-other.steps, other.position-r.position)
+	return cmp.Or(other.obstacles-r.obstacles, other.oddities-r.oddities, r.steps-other.steps)
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"gh-factory/runtime/lazy"
-
 	"github.com/rhysd/actionlint"
 	"gopkg.in/yaml.v3"
+
+	"gh-factory/runtime/lazy"
 )
 
 func (c scope) steps(steps []*actionlint.Step, defaults actionlint.DefaultsRun, read Read, depth int) (found []Step) {

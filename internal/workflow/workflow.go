@@ -28,7 +28,9 @@ type Job struct {
 	Remote   bool
 	// OtherLeg is set for a further leg of a matrix, whose scripts or folders differ from the first's.
 	OtherLeg bool
-	Steps    []Step
+	// SeesSecret is set when it or its workflow has one in a variable.
+	SeesSecret bool
+	Steps      []Step
 }
 
 // Step has its expressions filled in, with Unknown and Secret where that cannot be done.
@@ -37,8 +39,6 @@ type Step struct {
 	With, Env            map[string]string
 	// Varies is set when its inputs come from the matrix.
 	Varies bool
-	// SeesSecret is set when its job or its workflow has one in a variable.
-	SeesSecret bool
 	// Obstacle says why it is no check to hold a change to.
 	Obstacle string
 }
@@ -125,13 +125,13 @@ func jobsOf(file string, parsed *actionlint.Workflow, inputs map[string]value, r
 	for _, job := range slices.SortedFunc(maps.Values(parsed.Jobs), func(a, b *actionlint.Job) int { return a.Pos.Line - b.Pos.Line }) {
 		var best, ordinary []Job
 		bestRank := rank{}
-		for i, leg := range legsOf(job) {
+		for _, leg := range legsOf(job) {
 			c := scope{"matrix": leg, "inputs": {fields: inputs}}.withEnv(parsed.Env)
 			if !c.holds(job.If) {
 				continue
 			}
 			found := c.withEnv(job.Env).job(file, parsed, job, read, depth)
-			r := rankOf(leg, found, i)
+			r := rankOf(leg, found)
 			if best == nil || r.compare(bestRank) > 0 {
 				best, bestRank = found, r
 			}
@@ -190,9 +190,7 @@ func (c scope) job(file string, parsed *actionlint.Workflow, job *actionlint.Job
 		}
 	}
 	found.Steps = c.steps(job.Steps, defaults, read, depth)
-	for i := range found.Steps {
-		found.Steps[i].SeesSecret = c.needsSecret(parsed.Env) || c.needsSecret(job.Env)
-	}
+	found.SeesSecret = c.needsSecret(parsed.Env) || c.needsSecret(job.Env)
 	found.moveToCheckout()
 	return []Job{found}
 }

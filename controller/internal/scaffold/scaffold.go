@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"io/fs"
@@ -108,11 +109,9 @@ func CINames(checkout fs.FS) (names, unreadable []string) {
 		checks := slices.ContainsFunc(append(workflow.On.Content, &workflow.On), func(node *yaml.Node) bool {
 			return node.Value == "push" || node.Value == "pull_request" || node.Value == "pull_request_target"
 		})
-		if workflow.Name == "" {
-			workflow.Name = file
-		}
-		if checks && path.Base(file) != VerifyWorkflow && !slices.Contains(names, workflow.Name) {
-			names = append(names, workflow.Name)
+		name := cmp.Or(workflow.Name, file)
+		if checks && path.Base(file) != VerifyWorkflow && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names, unreadable

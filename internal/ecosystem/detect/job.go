@@ -48,7 +48,7 @@ func (r *reader) readJob(job workflow.Job) {
 			if c.kind == "" && c.obstacle == "" {
 				c.kind = kindByName(step.Name)
 			}
-			if c.obstacle = cmp.Or(step.Obstacle, c.obstacle); step.SeesSecret && c.kind == scan.Test {
+			if c.obstacle = cmp.Or(step.Obstacle, c.obstacle); job.SeesSecret && c.kind == scan.Test {
 				c.obstacle = cmp.Or(c.obstacle, workflow.NeedsSecret)
 			}
 			c.ofOtherLeg = job.OtherLeg
@@ -83,12 +83,11 @@ func (r *reader) readJob(job workflow.Job) {
 
 // variablesOf keeps a secret's only if the script names it, and then the script is not taken.
 func (r *reader) variablesOf(step workflow.Step, script string) (variables []string) {
+	folders := strings.NewReplacer(workflow.Workspace, `'"`+workflow.Workspace+`"'`, workflow.Temp, `'"`+workflow.Temp+`"'`)
 	for _, name := range slices.Sorted(maps.Keys(step.Env)) {
 		text, named := step.Env[name], strings.Contains(script, "$"+name) || strings.Contains(script, "${"+name)
-		switch {
-		case !variableName().MatchString(name) || strings.Contains(text, workflow.Unknown) || !named && (text == "" || strings.Contains(text, workflow.Secret) || r.matches(r.Rules.CI.Incidental, name)):
-		default:
-			folders := strings.NewReplacer(workflow.Workspace, `'"`+workflow.Workspace+`"'`, workflow.Temp, `'"`+workflow.Temp+`"'`)
+		needless := !named && (text == "" || strings.Contains(text, workflow.Secret) || r.matches(r.Rules.CI.Incidental, name))
+		if variableName().MatchString(name) && !strings.Contains(text, workflow.Unknown) && !needless {
 			variables = append(variables, name+"="+folders.Replace(scan.Quote(text)))
 		}
 	}

@@ -13,14 +13,7 @@ import (
 var aside = lazy.Regexp(`(?i)(^|/)_*(docs?|documentation|web-?site|site|www|playgrounds?|bench\w*|demos?|e2e|tools|scripts|hack|fuzz\w*|xtask)(/|$)`)
 
 // owner is the project whose files a command checks, or nil.
-func (r *reader) owner(c command) *scan.Project {
-	for dir := range scan.Upwards(c.dir) {
-		if project := r.Projects[scan.PackageID{Ecosystem: c.ecosystem, Name: dir}]; project != nil {
-			return project
-		}
-	}
-	return nil
-}
+func (r *reader) owner(c command) *scan.Project { return r.ProjectOf(c.ecosystem, c.dir) }
 
 // covers reports whether the command runs a project's tests. One that no table knows may run any that lie beneath it.
 func (r *reader) covers(c command, project *scan.Project) bool {
@@ -45,12 +38,12 @@ func (r *reader) replaceManifests(ciTests bool) {
 		sameKind := slices.ContainsFunc(taken, func(c command) bool { return c.ecosystem == project.Ecosystem })
 		switch i := slices.IndexFunc(r.checks, func(c command) bool { return r.covers(c, project) }); {
 		case i >= 0:
-			if len(own.Verify) > 0 && !slices.Contains(own.Verify, r.script(r.checks[i])) {
+			if len(own.Verify) > 0 && !slices.Contains(own.Verify, r.projectScript(r.checks[i])) {
 				fallback := own.Verify[len(own.Verify)-1]
 				if len(own.Build) > 0 {
 					fallback = "(" + strings.Join(own.Build, ") && (") + ") && " + fallback
 				}
-				fallbacks[r.script(r.checks[i])] = append(fallbacks[r.script(r.checks[i])], fallback)
+				fallbacks[r.projectScript(r.checks[i])] = append(fallbacks[r.projectScript(r.checks[i])], fallback)
 			}
 		case ciTests && (aside().MatchString(project.Folder) || !sameKind && !r.partial):
 			if !used {
@@ -65,31 +58,31 @@ func (r *reader) replaceManifests(ciTests bool) {
 	r.Profile.Commands.Install = slices.DeleteFunc(suggested.Install, func(text string) bool { return slices.Contains(dropped, text) })
 	r.Profile.Commands.Build, r.Profile.Commands.Verify = nil, nil
 	for _, c := range r.builds {
-		r.add(c, r.owner(c), r.script(c), scan.Building, nil)
+		r.add(c, r.owner(c), r.projectScript(c), scan.Building, nil)
 	}
 	for _, c := range r.checks {
-		r.add(c, r.owner(c), r.script(c), scan.Verifying, fallbacks[r.script(c)])
+		r.add(c, r.owner(c), r.projectScript(c), scan.Verifying, fallbacks[r.projectScript(c)])
 	}
-	for _, list := range []scan.Phase{scan.Building, scan.Verifying} {
-		for _, text := range *list(&suggested) {
+	for _, phase := range []scan.Phase{scan.Building, scan.Verifying} {
+		for _, text := range *phase.Of(&suggested) {
 			if project := kept[text]; project != nil {
-				r.addSuggested(project, text, list)
+				r.addSuggested(project, text, phase)
 			}
 		}
 	}
 }
 
 // addSuggested takes a manifest's command as it is, unless it is a script that has parts.
-func (r *reader) addSuggested(project *scan.Project, text string, list scan.Phase) {
+func (r *reader) addSuggested(project *scan.Project, text string, phase scan.Phase) {
 	parts := r.read(text, &place{dir: ".", source: "the manifests", ecosystem: project.Ecosystem})
-	building := list(&project.Commands) == &project.Commands.Build
 	if !slices.ContainsFunc(parts, func(c command) bool { return c.via != "" }) {
 		whole := merge(parts, place{source: "the manifests"}, text)
-		if whole.kind = cmp.Or(whole.kind, scan.Test); building {
+		whole.kind = cmp.Or(whole.kind, scan.Test)
+		if phase == scan.Building {
 			whole.kind = scan.Build
 		}
 		if !r.isSecretive(whole) && !slices.ContainsFunc(r.checks, func(c command) bool { return c.identity == whole.identity && c.dir == project.Folder }) {
-			r.add(whole, project, text, list, nil)
+			r.add(whole, project, text, phase, nil)
 		}
 		return
 	}
@@ -98,31 +91,31 @@ func (r *reader) addSuggested(project *scan.Project, text string, list scan.Phas
 		case !c.matters() || r.isSecretive(c):
 		case reason != "":
 			r.skip(c, reason)
-		case building || c.kind == scan.Build:
+		case c.kind == scan.Build:
 			r.add(c, project, c.script(), scan.Building, nil)
 		default:
-			r.add(c, project, c.script(), list, nil)
+			r.add(c, project, c.script(), phase, nil)
 		}
 	}
 }
 
-// script runs the command in its project's environment.
-func (r *reader) script(c command) string {
+// projectScript runs the command in its project's environment.
+func (r *reader) projectScript(c command) string {
 	if project := r.owner(c); project != nil && c.enter == nil && c.plain {
 		c.enter = r.Environments[scan.PackageID{Ecosystem: project.Ecosystem, Name: project.Folder}]
 	}
 	return c.script()
 }
 
-func (r *reader) add(c command, project *scan.Project, text string, list scan.Phase, fallback []string) {
+func (r *reader) add(c command, project *scan.Project, text string, phase scan.Phase, fallback []string) {
 	if slices.Contains(r.Profile.Commands.Build, text) || slices.Contains(r.Profile.Commands.Verify, text) {
 		return
 	}
-	*list(&r.Profile.Commands) = append(*list(&r.Profile.Commands), text)
-	if project != nil {
-		*list(&project.Commands) = append(*list(&project.Commands), text)
+	r.AddScript(project, phase, text)
+	if c.kind == scan.Arranges {
+		c.kind = scan.Build
 	}
-	r.Profile.Origins = append(r.Profile.Origins, scan.Origin{Command: text, Kind: map[bool]scan.Kind{false: c.kind, true: scan.Build}[c.kind == scan.Arranges], Source: c.source, Via: c.via, Reports: c.reports, Fallback: fallback})
+	r.Profile.Origins = append(r.Profile.Origins, scan.Origin{Command: text, Kind: c.kind, Source: c.source, Via: c.via, Reports: c.reports, Fallback: fallback})
 }
 
 // Parts splits a configured command such as "lint && test", if each of its parts is known to be a check that needs no other.

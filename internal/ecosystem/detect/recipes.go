@@ -14,6 +14,7 @@ import (
 // recipes is as much of a Makefile or a justfile as can be known without running it.
 type recipes struct {
 	file, first string
+	isJust      bool
 	variables   map[string]string
 	needs       map[string][]string
 	lines       map[string][]string
@@ -32,12 +33,17 @@ var (
 	justReference  = lazy.Regexp(`\{\{\s*(.*?)\s*\}\}`)
 )
 
-func readRecipes(s *scan.Scanner, dir string, names ...string) *recipes {
+// readRecipes takes the runner, make or just. It gives nil when dir has no file for that.
+func readRecipes(s *scan.Scanner, dir, runner string) *recipes {
+	names := map[string][]string{"make": {"GNUmakefile", "makefile", "Makefile"}, "just": {"justfile", "Justfile", ".justfile"}}[runner]
 	i := slices.IndexFunc(names, func(name string) bool { return s.Has(dir, name) })
 	if i < 0 {
 		return nil
 	}
-	r := &recipes{file: path.Join(dir, names[i]), variables: map[string]string{"MAKE": "make", "CURDIR": "$$PWD", "PWD": "$$PWD"}, needs: map[string][]string{}, lines: map[string][]string{}}
+	r := &recipes{
+		file: path.Join(dir, names[i]), isJust: runner == "just", needs: map[string][]string{}, lines: map[string][]string{},
+		variables: map[string]string{"MAKE": "make", "CURDIR": "$$PWD", "PWD": "$$PWD"},
+	}
 	var current []string
 	text := s.Optional(dir, names[i])
 	for _, included := range recipeInclude().FindAllStringSubmatch(text, 20) {
@@ -46,7 +52,7 @@ func readRecipes(s *scan.Scanner, dir string, names ...string) *recipes {
 		}
 	}
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
-		indented := strings.HasPrefix(line, "\t") || r.isJust() && strings.HasPrefix(line, " ")
+		indented := strings.HasPrefix(line, "\t") || r.isJust && strings.HasPrefix(line, " ")
 		if indented && current != nil {
 			for _, name := range current {
 				r.lines[name] = append(r.lines[name], strings.TrimSpace(line))
@@ -63,10 +69,8 @@ func readRecipes(s *scan.Scanner, dir string, names ...string) *recipes {
 	return r
 }
 
-func (r *recipes) isJust() bool { return strings.Contains(strings.ToLower(path.Base(r.file)), "just") }
-
 func (r *recipes) assign(name, operator, text string) {
-	if text, _, _ = strings.Cut(text, " #"); r.isJust() {
+	if text, _, _ = strings.Cut(text, " #"); r.isJust {
 		text = unquoted(text)
 	}
 	if operator == "+=" {
@@ -79,7 +83,7 @@ func (r *recipes) assign(name, operator, text string) {
 
 // begin takes the words after a just recipe's name as its parameters.
 func (r *recipes) begin(names, needs []string, line string) []string {
-	if r.isJust() {
+	if r.isJust {
 		for _, parameter := range names[1:] {
 			name, text, _ := strings.Cut(strings.TrimLeft(parameter, "*+$"), "=")
 			r.variables[name] = unquoted(text)
@@ -108,7 +112,7 @@ func (r *recipes) fill(text string, depth int) string {
 	if depth > deepest || len(text) > longest {
 		return workflow.Unknown
 	}
-	if r.isJust() {
+	if r.isJust {
 		return justReference().ReplaceAllStringFunc(text, func(reference string) string {
 			if text, set := r.variables[justReference().FindStringSubmatch(reference)[1]]; set && !strings.ContainsAny(text, "(`") {
 				return text
@@ -155,7 +159,7 @@ func (r *recipes) add(task *scan.Task, name string, seen map[string]bool) {
 }
 
 // recipeTask reads a call of make or just.
-func recipeTask(names ...string) func(*scan.Scanner, string, []string) *scan.Task {
+func recipeTask(runner string) scan.TaskReader {
 	return func(s *scan.Scanner, dir string, words []string) *scan.Task {
 		var targets, assignments []string
 		for i := 1; i < len(words); i++ {
@@ -170,7 +174,7 @@ func recipeTask(names ...string) func(*scan.Scanner, string, []string) *scan.Tas
 				targets = append(targets, word)
 			}
 		}
-		r := readRecipes(s, dir, names...)
+		r := readRecipes(s, dir, runner)
 		if r == nil || slices.ContainsFunc(targets, func(name string) bool { return !r.has(name) }) {
 			return nil
 		}
@@ -186,27 +190,24 @@ func recipeTask(names ...string) func(*scan.Scanner, string, []string) *scan.Tas
 		for _, name := range targets {
 			r.add(task, name, seen)
 		}
-		task.Apart = r.isJust() && !task.Whole && !slices.ContainsFunc(task.Scripts, func(s scan.Script) bool { return strings.Contains(s.Text, workflow.Unknown) })
+		task.Apart = r.isJust && !task.Whole && !slices.ContainsFunc(task.Scripts, func(s scan.Script) bool { return strings.Contains(s.Text, workflow.Unknown) })
 		return task
 	}
 }
 
-func makefiles() []string { return []string{"GNUmakefile", "makefile", "Makefile"} }
-func justfiles() []string { return []string{"justfile", "Justfile", ".justfile"} }
-
 // offerRecipes gives the root's targets for linting and testing, if it has one for tests.
 func offerRecipes(s *scan.Scanner) (commands []string) {
-	for _, runner := range []struct {
-		program string
-		files   []string
-	}{{"make", makefiles()}, {"just", justfiles()}} {
-		if r := readRecipes(s, ".", runner.files...); r != nil {
-			if i := slices.IndexFunc([]string{"test", "tests", "check"}, r.has); i >= 0 {
-				if r.has("lint") {
-					commands = append(commands, runner.program+" lint")
-				}
-				return append(commands, runner.program+" "+[]string{"test", "tests", "check"}[i])
+	targets := []string{"test", "tests", "check"}
+	for _, runner := range []string{"make", "just"} {
+		r := readRecipes(s, ".", runner)
+		if r == nil {
+			continue
+		}
+		if i := slices.IndexFunc(targets, r.has); i >= 0 {
+			if r.has("lint") {
+				commands = append(commands, runner+" lint")
 			}
+			return append(commands, runner+" "+targets[i])
 		}
 	}
 	return nil

@@ -99,13 +99,17 @@ func (c command) script() string {
 }
 
 // read takes a script apart. It leaves at as the script does.
-func (r *reader) read(text string, at *place) (commands []command) {
+func (r *reader) read(text string, at *place) []command {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	const deepest, most = 8, 2000
 	if r.scripts++; err != nil || at.depth > deepest || r.scripts > most {
 		return []command{{place: *at, text: strings.TrimSpace(text), obstacle: "it could not be read as a bash script"}}
 	}
-	for _, statement := range file.Stmts {
+	return r.statements(text, file.Stmts, at)
+}
+
+func (r *reader) statements(text string, statements []*syntax.Stmt, at *place) (commands []command) {
+	for _, statement := range statements {
 		commands = append(commands, r.statement(text, statement, at)...)
 	}
 	return commands
@@ -140,11 +144,7 @@ func (r *reader) statement(text string, statement *syntax.Stmt, at *place) []com
 		}
 	case *syntax.IfClause:
 		if branch, decided := takenBranch(text, node); decided {
-			var commands []command
-			for _, statement := range branch {
-				commands = append(commands, r.statement(text, statement, at)...)
-			}
-			return commands
+			return r.statements(text, branch, at)
 		}
 	case *syntax.DeclClause:
 		if len(node.Args) == 1 && node.Args[0].Name != nil && node.Args[0].Value != nil && !strings.Contains(source, "$(") {

@@ -35,7 +35,7 @@ func Common() scan.Toolset {
 			"mise exec": {Omit: true}, "mise x": {Omit: true},
 		},
 		Tasks: map[string]scan.TaskReader{
-			"make": recipeTask(makefiles()...), "just": recipeTask(justfiles()...), "find": findTask, "bash": inlineTask, "sh": inlineTask,
+			"make": recipeTask("make"), "just": recipeTask("just"), "find": findTask, "bash": inlineTask, "sh": inlineTask,
 		},
 		Offers: offerRecipes,
 	}

@@ -18,7 +18,6 @@ type goModule struct {
 	// workspace is the folder of the go.work that the go command finds from here, or "".
 	workspace   string
 	inWorkspace bool
-	downloads   bool
 	hasCode     bool
 	// file is nil when go.mod was not read.
 	file *modfile.File
@@ -169,8 +168,6 @@ func readGoMod(s *scan.Scanner, module *goModule) {
 	s.Uses("Go", "go")
 	file := path.Join(module.dir, "go.mod")
 	mod := scan.Parse(s, file, func(data []byte) (*modfile.File, error) { return modfile.Parse(file, data, nil) })
-	// A newer go command may well accept a file that this parser does not.
-	module.downloads = mod == nil || len(mod.Require) > 0 || mod.Toolchain != nil
 	if mod == nil {
 		return
 	}
@@ -209,16 +206,16 @@ func addGoSettings(s *scan.Scanner, file string, replaces []*modfile.Replace, la
 
 func addGoCommands(s *scan.Scanner, module goModule) {
 	project := s.Project(registry, module.dir)
-	add := func(list scan.Phase, arguments string) {
-		program := "go "
-		if module.workspace != "" && !module.inWorkspace {
-			program = "GOWORK=off go "
-		}
-		s.Command(project, list, program+arguments)
+	// A newer go command may well accept a file that this parser does not.
+	downloads := module.file == nil || len(module.file.Require) > 0 || module.file.Toolchain != nil
+	program := "go "
+	if module.workspace != "" && !module.inWorkspace {
+		program = "GOWORK=off go "
 	}
+	add := func(phase scan.Phase, arguments string) { s.Command(project, phase, program+arguments) }
 	if module.inWorkspace {
 		// Here go mod download would write to go.work.sum, and tidy cannot see the sibling modules.
-		if module.downloads && module.hasCode && !s.Has(module.workspace, "vendor/modules.txt") {
+		if downloads && module.hasCode && !s.Has(module.workspace, "vendor/modules.txt") {
 			add(scan.Installing, "list -deps -test ./... >/dev/null")
 		}
 		add(scan.Updating, "mod tidy -e")
@@ -226,7 +223,7 @@ func addGoCommands(s *scan.Scanner, module goModule) {
 		add(scan.Updating, "mod tidy")
 		if s.Has(module.dir, "vendor/modules.txt") {
 			add(scan.Updating, "mod vendor")
-		} else if module.downloads {
+		} else if downloads {
 			add(scan.Installing, "mod download")
 		}
 	}

@@ -60,14 +60,14 @@ func readNodeProject(s *scan.Scanner, dir string) *nodeProject {
 		workspace := s.Document(file, yaml.Unmarshal)
 		addPnpmSettings(s, file, workspace)
 		project.patterns, project.catalogs = workspace.At("packages").Texts(), []scan.Node{workspace}
-	} else if s.Has(dir, ".yarnrc.yml") {
+	} else {
 		project.catalogs = append(project.catalogs, s.Peek(path.Join(dir, ".yarnrc.yml"), yaml.Unmarshal))
 	}
 	return project
 }
 
 func (p nodeProject) includes(dir string) bool {
-	if p.dir != "." && !strings.HasPrefix(dir, p.dir+"/") || strings.Contains("/"+dir+"/", "/node_modules/") {
+	if !scan.Within(p.dir, dir) || strings.Contains("/"+dir+"/", "/node_modules/") {
 		return false
 	}
 	included := false
@@ -207,23 +207,23 @@ func addNodeCommands(s *scan.Scanner, project nodeProject) {
 		provideManager(s, manager, version)
 	}
 	s.Command(root, scan.Updating, update)
-	addScript(s, project, scan.Building, manager, "build")
-	addScript(s, project, scan.Verifying, manager, "lint")
-	addScript(s, project, scan.Verifying, manager, "typecheck", "type-check", "check-types", "types")
-	addScript(s, project, scan.Verifying, manager, "format:check", "check-format", "fmt:check")
-	addScript(s, project, scan.Verifying, manager, "test")
+	addPackageScript(s, project, scan.Building, manager, "build")
+	addPackageScript(s, project, scan.Verifying, manager, "lint")
+	addPackageScript(s, project, scan.Verifying, manager, "typecheck", "type-check", "check-types", "types")
+	addPackageScript(s, project, scan.Verifying, manager, "format:check", "check-format", "fmt:check")
+	addPackageScript(s, project, scan.Verifying, manager, "test")
 	linkMembers(s, project)
 }
 
-// addScript uses the root's script, which is taken to cover the members, or else each member's.
-func addScript(s *scan.Scanner, p nodeProject, list scan.Phase, manager string, names ...string) {
+// addPackageScript uses the root's script, which is taken to cover the members, or else each member's.
+func addPackageScript(s *scan.Scanner, p nodeProject, phase scan.Phase, manager string, names ...string) {
 	if name := p.script(names); name != "" {
-		s.Command(s.Project(registry, p.dir), list, manager+" run "+name)
+		s.Command(s.Project(registry, p.dir), phase, manager+" run "+name)
 		return
 	}
 	for _, member := range dependenciesFirst(p.members) {
 		if name := member.script(names); name != "" && s.StartsProject(member.dir, "package.json") {
-			s.Command(s.Project(registry, member.dir), list, manager+" run "+name)
+			s.Command(s.Project(registry, member.dir), phase, manager+" run "+name)
 		}
 	}
 }

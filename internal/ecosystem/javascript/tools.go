@@ -68,9 +68,6 @@ func installUnfrozen(s *scan.Scanner, dir string, words []string) (string, scan.
 }
 
 func scriptsIn(s *scan.Scanner, dir string) scan.Node {
-	if !s.Has(dir, "package.json") {
-		return scan.Node{}
-	}
 	return s.Peek(path.Join(dir, "package.json"), json.Unmarshal).At("scripts")
 }
 

@@ -224,8 +224,8 @@ func addMavenCommands(s *scan.Scanner, dir string) {
 		mvn = "bash ./mvnw -B " // Its mode is often lost on Windows.
 	}
 	project := s.Project(registry, dir)
-	for _, list := range []scan.Phase{scan.Installing, scan.Updating} {
-		s.Command(project, list, mvn+"--fail-never -Dmaven.test.failure.ignore=true -Djunit.platform.execution.dryRun.enabled=true test", mvn+"clean")
+	for _, phase := range []scan.Phase{scan.Installing, scan.Updating} {
+		s.Command(project, phase, mvn+"--fail-never -Dmaven.test.failure.ignore=true -Djunit.platform.execution.dryRun.enabled=true test", mvn+"clean")
 	}
 	s.Command(project, scan.Building, mvn+"--offline test-compile")
 	s.Command(project, scan.Verifying, mvn+"--offline --fail-at-end test")

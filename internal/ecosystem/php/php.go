@@ -68,7 +68,7 @@ func scanPHP(s *scan.Scanner) {
 
 func composerScript(s *scan.Scanner, dir string, words []string) *scan.Task {
 	words = slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == "run" || word == "run-script" || strings.HasPrefix(word, "-") })
-	if len(words) == 0 || !s.Has(dir, "composer.json") {
+	if len(words) == 0 {
 		return nil
 	}
 	file := path.Join(dir, "composer.json")

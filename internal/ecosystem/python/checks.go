@@ -53,12 +53,7 @@ func usesPytest(s *scan.Scanner, p *pythonProject) bool {
 }
 
 func (p *pythonProject) declaresPytest() bool {
-	for name := range p.declared {
-		if name == "pytest" || strings.HasPrefix(name, "pytest-") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.dependencies, func(d scan.Dependency) bool { return d.Name == "pytest" || strings.HasPrefix(d.Name, "pytest-") })
 }
 
 func pythonChecks(s *scan.Scanner, p *pythonProject) []string {
@@ -75,7 +70,7 @@ func pythonChecks(s *scan.Scanner, p *pythonProject) []string {
 		return nil
 	}
 	s.Profile.TestTools = append(s.Profile.TestTools, "unittest")
-	if s.Has(p.dir, "manage.py") && p.declared["django"] {
+	if s.Has(p.dir, "manage.py") && slices.ContainsFunc(p.dependencies, func(d scan.Dependency) bool { return d.Name == "django" }) {
 		return []string{"python3 manage.py test"}
 	}
 	var checks []string

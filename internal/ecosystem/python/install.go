@@ -13,6 +13,8 @@ import (
 
 const (
 	pipInstall = ".venv/bin/python -m pip install --disable-pip-version-check"
+	poetry     = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry "
+	pipenv     = "PIPENV_VENV_IN_PROJECT=1 pipenv "
 	// Before Python 3.13 a virtual environment does not hide itself from git.
 	ignoreVenv = "echo '*' >.venv/.gitignore"
 )
@@ -26,9 +28,8 @@ func pythonInstalls(s *scan.Scanner, p *pythonProject, pytest bool) (manager str
 		}
 		return steps
 	}
-	const poetry = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry "
-	const pipenv = "PIPENV_VENV_IN_PROJECT=1 pipenv "
 	extras := forTests(slices.Collect(maps.Keys(p.extras)))
+	poetryInstall := poetry + "install --no-interaction" + options("--extras", extras)
 	switch {
 	case s.Has(p.dir, "uv.lock"):
 		flags := options("--extra", extras) + options("--group", forTests(p.pyproject.At("dependency-groups").Keys()))
@@ -38,11 +39,10 @@ func pythonInstalls(s *scan.Scanner, p *pythonProject, pytest bool) (manager str
 		const installer = "uv pip install --python .venv"
 		return "uv", finish(installer, "uv sync --frozen"+flags), finish(installer, "uv sync"+flags)
 	case s.Has(p.dir, "poetry.lock"):
-		step := poetry + "install --no-interaction" + options("--extras", extras)
-		return "poetry", finish(pipInstall, step, ignoreVenv), finish(pipInstall, poetry+"lock --no-interaction", step, ignoreVenv)
+		return "poetry", finish(pipInstall, poetryInstall, ignoreVenv), finish(pipInstall, poetry+"lock --no-interaction", poetryInstall, ignoreVenv)
 	case p.hasPoetryDependencies():
 		// Poetry cannot install without writing a lock file, and this project keeps none.
-		install = finish(pipInstall, poetry+"install --no-interaction"+options("--extras", extras), "rm -f poetry.lock", ignoreVenv)
+		install = finish(pipInstall, poetryInstall, "rm -f poetry.lock", ignoreVenv)
 		return "poetry", install, install
 	case s.Has(p.dir, "Pipfile.lock"):
 		return "pipenv", finish(pipInstall, pipenv+"sync --dev", ignoreVenv), finish(pipInstall, pipenv+"install --dev", ignoreVenv)
@@ -121,10 +121,7 @@ func pipSteps(s *scan.Scanner, p *pythonProject, extras []string) []string {
 		own = append(own, p.groups[group]...)
 	}
 	if len(own) > 0 {
-		arguments += " --"
-		for _, requirement := range scan.SortedSet(own) {
-			arguments += " " + scan.Quote(requirement)
-		}
+		arguments += " -- " + strings.Join(quoted(scan.SortedSet(own)), " ")
 	}
 	if arguments != "" {
 		steps = append(steps, pipInstall+arguments)
@@ -138,8 +135,8 @@ func createVenv(s *scan.Scanner, p *pythonProject, pytest bool) string {
 	python := "python3"
 	if pytest && !s.Has(p.dir, ".python-version") && !s.Has(".", ".python-version") {
 		probe := "import pytest"
-		if match := minimumPython().FindStringSubmatch(p.pyproject.At("project", "requires-python").Text()); match != nil {
-			probe += ", sys; assert sys.version_info >= (3, " + match[1] + ")"
+		if minor := scan.FirstGroup(minimumPython(), p.pyproject.At("project", "requires-python").Text()); minor != "" {
+			probe += ", sys; assert sys.version_info >= (3, " + minor + ")"
 		}
 		python = `"$(type -ap python3 | while read -r p; do "$p" -c '` + probe + `' &>/dev/null && echo "$p"; done | grep -m1 . || echo python3)"`
 	}

@@ -29,10 +29,8 @@ func readPythonManifests(s *scan.Scanner, p *pythonProject) {
 	for _, file := range p.requirementFiles {
 		readRequirements(s, p, file, false, seen)
 	}
-	for _, name := range []string{"tox.ini", "setup.cfg"} {
-		p.configuresPytest = pytestSection().MatchString(s.Optional(p.dir, name)) || p.configuresPytest
-	}
-	p.configuresPytest = p.configuresPytest || p.pyproject.At("tool", "pytest").Exists() || s.Has(p.dir, "pytest.ini")
+	hasSection := pytestSection().MatchString(s.Optional(p.dir, "tox.ini") + "\n" + s.Optional(p.dir, "setup.cfg"))
+	p.configuresPytest = p.configuresPytest || hasSection || p.pyproject.At("tool", "pytest").Exists() || s.Has(p.dir, "pytest.ini")
 	p.srcLayout = p.srcLayout && !s.Has(p.dir, "src/__init__.py")
 }
 

@@ -58,7 +58,6 @@ func (p *pythonProject) require(file string, requirements []string) []string {
 
 func (p *pythonProject) add(d scan.Dependency) {
 	d.Ecosystem = registry
-	p.declared[d.Name] = true
 	p.dependencies = append(p.dependencies, d)
 }
 

@@ -35,12 +35,12 @@ func readTox(s *scan.Scanner, dir string) toxConfig {
 	c := toxConfig{file: path.Join(dir, "tox.ini"), values: map[[2]string][]string{}}
 	text := s.Optional(dir, "tox.ini")
 	if !strings.Contains(text, "["+toxBase) {
-		var top scan.Node
-		if c.file = path.Join(dir, "tox.toml"); s.Has(dir, "tox.toml") {
-			top = s.Peek(c.file, toml.Unmarshal)
-		} else if c.file = path.Join(dir, "pyproject.toml"); s.Has(dir, "pyproject.toml") {
-			top = s.Peek(c.file, toml.Unmarshal).At("tool", "tox")
+		c.file = path.Join(dir, "pyproject.toml")
+		keys := []string{"tool", "tox"}
+		if s.Has(dir, "tox.toml") {
+			c.file, keys = path.Join(dir, "tox.toml"), nil
 		}
+		top := s.Peek(c.file, toml.Unmarshal).At(keys...)
 		c.addTable(toxBase, top.At("env_run_base"))
 		for _, name := range top.At("env").Keys() {
 			c.addTable(toxBase+":"+name, top.At("env", name))
@@ -83,14 +83,10 @@ func (c toxConfig) get(env, key string) (lines []string) {
 	}
 	for _, line := range given {
 		if match := toxFactors().FindStringSubmatch(line); match != nil {
-			if line = match[2]; !slices.ContainsFunc(strings.Split(match[1], ","), func(choice string) bool {
-				return !slices.ContainsFunc(strings.Split(choice, "-"), func(factor string) bool {
-					name, negated := strings.CutPrefix(factor, "!")
-					return slices.Contains(strings.Split(env, "-"), name) == negated
-				})
-			}) {
+			if !slices.ContainsFunc(strings.Split(match[1], ","), func(choice string) bool { return hasFactors(env, choice) }) {
 				continue
 			}
+			line = match[2]
 		}
 		for range 3 { // References nest.
 			line = toxReference().ReplaceAllStringFunc(line, c.substitute)
@@ -98,6 +94,14 @@ func (c toxConfig) get(env, key string) (lines []string) {
 		lines = append(lines, strings.Split(line, "\n")...)
 	}
 	return lines
+}
+
+// hasFactors takes a choice such as "py312-!old".
+func hasFactors(env, choice string) bool {
+	return !slices.ContainsFunc(strings.Split(choice, "-"), func(factor string) bool {
+		name, negated := strings.CutPrefix(factor, "!")
+		return slices.Contains(strings.Split(env, "-"), name) == negated
+	})
 }
 
 func (c toxConfig) substitute(reference string) string {
@@ -189,9 +193,7 @@ func toxTask(s *scan.Scanner, dir string, words []string) *scan.Task {
 
 func groupPackages(s *scan.Scanner, dir string, groups []string) (packages []string) {
 	for _, group := range groups {
-		if s.Has(dir, "pyproject.toml") {
-			packages = append(packages, quoted(s.Peek(path.Join(dir, "pyproject.toml"), toml.Unmarshal).At("dependency-groups", group).Texts())...)
-		}
+		packages = append(packages, quoted(s.Peek(path.Join(dir, "pyproject.toml"), toml.Unmarshal).At("dependency-groups", group).Texts())...)
 	}
 	return packages
 }
@@ -234,13 +236,11 @@ func noxTask(s *scan.Scanner, dir string, words []string) *scan.Task {
 }
 
 func offerRunners(s *scan.Scanner) []string {
-	for _, runner := range []struct {
-		name string
-		task func(*scan.Scanner, string, []string) *scan.Task
-	}{{"tox", toxTask}, {"nox", noxTask}} {
-		if runner.task(s, ".", nil) != nil {
-			return []string{runner.name}
-		}
+	switch {
+	case toxTask(s, ".", nil) != nil:
+		return []string{"tox"}
+	case noxTask(s, ".", nil) != nil:
+		return []string{"nox"}
 	}
 	return nil
 }

@@ -22,8 +22,6 @@ type pythonProject struct {
 	runtime          []string
 	extras, groups   map[string][]string
 	requirementFiles []string
-	// declared holds the normalized name of every dependency.
-	declared map[string]bool
 	// dependencies wait here until the lock file that applies is known.
 	dependencies []scan.Dependency
 	lock         *pythonLock
@@ -100,7 +98,7 @@ func findPythonProjects(s *scan.Scanner) map[string]*pythonProject {
 	}
 	projects := map[string]*pythonProject{}
 	for _, dir := range dirs {
-		projects[dir] = &pythonProject{dir: dir, extras: map[string][]string{}, groups: map[string][]string{}, declared: map[string]bool{}}
+		projects[dir] = &pythonProject{dir: dir, extras: map[string][]string{}, groups: map[string][]string{}}
 	}
 	return projects
 }

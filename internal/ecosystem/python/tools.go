@@ -29,7 +29,7 @@ func toolset() scan.Toolset {
 				return "", uvSync(s, dir, words[2:], nil)
 			}},
 			{Names: "poetry", Args: `^(install|sync) .*(--with|--all-|-E|--extras)`, Kind: scan.Installs, Adapt: func(_ *scan.Scanner, dir string, words []string) (string, scan.Provision) {
-				return "", scan.Provision{Script: scan.InFolder(dir, "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install "+strings.Join(slices.DeleteFunc(words[2:], func(w string) bool { return w == "--sync" }), " "))}
+				return "", scan.Provision{Script: scan.InFolder(dir, poetry+"install "+strings.Join(slices.DeleteFunc(words[2:], func(w string) bool { return w == "--sync" }), " "))}
 			}},
 			{Names: "twine uv poetry flit hatch pdm", Args: `^(upload|publish)`, Kind: scan.Publishes}, {Names: "poetry pip", Args: `^check`, Kind: scan.Lint},
 			{Names: "uv poetry flit hatch pdm", Args: `^(build|lock)`, Kind: scan.Online}, {Names: "build twine pip-audit safety cibuildwheel", Kind: scan.Online},

@@ -22,8 +22,11 @@ func (s *Scanner) Document(file string, unmarshal func([]byte, any) error) Node 
 	})
 }
 
-// Peek parses a file that is watched whole, or not at all. A broken one is an empty node.
+// Peek parses a file that is watched whole, or not at all. One that is missing or broken is an empty node.
 func (s *Scanner) Peek(file string, unmarshal func([]byte, any) error) Node {
+	if !s.Has(".", file) {
+		return Node{}
+	}
 	var table map[string]any
 	if text, err := s.Text(file); err != nil || unmarshal([]byte(text), &table) != nil {
 		return Node{}

@@ -19,16 +19,21 @@ type Project struct {
 	Commands  Commands `json:"commands"`
 }
 
-// Phase picks one of the lists of commands.
-type Phase func(*Commands) *[]string
+// Phase names one of the lists of commands.
+type Phase int
 
 // The phases.
-var (
-	Installing Phase = func(c *Commands) *[]string { return &c.Install }
-	Updating   Phase = func(c *Commands) *[]string { return &c.Update }
-	Building   Phase = func(c *Commands) *[]string { return &c.Build }
-	Verifying  Phase = func(c *Commands) *[]string { return &c.Verify }
+const (
+	Installing Phase = iota
+	Updating
+	Building
+	Verifying
 )
+
+// Of gives the phase's list.
+func (p Phase) Of(c *Commands) *[]string {
+	return [...]*[]string{Installing: &c.Install, Updating: &c.Update, Building: &c.Build, Verifying: &c.Verify}[p]
+}
 
 // Project makes the project if it is new.
 func (s *Scanner) Project(ecosystem Ecosystem, dir string) *Project {
@@ -40,19 +45,34 @@ func (s *Scanner) Project(ecosystem Ecosystem, dir string) *Project {
 }
 
 // Command adds one script, which takes the steps in the project's folder.
-func (s *Scanner) Command(p *Project, list Phase, steps ...string) {
-	for _, commands := range []*Commands{&p.Commands, &s.Profile.Commands} {
-		*list(commands) = append(*list(commands), InFolder(p.Folder, steps...))
+func (s *Scanner) Command(p *Project, phase Phase, steps ...string) {
+	s.AddScript(p, phase, InFolder(p.Folder, steps...))
+}
+
+// AddScript adds one that runs from the repository's root to the profile, and to the project unless that is nil.
+func (s *Scanner) AddScript(p *Project, phase Phase, script string) {
+	all := phase.Of(&s.Profile.Commands)
+	*all = append(*all, script)
+	if p != nil {
+		own := phase.Of(&p.Commands)
+		*own = append(*own, script)
 	}
 }
 
-// DependsOn links the ecosystem's innermost project that holds dir to the targets.
-func (s *Scanner) DependsOn(ecosystem Ecosystem, dir string, targets ...string) {
+// ProjectOf is the ecosystem's innermost project that holds dir, or nil.
+func (s *Scanner) ProjectOf(ecosystem Ecosystem, dir string) *Project {
 	for above := range Upwards(dir) {
 		if p := s.Projects[PackageID{ecosystem, above}]; p != nil {
-			p.DependsOn = append(p.DependsOn, targets...)
-			return
+			return p
 		}
+	}
+	return nil
+}
+
+// DependsOn links the project of dir to the targets.
+func (s *Scanner) DependsOn(ecosystem Ecosystem, dir string, targets ...string) {
+	if p := s.ProjectOf(ecosystem, dir); p != nil {
+		p.DependsOn = append(p.DependsOn, targets...)
 	}
 }
 

@@ -122,7 +122,8 @@ func startedBy(parsed *actionlint.Workflow, name string, onSomeBranches bool) bo
 func text(s *actionlint.String) string { return cmp.Or(s, &actionlint.String{}).Value }
 
 func jobsOf(file string, parsed *actionlint.Workflow, inputs map[string]value, read Read, depth int) (jobs []Job) {
-	for _, job := range slices.SortedFunc(maps.Values(parsed.Jobs), func(a, b *actionlint.Job) int { return a.Pos.Line - b.Pos.Line }) {
+	asWritten := func(a, b *actionlint.Job) int { return cmp.Or(a.Pos.Line-b.Pos.Line, a.Pos.Col-b.Pos.Col) }
+	for _, job := range slices.SortedFunc(maps.Values(parsed.Jobs), asWritten) {
 		var best, ordinary []Job
 		bestRank := rank{}
 		for _, leg := range legsOf(job) {

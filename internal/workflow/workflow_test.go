@@ -99,3 +99,17 @@ func FuzzJobs(f *testing.F) {
 		}
 	})
 }
+
+func TestJobsOnOneLineKeepTheirOrder(t *testing.T) {
+	const text = "on: push\njobs: {c: {runs-on: x}, a: {runs-on: x}, d: {runs-on: x}, b: {runs-on: x}}"
+	for range 20 { // The parser keeps them in a map.
+		jobs, _ := workflow.Jobs([]string{"ci.yml"}, func(string) string { return text })
+		var order string
+		for _, job := range jobs {
+			order += job.Name
+		}
+		if order != "c a d b " {
+			t.Fatalf("got %q", order)
+		}
+	}
+}

@@ -130,3 +130,7 @@ func FuzzCommandsOfCI(f *testing.F) {
 		}
 	})
 }
+
+func TestAJustfileLineWithoutANameIsPassedOver(t *testing.T) {
+	same(t, tree{"justfile": "\u00a0:\ntest:\n    go test ./...\n"}.scan(t).Commands.Verify, []string{"go test ./..."})
+}

@@ -83,7 +83,7 @@ func (r *recipes) assign(name, operator, text string) {
 
 // begin takes the words after a just recipe's name as its parameters.
 func (r *recipes) begin(names, needs []string, line string) []string {
-	if r.isJust {
+	if r.isJust && len(names) > 0 {
 		for _, parameter := range names[1:] {
 			name, text, _ := strings.Cut(strings.TrimLeft(parameter, "*+$"), "=")
 			r.variables[name] = unquoted(text)

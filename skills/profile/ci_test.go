@@ -134,3 +134,11 @@ func FuzzCommandsOfCI(f *testing.F) {
 func TestAJustfileLineWithoutANameIsPassedOver(t *testing.T) {
 	same(t, tree{"justfile": "\u00a0:\ntest:\n    go test ./...\n"}.scan(t).Commands.Verify, []string{"go test ./..."})
 }
+
+func TestAJobOnNightlyRustIsNotRun(t *testing.T) {
+	for _, setup := range []string{"dtolnay/rust-toolchain@nightly", "actions-rs/toolchain@v1, with: {toolchain: beta}", "hecrj/setup-rust-action@v2, with: {rust-version: nightly}"} {
+		if checks := (tree{}).withCI("{uses: " + setup + "}\ncargo test").scan(t).Commands.Verify; len(checks) > 0 {
+			t.Errorf("with %s, the checks are %q", setup, checks)
+		}
+	}
+}

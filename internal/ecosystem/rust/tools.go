@@ -53,7 +53,7 @@ func ci() scan.CI {
 var unstable = lazy.Regexp(`nightly|miri|beta`)
 
 func needsUnstable(uses string, with map[string]string) string {
-	if unstable().MatchString(uses + with["toolchain"]) {
+	if unstable().MatchString(uses + with["toolchain"] + with["rust-version"]) {
 		return "it needs a nightly or beta toolchain"
 	}
 	return ""

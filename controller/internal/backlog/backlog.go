@@ -53,11 +53,11 @@ type Handled struct {
 type worker struct {
 	Backlog
 	engine.Laptop
-	machine *target.Machine
-	target  *target.Resolved
-	agents  *runtimes.Agents
-	quota   *quota
-	issues  map[int]*tracked
+	engine *engine.Engine
+	target *target.Resolved
+	agents *runtimes.Agents
+	quota  *quota
+	issues map[int]*tracked
 	// pulls are by their own numbers.
 	pulls    map[int]*watched
 	busy     int
@@ -101,17 +101,10 @@ func (w *worker) End(ctx context.Context, s *engine.Session, cause error) (*reco
 	return w.Laptop.End(ctx, s, cause)
 }
 
-// engine drives the runs of one issue, or for 0 of none.
-func (w *worker) engine(issue int) *engine.Engine {
-	if issue == 0 {
-		return &engine.Engine{Machine: w.machine, Host: w}
-	}
-	return &engine.Engine{Machine: w.machine.ObservedAs(fmt.Sprint("#", issue)), Host: w}
-}
-
 // Work serves the backlog until it is drained or, with Once, empty. When ctx ends, the runs are left waiting for the next worker.
 func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
-	w := &worker{Backlog: backlog, machine: m, agents: &runtimes.Agents{}, issues: map[int]*tracked{}, pulls: map[int]*watched{}, ended: make(chan turn)}
+	w := &worker{Backlog: backlog, agents: &runtimes.Agents{}, issues: map[int]*tracked{}, pulls: map[int]*watched{}, ended: make(chan turn)}
+	w.engine = &engine.Engine{Machine: m, Host: w}
 	defer w.agents.End()
 	err := w.prepare(ctx)
 	if w.quota != nil {
@@ -123,6 +116,7 @@ func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
 	} else if err != nil {
 		return stop.Setup(err)
 	}
+	m.Announce(fmt.Sprintf("serving the issues of %s that are labelled %s", w.target.Repo, w.Label))
 	runs, stopRuns := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopRuns(nil)
 	defer context.AfterFunc(ctx, func() { stopRuns(stop.Wait("the worker was stopped")) })()
@@ -130,7 +124,7 @@ func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
 	var fault error
 	for !w.draining() && ctx.Err() == nil && fault == nil {
 		// Only a new process reads a new token.
-		if fault = w.pass(ctx, runs); !w.Once && isPassing(fault) && !forge.IsExpired(fault) {
+		if fault = w.poll(ctx, runs); !w.Once && isTemporary(fault) && !forge.IsExpired(fault) {
 			m.Announce(fault.Error())
 			fault = nil
 		}
@@ -143,7 +137,7 @@ func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
 		case <-w.Drain:
 		case <-time.After(w.Interval):
 		case ended := <-w.ended:
-			if fault = w.finish(ended); w.failures > 0 {
+			if fault = w.endTurn(ended); w.failures > 0 {
 				w.restAgents()
 			}
 		}
@@ -152,7 +146,7 @@ func Work(ctx context.Context, m *target.Machine, backlog Backlog) error {
 		m.Announce(fmt.Sprintf("taking no more issues; waiting for the %d under way", w.busy))
 	}
 	for w.busy > 0 {
-		fault = cmp.Or(fault, w.finish(<-w.ended))
+		fault = cmp.Or(fault, w.endTurn(<-w.ended))
 	}
 	return cmp.Or(ctx.Err(), fault)
 }
@@ -176,41 +170,37 @@ func (w *worker) draining() bool {
 // prepare finds what would fail every issue, before any is used up on it.
 func (w *worker) prepare(ctx context.Context) (err error) {
 	request := &w.Request
-	if request.Runtime, err = runtimes.Choose(w.machine, request.Runtime); err != nil {
+	if request.Runtime, err = runtimes.Choose(w.engine.Machine, request.Runtime); err != nil {
 		return err
 	}
-	if w.target, _, err = w.engine(0).ResolveRequest(ctx, *request); err == nil {
-		err = cmp.Or(w.target.Configure(ctx, request.ModelProfile), target.MakeAbsolute(&request.Script))
-	}
-	if err == nil {
-		err = w.target.ConnectByRemote(ctx)
-	}
-	if err != nil {
+	if w.target, _, err = w.engine.ResolveRequest(ctx, *request); err != nil {
 		return err
 	}
-	if w.quota, err = openQuota(w.machine.DataDir, w.target.Repo.Repo, w.Backlog); err != nil {
+	if err := cmp.Or(w.target.Configure(ctx, request.ModelProfile), target.MakeAbsolute(&request.Script)); err != nil {
+		return err
+	}
+	if err := w.target.ConnectByRemote(ctx); err != nil {
+		return err
+	}
+	if w.quota, err = openQuota(w.engine.DataDir, w.target.Repo.Repo, w.Backlog); err != nil {
 		return err
 	}
 	if !w.Remote {
-		err = w.rehearse(ctx)
+		if err := w.checkSetup(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = w.recall()
-	}
-	if err == nil {
-		w.machine.Announce(fmt.Sprintf("serving the issues of %s that are labelled %s", w.target.Repo, w.Label))
-	}
-	return err
+	return w.recall()
 }
 
-// rehearse goes as far with a run as it can without an issue, and starts the CLI that all runs share.
-func (w *worker) rehearse(ctx context.Context) error {
+// checkSetup goes as far with a run as it can without an issue, and starts the CLI that all runs share.
+func (w *worker) checkSetup(ctx context.Context) error {
 	t := new(*w.target)
 	run := engine.NewRun(w.Request, t)
 	run.ID = w.quota.name
 	defer t.RemoveIfUnbegun(run.ID)
 	if engine.Publishes(w.Request, t) {
-		if err := w.engine(0).Preflight(t, run, w.Request.Base).Check(ctx); err != nil {
+		if err := w.engine.Preflight(t, run, w.Request.Base).Check(ctx); err != nil {
 			return err
 		}
 	} else {
@@ -225,15 +215,15 @@ func (w *worker) rehearse(ctx context.Context) error {
 
 // recall finds the runs that earlier workers left here.
 func (w *worker) recall() error {
-	ids, err := w.machine.Store.IDs()
+	ids, err := w.engine.Store.IDs()
 	for _, id := range ids {
-		run, unreadable := w.machine.Store.Load(id)
+		run, unreadable := w.engine.Store.Load(id)
 		if unreadable != nil || run.Ask == "" || run.Task.Issue == nil || run.Runtime != w.Request.Runtime || !forge.ReferenceOf(run.Task.Issue).Repo.Is(w.target.Repo.Repo) {
 			continue
 		}
 		if number := run.Task.Issue.Number; w.issues[number] == nil {
 			w.issues[number] = &tracked{run: id, unfinished: isUnfinished(run) && !w.Remote}
-			w.quota.recall(number, run.Ask)
+			w.quota.recalled[number] = run.Ask
 		}
 		w.watch(run.Task.Issue.Number, run, time.Time{})
 	}

@@ -12,8 +12,8 @@ import (
 	"gh-factory/controller/record"
 )
 
-// pass finds work. Turns that end in quick succession share a list, for as long as that has any.
-func (w *worker) pass(ctx, runs context.Context) error {
+// poll finds work. Turns that end in quick succession share a list, for as long as that has any.
+func (w *worker) poll(ctx, runs context.Context) error {
 	if time.Since(w.listedAt) < min(w.Interval, 10*time.Second) {
 		if err := w.giveTurns(ctx, runs); err != nil || w.busy > 0 {
 			return err
@@ -42,11 +42,11 @@ func (w *worker) giveTurns(ctx, runs context.Context) error {
 			w.issues[entry.Number] = &tracked{}
 		}
 		issue := w.issues[entry.Number]
-		if issue.stop == nil && (w.busy >= w.Concurrency || time.Now().Before(issue.notBefore)) || w.draining() {
+		if w.mustWait(issue) {
 			continue
 		}
 		if err := w.refresh(ctx, entry, issue); err != nil {
-			// The next passes reach the issues after it.
+			// The next polls reach the issues after it.
 			issue.notBefore = time.Now().Add(5 * w.Interval)
 			return err
 		}
@@ -57,6 +57,11 @@ func (w *worker) giveTurns(ctx, runs context.Context) error {
 	return nil
 }
 
+// mustWait reports whether the issue is passed over for now. One that is under way needs no room, and is still read for a cancel.
+func (w *worker) mustWait(issue *tracked) bool {
+	return w.draining() || issue.stop == nil && (w.busy >= w.Concurrency || time.Now().Before(issue.notBefore))
+}
+
 func (w *worker) consider(runs context.Context, number int, issue *tracked) error {
 	asked := issue.ask != nil && !w.quota.hasServed(issue.ask)
 	switch {
@@ -65,8 +70,8 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 		if issue.stop != nil {
 			issue.stop(stop.Cancelled)
 		} else if issue.unfinished {
-			if _, err := w.engine(0).Cancel(runs, issue.run); err != nil {
-				w.machine.Announce(err.Error())
+			if _, err := w.engine.Cancel(runs, issue.run); err != nil {
+				w.engine.Announce(err.Error())
 			}
 		}
 		issue.unfinished, issue.cancelled = false, true
@@ -76,7 +81,7 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 	}
 	if err := w.quota.reserve(issue.mayStartRun()); stop.StateOf(err) == record.Waiting {
 		if w.capped != err.Error() {
-			w.machine.Announce(err.Error())
+			w.engine.Announce(err.Error())
 		}
 		w.capped = err.Error()
 		return nil
@@ -84,7 +89,7 @@ func (w *worker) consider(runs context.Context, number int, issue *tracked) erro
 		return err
 	}
 	w.capped = ""
-	w.begin(runs, number, issue)
+	w.beginTurn(runs, number, issue)
 	return nil
 }
 

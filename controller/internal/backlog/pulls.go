@@ -33,7 +33,7 @@ func (w *worker) watch(issue int, run *record.Run, lookAt time.Time) {
 	}
 }
 
-// nextLook is never, for a worker that makes one pass.
+// nextLook is never, for a worker that ends when nothing is left.
 func (w *worker) nextLook() time.Time {
 	if w.Once {
 		return time.Now().AddDate(1, 0, 0)
@@ -46,16 +46,16 @@ func (w *worker) watchPulls(ctx, runs context.Context) error {
 	for _, number := range slices.Sorted(maps.Keys(w.pulls)) {
 		pull := w.pulls[number]
 		issue := w.issues[pull.issue]
-		if time.Now().Before(pull.lookAt) || issue.stop == nil && (w.busy >= w.Concurrency || time.Now().Before(issue.notBefore)) || w.draining() {
+		if time.Now().Before(pull.lookAt) || w.mustWait(issue) {
 			continue
 		}
 		pull.lookAt = w.nextLook()
-		ask, err := w.look(ctx, number, pull, issue.stop != nil || issue.unfinished)
+		ask, err := w.nextAsk(ctx, number, pull, issue.stop != nil || issue.unfinished)
 		switch {
 		case ctx.Err() != nil || forge.IsExpired(err):
 			return err
 		case err != nil:
-			w.machine.Announce(fmt.Sprintf("pull request %d is not watched for now: %v", number, err))
+			w.engine.Announce(fmt.Sprintf("pull request %d is not watched for now: %v", number, err))
 			pull.lookAt = pull.lookAt.Add(5 * w.Interval)
 			continue
 		case ask != nil:
@@ -70,8 +70,8 @@ func (w *worker) watchPulls(ctx, runs context.Context) error {
 	return nil
 }
 
-// look returns what has yet to be served on a pull request, or nil. While a run is under way, that can only be a command.
-func (w *worker) look(ctx context.Context, number int, known *watched, underWay bool) (*trigger.Trigger, error) {
+// nextAsk returns what has yet to be served on a pull request, or nil. While a run is under way, that can only be a command.
+func (w *worker) nextAsk(ctx context.Context, number int, known *watched, underWay bool) (*trigger.Trigger, error) {
 	pull, err := w.target.GitHub.Pull(ctx, forge.Reference{Repo: w.target.Repo.Repo, Number: number})
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (w *worker) look(ctx context.Context, number int, known *watched, underWay 
 	}
 	base := trigger.Trigger{Repository: w.target.Repo.Qualified(), Pull: number, Request: w.Request}
 	if !known.quiet.Equal(pull.UpdatedAt) {
-		if ask, err := w.heard(ctx, pull, base, underWay); ask != nil || err != nil {
+		if ask, err := w.askInComments(ctx, pull, base, underWay); ask != nil || err != nil {
 			return ask, err
 		}
 		// Times are whole seconds, and lists can lag.
@@ -89,7 +89,7 @@ func (w *worker) look(ctx context.Context, number int, known *watched, underWay 
 		}
 	}
 	// A run that has stopped waits for a person.
-	if last, err := w.machine.Store.Load(w.issues[known.issue].run); underWay || err == nil && last.State != record.Done {
+	if last, err := w.engine.Store.Load(w.issues[known.issue].run); underWay || err == nil && last.State != record.Done {
 		return nil, nil
 	}
 	base.Command, base.Implicit, base.Delivery = trigger.CommandMend, true, trigger.Delivery("conflict", pull.Head+pull.BaseCommit, trigger.FirstAttempt)
@@ -113,8 +113,8 @@ func (w *worker) look(ctx context.Context, number int, known *watched, underWay 
 	return &base, nil
 }
 
-// heard is a writer's newest command, or else a request that no turn was given to.
-func (w *worker) heard(ctx context.Context, pull forge.Pull, base trigger.Trigger, onlyCommands bool) (*trigger.Trigger, error) {
+// askInComments is a writer's newest command, or else a request that no turn was given to.
+func (w *worker) askInComments(ctx context.Context, pull forge.Pull, base trigger.Trigger, onlyCommands bool) (*trigger.Trigger, error) {
 	acts, err := w.target.GitHub.Conversation(ctx, pull.Reference)
 	if err != nil {
 		return nil, err
@@ -152,7 +152,7 @@ func (w *worker) noteHeard(run *record.Run) (err error) {
 }
 
 func (w *worker) stopWatching(ctx context.Context, pull forge.Pull, known *watched) error {
-	if run, err := w.machine.Store.Load(known.opener); err == nil { // One that was cleaned away keeps no fate.
+	if run, err := w.engine.Store.Load(known.opener); err == nil { // One that was cleaned away keeps no fate.
 		if err := publish.NoteFate(ctx, *w.target, run, pull); err != nil {
 			return err
 		}

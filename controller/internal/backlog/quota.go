@@ -90,23 +90,26 @@ func openQuota(dataDir string, repo forge.Repo, backlog Backlog) (*quota, error)
 
 func (q *quota) close() { _ = q.lock.Close() }
 
-// look runs read on today's counts.
-func (q *quota) look(read func() error) error {
+// lockToday takes the mutex, and starts the counts afresh if the day has changed.
+func (q *quota) lockToday() {
 	q.mu.Lock()
-	defer q.mu.Unlock()
 	if today := time.Now().UTC().Format(time.DateOnly); q.stored.Day != today {
 		q.stored.Day, q.stored.Runs, q.stored.NanoAIU = today, 0, 0
 	}
-	return read()
 }
 
 func (q *quota) update(change func()) error {
-	return q.look(func() error {
-		change()
-		q.stored.Format = quotaFormat
-		encoded, err := json.Marshal(q.stored)
-		return errors.Join(err, maybe.WriteFile(q.path, encoded, 0o600))
-	})
+	q.lockToday()
+	defer q.mu.Unlock()
+	change()
+	return q.save()
+}
+
+// save needs the mutex.
+func (q *quota) save() error {
+	q.stored.Format = quotaFormat
+	encoded, err := json.Marshal(q.stored)
+	return errors.Join(err, maybe.WriteFile(q.path, encoded, 0o600))
 }
 
 // reserve returns a stop when a cap is reached. A fresh run counts before it begins, so that those side by side cannot pass the cap.
@@ -114,16 +117,13 @@ func (q *quota) reserve(fresh bool) error {
 	if err := q.Check(); err != nil || !fresh {
 		return err
 	}
-	err := q.look(func() error {
-		if q.stored.Runs >= q.maxRuns {
-			return stop.Wait(fmt.Sprintf("--max-runs-per-day is %d, and they are used: more start after midnight UTC", q.maxRuns))
-		}
-		return nil
-	})
-	if err != nil {
-		return err
+	q.lockToday()
+	defer q.mu.Unlock()
+	if q.stored.Runs >= q.maxRuns {
+		return stop.Wait(fmt.Sprintf("--max-runs-per-day is %d, and they are used: more start after midnight UTC", q.maxRuns))
 	}
-	return q.update(func() { q.stored.Runs++ })
+	q.stored.Runs++
+	return q.save()
 }
 
 func (q *quota) refund() error {
@@ -132,12 +132,12 @@ func (q *quota) refund() error {
 
 // Check implements budget.Meter.
 func (q *quota) Check() error {
-	return q.look(func() error {
-		if *(agent.Usage{NanoAIU: &q.stored.NanoAIU}).USD() >= q.maxUSD {
-			return stop.Wait(fmt.Sprintf("--max-usd-per-day is %g, and that is spent: work goes on after midnight UTC", q.maxUSD))
-		}
-		return nil
-	})
+	q.lockToday()
+	defer q.mu.Unlock()
+	if *(agent.Usage{NanoAIU: &q.stored.NanoAIU}).USD() >= q.maxUSD {
+		return stop.Wait(fmt.Sprintf("--max-usd-per-day is %g, and that is spent: work goes on after midnight UTC", q.maxUSD))
+	}
+	return nil
 }
 
 // Charge implements budget.Meter.
@@ -147,8 +147,6 @@ func (q *quota) Charge(usage agent.Usage) error {
 	}
 	return q.update(func() { q.stored.NanoAIU += *usage.Value() })
 }
-
-func (q *quota) recall(issue int, delivery string) { q.recalled[issue] = delivery }
 
 func (q *quota) serve(ask *trigger.Trigger) error {
 	if ask.Pull != 0 {

@@ -29,8 +29,8 @@ type turn struct {
 	err        error
 }
 
-func (w *worker) begin(runs context.Context, number int, issue *tracked) {
-	e := w.engine(number)
+func (w *worker) beginTurn(runs context.Context, number int, issue *tracked) {
+	e := &engine.Engine{Machine: w.engine.ObservedAs(fmt.Sprint("#", number)), Host: w}
 	ctx, interrupt := context.WithCancelCause(runs)
 	t, earlier := turn{number: number, ask: issue.ask, fresh: !issue.unfinished, counted: issue.mayStartRun()}, issue.run
 	issue.stop, issue.cancelled = interrupt, false
@@ -41,10 +41,10 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 	go func() {
 		defer interrupt(nil)
 		if t.fresh {
-			a := &trigger.Handler{Trigger: *t.ask, Engine: e, Polled: true, Earlier: earlier, HandsOver: w.Remote, Drain: w.Drain}
-			t.run, t.err = a.Handle(ctx, fmt.Sprint(w.quota.name, "-", number))
-			if t.dispatched = a.Dispatched; !isPassing(t.err) && !w.meetsEveryIssue(t) && ctx.Err() == nil && t.ask.Command != trigger.CommandMend {
-				t.err = a.Explain(ctx, t.run, t.err)
+			handler := &trigger.Handler{Trigger: *t.ask, Engine: e, Polled: true, Earlier: earlier, HandsOver: w.Remote, Drain: w.Drain}
+			t.run, t.err = handler.Handle(ctx, fmt.Sprint(w.quota.name, "-", number))
+			if t.dispatched = handler.Dispatched; !isTemporary(t.err) && !w.isSetupFault(t) && ctx.Err() == nil && t.ask.Command != trigger.CommandMend {
+				t.err = handler.Explain(ctx, t.run, t.err)
 			}
 		} else if run, err := e.Store.Load(earlier); err != nil || !isUnfinished(run) {
 			t.err = &trigger.IgnoredError{Reason: "run " + earlier + " went on without the worker"}
@@ -59,20 +59,20 @@ func (w *worker) begin(runs context.Context, number int, issue *tracked) {
 	}()
 }
 
-// isPassing tells what a later turn may not meet: another run that holds the task, or a GitHub that is out of order.
-func isPassing(err error) bool {
+// isTemporary tells what a later turn may not meet: another run that holds the task, or a GitHub that is out of order.
+func isTemporary(err error) bool {
 	return errors.As(err, new(stop.Taken)) || errors.As(err, new(*forge.Failure)) && !forge.IsRefusal(err)
 }
 
-// meetsEveryIssue tells a fault of the setup from one of the issue's, such as its open pull request, which comes before a run.
-func (w *worker) meetsEveryIssue(t turn) bool {
-	return t.err != nil && !isPassing(t.err) && (t.run != nil || w.Remote && stop.IsSetup(t.err))
+// isSetupFault tells a fault of the setup from one of the issue's, such as its open pull request, which comes before a run.
+func (w *worker) isSetupFault(t turn) bool {
+	return t.err != nil && !isTemporary(t.err) && (t.run != nil || w.Remote && stop.IsSetup(t.err))
 }
 
-// finish takes note of a turn that has ended. It returns a fault that every issue would meet.
-func (w *worker) finish(t turn) (fault error) {
+// endTurn takes note of a turn that has ended. It returns a fault that every issue would meet.
+func (w *worker) endTurn(t turn) (fault error) {
 	issue := w.issues[t.number]
-	issue.stop, issue.notBefore = nil, time.Now().Add(w.Interval)
+	issue.stop, issue.notBefore = nil, time.Time{}
 	w.busy--
 	handled := Handled{Issue: t.number, Outcome: "skipped"}
 	served, counts := t.fresh && !issue.cancelled, t.dispatched != nil
@@ -89,18 +89,16 @@ func (w *worker) finish(t turn) (fault error) {
 		}
 	case t.dispatched != nil:
 		handled.Outcome, handled.Reason, handled.URL = "dispatched", t.dispatched.Conclusion, t.dispatched.URL
-	case isPassing(t.err) || w.meetsEveryIssue(t) || !t.fresh && !errors.As(t.err, new(*trigger.IgnoredError)):
+	case isTemporary(t.err) || w.isSetupFault(t) || !t.fresh && !errors.As(t.err, new(*trigger.IgnoredError)):
 		handled.Outcome, handled.Reason, served = "deferred", t.err.Error(), false
 	default:
 		handled.Reason, issue.unfinished = t.err.Error(), false
 	}
-	if w.meetsEveryIssue(t) {
+	if w.isSetupFault(t) {
 		fault = t.err
 	}
-	if w.Once && (issue.unfinished || handled.Outcome == "deferred") {
-		issue.notBefore = time.Now().AddDate(1, 0, 0)
-	} else if !issue.unfinished && handled.Outcome != "deferred" {
-		issue.notBefore = time.Time{}
+	if issue.unfinished || handled.Outcome == "deferred" {
+		issue.notBefore = w.nextLook()
 	}
 	if t.counted && !counts {
 		fault = cmp.Or(fault, w.quota.refund())

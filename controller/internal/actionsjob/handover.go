@@ -65,7 +65,8 @@ func (h *Host) Continue(ctx context.Context, e *engine.Engine, from Handover) (*
 // builtEnding is nil for a run that the build job left for publishing. Of any other's next step, it believes only that a cap has to be raised, or that the run has to start again.
 func builtEnding(run *record.Run) error {
 	ending, change := stop.Of(run), pipeline.Change(run)
-	switch ending.Next = (record.Step{}); {
+	ending.Next = record.Step{}
+	switch {
 	case run.State == record.Waiting && pipeline.OnGitHub(run):
 		return nil
 	case run.State == record.NeedsHuman && run.Hold != nil:

@@ -3,7 +3,6 @@ package actionsjob
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -45,6 +44,10 @@ func merge(built, admitted *record.Run) (record.Run, error) {
 
 var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
+func refusedf(format string, args ...any) error {
+	return fmt.Errorf("the upload was refused: "+format, args...)
+}
+
 // takeWork leaves in built what the publish job may believe of it.
 func takeWork(built, admitted *record.Run) error {
 	run, err := merge(built, admitted)
@@ -53,11 +56,11 @@ func takeWork(built, admitted *record.Run) error {
 	}
 	// The build job has the account's list, and so chooses the models that the user did not name.
 	if run.Settings.Models, err = admitted.Settings.Models.Adopt(built.Settings.Models); err != nil {
-		return fmt.Errorf("the upload was refused: %w", err)
+		return refusedf("%w", err)
 	}
 	if admitted.Settings.Route == "auto" {
 		if run.Route, run.Implied = built.Route, built.Implied; run.Route == pipeline.Measure || run.Route == pipeline.Standalone {
-			return errors.New("the upload was refused: it is on a route that no task takes")
+			return refusedf("it is on a route that no task takes")
 		}
 	}
 	if pipeline.OnGitHub(admitted) {
@@ -72,15 +75,15 @@ func takeWork(built, admitted *record.Run) error {
 	before, after := budget.Tally(admitted), budget.Tally(&run)
 	switch {
 	case run.Polish != nil && (run.Polish.Green < 1 || run.Polish.Green > len(run.Attempts)) || run.Stage == record.CI || run.Stage == record.Publish && run.Publishing == nil:
-		return errors.New("the upload was refused: it is at a stage that the build job cannot reach")
+		return refusedf("it is at a stage that the build job cannot reach")
 	case len(run.Attempts) < len(admitted.Attempts) || after.Tokens < before.Tokens || after.NanoAIU < before.NanoAIU || run.Seconds < admitted.Seconds:
-		return errors.New("the upload was refused: it has used less than the run had before")
+		return refusedf("it has used less than the run had before")
 	}
 	for _, f := range run.Findings {
 		// The pull request would show it as a person's word.
 		known := cmp.Or(admitted.Finding(f.ID), &record.Finding{})
 		if f.Status == record.FindingDismissed && f.FindingState != known.FindingState || f.LastByPerson() != nil && known.LastByPerson() == nil {
-			return errors.New("the upload was refused: it has a finding that only a person could have written or dismissed")
+			return refusedf("it has a finding that only a person could have written or dismissed")
 		}
 	}
 	for i, attempt := range run.Attempts {
@@ -91,14 +94,14 @@ func takeWork(built, admitted *record.Run) error {
 		if attempt.Number != i+1 || !objectID.MatchString(attempt.Tree) || attempt.Parent != known.Parent || attempt.Tree != known.Tree ||
 			attempt.Patch != "" && attempt.Patch != patches.File(&attempt) ||
 			attempt.Carried != known.Carried || !slices.Equal(attempt.Conflicts, known.Conflicts) || !slices.Equal(attempt.Files, known.Files) {
-			return fmt.Errorf("the upload was refused: its attempt %d is not one that the build job could have made", i+1)
+			return refusedf("its attempt %d is not one that the build job could have made", i+1)
 		}
 	}
 	if run.Tree != "" && (run.Candidate() == nil || run.Candidate().Parent != run.BaseSHA || role.Of(&run).Plan == nil) {
-		return errors.New("the upload was refused: its change has no attempt on the run's base, or no plan")
+		return refusedf("its change has no attempt on the run's base, or no plan")
 	}
 	if c := run.Candidate(); c != nil && c.Proof != nil && (c.Proof.Tree != run.Tree || c.Proof.BaseSHA != run.BaseSHA) || run.Reviewed() && c.Proof == nil {
-		return errors.New("the upload was refused: its proof is not about its change")
+		return refusedf("its proof is not about its change")
 	}
 	*built = run
 	return nil
@@ -119,7 +122,7 @@ func validateChange(ctx context.Context, s *engine.Session) error {
 	candidate := s.Run.Candidate()
 	violations, err := s.Checker.Violations(ctx, candidate)
 	if err != nil {
-		return stop.Again(fmt.Errorf("the upload was refused: %w", err))
+		return stop.Again(refusedf("%w", err))
 	}
 	changes, err := patches.OwnChanges(ctx, w.Workspace, s.Run, candidate)
 	if err != nil {

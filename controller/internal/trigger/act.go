@@ -34,11 +34,10 @@ func (h *Handler) act(ctx context.Context) (*record.Run, error) {
 	if err != nil {
 		return nil, stop.Setup(err)
 	}
-	waits := stopped != nil && stopped.State == record.Waiting
 	switch h.Command {
 	case CommandContinue:
 		// Anyone who can dispatch may do this: a waiting run asks for no decision.
-		if !waits {
+		if stopped == nil || stopped.State != record.Waiting {
 			return nil, ignoredf("no run of this task is waiting")
 		}
 	case CommandCI:
@@ -109,7 +108,7 @@ func (h *Handler) startAfresh(ctx context.Context) (*record.Run, error) {
 		return h.revise(ctx, false)
 	}
 	if number := h.ledger.PullRequest; number != 0 {
-		pull, err := h.target.GitHub.Pull(ctx, forge.Reference{Repo: h.target.Repo.Repo, Number: number})
+		pull, err := h.target.GitHub.Pull(ctx, h.reference(number))
 		if err != nil {
 			return nil, err
 		}
@@ -120,12 +119,12 @@ func (h *Handler) startAfresh(ctx context.Context) (*record.Run, error) {
 	if h.Issue == 0 && h.Task != "" {
 		return nil, Declinedf("the task has no stored run that a retry goes on from: start a new one, from its issue or its title")
 	}
-	request := h.Request
 	if h.Issue != 0 {
+		request := h.Request
 		request.Issue = strconv.Itoa(h.Issue)
 		return h.Engine.Run(ctx, request, h.checkNotEdited)
 	}
-	return h.Engine.Run(ctx, request, nil)
+	return h.Engine.Run(ctx, h.Request, nil)
 }
 
 // checkNotEdited comes after the issue is read, so no edit can slip in between.
@@ -141,10 +140,7 @@ func (h *Handler) checkNotEdited(ctx context.Context, ref forge.Reference) error
 }
 
 func (h *Handler) revise(ctx context.Context, repairsCI bool) (*record.Run, error) {
-	number := h.Pull
-	if number == 0 {
-		number = h.ledger.PullRequest
-	}
+	number := cmp.Or(h.Pull, h.ledger.PullRequest)
 	if number == 0 {
 		return nil, Declinedf("the task has no pull request to revise")
 	}

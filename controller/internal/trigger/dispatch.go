@@ -122,14 +122,13 @@ func (h *Handler) handOver(ctx context.Context) error {
 	if err != nil || h.served(taskLedger) {
 		return cmp.Or(err, ignoredf("this event was delivered before"))
 	}
-	if err := cmp.Or(taskLedger.CheckFree(ctx, t, ""), h.checkNotEdited(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Issue})); err != nil {
+	if err := cmp.Or(taskLedger.CheckFree(ctx, t, ""), h.checkNotEdited(ctx, h.reference(h.Issue))); err != nil {
 		return err
 	}
 	run, err := t.GitHub.Dispatch(ctx, t.Repo, forge.WorkflowFile, map[string]string{"issue": strconv.Itoa(h.Issue)})
 	if err != nil {
 		return stop.Setup(err)
 	}
-	h.Dispatched = &Dispatched{URL: run.URL}
 	for _, taskLedger := range []*ledger.Ledger{h.ledger, taskLedger} {
 		if err := taskLedger.Amend(ctx, t, func(taskLedger *ledger.Ledger) (bool, error) { taskLedger.NoteDelivery(h.Delivery); return true, nil }); err != nil {
 			h.Engine.Announce("the task's ledger is behind: " + err.Error())
@@ -144,7 +143,7 @@ func (h *Handler) handOver(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}()
-	*h.Dispatched, _ = follow(ctx, t, run) // Its end is unknown then.
-	h.Dispatched.URL = run.URL
+	followed, _ := follow(ctx, t, run) // Its end is unknown then.
+	h.Dispatched = &Dispatched{run.URL, followed.Conclusion}
 	return nil
 }

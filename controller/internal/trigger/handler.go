@@ -111,9 +111,14 @@ func (h *Handler) open(ctx context.Context, scratch string) error {
 	return h.readLedger(ctx, scratch)
 }
 
+// reference names an issue or a pull request of the event's repository.
+func (h *Handler) reference(number int) forge.Reference {
+	return forge.Reference{Repo: h.target.Repo.Repo, Number: number}
+}
+
 // nameLabel gives a label's event the name by which a worker knows it. A webhook has only the issue's time, which can be a moment later.
 func (h *Handler) nameLabel(ctx context.Context) error {
-	acts, err := h.target.GitHub.SinceLabel(ctx, forge.Reference{Repo: h.target.Repo.Repo, Number: h.Issue}, h.Label)
+	acts, err := h.target.GitHub.SinceLabel(ctx, h.reference(h.Issue), h.Label)
 	// An older one means that the timeline has yet to show this.
 	if len(acts) > 0 && h.Since.Sub(acts[0].At) < 5*time.Second {
 		h.Delivery = LabelDelivery(acts[0].At)
@@ -175,7 +180,8 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 	}
 	local.GitHub, local.Repo = h.target.GitHub, h.target.Repo
 	byBranch := h.Issue == 0 && (h.Branch != "" || h.Command == CommandCI)
-	if h.target = local; h.Task == "" && !byBranch && h.Pull == 0 {
+	h.target = local
+	if h.Task == "" && !byBranch && h.Pull == 0 {
 		return nil
 	}
 	if err := local.OpenStaging(ctx, local.WorkDir(scratch)); err != nil {
@@ -185,7 +191,7 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 		return h.readLedgerOfPull(ctx)
 	}
 	if byBranch {
-		if h.Task, err = ledger.FindTask(ctx, local, h.target.Repo.Repo, h.Branch); err != nil || h.Task == "" {
+		if h.Task, err = ledger.FindTask(ctx, local, local.Repo.Repo, h.Branch); err != nil || h.Task == "" {
 			return cmp.Or(err, ignoredf("the branch is not one of gh-factory's"))
 		}
 	}
@@ -195,7 +201,7 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 
 func (h *Handler) readLedgerOfPull(ctx context.Context) error {
 	t := h.target
-	pull, err := t.GitHub.Pull(ctx, forge.Reference{Repo: t.Repo.Repo, Number: h.Pull})
+	pull, err := t.GitHub.Pull(ctx, h.reference(h.Pull))
 	if err != nil {
 		return err
 	}
@@ -230,7 +236,7 @@ func (h *Handler) tell(ctx context.Context, why error) {
 		reason, footer = h.Annotate(t, reason)
 	}
 	text := "**gh-factory did not start.**\n\n" + markdown.Prose(fmt.Sprintf("%.2000s", reason)) + footer
-	if err := t.GitHub.Notify(ctx, forge.Reference{Repo: t.Repo.Repo, Number: number}, h.Delivery, text); err != nil {
+	if err := t.GitHub.Notify(ctx, h.reference(number), h.Delivery, text); err != nil {
 		h.Engine.Announce(err.Error())
 	}
 }

@@ -4,7 +4,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -19,10 +18,8 @@ import (
 
 // job is one use of the action.
 type job struct {
-	runner *toolkit.Runner
-	inputs inputs
-	// inGroup is whether a section of the log is open.
-	inGroup    bool
+	runner     *toolkit.Runner
+	inputs     inputs
 	controller *controller.Controller
 }
 
@@ -37,21 +34,18 @@ func Main(ctx context.Context, args, environ []string, stdout io.Writer) int {
 	for _, secret := range redact.EnvironmentSecrets(environ) {
 		j.runner.Mask(secret)
 	}
-	err := j.setUp(environ)
-	if err == nil && slices.Equal(args, []string{"continue"}) {
+	if err := j.setUp(environ); err != nil {
+		return j.report(ctx, nil, err)
+	}
+	switch {
+	case slices.Equal(args, []string{"continue"}):
 		return j.dispatchNext(ctx)
-	}
-	if err == nil && j.inputs.job.Phase == controller.PhaseVerify {
+	case j.inputs.job.Phase == controller.PhaseVerify:
 		return j.verify(ctx)
-	}
-	if err == nil && j.inputs.job.Phase == controller.PhaseWarm {
+	case j.inputs.job.Phase == controller.PhaseWarm:
 		return j.warm(ctx)
 	}
-	var run *record.Run
-	if err == nil {
-		run, err = j.work(ctx)
-	}
-	j.endGroup()
+	run, err := j.work(ctx)
 	return j.report(ctx, run, err)
 }
 
@@ -83,8 +77,7 @@ func (j *job) work(ctx context.Context) (*record.Run, error) {
 func (j *job) dispatchNext(ctx context.Context) int {
 	next, err := j.controller.Dispatch(ctx, controller.Dispatch{Waiting: j.runner.Input("task"), Repo: j.runner.Getenv("GITHUB_REPOSITORY"), Workflow: j.inputs.job.Workflow})
 	if err != nil {
-		j.annotate(toolkit.Error, "gh-factory failed", errors.Join(err, errors.New("the run is saved: comment /factory retry")).Error())
-		return exitFailed
+		return j.fail(err.Error() + "\nthe run is saved: comment /factory retry")
 	}
 	j.annotate(toolkit.Notice, "gh-factory goes on", "Agents are needed again: "+next.URL)
 	return 0
@@ -94,11 +87,9 @@ func (j *job) dispatchNext(ctx context.Context) int {
 func (j *job) log(event record.Event) {
 	switch event.Kind {
 	case record.EventStage:
-		j.endGroup()
 		j.runner.Group(string(event.State))
-		j.inGroup = true
 	case record.EventResult, record.EventEnd:
-		j.endGroup()
+		j.runner.EndGroup()
 		j.runner.Print(fmt.Sprintf("%s: %s", event.State, event.Text))
 	case record.EventWarning:
 		j.annotate(toolkit.Warning, "gh-factory", event.Text)
@@ -107,13 +98,6 @@ func (j *job) log(event record.Event) {
 	default:
 		j.runner.Print(fmt.Sprintf("%s: %s", event.Kind, event.Text))
 	}
-}
-
-func (j *job) endGroup() {
-	if j.inGroup {
-		j.runner.EndGroup()
-	}
-	j.inGroup = false
 }
 
 func (j *job) annotate(level toolkit.Level, title, message string) {

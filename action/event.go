@@ -72,13 +72,17 @@ func ignoredf(format string, args ...any) error {
 	return &controller.IgnoredError{Reason: fmt.Sprintf(format, args...)}
 }
 
+func setupErrorf(format string, args ...any) error {
+	return &controller.SetupError{Err: fmt.Errorf(format, args...)}
+}
+
 func readPayload(r *toolkit.Runner) (e event, err error) {
 	payload, err := os.ReadFile(r.Getenv("GITHUB_EVENT_PATH"))
 	if err == nil {
 		err = json.Unmarshal(payload, &e)
 	}
 	if err != nil {
-		return e, &controller.SetupError{Err: fmt.Errorf("read the event: %w", err)}
+		return e, setupErrorf("read the event: %w", err)
 	}
 	return e, nil
 }
@@ -170,16 +174,15 @@ func (e event) checked(t *controller.Trigger) error {
 func (e event) dispatched(t *controller.Trigger) error {
 	issue, title, description := strings.TrimSpace(string(e.Inputs.Issue)), string(e.Inputs.Title), string(e.Inputs.Description)
 	t.Command, t.Task, t.Since = controller.CommandRetry, strings.TrimSpace(string(e.Inputs.Task)), time.Now()
-	var problem string
 	switch hasText := strings.TrimSpace(title+description) != ""; {
 	case t.Task != "" && issue == "" && !hasText:
 		t.Command = controller.CommandContinue
 	case t.Task != "":
 		if issue != "" || strings.TrimSpace(title) != "" || !t.ReadCommand(description) {
-			problem = "with a task, give only a description that is a command, such as /factory retry"
+			return setupErrorf("the workflow's inputs: with a task, give only a description that is a command, such as /factory retry")
 		}
 	case (issue != "") == hasText:
-		problem = "give either an issue's number, or a title and a description"
+		return setupErrorf("the workflow's inputs: give either an issue's number, or a title and a description")
 	case hasText:
 		t.Request.Task = record.Task{Title: title, Description: description}
 	default:
@@ -188,11 +191,8 @@ func (e event) dispatched(t *controller.Trigger) error {
 			t.Issue, _ = strconv.Atoi(number[1])
 		}
 		if t.Issue == 0 {
-			problem = fmt.Sprintf("%.80q is not an issue of this repository: give its number", issue)
+			return setupErrorf("the workflow's inputs: %.80q is not an issue of this repository: give its number", issue)
 		}
-	}
-	if problem != "" {
-		return &controller.SetupError{Err: fmt.Errorf("the workflow's inputs: %s", problem)}
 	}
 	return nil
 }

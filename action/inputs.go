@@ -43,7 +43,7 @@ func readInputs(r *toolkit.Runner) (inputs, error) {
 	}
 	in := inputs{
 		label: cmp.Or(input("label"), controller.DefaultLabel),
-		bots:  strings.FieldsFunc(strings.ToLower(input("allowed-bots")), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }),
+		bots:  strings.FieldsFunc(input("allowed-bots"), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }),
 		job:   controller.Job{Phase: controller.Phase(strings.ToLower(cmp.Or(input("phase"), "all"))), Settings: []byte(r.Input("settings"))},
 		request: controller.Request{
 			Target:  controller.Target{Repo: repositoryOf(r), ModelProfile: input("model-profile")},

@@ -28,6 +28,7 @@ const stateIgnored = "ignored"
 
 // report returns the step's exit status.
 func (j *job) report(ctx context.Context, run *record.Run, failure error) int {
+	j.runner.EndGroup()
 	outputs := map[string]string{"admitted": "false"}
 	status := 0
 	var summaryErr error
@@ -38,10 +39,10 @@ func (j *job) report(ctx context.Context, run *record.Run, failure error) int {
 	case run == nil && ctx.Err() != nil:
 		outputs["state"], status = string(record.Cancelled), exitCancelled
 	case run == nil:
-		outputs["state"], outputs["reason"], status = string(record.Failed), failure.Error(), exitFailed
-		j.annotate(toolkit.Error, "gh-factory failed", failure.Error())
+		outputs["state"], outputs["reason"] = string(record.Failed), failure.Error()
+		status = j.fail(failure.Error())
 	default:
-		j.describe(run, outputs)
+		j.addOutputs(run, outputs)
 		status, summaryErr = j.announce(run), j.summarize(run)
 	}
 	if _, setup := errors.AsType[*controller.SetupError](failure); setup && status == exitFailed {
@@ -56,14 +57,19 @@ func (j *job) finish(status int, err error, outputs map[string]string) int {
 		err = errors.Join(err, j.runner.SetOutput(name, outputs[name]))
 	}
 	if err != nil {
-		j.annotate(toolkit.Error, "gh-factory failed", err.Error())
-		return exitFailed
+		return j.fail(err.Error())
 	}
 	return status
 }
 
-// describe leaves out a figure that is unknown.
-func (j *job) describe(run *record.Run, outputs map[string]string) {
+// fail says why the step fails, and returns its exit status.
+func (j *job) fail(reason string) int {
+	j.annotate(toolkit.Error, "gh-factory failed", reason)
+	return exitFailed
+}
+
+// addOutputs leaves out a figure that is unknown.
+func (j *job) addOutputs(run *record.Run, outputs map[string]string) {
 	phase, waiting := j.inputs.job.Phase, run.State == record.Waiting
 	outputs["state"], outputs["reason"], outputs["run-id"], outputs["run-dir"] = string(run.State), run.Reason, run.ID, run.Dir
 	outputs["base-sha"], outputs["task"] = run.BaseSHA, run.ID
@@ -96,13 +102,12 @@ func (j *job) describe(run *record.Run, outputs map[string]string) {
 
 // announce gives the outcome before the findings, as GitHub shows ten annotations of each level for a step.
 func (j *job) announce(run *record.Run) (status int) {
-	j.tellWayOn(run)
+	j.announceNextStep(run)
 	switch run.State {
 	case record.NeedsHuman:
 		j.annotate(toolkit.Warning, "gh-factory needs a person", run.Reason)
 	case record.Failed:
-		j.annotate(toolkit.Error, "gh-factory failed", run.Reason)
-		status = exitFailed
+		status = j.fail(run.Reason)
 	case record.Cancelled:
 		status = exitCancelled
 	}
@@ -119,8 +124,8 @@ func (j *job) announce(run *record.Run) (status int) {
 	return status
 }
 
-// tellWayOn stands in for the status comment of a task that has no place for one.
-func (j *job) tellWayOn(run *record.Run) {
+// announceNextStep stands in for the status comment of a task that has no place for one.
+func (j *job) announceNextStep(run *record.Run) {
 	comments := controller.CommentsFor(run)
 	if j.inputs.job.Phase == controller.PhaseBuild || run.Publishing == nil || run.Task.Issue != nil || run.PullRequest != nil || run.State == record.Waiting || comments == nil {
 		return

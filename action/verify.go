@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -18,9 +17,10 @@ func (j *job) verify(ctx context.Context) int {
 	if err == nil {
 		verified, err = j.controller.Verify(ctx, claim)
 	}
-	if j.endGroup(); err != nil {
+	if err != nil {
 		return j.report(ctx, nil, err)
 	}
+	j.runner.EndGroup()
 	state, reason, status := record.Done, verified.Proof.Reason, 0
 	for _, problem := range verified.Problems {
 		state, reason, status = record.Failed, verified.Problems[0], exitFailed
@@ -53,7 +53,7 @@ func (j *job) readClaim() (controller.Claim, error) {
 	case err != nil:
 		return claim, err
 	case name == "pull_request_target":
-		return claim, &controller.SetupError{Err: errors.New("verify runs the pull request's code, so it refuses pull_request_target: use pull_request")}
+		return claim, setupErrorf("verify runs the pull request's code, so it refuses pull_request_target: use pull_request")
 	case name != "pull_request":
 		return claim, ignoredf("verify acts on the event pull_request, not on %q", name)
 	}

@@ -21,6 +21,8 @@ type Runner struct {
 	environ []string
 	// resume is the word that lets the runner read commands again, or empty while it does.
 	resume string
+	// inGroup is whether a section of the log is open.
+	inGroup bool
 }
 
 // New writes the log to out. Close it at the end.
@@ -70,11 +72,20 @@ func printable(text string) string {
 	}, strings.ReplaceAll(text, "##[", "## ["))
 }
 
-// Group starts a section of the log. Its title is the caller's own text.
-func (r *Runner) Group(title string) { r.command("group", title) }
+// Group starts a section of the log, and ends the one before. Its title is the caller's own text.
+func (r *Runner) Group(title string) {
+	r.EndGroup()
+	r.command("group", title)
+	r.inGroup = true
+}
 
-// EndGroup ends it.
-func (r *Runner) EndGroup() { r.command("endgroup", "") }
+// EndGroup ends the section that is open, if any.
+func (r *Runner) EndGroup() {
+	if r.inGroup {
+		r.command("endgroup", "")
+	}
+	r.inGroup = false
+}
 
 // Mask hides each line of a secret in all later logs of the job.
 func (r *Runner) Mask(secret string) {

@@ -52,17 +52,17 @@ func (s *Server) evaluationsPage(*http.Request) (page, error) {
 
 func (s *Server) evaluationPage(r *http.Request) (page, error) {
 	if !record.IsID(r.PathValue("id")) {
-		return page{}, notFound(errors.New("that is not an evaluation's id"))
+		return page{}, notFound{errors.New("that is not an evaluation's id")}
 	}
 	report, err := s.controller.Evaluation(r.PathValue("id"))
 	if err != nil {
-		return page{}, notFound(err)
+		return page{}, notFound{err}
 	}
 	view := &evalView{Report: &report.Report, Plot: plotSetups(report.Figures), Trials: map[string][]trialView{}}
 	if id := r.PathValue("case"); id != "" {
 		i := slices.IndexFunc(report.Cases, func(c evaluation.Case) bool { return c.ID() == id })
 		if i < 0 {
-			return page{}, notFound(errors.New("the evaluation has no such case"))
+			return page{}, notFound{errors.New("the evaluation has no such case")}
 		}
 		view.Case, view.Real = &report.Cases[i], patchOf(report.Cases[i].Diff)
 	}

@@ -57,7 +57,7 @@ func (s *Server) filePage(r *http.Request) (page, error) {
 	view := &fileView{Run: run, Name: query.Get("name")}
 	file, size, err := openRegular(folder, view.Name)
 	if err != nil {
-		return page{}, notFound(err)
+		return page{}, notFound{err}
 	}
 	defer file.Close()
 	from := min(int64(numberIn(query, "from")), size)

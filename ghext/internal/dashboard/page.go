@@ -47,16 +47,11 @@ func (p page) Link(path string) string {
 	return (&url.URL{Path: path, RawQuery: p.filters.Encode()}).String()
 }
 
-// refusal is an error that is the request's fault.
-type refusal struct {
-	error
-	status int
-}
+// notFound is an error that is the request's fault.
+type notFound struct{ error }
 
-func notFound(err error) error { return refusal{err, http.StatusNotFound} }
-
-func parseTemplates(name program.Name) (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{
+func parseTemplates(name program.Name) *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
 		"ago":       ago,
 		"clock":     func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") },
 		"took":      took,
@@ -67,7 +62,7 @@ func parseTemplates(name program.Name) (*template.Template, error) {
 		"telling":   controller.TellingLines,
 		"usage":     record.DescribeUsage,
 		"words":     strings.NewReplacer("_", " ").Replace,
-	}).ParseFS(assets, "templates/*.html")
+	}).ParseFS(assets, "templates/*.html"))
 }
 
 // timer is a time that the page counts on while it is running.
@@ -99,17 +94,13 @@ func (s *Server) show(build func(*http.Request) (page, error)) http.Handler {
 		status := cmp.Or(p.status, http.StatusOK)
 		if err != nil {
 			status = http.StatusInternalServerError
-			if refused, ok := errors.AsType[refusal](err); ok {
-				status = refused.status
+			if errors.As(err, new(notFound)) {
+				status = http.StatusNotFound
 			}
 			p = page{Title: http.StatusText(status), Error: err.Error()}
 		}
 		var out bytes.Buffer
-		templates, err := s.templates()
-		if err == nil {
-			err = templates.ExecuteTemplate(&out, "layout.html", p)
-		}
-		if err != nil {
+		if err := s.templates().ExecuteTemplate(&out, "layout.html", p); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}

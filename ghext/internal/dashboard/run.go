@@ -46,11 +46,11 @@ type step struct {
 func (s *Server) open(r *http.Request) (*record.Run, *os.Root, error) {
 	id := r.PathValue("id")
 	if !record.IsID(id) {
-		return nil, nil, notFound(errors.New("that is not a run's id"))
+		return nil, nil, notFound{errors.New("that is not a run's id")}
 	}
 	run, err := s.controller.Load(id)
 	if err != nil {
-		return nil, nil, notFound(err)
+		return nil, nil, notFound{err}
 	}
 	folder, err := s.controller.Folder(run)
 	return run, folder, err

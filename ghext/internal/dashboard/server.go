@@ -29,7 +29,7 @@ type Server struct {
 	controller  *controller.Controller
 	listener    net.Listener
 	port, token string
-	templates   func() (*template.Template, error)
+	templates   func() *template.Template
 	// reading lets one request at a time read the history, which bounds memory.
 	reading sync.Mutex
 }
@@ -42,7 +42,7 @@ func Listen(c *controller.Controller, name program.Name, port uint16) (*Server, 
 	}
 	return &Server{
 		controller: c, listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port),
-		token: rand.Text(), templates: sync.OnceValues(func() (*template.Template, error) { return parseTemplates(name) }),
+		token: rand.Text(), templates: sync.OnceValue(func() *template.Template { return parseTemplates(name) }),
 	}, nil
 }
 
@@ -60,7 +60,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	routes.Handle("/evaluations/{id}", s.show(s.evaluationPage))
 	routes.Handle("/evaluations/{id}/{case}", s.show(s.evaluationPage))
 	routes.Handle("/static/{name}", http.FileServerFS(assets))
-	routes.Handle("/", s.show(func(*http.Request) (page, error) { return page{}, notFound(errors.New("there is no such page")) }))
+	routes.Handle("/", s.show(func(*http.Request) (page, error) { return page{}, notFound{errors.New("there is no such page")} }))
 	server := &http.Server{Handler: s.guard(routes), ReadTimeout: 10 * time.Second, WriteTimeout: 5 * time.Minute, IdleTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {

@@ -21,7 +21,7 @@ func (a *app) cancel(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(run)
 	}
 	fmt.Fprintf(a.stdout, "Run %s was %s.\n", run.ID, printable(run.Reason))

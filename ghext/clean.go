@@ -44,7 +44,7 @@ func (a *app) clean(ctx context.Context, options controller.CleanOptions) error 
 	if _, refused := errors.AsType[*controller.SetupError](err); refused {
 		return err
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return errors.Join(err, a.printJSON(cleaned))
 	}
 	verb := "Removed"

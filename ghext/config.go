@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -32,13 +31,13 @@ func (a *app) config(ctx context.Context, target controller.Target) error {
 		return err
 	}
 	a.warn(loaded.Warnings...)
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(loaded)
 	}
 	// encoding/json hides a command's &, < and > from HTML, and so from a reader.
 	unescape := strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
 	// The value comes last, where a long one is neither cut nor in the way.
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := newColumns(a.stdout)
 	for _, setting := range loaded.Settings {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", setting.Key, oneLine(setting.Source), printable(unescape.Replace(string(setting.Value))))
 	}

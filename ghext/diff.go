@@ -35,7 +35,7 @@ func (a *app) diff(ref string) error {
 	} else if run.State != record.Done {
 		a.warn("this change has not passed its checks and review: the run's state is " + a.stateOf(run))
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(struct {
 			ID      string `json:"id"`
 			BaseSHA string `json:"base_sha"`

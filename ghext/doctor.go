@@ -40,7 +40,7 @@ func (a *app) doctor(ctx context.Context, request controller.Request) error {
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		err = a.printJSON(diagnoses)
 	} else {
 		a.printDiagnoses(diagnoses)

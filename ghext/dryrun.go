@@ -14,7 +14,7 @@ func (a *app) dryRun(ctx context.Context, request controller.Request) error {
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		err = a.printJSON(preview)
 	} else {
 		a.printDiagnoses(preview.Preflight)

@@ -18,7 +18,6 @@ const evaluationArgument = "\n\nID is an evaluation's id, the start or end of it
 
 func (a *app) evalCommand() *cobra.Command {
 	var request controller.EvalRequest
-	var markdown bool
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Measure it on your repository's own past fixes",
@@ -41,8 +40,7 @@ It exits 3 when it stops at its cap, and 0 whatever the figures are.`,
 		if cmd.Flags().Changed("limit") && request.Limit < 1 {
 			return usageErrorf("--limit must be at least 1")
 		}
-		result, err := a.controller.Evaluate(ctx, request)
-		return a.endEvaluation(result, markdown, err)
+		return a.endEvaluation(a.controller.Evaluate(ctx, request))
 	})
 	flags := cmd.Flags()
 	flags.BoolVar(&request.DryRun, "dry-run", false, "only choose the cases and estimate the cost, with no model")
@@ -51,18 +49,18 @@ It exits 3 when it stops at its cap, and 0 whatever the figures are.`,
 	flags.StringVar(&request.Save, "save", "", "new `file` for the chosen cases (default: in the evaluation's folder)")
 	flags.StringArrayVar(&request.Setups, "setup", nil, "`parts` of one set-up; repeat it to compare several")
 	flags.StringVar(&request.Shard, "shard", "", "run only part `I/N` of --cases, under that part of the cap")
-	flags.StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	flags.StringVar(&request.Script, "script", "", scriptUsage)
 	flags.StringVar(&request.Repo, "repo", "", repoUsage)
 	flags.StringVar(&request.Base, "base", "", "branch, tag or commit `ref` whose history and settings to use (default HEAD)")
 	addModelProfileFlag(cmd, &request.ModelProfile)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, runtimeUsage)
 	addCapFlags(cmd, &request.Cap, "the whole evaluation's")
 	cmd.AddCommand(a.evalResumeCommand(), a.evalViewCommand(), a.evalListCommand(), a.evalMergeCommand())
-	return a.printsReport(cmd, &markdown)
+	return a.printsReport(cmd)
 }
 
-func (a *app) printsReport(cmd *cobra.Command, markdown *bool) *cobra.Command {
-	a.printsData(cmd).Flags().BoolVar(markdown, "markdown", false, "print a Markdown page, with the diffs")
+func (a *app) printsReport(cmd *cobra.Command) *cobra.Command {
+	a.printsData(cmd).Flags().BoolVar(&a.format.markdown, "markdown", false, "print a Markdown page, with the diffs")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "json")
 	cmd.MarkFlagsMutuallyExclusive("markdown", "jq")
 	return cmd
@@ -72,7 +70,6 @@ func evaluationIn(args []string) string { return append(args, record.Latest)[0] 
 
 func (a *app) evalResumeCommand() *cobra.Command {
 	var caps config.Budget
-	var markdown bool
 	cmd := &cobra.Command{
 		Use:     "resume [ID]",
 		Short:   "Go on with an evaluation that stopped",
@@ -80,16 +77,14 @@ func (a *app) evalResumeCommand() *cobra.Command {
 		Example: "  gh factory eval resume\n  gh factory eval resume last --max-usd 40",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: a.completeEvaluation,
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			result, err := a.controller.ResumeEvaluation(ctx, evaluationIn(args), caps)
-			return a.endEvaluation(result, markdown, err)
+			return a.endEvaluation(a.controller.ResumeEvaluation(ctx, evaluationIn(args), caps))
 		}),
 	}
 	addCapFlags(cmd, &caps, "the whole evaluation's")
-	return a.printsReport(cmd, &markdown)
+	return a.printsReport(cmd)
 }
 
 func (a *app) evalViewCommand() *cobra.Command {
-	var markdown bool
 	var caseID string
 	cmd := &cobra.Command{
 		Use:     "view [ID]",
@@ -105,11 +100,11 @@ func (a *app) evalViewCommand() *cobra.Command {
 				return a.printCase(result.Report, caseID)
 			}
 			a.warn(result.Warnings...)
-			return a.printEvaluation(result, markdown)
+			return a.printEvaluation(result)
 		}),
 	}
 	cmd.Flags().StringVar(&caseID, "case", "", "`commit` of the case to show")
-	a.printsReport(cmd, &markdown)
+	a.printsReport(cmd)
 	for _, other := range []string{"markdown", "json", "jq"} {
 		cmd.MarkFlagsMutuallyExclusive("case", other)
 	}
@@ -125,12 +120,10 @@ func (a *app) evalListCommand() *cobra.Command {
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(context.Context, []string) error {
 			all, unreadable, err := a.controller.Evaluations()
-			for _, fault := range unreadable {
-				a.warn(fault.Error())
-			}
+			a.warn(linesOf(unreadable, error.Error)...)
 			if err != nil {
 				return err
-			} else if a.format.wanted() {
+			} else if a.format.isJSON() {
 				return a.printJSON(append([]evaluation.Report{}, all...))
 			}
 			var rows [][]string
@@ -143,7 +136,6 @@ func (a *app) evalListCommand() *cobra.Command {
 }
 
 func (a *app) evalMergeCommand() *cobra.Command {
-	var markdown bool
 	return a.printsReport(&cobra.Command{
 		Use:     "merge FILE...",
 		Short:   "Join the results of an evaluation's shards",
@@ -158,17 +150,17 @@ func (a *app) evalMergeCommand() *cobra.Command {
 				err = errors.New("the evaluation is unfinished: " + report.Reason)
 			}
 			a.warn(report.Warnings...)
-			return a.endEvaluation(&controller.EvalResult{Report: report}, markdown, err)
+			return a.endEvaluation(&controller.EvalResult{Report: report}, err)
 		}),
-	}, &markdown)
+	})
 }
 
 // endEvaluation shows what there is, even of one that stopped.
-func (a *app) endEvaluation(result *controller.EvalResult, markdown bool, err error) error {
+func (a *app) endEvaluation(result *controller.EvalResult, err error) error {
 	if result == nil {
 		return err
 	}
-	if err = cmp.Or(a.printEvaluation(result, markdown), err); err == nil && result.AtCap {
+	if err = cmp.Or(a.printEvaluation(result), err); err == nil && result.AtCap {
 		return exitNeedsHuman
 	}
 	return err

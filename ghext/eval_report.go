@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
@@ -14,18 +13,16 @@ import (
 	"gh-factory/controller/evaluation"
 )
 
-func (a *app) printEvaluation(result *controller.EvalResult, markdown bool) error {
+func (a *app) printEvaluation(result *controller.EvalResult) error {
 	out := a.stdout
-	if markdown || a.format.wanted() {
+	if a.format.markdown || a.format.isJSON() {
 		out = a.stderr
 	}
 	fmt.Fprintln(a.stderr)
 	fmt.Fprintf(out, "Evaluation %s: %s\n", oneLine(result.ID), oneLine(result.Summary()))
-	if why := result.WhyUnfinished(); why != "" {
-		printField(out, "Stopped", oneLine(why))
-	}
+	printField(out, "Stopped", oneLine(result.WhyUnfinished()))
 	if len(result.Trials) > 0 {
-		printFigures(out, result.Report)
+		printEvaluationFigures(out, result.Report)
 	}
 	printField(out, "Cases", linesOf(result.Cases, func(c evaluation.Case) string { return caseLines(result.Report, c) })...)
 	printField(out, "Dropped", linesOf(result.Dropped, func(d evaluation.Dropped) string {
@@ -44,19 +41,17 @@ func (a *app) printEvaluation(result *controller.EvalResult, markdown bool) erro
 	if len(result.Cases) > 0 && result.Chosen && !result.Merged {
 		printField(out, "Saved", oneLine(result.SaveTo))
 	}
-	if result.Next != "" {
-		printField(out, "Next", a.program.Rewrite(result.Next))
-	}
-	if markdown {
+	printField(out, "Next", a.program.Rewrite(result.Next))
+	if a.format.markdown {
 		return a.printExact(result.Markdown())
-	} else if a.format.wanted() {
+	} else if a.format.isJSON() {
 		return a.printJSON(result)
 	}
 	return nil
 }
 
-func printFigures(out io.Writer, report evaluation.Report) {
-	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func printEvaluationFigures(out io.Writer, report evaluation.Report) {
+	columns := newColumns(out)
 	fmt.Fprintln(columns)
 	for _, row := range report.Table() {
 		fmt.Fprintln(columns, "  "+strings.Join(linesOf(row, oneLine), "\t"))
@@ -90,9 +85,7 @@ func (a *app) printCase(report evaluation.Report, commit string) error {
 			fmt.Fprintf(&page, "\n== %s: %s\n", setup.Name, trial.Outcome.Words())
 			printField(&page, "Run", oneLine(trial.Reason))
 			printField(&page, "Fails", trial.Failing...)
-			if trial.Logs != "" {
-				printField(&page, "Logs", trial.Logs)
-			}
+			printField(&page, "Logs", trial.Logs)
 			page.WriteString(cmp.Or(trial.Diff, "It changed nothing.\n"))
 		}
 	}

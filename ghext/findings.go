@@ -25,7 +25,7 @@ func (a *app) listFindingsCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case a.format.wanted():
+		case a.format.isJSON():
 			return a.printJSON(append([]record.Finding{}, run.Findings...))
 		case len(run.Findings) == 0:
 			fmt.Fprintln(a.stderr, "The run has no findings.")
@@ -40,21 +40,21 @@ func (a *app) listFindingsCommand() *cobra.Command {
 }
 
 func (a *app) printFinding(f record.Finding, history bool) {
-	fmt.Fprintf(a.stdout, "%s revision %d: %s\n", a.palette().paint(bold, f.ID), f.Revision, standing(f.FindingState))
+	fmt.Fprintf(a.stdout, "%s revision %d: %s\n", a.palette().paint(bold, f.ID), f.Revision, describeState(f.FindingState))
 	printField(a.stdout, "Where", f.Where())
 	printField(a.stdout, "Finding", f.Category+": "+f.Message)
 	printField(a.stdout, "Evidence", f.Evidence)
 	printField(a.stdout, "Reason", f.Note)
 	var lines []string
 	for i, was := range f.History {
-		lines = append(lines, oneLine(fmt.Sprintf("%d. %s, by a %s: %s. %s %s", i+1, was.At.Format(time.RFC3339), was.By, standing(was.FindingState), was.Message, was.Note)))
+		lines = append(lines, oneLine(fmt.Sprintf("%d. %s, by a %s: %s. %s %s", i+1, was.At.Format(time.RFC3339), was.By, describeState(was.FindingState), was.Message, was.Note)))
 	}
 	if history {
 		printField(a.stdout, "History", lines...)
 	}
 }
 
-func standing(f record.FindingState) string {
+func describeState(f record.FindingState) string {
 	words := string(f.Status) + ", " + weight(f.Blocking)
 	if f.Confidence != "" {
 		words += ", " + oneLine(f.Confidence) + " confidence"
@@ -154,7 +154,7 @@ func (a *app) changeFinding(ctx context.Context, ref, id string, change controll
 	run, finding, err := a.controller.ChangeFinding(ctx, ref, id, change)
 	if err != nil {
 		return err
-	} else if a.format.wanted() {
+	} else if a.format.isJSON() {
 		return a.printJSON(finding)
 	}
 	a.printFinding(finding, false)

@@ -12,7 +12,11 @@ import (
 	"gh-factory/controller/record"
 )
 
-const repoUsage = "`path` of the clone, or OWNER/REPO to clone into the cache (default: the current folder)"
+const (
+	repoUsage    = "`path` of the clone, or OWNER/REPO to clone into the cache (default: the current folder)"
+	scriptUsage  = "`file` of tool calls for the fake runtime to replay"
+	runtimeUsage = "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)"
+)
 
 // given is nil for a flag that was left out.
 func given(cmd *cobra.Command, name string) *string {
@@ -40,12 +44,12 @@ func withIssueAndPR(request controller.Request, cmd *cobra.Command, args []strin
 
 // addWorkFlags has those of every command that starts new work.
 func addWorkFlags(cmd *cobra.Command, request *controller.Request) {
-	cmd.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	cmd.Flags().StringVar(&request.Script, "script", "", scriptUsage)
 	cmd.Flags().Bool("pr", false, "open a pull request (default: pull_request.enabled, except in a rehearsal)")
 	addChoiceFlag(cmd, &request.Route, "route", "`name` of the route: full, or auto, on which a small task gets no plan (default: the setting route)", config.Routes()...)
 	addBudgetFlags(cmd, &request.Budget)
 	addTargetFlags(cmd, &request.Target)
-	addRuntimeFlag(cmd, &request.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &request.Runtime, runtimeUsage)
 }
 
 func checkConcurrency(number int) error {

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// format is the --json and --jq flags.
+// format is the --json and --jq flags, and an evaluation's --markdown.
 type format struct {
-	json bool
-	jq   string
+	json, markdown bool
+	jq             string
 }
 
 func (a *app) printsData(cmd *cobra.Command) *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) printsData(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (f format) wanted() bool { return f.json || f.jq != "" }
+func (f format) isJSON() bool { return f.json || f.jq != "" }
 
 // check finds a bad expression before a run is paid for.
 func (f format) check() error {
@@ -62,7 +62,7 @@ func (a *app) printJSON(data any) error {
 
 // printResult prints the data if JSON is wanted, and else the text.
 func (a *app) printResult(data any, text string) error {
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(data)
 	}
 	return a.printExact(text)

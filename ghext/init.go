@@ -35,7 +35,7 @@ no model and no secret, and is safe for pull requests from forks.`,
 	flags.BoolVar(&options.App, "app", false, "publish with a GitHub App's token, so that CI starts unattended")
 	flags.BoolVar(&options.Verify, "verify", false, "write only the workflow that verifies each pull request")
 	flags.BoolVar(&options.Force, "force", false, "replace files that exist")
-	addRuntimeFlag(cmd, &options.Runtime, "`name` of what runs the agents: RUNTIMES (default $FACTORY_RUNTIME, or fake)")
+	addRuntimeFlag(cmd, &options.Runtime, runtimeUsage)
 	return a.printsData(cmd)
 }
 
@@ -45,7 +45,7 @@ func (a *app) init(ctx context.Context, options controller.InitOptions) error {
 		return err
 	}
 	a.warn(done.Warnings...)
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(done)
 	}
 	for _, file := range done.Written {

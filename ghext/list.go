@@ -12,6 +12,8 @@ import (
 	"gh-factory/controller/record"
 )
 
+const noRuns = `There are no runs yet. Start one with: gh factory run --title "YOUR TASK"`
+
 func (a *app) listCommand() *cobra.Command {
 	var limit uint
 	cmd := &cobra.Command{
@@ -29,14 +31,12 @@ func (a *app) list(limit uint) error {
 	if err != nil {
 		return err
 	}
-	for _, err := range unreadable {
-		a.warn(err.Error())
-	}
-	if a.format.wanted() {
+	a.warn(linesOf(unreadable, error.Error)...)
+	if a.format.isJSON() {
 		return a.printJSON(append([]*record.Run{}, runs...))
 	}
 	if len(runs) == 0 {
-		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with:", a.program, `run --title "YOUR TASK"`)
+		fmt.Fprintln(a.stderr, a.program.Rewrite(noRuns))
 		return nil
 	}
 	var rows [][]string

@@ -71,7 +71,7 @@ func (a *app) listModelsCommand() *cobra.Command {
 			}
 			rows = append(rows, row)
 		}
-		if a.format.wanted() {
+		if a.format.isJSON() {
 			return a.printJSON(models)
 		}
 		return a.printTable(headers, rows)
@@ -120,7 +120,7 @@ func (a *app) saveModels(ctx context.Context, query controller.ModelQuery, table
 }
 
 func (a *app) printModels(before, after config.Models) error {
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(after)
 	}
 	var rows [][]string

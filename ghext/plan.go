@@ -10,7 +10,6 @@ import (
 
 func (a *app) planCommand() *cobra.Command {
 	request := controller.Request{StopsAfterPlan: true}
-	var file string
 	cmd := &cobra.Command{
 		Use:   "plan {ISSUE | TITLE | --title T [--description D] | --file TASK.md}",
 		Short: "Plan a task, and stop before any code is written",
@@ -21,12 +20,7 @@ folder, where you may edit it. Resume implements it as it then stands, without p
   gh factory resume last`,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request, err := withTask(ctx, request, cmd, args, file)
-		if err != nil {
-			return err
-		}
-		return a.reportEnding(a.controller.Run(ctx, request))
+		return a.runTask(ctx, request, cmd, args)
 	})
-	addTaskFlags(cmd, &request, &file)
-	return a.printsData(cmd)
+	return a.aboutTask(cmd, &request)
 }

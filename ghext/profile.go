@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ Only committed files are read, and nothing of the repository's is run.`,
 }
 
 func (a *app) profile(ctx context.Context, target controller.Target) error {
-	// The command is over before collecting a small heap would pay.
+	// This replaces the setting that app.action makes for all commands, as this one is over before collecting a small heap would pay.
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(64 << 20)
 	found, err := a.controller.Profile(ctx, target)
@@ -40,7 +39,7 @@ func (a *app) profile(ctx context.Context, target controller.Target) error {
 		return err
 	}
 	a.warn(found.Warnings...)
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(found)
 	}
 	if err := a.printOverview(found); err != nil || len(found.Dependencies) == 0 {
@@ -60,7 +59,7 @@ func (a *app) profile(ctx context.Context, target controller.Target) error {
 
 // printOverview puts each value last on its line, where a long command is not cut.
 func (a *app) printOverview(p profile.Profile) error {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := newColumns(a.stdout)
 	rows := func(label string, values ...string) {
 		for _, value := range values {
 			fmt.Fprintf(table, "%s\t%s\n", label, oneLine(cmp.Or(value, "none")))
@@ -76,8 +75,9 @@ func (a *app) printOverview(p profile.Profile) error {
 	rows("Manifest fingerprint", p.ManifestFingerprint)
 	commands := func(label string, list []string) {
 		for _, command := range list {
-			if rows(label, command); p.OriginOf(command).Source != "" {
-				fmt.Fprintf(table, "\t  from %s\n", oneLine(p.OriginOf(command).Source))
+			rows(label, command)
+			if source := p.OriginOf(command).Source; source != "" {
+				fmt.Fprintf(table, "\t  from %s\n", oneLine(source))
 			}
 		}
 	}

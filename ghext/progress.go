@@ -47,11 +47,19 @@ func newProgress(out *os.File, verbose bool, name program.Name) *progress {
 func (p *progress) observe(event record.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	line := oneLine(event.Text)
-	if event.Source != "" {
-		p.observeOneOfMany(event, line)
-		return
+	switch {
+	case event.Kind == record.EventUsage:
+		p.usage = p.usage.Plus(*event.Usage)
+	case event.Source != "":
+		p.observeOneOfMany(event)
+	default:
+		p.observeOnlyRun(event)
 	}
+	p.draw()
+}
+
+func (p *progress) observeOnlyRun(event record.Event) {
+	line := oneLine(event.Text)
 	switch event.Kind {
 	case record.EventRun:
 		p.print("Run " + line)
@@ -67,8 +75,6 @@ func (p *progress) observe(event record.Event) {
 		if p.activity = line; p.verbose {
 			p.detail(line)
 		}
-	case record.EventUsage:
-		p.usage = p.usage.Plus(*event.Usage)
 	case record.EventNote:
 		p.print(p.palette.paint(faint, fmt.Sprintf("  %-9s %s", p.stage, line)))
 	case record.EventWarning:
@@ -78,16 +84,12 @@ func (p *progress) observe(event record.Event) {
 	case record.EventEnd:
 		p.finishStage(event, "stopped")
 	}
-	p.draw()
 }
 
 // observeOneOfMany gives a line only to what a run has settled, since the others' lines come between.
-func (p *progress) observeOneOfMany(event record.Event, line string) {
-	defer p.draw()
+func (p *progress) observeOneOfMany(event record.Event) {
+	line := oneLine(event.Text)
 	switch event.Kind {
-	case record.EventUsage:
-		p.usage = p.usage.Plus(*event.Usage)
-		return
 	case record.EventRun:
 		line = "run " + line
 	case record.EventResult, record.EventEnd:

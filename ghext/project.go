@@ -10,7 +10,6 @@ import (
 
 func (a *app) projectCommand() *cobra.Command {
 	request := controller.Request{Project: &controller.ProjectOptions{}}
-	var file string
 	cmd := &cobra.Command{
 		Use:   "project {ISSUE | TITLE | --title T [--description D] | --file GOAL.md}",
 		Short: "Split a large goal into tasks, and deliver them as one change",
@@ -27,14 +26,9 @@ The budget is for all of it.`,
 		if err := checkConcurrency(request.Project.Concurrency); err != nil {
 			return err
 		}
-		request, err := withTask(ctx, request, cmd, args, file)
-		if err != nil {
-			return err
-		}
-		return a.reportEnding(a.controller.Run(ctx, request))
+		return a.runTask(ctx, request, cmd, args)
 	})
 	cmd.Flags().IntVar(&request.Project.Concurrency, "concurrency", 4, "`number` of tasks that run at once")
 	cmd.Flags().BoolVar(&request.Project.Confirm, "confirm", false, "stop for your approval once the goal is split")
-	addTaskFlags(cmd, &request, &file)
-	return a.printsData(cmd)
+	return a.aboutTask(cmd, &request)
 }

@@ -47,7 +47,7 @@ func (a *app) revise(ctx context.Context, revision controller.Revision) error {
 		return a.reportEnding(run, err)
 	}
 	fmt.Fprintln(a.stderr, "gh factory:", printable(a.program.Rewrite(err.Error())))
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(run)
 	}
 	return nil

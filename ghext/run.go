@@ -10,7 +10,6 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var request controller.Request
-	var file string
 	var remote, watch, dry bool
 	cmd := &cobra.Command{
 		Use:   "run {ISSUE | TITLE | --title T [--description D] | --file TASK.md}",
@@ -26,7 +25,7 @@ Without --runtime or FACTORY_RUNTIME it is a rehearsal: no model runs, and nothi
   gh factory run --runtime copilot --file task.md --base main --model-profile economy`,
 	}
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
-		request, err := withTask(ctx, request, cmd, args, file)
+		request, err := withTask(ctx, request, cmd, args)
 		switch {
 		case err != nil:
 			return err
@@ -45,6 +44,5 @@ Without --runtime or FACTORY_RUNTIME it is a rehearsal: no model runs, and nothi
 	flags.BoolVar(&remote, "remote", false, "hand the work to the repository's workflow, and print that run's URL")
 	flags.BoolVar(&watch, "watch", false, "with --remote, wait until the workflow run has ended")
 	flags.BoolVar(&dry, "dry-run", false, "show the stages, models, commands, gates and a cost range; call no model")
-	addTaskFlags(cmd, &request, &file)
-	return a.printsData(cmd)
+	return a.aboutTask(cmd, &request)
 }

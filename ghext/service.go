@@ -73,7 +73,7 @@ func (a *app) printService(service controller.Service, err error) error {
 	switch {
 	case err != nil:
 		return err
-	case a.format.wanted():
+	case a.format.isJSON():
 		return a.printJSON(service)
 	case !service.Installed:
 		fmt.Fprintln(a.stdout, "No service is installed for this repository.")

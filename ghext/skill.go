@@ -12,18 +12,18 @@ import (
 
 func (a *app) skillCommand() *cobra.Command {
 	var request controller.SkillRequest
-	command := func(name, short, runtimeUsage string, act func(context.Context, controller.SkillRequest) error) *cobra.Command {
+	command := func(name, short, usage string, act func(context.Context, controller.SkillRequest) error) *cobra.Command {
 		cmd := &cobra.Command{
 			Use: name, Short: short, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: a.action(func(ctx context.Context, _ []string) error { return act(ctx, request) }),
 		}
 		addCommitFlags(cmd, &request.Target)
-		addRuntimeFlag(cmd, &request.Runtime, runtimeUsage)
+		addRuntimeFlag(cmd, &request.Runtime, usage)
 		return a.printsData(cmd)
 	}
 	refresh := command("refresh", "Research the skill again; a failure keeps the old one",
 		"`name` of what runs the researcher: RUNTIMES (default $FACTORY_RUNTIME, or fake)", a.refreshSkill)
-	refresh.Flags().StringVar(&request.Script, "script", "", "`file` of tool calls for the fake runtime to replay")
+	refresh.Flags().StringVar(&request.Script, "script", "", scriptUsage)
 	addModelProfileFlag(refresh, &request.ModelProfile)
 
 	const which = "`name` of the runtime; fake selects a rehearsal's skill"
@@ -71,7 +71,7 @@ func (a *app) refreshSkill(ctx context.Context, request controller.SkillRequest)
 }
 
 func (a *app) printSkill(state controller.SkillState) error {
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(state)
 	}
 	describe := func(label string, file controller.FileState, absent string) {

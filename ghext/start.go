@@ -91,14 +91,14 @@ func (a *app) start(parent context.Context, backlog controller.Backlog) error {
 	}()
 	all := []controller.Handled{}
 	backlog.Drain, backlog.Report = drain, func(handled controller.Handled) {
-		if a.format.wanted() {
+		if a.format.isJSON() {
 			all = append(all, handled)
 			return
 		}
 		fmt.Fprintf(a.stdout, "#%d\t%s\t%s\t%s\t%s\n", handled.Issue, handled.Outcome, handled.Run, oneLine(handled.URL), oneLine(handled.Reason))
 	}
 	err := a.controller.Work(ctx, backlog)
-	if a.format.wanted() && (err == nil || len(all) > 0) {
+	if a.format.isJSON() && (err == nil || len(all) > 0) {
 		if err := a.printJSON(all); err != nil {
 			return err
 		}

@@ -65,21 +65,18 @@ func (a *app) status(ctx context.Context, options statusOptions) error {
 	if err != nil {
 		return err
 	}
-	damaged := []string{}
-	for _, err := range unreadable {
-		a.warn(err.Error())
-		damaged = append(damaged, err.Error())
-	}
+	damaged := linesOf(unreadable, error.Error)
+	a.warn(damaged...)
 	works := stats.Select(history, filter)
 	report := stats.Measure(works, filter)
 	switch {
-	case a.format.wanted():
+	case a.format.isJSON():
 		return a.printJSON(struct {
 			*stats.Report
 			Unreadable []string `json:"unreadable"`
 		}{report, damaged})
 	case len(history) == 0:
-		fmt.Fprintln(a.stderr, "There are no runs yet. Start one with:", a.program, `run --title "YOUR TASK"`)
+		fmt.Fprintln(a.stderr, a.program.Rewrite(noRuns))
 		return nil
 	case len(works) == 0:
 		fmt.Fprintf(a.stderr, "No run matches, of %d.\n", len(history))

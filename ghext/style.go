@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -66,10 +67,14 @@ func printField(out io.Writer, label string, lines ...string) {
 	}
 }
 
-// linesOf gives a line for each item.
-func linesOf[T any](items []T, line func(T) string) (lines []string) {
-	for _, item := range items {
-		lines = append(lines, line(item))
+// newColumns aligns cells that end in a tab, once it is flushed. Unlike printTable, it cuts none.
+func newColumns(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+
+// linesOf gives a line for each item. It is never nil, so that JSON shows it as a list.
+func linesOf[T any](items []T, line func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = line(item)
 	}
 	return lines
 }

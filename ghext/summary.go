@@ -24,13 +24,13 @@ func (a *app) reportEnding(run *record.Run, setupErr error) error {
 	}
 	// A result is data. Why there is none belongs with the errors.
 	out, colours := a.stderr, a.progress.palette
-	if !a.format.wanted() && (status == 0 || status == exitNeedsHuman) {
+	if !a.format.isJSON() && (status == 0 || status == exitNeedsHuman) {
 		out, colours = a.stdout, a.palette()
 	}
 	fmt.Fprintln(a.stderr)
 	a.printSummary(out, colours, run)
 	a.printNext(out, colours, run)
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		if err := a.printJSON(run); err != nil {
 			return err
 		}

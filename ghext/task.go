@@ -12,8 +12,8 @@ import (
 	"gh-factory/controller/record"
 )
 
-// addTaskFlags sets a command up to take one task.
-func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string) {
+// aboutTask sets a command up to take one task, and to print data.
+func (a *app) aboutTask(cmd *cobra.Command, request *controller.Request) *cobra.Command {
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if has := cmd.Flags().Changed; len(args) > 1 || len(args) == 1 && (has("title") || has("description") || has("file")) {
 			return fmt.Errorf("unexpected argument %q: give the task as one issue, as --title and --description, in quotes, or as --file", args[0])
@@ -24,17 +24,28 @@ func addTaskFlags(cmd *cobra.Command, request *controller.Request, file *string)
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Task.Title, "title", "t", "", "the task in a line of `text`")
 	flags.StringVarP(&request.Task.Description, "description", "d", "", "the task in full, as `text`")
-	flags.StringVarP(file, "file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
+	flags.StringP("file", "F", "", "read the task from a `file`, whose first line is the title; - is stdin")
 	addWorkFlags(cmd, request)
+	return a.printsData(cmd)
 }
 
-// withTask completes a request from what addTaskFlags took.
-func withTask(ctx context.Context, request controller.Request, cmd *cobra.Command, args []string, file string) (_ controller.Request, err error) {
+// runTask drives a run of the task that aboutTask took.
+func (a *app) runTask(ctx context.Context, request controller.Request, cmd *cobra.Command, args []string) error {
+	request, err := withTask(ctx, request, cmd, args)
+	if err != nil {
+		return err
+	}
+	return a.reportEnding(a.controller.Run(ctx, request))
+}
+
+// withTask completes a request from what aboutTask took.
+func withTask(ctx context.Context, request controller.Request, cmd *cobra.Command, args []string) (_ controller.Request, err error) {
 	request = withIssueAndPR(request, cmd, args)
 	// No issue's name has a space.
 	if strings.Contains(strings.TrimSpace(request.Issue), " ") {
 		request.Task.Title, request.Issue = request.Issue, ""
 	}
+	file := cmd.Flag("file").Value.String()
 	if file == "" {
 		return request, nil
 	}

@@ -12,7 +12,7 @@ func TestSeveralWordsAreATitle(t *testing.T) {
 		{"acme/widgets#1", "acme/widgets#1", ""},
 		{" 12 ", " 12 ", ""},
 	} {
-		got, err := withTask(t.Context(), controller.Request{}, new(app).runCommand(), []string{c.argument}, "")
+		got, err := withTask(t.Context(), controller.Request{}, new(app).runCommand(), []string{c.argument})
 		if err != nil || got.Issue != c.issue || got.Task.Title != c.title {
 			t.Errorf("%q is the issue %q and the title %q, with the error %v", c.argument, got.Issue, got.Task.Title, err)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +50,7 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 		return err
 	}
 	out, colours := a.stdout, a.palette()
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		out, colours = a.stderr, a.progress.palette
 	}
 	standing := verified.Standing()
@@ -62,7 +61,7 @@ func (a *app) verify(ctx context.Context, claim controller.Claim) error {
 	printNotRun(out, verified.Baseline)
 	printProof(out, verified.Proof, verified.Holds)
 	printField(out, "Logs", verified.Dir)
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		err = a.printJSON(verified)
 	}
 	if err == nil && !verified.Holds {
@@ -77,7 +76,7 @@ func printProof(out io.Writer, proof *record.Proof, withVerdict bool) {
 		return
 	}
 	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	columns := newColumns(&table)
 	rows := proof.Table()
 	if proof.Before == nil && proof.After == nil {
 		rows = rows[:len(rows)-1] // It would only say that the tests were not counted.

@@ -26,7 +26,7 @@ func (a *app) view(ref string) error {
 	if err != nil {
 		return err
 	}
-	if a.format.wanted() {
+	if a.format.isJSON() {
 		return a.printJSON(run)
 	}
 	a.printSummary(a.stdout, a.palette(), run)

@@ -36,7 +36,7 @@ func (a *app) warm(ctx context.Context, warming controller.Warming) error {
 	switch {
 	case err != nil:
 		return err
-	case a.format.wanted():
+	case a.format.isJSON():
 		return a.printJSON(warmed)
 	case warming.FindHosts:
 		fmt.Fprintln(a.stdout, allowlist.Lines(warmed.Hosts))

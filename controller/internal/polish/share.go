@@ -81,9 +81,13 @@ func (p *Polisher) ShareBuiltSkill(ctx context.Context) {
 	if err = errors.Join(err, p.Checker.Restore(ctx, passed)); err == nil {
 		found, err = p.Checker.Workspace.Survey(ctx, passed.Tree)
 	}
+	var touched profile.Normalized
+	if err == nil {
+		touched, err = target.SurveyTouched(ctx, p.Checker.Workspace.Workspace, passed.Tree, found.Profile, passed.Files)
+	}
 	var skill skills.Skill
 	if err == nil {
-		skill, err = skills.Decode(encoded, found.Profile.Normalize(), Sources(p.Target))
+		skill, err = skills.Decode(encoded, touched, Sources(p.Target))
 	}
 	if err != nil {
 		p.Log.Warn("the build job's skill was not stored: " + err.Error())

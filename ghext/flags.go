@@ -2,7 +2,9 @@ package ghext
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -76,10 +78,11 @@ func addCapFlags(cmd *cobra.Command, budget *config.Budget, whose string) {
 	flags.Float64Var(&budget.MaxUSD, "max-usd", 0, "cap on "+whose+" cost, in `dollars`")
 	flags.Int64Var(&budget.MaxTokens, "max-tokens", 0, "cap on "+whose+" `tokens`")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		for name, value := range map[string]float64{
+		caps := map[string]float64{
 			"max-usd": budget.MaxUSD, "max-tokens": float64(budget.MaxTokens), "max-minutes": budget.MaxMinutes, "max-attempts": float64(budget.MaxAttempts),
-		} {
-			if flags.Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
+		}
+		for _, name := range slices.Sorted(maps.Keys(caps)) {
+			if value := caps[name]; flags.Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
 				return usageErrorf("--%s must be a number above 0", name)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gh-factory/controller/internal/naming"
+	"gh-factory/internal/plainjson"
 )
 
 // key is one leaf of a file, bound to the field that it sets.
@@ -29,12 +30,8 @@ func bind[T any](name string, field *T, parse parser[T]) key {
 			return err
 		},
 		get: func() json.RawMessage {
-			// Commands are full of && and >, which people should be able to read.
-			var text strings.Builder
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(*field) // No parser gives a value that JSON lacks, such as an infinite number.
-			return json.RawMessage(strings.TrimSpace(text.String()))
+			text, _ := plainjson.Line(*field) // No parser gives a value that JSON lacks, such as an infinite number.
+			return json.RawMessage(strings.TrimSpace(text))
 		},
 	}
 }

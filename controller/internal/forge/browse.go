@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/google/go-github/v66/github"
 
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/internal/plainjson"
 )
 
 // Routes are all that Browse reads, under a repository. The last is a job's log.
@@ -76,11 +76,10 @@ func (c *Client) Browse(ctx context.Context, repo Repo, path string, openLog fun
 			return "", err
 		}
 		shown, err := c.browse(context.WithValue(ctx, staysInRepository{}, true), repo, address, strings.Count(path, "/") > 1)
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		err = cmp.Or(err, encoder.Encode(shown))
-		return encoded.String(), err
+		if err != nil {
+			return "", err
+		}
+		return plainjson.Line(shown)
 	})
 }
 

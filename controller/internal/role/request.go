@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"gh-factory/controller/internal/markdown"
+	"gh-factory/internal/plainjson"
 	"gh-factory/runtime/agent"
 )
 
@@ -18,16 +19,8 @@ import (
 var prompts embed.FS
 
 var parsedPrompts = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": asJSON}).ParseFS(prompts, "*")
+	return template.New("").Funcs(template.FuncMap{"quote": markdown.Fence, "join": strings.Join, "json": plainjson.Line[*Study]}).ParseFS(prompts, "*")
 })
-
-func asJSON(study *Study) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(study)
-	return text.String(), err
-}
 
 // Request returns the conversation that ends in an A, without its model and tools.
 func Request[A Artifact](brief Brief) (agent.Request, error) {

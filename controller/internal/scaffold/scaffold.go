@@ -4,7 +4,6 @@ package scaffold
 import (
 	"cmp"
 	"embed"
-	"encoding/json"
 	"io/fs"
 	"path"
 	"regexp"
@@ -16,6 +15,7 @@ import (
 
 	"gh-factory/controller/internal/naming"
 	"gh-factory/internal/ecosystem"
+	"gh-factory/internal/plainjson"
 	"gh-factory/skills/profile"
 )
 
@@ -85,11 +85,8 @@ func Render(name string, choices Choices) ([]byte, error) {
 
 // quote uses JSON's strings, which are YAML's too.
 func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
-	return strings.TrimSpace(out.String())
+	quoted, _ := plainjson.Line(text) // A string always encodes.
+	return strings.TrimSpace(quoted)
 }
 
 // CINames lists the workflows in a checkout that a push or a pull request starts, as workflow_run names them.

@@ -1,11 +1,12 @@
 package scan
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"gh-factory/internal/plainjson"
 )
 
 // Node is a value in a JSON, TOML or YAML manifest. Manifests allow several
@@ -84,11 +85,9 @@ func (n Node) String() string {
 	if _, isText := n.value.(string); isText || !n.Exists() {
 		return n.Text()
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(n.value) != nil {
+	text, err := plainjson.Line(n.value)
+	if err != nil {
 		return fmt.Sprint(n.value) // TOML and YAML have values, such as nan, that JSON lacks
 	}
-	return strings.TrimSpace(text.String())
+	return strings.TrimSpace(text)
 }

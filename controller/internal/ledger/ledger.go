@@ -119,21 +119,24 @@ func Read(ctx context.Context, t *target.Resolved, repo forge.Repo, task string)
 	return ledger, err
 }
 
-// FindTask is empty for a branch that is not gh-factory's. It asks the ledgers, not the settings,
+// OfBranch is nil for a branch that is not gh-factory's. It asks the ledgers, not the settings,
 // as another machine or an earlier template may have named the branch.
-func FindTask(ctx context.Context, t *target.Resolved, repo forge.Repo, branch string) (string, error) {
+func OfBranch(ctx context.Context, t *target.Resolved, repo forge.Repo, branch string) (*Ledger, error) {
 	tasks, err := t.GitHub.RefsUnder(ctx, t.Staging, repo, refPrefix)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task string) bool { return !naming.IsTask(task) || !strings.Contains(branch, task) })
 	slices.SortFunc(tasks, func(a, b string) int { return len(b) - len(a) }) // issue-12 before issue-1
 	for _, task := range tasks {
 		if ledger, err := Read(ctx, t, repo, task); err != nil || ledger.Branch == branch && !ledger.Guest {
-			return task, err
+			return ledger, err
 		}
 	}
-	return naming.DefaultTask(branch), nil
+	if task := naming.DefaultTask(branch); task != "" {
+		return Read(ctx, t, repo, task)
+	}
+	return nil, nil
 }
 
 // OfPull is the ledger of the task that opened a pull request, or nil for a person's.
@@ -142,12 +145,8 @@ func OfPull(ctx context.Context, t *target.Resolved, pull forge.Pull) (*Ledger, 
 	if own, err := t.Owns(ctx, pull.Source); err != nil || !own && !pull.Source.Is(t.Repo.Repo) {
 		return nil, err
 	}
-	task, err := FindTask(ctx, t, pull.Source, pull.Branch)
-	if err != nil || task == "" {
-		return nil, err
-	}
-	ledger, err := Read(ctx, t, pull.Source, task)
-	if err != nil || ledger.Branch != pull.Branch || ledger.Guest {
+	ledger, err := OfBranch(ctx, t, pull.Source, pull.Branch)
+	if err != nil || ledger == nil || ledger.Branch != pull.Branch || ledger.Guest {
 		return nil, err
 	}
 	return ledger, nil

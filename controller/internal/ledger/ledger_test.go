@@ -175,7 +175,11 @@ func TestABranchIsKnownByItsLedger(t *testing.T) {
 		amend(t, at, read(t, at, task), func(book *ledger.Ledger) { book.Branch = "feature/" + task })
 	}
 	for branch, want := range map[string]string{"feature/issue-1": "issue-1", "feature/issue-12": "issue-12", "mine/issue-1": ""} {
-		if got := workspacetest.Must(ledger.FindTask(t.Context(), at, at.Repo.Repo, branch)); got != want {
+		got := ""
+		if found := workspacetest.Must(ledger.OfBranch(t.Context(), at, at.Repo.Repo, branch)); found != nil {
+			got = found.Task()
+		}
+		if got != want {
 			t.Errorf("%s: got %q, want %q", branch, got, want)
 		}
 	}

@@ -113,12 +113,8 @@ func publishedProof(ctx context.Context, t *target.Resolved, pull forge.Pull, tr
 	if !pull.Source.Is(t.Repo.Repo) {
 		return nil, nil
 	}
-	task, err := ledger.FindTask(ctx, t, t.Repo.Repo, pull.Branch)
-	if err != nil || task == "" {
-		return nil, err
-	}
-	taskLedger, err := ledger.Read(ctx, t, t.Repo.Repo, task)
-	if err != nil || taskLedger.Proof == nil || taskLedger.Proof.Tree != tree {
+	taskLedger, err := ledger.OfBranch(ctx, t, t.Repo.Repo, pull.Branch)
+	if err != nil || taskLedger == nil || taskLedger.Proof == nil || taskLedger.Proof.Tree != tree {
 		return nil, err
 	}
 	return taskLedger.Proof, nil

@@ -19,7 +19,7 @@ import (
 	"gh-factory/runtime/agent"
 )
 
-// Roles consults the roles of one run.
+// Roles runs the roles of one run.
 type Roles struct {
 	Target  *target.Resolved
 	Log     *runlog.Log
@@ -39,9 +39,9 @@ type Roles struct {
 // maxRestarts is how often a conversation starts afresh after the runtime died or the model fell silent.
 const maxRestarts = 2
 
-// Consult has a role work on the run's change so far. Its artifact is then the record's latest.
-func (r *Roles) Consult(ctx context.Context, name string, model config.Model) error {
-	return r.ConsultWith(ctx, name, model, func() (role.Brief, error) {
+// RunRole has a role work on the run's change so far. Its artifact is then the record's latest.
+func (r *Roles) RunRole(ctx context.Context, name string, model config.Model) error {
+	return r.RunRoleWith(ctx, name, model, func() (role.Brief, error) {
 		tree, err := r.Checker.ShowWork(ctx, role.Writes(name))
 		if err != nil {
 			return role.Brief{}, err
@@ -51,8 +51,8 @@ func (r *Roles) Consult(ctx context.Context, name string, model config.Model) er
 	})
 }
 
-// ConsultWith gives the role a brief of the caller's, and these tools in the place of the workspace's, if there are any.
-func (r *Roles) ConsultWith(ctx context.Context, name string, model config.Model, prepare func() (role.Brief, error), tools ...agent.Tool) error {
+// RunRoleWith gives the role a brief of the caller's, and these tools in the place of the workspace's, if there are any.
+func (r *Roles) RunRoleWith(ctx context.Context, name string, model config.Model, prepare func() (role.Brief, error), tools ...agent.Tool) error {
 	for restarts := 0; ; restarts++ {
 		if err := r.Meter.Check(); err != nil {
 			return err

@@ -67,11 +67,11 @@ func open(t *testing.T, settings, script string) (*conversation.Roles, *model) {
 	return &conversation.Roles{Target: at, Log: log, Checker: checker, Agents: stub, Meter: &budget.RunMeter{Run: run}}, stub
 }
 
-// consult returns each role's request. The implementer's edits become an attempt.
-func consult(t *testing.T, r *conversation.Roles, stub *model, names ...string) map[string]agent.Request {
+// runRoles returns each role's request. The implementer's edits become an attempt.
+func runRoles(t *testing.T, r *conversation.Roles, stub *model, names ...string) map[string]agent.Request {
 	requests := map[string]agent.Request{}
 	for _, name := range names {
-		workspacetest.Check(t, r.Consult(t.Context(), name, config.Model{Model: "any"}))
+		workspacetest.Check(t, r.RunRole(t.Context(), name, config.Model{Model: "any"}))
 		if requests[name] = stub.requests[len(stub.requests)-1]; name == role.Implementer {
 			change := record.Attempt{Number: 1, Summary: role.Of(r.Log.Run).Implementation.Summary, Checks: &record.CheckRun{}, Proof: &record.Proof{}}
 			workspacetest.Check(t, r.Checker.Capture(t.Context(), &change))
@@ -91,7 +91,7 @@ func TestOnlyTheImplementerAndTheTesterCanWriteOrRun(t *testing.T) {
 		{"", "planner: [{submit: {summary: Add it., steps: [Add it.], scope: [.], test_strategy: None., dependencies: [leftpad]}}]", "codeact glob grep view", "bash codeact create edit glob grep install view"},
 	} {
 		r, stub := open(t, c.settings, c.script)
-		for name, request := range consult(t, r, stub, usualRoles...) {
+		for name, request := range runRoles(t, r, stub, usualRoles...) {
 			var tools []string
 			for _, tool := range request.Tools {
 				tools = append(tools, tool.Name)
@@ -119,7 +119,7 @@ planner: [{submit: {summary: THE-PLAN, steps: [Edit it.], scope: [.], test_strat
 implementer:
   - create: {path: b.txt, file_text: THE-CHANGE}
   - submit: {outcome: changed, title: Fix it, summary: THE-ACCOUNT}`)
-	requests := consult(t, r, stub, usualRoles...)
+	requests := runRoles(t, r, stub, usualRoles...)
 	for text, want := range map[string][]string{
 		"THE-TASK": usualRoles, "RULE-OF-THE-BASE": usualRoles, "TEXT-OF-A": usualRoles[1:4], "THE-CRITERION": usualRoles[2:],
 		"THE-PLAN": {role.Implementer}, "THE-CHANGE": {role.Tester, role.Reviewer}, "THE-ACCOUNT": nil, secret: nil,
@@ -139,7 +139,7 @@ func TestAChangeCannotInstructItsReviewer(t *testing.T) {
 	r, stub := open(t, "", `implementer:
   - edit: {path: AGENTS.md, old_str: OF-THE-BASE, new_str: OF-THE-CHANGE}
   - submit: {outcome: changed, title: Fix it, summary: Done.}`)
-	request := consult(t, r, stub, usualRoles...)[role.Reviewer]
+	request := runRoles(t, r, stub, usualRoles...)[role.Reviewer]
 	if told := request.System + request.Prompt; strings.Count(told, "RULE-OF-THE-CHANGE") != 1 || !strings.Contains(told, "+RULE-OF-THE-CHANGE") {
 		t.Errorf("the new rule is not in the diff alone:\n%s", told)
 	}
@@ -165,7 +165,7 @@ func TestOnlyACrashOrASilenceStartsAConversationAgain(t *testing.T) {
 			}
 			return &agent.Failure{Kind: c.kind, Cause: "it broke"}
 		}
-		err := r.Consult(t.Context(), role.Triage, config.Model{})
+		err := r.RunRole(t.Context(), role.Triage, config.Model{})
 		var got []string
 		for _, invocation := range r.Log.Run.Invocations {
 			got = append(got, string(invocation.Status))
@@ -182,10 +182,10 @@ func TestTheCallThatPassesACapMaySubmitButNotGoOn(t *testing.T) {
 		stub.before = func(request agent.Request) error {
 			return request.Observe(agent.Event{Kind: agent.EventUsage, Usage: &agent.Usage{ModelCalls: 1, InputTokens: new(int64(100)), OutputTokens: new(int64(1))}})
 		}
-		if err := r.Consult(t.Context(), role.Triage, config.Model{}); r.Log.Run.Invocations[0].Status != want {
+		if err := r.RunRole(t.Context(), role.Triage, config.Model{}); r.Log.Run.Invocations[0].Status != want {
 			t.Errorf("%q: it is %s, with %v", script, r.Log.Run.Invocations[0].Status, err)
 		}
-		if err := r.Consult(t.Context(), role.Refiner, config.Model{}); stop.CauseOf(err) != record.CauseBudget || len(stub.requests) != 1 {
+		if err := r.RunRole(t.Context(), role.Refiner, config.Model{}); stop.CauseOf(err) != record.CauseBudget || len(stub.requests) != 1 {
 			t.Errorf("%q: the next role got %v", script, err)
 		}
 	}
@@ -197,7 +197,7 @@ func TestAConversationKeepsWhatItReadAndRan(t *testing.T) {
   - bash: {command: echo THE-OUTPUT}
   - create: {path: b.txt, file_text: THE-CHANGE}
   - submit: {outcome: changed, title: Fix it, summary: Done.}`)
-	consult(t, r, stub, usualRoles[:4]...)
+	runRoles(t, r, stub, usualRoles[:4]...)
 	invocation := r.Log.Run.Invocations[3]
 	if !slices.Equal(invocation.FilesRead, []string{"a.txt"}) || !slices.Equal(invocation.LinesRead, []record.Lines{{Path: "a.txt", First: 1, Last: 1}}) {
 		t.Errorf("it read %q, and the lines %v", invocation.FilesRead, invocation.LinesRead)

@@ -19,7 +19,7 @@ import (
 // Stages are the stages' work, by name.
 type Stages map[record.State]stage.Func
 
-// stageFunc is the work of a row of the pipeline's table. A row that is not listed here only consults its role, if it has one.
+// stageFunc is the work of a row of the pipeline's table. A row that is not listed here only runs its role, if it has one.
 func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 	stages := Stages{
 		record.Prepare:   stage.Summarized(s.Checker.Prepare),
@@ -43,7 +43,7 @@ func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 	if work, listed := stages[row.State]; listed {
 		return work
 	}
-	return stage.Consult(s.Roles, row.Role)
+	return stage.RunRole(s.Roles, row.Role)
 }
 
 // advance is all that a run does between its being taken up and its ending.

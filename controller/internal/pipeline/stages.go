@@ -58,7 +58,7 @@ const (
 type Stage struct {
 	State record.State
 	Need  Need
-	// Role is the one that the stage consults. A stage that does no more needs no code of its own.
+	// Role is the one that the stage runs. A stage that does no more needs no code of its own.
 	Role string
 	// guard may stop the run before the stage's work, and judge reads the record after it. Either may be nil.
 	guard func(*transition) error

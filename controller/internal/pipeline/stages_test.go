@@ -103,7 +103,7 @@ func TestNoStageHasBothGitHubAndTheWorkspaceOrAModel(t *testing.T) {
 			t.Errorf("%s needs %b", stage.State, stage.Need)
 		}
 		if stage.Role != "" && stage.Need&pipeline.Model == 0 {
-			t.Errorf("%s consults the %s without a model", stage.State, stage.Role)
+			t.Errorf("%s runs the %s without a model", stage.State, stage.Role)
 		}
 	}
 	if need := pipeline.StageOf(at(record.Verify, route(pipeline.Measure))).Need; need != pipeline.Workspace {

@@ -48,7 +48,7 @@ func (p *Polisher) Polish(ctx context.Context, run *record.Run, passed *record.A
 		return o, err
 	}
 	model, _ := pipeline.Implementer(run)
-	if err := p.Consult(ctx, role.Polisher, model); err != nil {
+	if err := p.RunRole(ctx, role.Polisher, model); err != nil {
 		return o, err
 	}
 	said := role.Latest[role.Polishing](run)

@@ -36,7 +36,7 @@ type Runner struct {
 // Split turns a project's goal into its tasks, and shows them.
 func Split(agents stage.Agents, note func(format string, args ...any)) stage.Func {
 	return func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
-		o, err := stage.Consult(agents, role.ProjectPlanner)(ctx, run, change)
+		o, err := stage.RunRole(agents, role.ProjectPlanner)(ctx, run, change)
 		if goal := role.Of(run).Breakdown; err == nil && len(goal.Questions) == 0 {
 			run.Project.Tasks = nil
 			for _, part := range goal.Ordered() {

@@ -40,7 +40,7 @@ func Implement(agents Agents, w Workspace, note func(format string, args ...any)
 			note("%s takes over from %s after %d failed attempts", model.Model, before.Model, failures)
 		}
 		conversations := len(run.Invocations)
-		err := agents.Consult(ctx, role.Implementer, model)
+		err := agents.RunRole(ctx, role.Implementer, model)
 		said := role.Of(run).Implementation
 		if failure, _ := errors.AsType[*agent.Failure](err); failure != nil && failure.Kind == agent.FailureLoop {
 			o.Signal, o.Summary = pipeline.Looped, "It was cut short: "+failure.Cause+"."

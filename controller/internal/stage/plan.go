@@ -20,7 +20,7 @@ func Plan(agents Agents, write func(name, text string) error) Func {
 		if run.Planning != nil {
 			run.Planning.Plan = nil
 		}
-		o, err := Consult(agents, role.Planner)(ctx, run, change)
+		o, err := RunRole(agents, role.Planner)(ctx, run, change)
 		if err != nil || run.Planning == nil {
 			return o, err
 		}

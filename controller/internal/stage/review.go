@@ -19,7 +19,7 @@ type Files interface {
 // Review records the reviewer's findings, and its word on the open ones.
 func Review(agents Agents, files Files) Func {
 	return func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
-		o, err := Consult(agents, role.Reviewer)(ctx, run, change)
+		o, err := RunRole(agents, role.Reviewer)(ctx, run, change)
 		if err != nil {
 			return o, err
 		}

@@ -17,7 +17,7 @@ type Func func(ctx context.Context, run *record.Run, change *record.Attempt) (pi
 
 // Agents runs a role, whose artifact is then the record's latest.
 type Agents interface {
-	Consult(ctx context.Context, role string, model config.Model) error
+	RunRole(ctx context.Context, role string, model config.Model) error
 }
 
 // Checker measures a change.
@@ -35,11 +35,11 @@ func Summarized(work func(context.Context) (string, error)) Func {
 	}
 }
 
-// Consult is a stage that runs a role on its own model. Without a role, it does nothing.
-func Consult(agents Agents, name string) Func {
+// RunRole is a stage that runs a role on its own model. Without a role, it does nothing.
+func RunRole(agents Agents, name string) Func {
 	return func(ctx context.Context, run *record.Run, _ *record.Attempt) (o pipeline.Outcome, err error) {
 		if name != "" {
-			err = agents.Consult(ctx, name, role.ModelOf(name, run.Settings.Models))
+			err = agents.RunRole(ctx, name, role.ModelOf(name, run.Settings.Models))
 		}
 		return o, err
 	}

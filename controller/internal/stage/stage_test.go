@@ -37,7 +37,7 @@ type agents struct {
 	refused  bool
 }
 
-func (a agents) Consult(_ context.Context, name string, model config.Model) error {
+func (a agents) RunRole(_ context.Context, name string, model config.Model) error {
 	invocation := record.Invocation{Role: name, Choice: model.Choice(), Status: record.InvocationFailed}
 	if a.err == nil {
 		invocation.Status, invocation.Artifact = record.InvocationFinished, role.StandIns(a.artifact)[name]
@@ -63,10 +63,10 @@ func (c checker) Prove(_ context.Context, _ *record.Attempt, kind string) (*reco
 	return &record.Proof{Kind: kind}, c.err
 }
 
-func TestConsultRunsARoleOnItsOwnModel(t *testing.T) {
+func TestRunRoleRunsARoleOnItsOwnModel(t *testing.T) {
 	run := newRun()
 	for _, name := range []string{"", role.Tester} {
-		_, err := stage.Consult(agents{run: run, artifact: role.TestReport{}}, name)(t.Context(), run, nil)
+		_, err := stage.RunRole(agents{run: run, artifact: role.TestReport{}}, name)(t.Context(), run, nil)
 		check(t, err)
 	}
 	if len(run.Invocations) != 1 || run.Invocations[0].Role != role.Tester || run.Invocations[0].Model != "tests" {

@@ -32,7 +32,7 @@ func Test(agents Agents, bench Bench, diff Differ) Func {
 			return o, err
 		}
 		var files []string
-		if _, err = Consult(agents, role.Tester)(ctx, run, change); err == nil {
+		if _, err = RunRole(agents, role.Tester)(ctx, run, change); err == nil {
 			files, err = bench.KeepTests(change, role.Of(run).TestReport.Tests)
 		}
 		if err := cmp.Or(err, bench.Discard(context.WithoutCancel(ctx), change)); err != nil || len(files) == 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/controller/config"
 	"gh-factory/controller/internal/budget"
 	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/conversation"
@@ -99,8 +100,9 @@ func diagnose(ctx context.Context, e *engine.Engine, request engine.Request, asA
 	if all.add("data folder", e.DataDir, err) {
 		defer workspace.Remove(dir) //nolint:errcheck // What stays is an empty workspace.
 		if configured && t.Clone != nil {
-			examineSandbox(ctx, &all, t, dir)
+			commands := examineSandbox(ctx, &all, t, dir)
 			examineGitHub(ctx, e, &all, t, request, ref, asAsked)
+			t.Settings.Repository.Commands = commands // Not sooner, as the preflight reads the settings again.
 		}
 	}
 	if usable := examineRuntime(ctx, &all, t, request.Runtime); configured && usable {
@@ -130,8 +132,8 @@ func scratchWorkDir(parent string) (dir string, err error) {
 	return dir, nil
 }
 
-// examineSandbox gives the target the commands that a run would have in force.
-func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir string) {
+// examineSandbox returns the commands that a run would have in force.
+func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir string) config.Commands {
 	w, err := checks.OpenSandboxed(ctx, t, dir)
 	if err == nil {
 		defer w.Close()
@@ -140,7 +142,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	}
 	if err != nil {
 		all.add("sandbox", "", err)
-		return
+		return t.Settings.Repository.Commands
 	}
 	detail := strings.Join(append([]string{string(w.Sandbox.Mode())}, w.Sandbox.Gaps()...), "\n")
 	if w.Sandbox.Mode() == sandbox.ModeNone {
@@ -171,7 +173,7 @@ func examineSandbox(ctx context.Context, all *diagnoses, t *target.Resolved, dir
 	_, unmet := w.HonourPins(ctx)
 	all.warn("toolchain", unmet...)
 	examinePrograms(ctx, all, w, commands)
-	t.Settings.Repository.Commands = commands
+	return commands
 }
 
 func withOrigins(commands []string, found profile.Profile) string {

@@ -45,7 +45,7 @@ func withTask(ctx context.Context, request controller.Request, cmd *cobra.Comman
 	if strings.Contains(strings.TrimSpace(request.Issue), " ") {
 		request.Task.Title, request.Issue = request.Issue, ""
 	}
-	file := cmd.Flag("file").Value.String()
+	file, _ := cmd.Flags().GetString("file") // aboutTask has made it.
 	if file == "" {
 		return request, nil
 	}

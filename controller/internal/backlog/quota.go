@@ -91,16 +91,16 @@ func openQuota(dataDir string, repo forge.Repo, backlog Backlog) (*quota, error)
 func (q *quota) close() { _ = q.lock.Close() }
 
 // lockToday takes the mutex, and starts the counts afresh if the day has changed.
-func (q *quota) lockToday() {
+func (q *quota) lockToday() (unlock func()) {
 	q.mu.Lock()
 	if today := time.Now().UTC().Format(time.DateOnly); q.stored.Day != today {
 		q.stored.Day, q.stored.Runs, q.stored.NanoAIU = today, 0, 0
 	}
+	return q.mu.Unlock
 }
 
 func (q *quota) update(change func()) error {
-	q.lockToday()
-	defer q.mu.Unlock()
+	defer q.lockToday()()
 	change()
 	return q.save()
 }
@@ -117,8 +117,7 @@ func (q *quota) reserve(fresh bool) error {
 	if err := q.Check(); err != nil || !fresh {
 		return err
 	}
-	q.lockToday()
-	defer q.mu.Unlock()
+	defer q.lockToday()()
 	if q.stored.Runs >= q.maxRuns {
 		return stop.Wait(fmt.Sprintf("--max-runs-per-day is %d, and they are used: more start after midnight UTC", q.maxRuns))
 	}
@@ -132,8 +131,7 @@ func (q *quota) refund() error {
 
 // Check implements budget.Meter.
 func (q *quota) Check() error {
-	q.lockToday()
-	defer q.mu.Unlock()
+	defer q.lockToday()()
 	if *(agent.Usage{NanoAIU: &q.stored.NanoAIU}).USD() >= q.maxUSD {
 		return stop.Wait(fmt.Sprintf("--max-usd-per-day is %g, and that is spent: work goes on after midnight UTC", q.maxUSD))
 	}

@@ -130,7 +130,7 @@ func (c *Client) browse(ctx context.Context, repo Repo, address string, isList b
 
 // browseList takes a bare list, or one in an envelope.
 func (c *Client) browseList(ctx context.Context, address string) (all []rawEntry, _ error) {
-	pages, err := getPages[json.RawMessage](ctx, c, address+"?")
+	pages, err := getPages[json.RawMessage](ctx, c, address)
 	for _, page := range pages {
 		var list []rawEntry
 		if json.Unmarshal(page, &list) != nil {

@@ -121,11 +121,15 @@ func allPages[T any](list func(github.ListOptions) ([]T, *github.Response, error
 	}
 }
 
-// getPages is send for every page of a list. path ends in ? or &, for the page's own parameters.
+// getPages is send for every page of a list.
 func getPages[Page any](ctx context.Context, c *Client, path string) ([]Page, error) {
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
 	return allPages(func(page github.ListOptions) ([]Page, *github.Response, error) {
 		var content Page
-		response, err := c.send(ctx, http.MethodGet, fmt.Sprintf("%sper_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), nil, &content)
+		response, err := c.send(ctx, http.MethodGet, fmt.Sprintf("%s%sper_page=%d&page=%d", path, separator, page.PerPage, max(page.Page, 1)), nil, &content)
 		return []Page{content}, response, err
 	})
 }

@@ -46,8 +46,8 @@ func (c *Client) Issue(ctx context.Context, ref Reference) (Issue, error) {
 	return issue, err
 }
 
-// addComment keeps a writer's comment, unless it is stale, and counts any other person's as left out.
-func (c *Client) addComment(ctx context.Context, repo Repo, issue *Issue, comment post, stale bool) error {
+// addComment keeps a writer's comment, unless it was edited later than the moment that is asked about. Any other person's counts as left out.
+func (c *Client) addComment(ctx context.Context, repo Repo, issue *Issue, comment post, editedLater bool) error {
 	if IsMarked(comment.Text) || comment.who.bot {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (c *Client) addComment(ctx context.Context, repo Repo, issue *Issue, commen
 	if err != nil {
 		return err
 	}
-	if writer && !stale {
+	if writer && !editedLater {
 		issue.Comments = append(issue.Comments, Comment{ID: comment.ID, Author: comment.who.login, Text: comment.Text})
 	} else {
 		issue.LeftOut++

@@ -51,7 +51,7 @@ func (c *Client) protection(ctx context.Context, repo Repo, branch string) (Rule
 // It does without go-github's own call, which reads one page and fails on a kind of rule that it does not know.
 func (c *Client) RulesetRules(ctx context.Context, repo Repo, branch string) ([]ruleset.Rule, error) {
 	pages, err := call(ctx, c, "read the rules of "+branch, func() ([][]ruleset.Rule, error) {
-		return getPages[[]ruleset.Rule](ctx, c, fmt.Sprintf("repos/%s/rules/branches/%s?", repo, url.PathEscape(branch)))
+		return getPages[[]ruleset.Rule](ctx, c, fmt.Sprintf("repos/%s/rules/branches/%s", repo, url.PathEscape(branch)))
 	})
 	// Older servers have no rulesets, and neither have private repositories on the free plan.
 	if isHidden(err) {

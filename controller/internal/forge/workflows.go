@@ -79,7 +79,7 @@ func (c *Client) CancelWorkflowRun(ctx context.Context, repo Repo, id int64) err
 // Artifacts lists the ids of those with the name that have not expired. Any workflow, even a fork's, may have made one.
 func (c *Client) Artifacts(ctx context.Context, repo Repo, name string) (ids []int64, _ error) {
 	pages, err := call(ctx, c, "list the artifacts", func() ([]github.ArtifactList, error) {
-		return getPages[github.ArtifactList](ctx, c, fmt.Sprintf("repos/%s/actions/artifacts?name=%s&", repo, url.QueryEscape(name)))
+		return getPages[github.ArtifactList](ctx, c, fmt.Sprintf("repos/%s/actions/artifacts?name=%s", repo, url.QueryEscape(name)))
 	})
 	for _, page := range pages {
 		for _, artifact := range page.Artifacts {

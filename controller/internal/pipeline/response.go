@@ -85,10 +85,14 @@ func takeAnswer(run *record.Run, answer string) error {
 		return stop.Setupf("with this answer, %w", taskfile.ErrTooLong)
 	}
 	// An answer to a plan or a change that awaits approval asks for another one.
-	goesBackTo := map[record.Cause]record.State{
-		record.CauseRisk: record.Plan, record.CauseBreakdown: record.Split, record.CauseGate: record.Implement, record.CauseProof: record.Implement,
+	switch run.Hold.Cause {
+	case record.CauseRisk:
+		run.Stage = record.Plan
+	case record.CauseBreakdown:
+		run.Stage = record.Split
+	case record.CauseGate, record.CauseProof:
+		run.Stage = record.Implement
 	}
-	run.Stage = cmp.Or(goesBackTo[run.Hold.Cause], run.Stage)
 	run.Hold = nil
 	return nil
 }

@@ -45,7 +45,8 @@ func firstSpecialCase(e source.Edit, tested []string) (line int, detail string) 
 			return line, in.Name + " gives the test's expected value, whatever its input"
 		}
 		at := comparesWhole().FindStringIndex(e.New.Code[line])
-		if at == nil || idle[line] || extendsTable(e, line, in.Name != "" && !slices.Contains(oldNames, in.Name)) {
+		inNewFunction := in.Name != "" && !slices.Contains(oldNames, in.Name)
+		if at == nil || idle[line] || extendsTable(e, line, inNewFunction) {
 			continue
 		}
 		question, answer := fixedAnswer(e.New, line, at[0])

@@ -78,9 +78,11 @@ func (m *pinning) isCleanup(ctx context.Context, part mutate.Part) (bool, error)
 	if i < 0 || !e.New.Language.Known || !containsAll(e.Old.Names(h.Old), e.New.Names(h.New)) || time.Now().Add(m.took).After(m.deadline) {
 		return false, nil
 	}
-	experiment := Experiment{Name: "alone", Plan: m.near, Patience: m.patience()}
-	alone := e.Old.With(h.Old, e.New.Lines[h.New.Start:h.New.End]...)
-	verdict, err := m.judge(ctx, experiment, m.changes[i:i+1], e.New.Path, alone, m.Base)
+	alone, err := m.treeWith(ctx, m.changes[i:i+1], e.New.Path, e.Old.With(h.Old, e.New.Lines[h.New.Start:h.New.End]...))
+	if err != nil {
+		return false, err
+	}
+	verdict, err := m.judge(ctx, Experiment{Name: "alone", Tree: alone, Plan: m.near, Patience: m.patience()}, m.Base)
 	return verdict == noticed, err
 }
 
@@ -88,7 +90,7 @@ func (m *pinning) isCleanup(ctx context.Context, part mutate.Part) (bool, error)
 func (m *pinning) patience() time.Duration { return 10*time.Second + 3*m.took }
 
 // try leaves the last third of the time to confirm what survived.
-func (m *pinning) try(ctx context.Context, plan Plan, name string, v variant) (fate, error) {
+func (m *pinning) try(ctx context.Context, plan Plan, name string, v variant) (_ fate, err error) {
 	experiment, deadline := Experiment{Name: name, Plan: plan}, m.deadline
 	if name != "all-tests" {
 		experiment.Patience = m.patience()
@@ -100,24 +102,33 @@ func (m *pinning) try(ctx context.Context, plan Plan, name string, v variant) (f
 		m.reach.OutOfTime = true
 		return unknown, nil
 	}
-	verdict, err := m.judge(ctx, experiment, m.changes, v.Path, v.text, m.Change)
+	if experiment.Tree, err = m.treeWith(ctx, m.changes, v.Path, v.text); err != nil {
+		return unknown, err
+	}
+	verdict, err := m.judge(ctx, experiment, m.Change)
 	if verdict != unknown {
 		m.reach.Tried++
 	}
 	return verdict, err
 }
 
-// judge runs an experiment on the base with the changes, in which the file has this text, and compares its results with the expected ones.
-func (m *pinning) judge(ctx context.Context, experiment Experiment, changes []workspace.Change, file, text string, expected []Result) (fate, error) {
+// treeWith is the base with the changes, in which the file has this text.
+func (m *pinning) treeWith(ctx context.Context, changes []workspace.Change, file, text string) (string, error) {
 	blob, err := m.Workspace.Store(ctx, text)
 	if err != nil {
-		return unknown, err
+		return "", err
 	}
 	changes = slices.Clone(changes)
-	changes[slices.IndexFunc(changes, func(c workspace.Change) bool { return c.Path == file })].Blob = blob
-	if experiment.Tree, err = m.Workspace.BaseWith(ctx, changes); err != nil {
-		return unknown, err
+	for i := range changes {
+		if changes[i].Path == file {
+			changes[i].Blob = blob
+		}
 	}
+	return m.Workspace.BaseWith(ctx, changes)
+}
+
+// judge runs an experiment under a number of its own, and compares its results with the expected ones.
+func (m *pinning) judge(ctx context.Context, experiment Experiment, expected []Result) (fate, error) {
 	m.trials++
 	experiment.Name = fmt.Sprint(experiment.Name, "-", m.trials)
 	results, err := m.run(ctx, experiment, expected)

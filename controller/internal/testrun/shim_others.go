@@ -77,7 +77,7 @@ func (p *Probe) runPHP(program string, args []string) (int, error) {
 	return become(program, args)
 }
 
-// runPHPUnit is a shim of its own for one that does not start through env.
+// runPHPUnit adds a JUnit report. It is also the shim for one that does not start through env.
 func (p *Probe) runPHPUnit(program string, args []string) (int, error) {
 	report, err := p.newReport(".xml")
 	if err != nil {

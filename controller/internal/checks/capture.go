@@ -20,9 +20,8 @@ func (c *Checker) Restore(ctx context.Context, attempt *record.Attempt) error {
 	return patches.Restore(ctx, c.Workspace.Workspace, c.run, attempt)
 }
 
-// currentTree is the work so far: the base, or the latest attempt that can still be had.
-func (c *Checker) currentTree(ctx context.Context) (string, error) {
-	attempt := c.run.LastAttempt()
+// treeOf is the base's for no attempt, and the run's candidate's for one that was lost with its workspace.
+func (c *Checker) treeOf(ctx context.Context, attempt *record.Attempt) (string, error) {
 	if attempt != nil && attempt.Patch == "" && !c.Workspace.HasTree(ctx, attempt.Tree) {
 		attempt = c.run.Candidate()
 	}
@@ -32,9 +31,9 @@ func (c *Checker) currentTree(ctx context.Context) (string, error) {
 	return attempt.Tree, c.Restore(ctx, attempt)
 }
 
-// ShowWork puts the work so far in the workspace, and returns its tree. One who is to write there also gets its dependencies.
-func (c *Checker) ShowWork(ctx context.Context, toWrite bool) (tree string, err error) {
-	if tree, err = c.currentTree(ctx); err == nil && toWrite {
+// ShowWork puts the change, if there is one, in the workspace, and returns its tree. One who is to write there also gets its dependencies.
+func (c *Checker) ShowWork(ctx context.Context, change *record.Attempt, toWrite bool) (tree string, err error) {
+	if tree, err = c.treeOf(ctx, change); err == nil && toWrite {
 		// An install that fails here fails again in the checks, where it is reported.
 		_, err = c.install(ctx, tree, fmt.Sprintf("attempts/%d/before", len(c.run.Attempts)+1))
 	}
@@ -47,9 +46,9 @@ func (c *Checker) ShowWork(ctx context.Context, toWrite bool) (tree string, err 
 	return tree, err
 }
 
-// HasEdits reports whether the workspace differs from the work so far. It is false when that cannot be told.
-func (c *Checker) HasEdits(ctx context.Context) bool {
-	before, beforeErr := c.currentTree(ctx)
+// HasEdits reports whether the workspace differs from what ShowWork put there. It is false when that cannot be told.
+func (c *Checker) HasEdits(ctx context.Context, change *record.Attempt) bool {
+	before, beforeErr := c.treeOf(ctx, change)
 	tree, _, err := c.snapshot(ctx)
 	return beforeErr == nil && err == nil && tree != before
 }

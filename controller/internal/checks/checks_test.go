@@ -49,7 +49,7 @@ func withCommands(t *testing.T, commands string) *target.Machine {
 
 // attempt edits the work so far, as an implementer does.
 func attempt(t *testing.T, checker *checks.Checker, run *record.Run, files workspacetest.Files) *record.Attempt {
-	workspacetest.Must(checker.ShowWork(t.Context(), true))
+	workspacetest.Must(checker.ShowWork(t.Context(), run.LastAttempt(), true))
 	workspacetest.Write(t, checker.Workspace.Dir, files)
 	change := record.Attempt{Number: len(run.Attempts) + 1}
 	workspacetest.Check(t, checker.Capture(t.Context(), &change))

@@ -16,8 +16,8 @@ import (
 // GuidanceFile keeps what the polish attempt's three roles are told, so that a resumed run tells them the same.
 const GuidanceFile = "polish-guidance.md"
 
-// brief gathers what the controller knows, for a role that works on tree.
-func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error) {
+// brief gathers what the controller knows, for a role that works on the change. tree is what the workspace shows of that.
+func (r *Roles) brief(ctx context.Context, name string, change *record.Attempt, tree string) (role.Brief, error) {
 	run, shown := r.Log.Run, role.Of(r.Log.Run)
 	brief := role.Brief{
 		Profile: r.Checker.Workspace.Base.Profile, Commands: r.Checker.ToldCommands(), ReadTest: r.Checker.ReadTesterFile,
@@ -58,8 +58,8 @@ func (r *Roles) brief(ctx context.Context, name, tree string) (role.Brief, error
 			return brief, err
 		}
 	}
-	if len(run.Attempts) > 0 {
-		if err := r.addChange(ctx, &brief, name, tree); err != nil {
+	if change != nil {
+		if err := r.addChange(ctx, &brief, name, change, tree); err != nil {
 			return brief, err
 		}
 	}
@@ -107,12 +107,12 @@ func (r *Roles) addCode(ctx context.Context, brief *role.Brief, name, tree strin
 	return err
 }
 
-// addChange gives the latest attempt, with its diff and what its checks found.
-func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name, tree string) (err error) {
+// addChange gives the attempt, with its diff and what its checks found.
+func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name string, change *record.Attempt, tree string) (err error) {
 	run := r.Log.Run
-	brief.Previous = new(*run.LastAttempt())
+	brief.Previous = new(*change)
 	// An interrupted repair has yet to answer what stopped the attempt before it.
-	for i := len(run.Attempts) - 1; i > 0 && run.Attempts[i].Status == record.AttemptInterrupted; i-- {
+	for i := change.Number - 1; i > 0 && run.Attempts[i].Status == record.AttemptInterrupted; i-- {
 		brief.Previous.Checks, brief.Previous.Violations = run.Attempts[i-1].Checks, slices.Concat(brief.Previous.Violations, run.Attempts[i-1].Violations)
 	}
 	if brief.Previous.Tree != tree {
@@ -127,7 +127,7 @@ func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name, tree str
 	if brief.Diff, err = r.InlineDiff(ctx, r.Checker.Workspace.BaseTree, tree); err != nil {
 		return err
 	}
-	if last := lastJudged(run); name == role.Reviewer && last != nil {
+	if last := lastJudged(run, change); name == role.Reviewer && last != nil {
 		if err := r.Checker.Restore(ctx, last); err != nil {
 			return err
 		}
@@ -147,9 +147,9 @@ func withoutAccounts(answers []record.Answer) []record.Answer {
 	return answers
 }
 
-// lastJudged is the latest candidate before the present one that a reviewer or people have seen, on this base.
-func lastJudged(run *record.Run) *record.Attempt {
-	for i, attempt := range slices.Backward(run.Attempts[:len(run.Attempts)-1]) {
+// lastJudged is the latest candidate before the change that a reviewer or people have seen, on this base.
+func lastJudged(run *record.Run, change *record.Attempt) *record.Attempt {
+	for i, attempt := range slices.Backward(run.Attempts[:change.Number-1]) {
 		if attempt.Parent == run.BaseSHA && (attempt.Review != nil || attempt.Carried != "" && attempt.Tasks == nil) {
 			return &run.Attempts[i]
 		}

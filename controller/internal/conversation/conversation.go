@@ -39,15 +39,15 @@ type Roles struct {
 // maxRestarts is how often a conversation starts afresh after the runtime died or the model fell silent.
 const maxRestarts = 2
 
-// RunRole has a role work on the run's change so far. Its artifact is then the record's latest.
-func (r *Roles) RunRole(ctx context.Context, name string, model config.Model) error {
+// RunRole has a role work on a change, or on the base if that is nil. Its artifact is then the record's latest.
+func (r *Roles) RunRole(ctx context.Context, name string, model config.Model, change *record.Attempt) error {
 	return r.RunRoleWith(ctx, name, model, func() (role.Brief, error) {
-		tree, err := r.Checker.ShowWork(ctx, role.Writes(name))
+		tree, err := r.Checker.ShowWork(ctx, change, role.Writes(name))
 		if err != nil {
 			return role.Brief{}, err
 		}
 		r.Log.ReadEdits()
-		return r.brief(ctx, name, tree)
+		return r.brief(ctx, name, change, tree)
 	})
 }
 

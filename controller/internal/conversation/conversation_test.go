@@ -71,7 +71,7 @@ func open(t *testing.T, settings, script string) (*conversation.Roles, *model) {
 func runRoles(t *testing.T, r *conversation.Roles, stub *model, names ...string) map[string]agent.Request {
 	requests := map[string]agent.Request{}
 	for _, name := range names {
-		workspacetest.Check(t, r.RunRole(t.Context(), name, config.Model{Model: "any"}))
+		workspacetest.Check(t, r.RunRole(t.Context(), name, config.Model{Model: "any"}, r.Log.Run.LastAttempt()))
 		if requests[name] = stub.requests[len(stub.requests)-1]; name == role.Implementer {
 			change := record.Attempt{Number: 1, Summary: role.Of(r.Log.Run).Implementation.Summary, Checks: &record.CheckRun{}, Proof: &record.Proof{}}
 			workspacetest.Check(t, r.Checker.Capture(t.Context(), &change))
@@ -165,7 +165,7 @@ func TestOnlyACrashOrASilenceStartsAConversationAgain(t *testing.T) {
 			}
 			return &agent.Failure{Kind: c.kind, Cause: "it broke"}
 		}
-		err := r.RunRole(t.Context(), role.Triage, config.Model{})
+		err := r.RunRole(t.Context(), role.Triage, config.Model{}, r.Log.Run.LastAttempt())
 		var got []string
 		for _, invocation := range r.Log.Run.Invocations {
 			got = append(got, string(invocation.Status))
@@ -182,10 +182,10 @@ func TestTheCallThatPassesACapMaySubmitButNotGoOn(t *testing.T) {
 		stub.before = func(request agent.Request) error {
 			return request.Observe(agent.Event{Kind: agent.EventUsage, Usage: &agent.Usage{ModelCalls: 1, InputTokens: new(int64(100)), OutputTokens: new(int64(1))}})
 		}
-		if err := r.RunRole(t.Context(), role.Triage, config.Model{}); r.Log.Run.Invocations[0].Status != want {
+		if err := r.RunRole(t.Context(), role.Triage, config.Model{}, r.Log.Run.LastAttempt()); r.Log.Run.Invocations[0].Status != want {
 			t.Errorf("%q: it is %s, with %v", script, r.Log.Run.Invocations[0].Status, err)
 		}
-		if err := r.RunRole(t.Context(), role.Refiner, config.Model{}); stop.CauseOf(err) != record.CauseBudget || len(stub.requests) != 1 {
+		if err := r.RunRole(t.Context(), role.Refiner, config.Model{}, r.Log.Run.LastAttempt()); stop.CauseOf(err) != record.CauseBudget || len(stub.requests) != 1 {
 			t.Errorf("%q: the next role got %v", script, err)
 		}
 	}

@@ -62,7 +62,7 @@ func (e *Engine) open(t *target.Resolved, run *record.Run, lease *record.Lease, 
 	s := &Session{Run: run, Target: t, Log: log, Checker: checks.New(t, log, dir), engine: e, agents: agents}
 	s.meter = &budget.RunMeter{Run: run, Spent: log.Recovered, Outer: terms.Meter}
 	s.Roles = &conversation.Roles{Target: t, Log: log, Checker: s.Checker, Agents: agents, Meter: s.meter}
-	s.Polisher = &polish.Polisher{Roles: s.Roles, Sharing: terms.Skills}
+	s.Polisher = &polish.Polisher{Target: t, Log: log, Checker: s.Checker, RunRole: s.Roles.RunRoleWith, Sharing: terms.Skills}
 	s.Claim = &ledger.Claim{Target: t, Log: log, Holder: terms.Venue.Holder, Delivery: e.Delivery}
 	s.Publisher = publish.New(s.Claim, terms.Venue, s.Checker.Close)
 	s.tasks = &project.Runner{Target: t, Log: log, Checker: s.Checker, Meter: s.meter, Drive: s.driveTask}

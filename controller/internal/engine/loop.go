@@ -33,7 +33,7 @@ func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 		record.Gate:      stage.Gate(s.Checker),
 		record.Verify:    stage.Verify(s.Checker),
 		record.Prove:     stage.Prove(s.Checker, ""),
-		record.Polish:    s.Polisher.Polish,
+		record.Polish:    stage.Polish(s.Roles, s.Checker, s.Polisher.Guide),
 		record.Test:      stage.Test(s.Roles, s.Checker, s.Roles.InlineDiff),
 		record.Review:    stage.Review(s.Roles, s.Checker.Workspace),
 		record.Publish:   s.Publisher.Publish,

@@ -1,4 +1,4 @@
-// Package polish simplifies a green change, by guidance that is researched once for a repository's versions.
+// Package polish finds the guidance by which a green change is simplified, and researches it once for a repository's versions.
 package polish
 
 import (
@@ -11,27 +11,34 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/conversation"
 	"gh-factory/controller/internal/forge"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
-	"gh-factory/controller/internal/stage"
+	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/record"
+	"gh-factory/runtime/agent"
 	"gh-factory/skills"
 )
 
-// Polisher does the pass of one run.
+// Polisher finds the guidance for one run's polish.
 type Polisher struct {
-	*conversation.Roles
+	Target  *target.Resolved
+	Log     *runlog.Log
+	Checker *checks.Checker
+	// RunRole holds a conversation with a brief and tools of the caller's.
+	RunRole func(ctx context.Context, name string, model config.Model, brief func() (role.Brief, error), tools ...agent.Tool) error
 	Sharing
 }
 
 var errResearch = errors.New("the research failed")
 
-// Polish is the stage. The attempt that it makes is then judged like any other.
-func (p *Polisher) Polish(ctx context.Context, run *record.Run, passed *record.Attempt) (o pipeline.Outcome, _ error) {
+// Guide stores what the polisher is to go by, or signals that there is nothing.
+func (p *Polisher) Guide(ctx context.Context, run *record.Run, passed *record.Attempt) (o pipeline.Outcome, _ error) {
 	guidance, err := p.gatherGuidance(ctx, passed)
 	switch {
 	case errors.Is(err, errResearch):
@@ -44,23 +51,7 @@ func (p *Polisher) Polish(ctx context.Context, run *record.Run, passed *record.A
 	case guidance == "":
 		return pipeline.Outcome{Signal: pipeline.Unpolished, Summary: "no known technology, and no overlay"}, nil
 	}
-	if err := p.Log.WriteText(conversation.GuidanceFile, guidance); err != nil {
-		return o, err
-	}
-	model, _ := pipeline.Implementer(run)
-	if err := p.RunRole(ctx, role.Polisher, model); err != nil {
-		return o, err
-	}
-	said := role.Latest[role.Polishing](run)
-	change, err := stage.Add(ctx, p.Checker, run, record.Attempt{
-		Polish: true, Model: model.Model, Status: record.AttemptPending, Title: cmp.Or(said.Title, passed.Title), Summary: said.Summary,
-	})
-	if err == nil && change.Tree == passed.Tree {
-		run.Attempts = run.Attempts[:passed.Number]
-	} else if err == nil {
-		o.Change = change.Number
-	}
-	return o, err
+	return o, p.Log.WriteText(conversation.GuidanceFile, guidance)
 }
 
 // skillFile is the run's copy of the skill that it used.

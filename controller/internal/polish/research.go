@@ -64,7 +64,7 @@ func (p *Polisher) ResearchSkill(ctx context.Context, entry skills.Slot, stack p
 		}
 	}
 	study := &role.Study{Profile: stack, Sources: sources, Validate: func(guidance []skills.Advice) error { return made(guidance).Validate(stack, sources) }}
-	err := p.RunRoleWith(ctx, role.SkillResearcher, model, func() (role.Brief, error) { return role.Brief{Study: study}, nil }, web.Tool())
+	err := p.RunRole(ctx, role.SkillResearcher, model, func() (role.Brief, error) { return role.Brief{Study: study}, nil }, web.Tool())
 	if err != nil {
 		return skills.Skill{}, fmt.Errorf("%w: %w", errResearch, err)
 	}

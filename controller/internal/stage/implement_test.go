@@ -27,7 +27,9 @@ func (w workspace) Capture(ctx context.Context, attempt *record.Attempt) error {
 	return cmp.Or(ctx.Err(), w.err)
 }
 
-func (w workspace) HasEdits(ctx context.Context) bool { return ctx.Err() == nil && !w.untouched }
+func (w workspace) HasEdits(ctx context.Context, _ *record.Attempt) bool {
+	return ctx.Err() == nil && !w.untouched
+}
 
 func noNote(string, ...any) {}
 

@@ -36,12 +36,12 @@ func Review(agents Agents, files Files) Func {
 			// A person may have dismissed it meanwhile, and what they want repaired is not the reviewer's to close first.
 			if finding := run.Finding(disposition.ID); finding.Status == record.FindingOpen && !pipeline.AwaitsRepair(run, *finding) {
 				finding.Status, finding.Note = disposition.Status, disposition.Reason
-				finding.Revise(record.ByReviewer, len(run.Attempts))
+				finding.Revise(record.ByReviewer, change.Number)
 			}
 		}
 		for _, finding := range raised {
 			finding.ID = pipeline.NextFindingID(run.Findings, "F")
-			finding.Revise(record.ByReviewer, len(run.Attempts))
+			finding.Revise(record.ByReviewer, change.Number)
 			run.Findings = append(run.Findings, finding)
 		}
 		change.Review = &record.Verdict{

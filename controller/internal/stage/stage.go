@@ -15,9 +15,9 @@ import (
 // Func is a stage's work on a run. change is the attempt under judgement, and nil before there is one.
 type Func func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error)
 
-// Agents runs a role, whose artifact is then the record's latest.
+// Agents runs a role on a change, or on the base if that is nil. Its artifact is then the record's latest.
 type Agents interface {
-	RunRole(ctx context.Context, role string, model config.Model) error
+	RunRole(ctx context.Context, role string, model config.Model, change *record.Attempt) error
 }
 
 // Checker measures a change.
@@ -37,9 +37,9 @@ func Summarized(work func(context.Context) (string, error)) Func {
 
 // RunRole is a stage that runs a role on its own model. Without a role, it does nothing.
 func RunRole(agents Agents, name string) Func {
-	return func(ctx context.Context, run *record.Run, _ *record.Attempt) (o pipeline.Outcome, err error) {
+	return func(ctx context.Context, run *record.Run, change *record.Attempt) (o pipeline.Outcome, err error) {
 		if name != "" {
-			err = agents.RunRole(ctx, name, role.ModelOf(name, run.Settings.Models))
+			err = agents.RunRole(ctx, name, role.ModelOf(name, run.Settings.Models), change)
 		}
 		return o, err
 	}

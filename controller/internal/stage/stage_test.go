@@ -35,9 +35,14 @@ type agents struct {
 	artifact role.Artifact
 	err      error
 	refused  bool
+	// shown collects the changes that they were given.
+	shown *[]*record.Attempt
 }
 
-func (a agents) RunRole(_ context.Context, name string, model config.Model) error {
+func (a agents) RunRole(_ context.Context, name string, model config.Model, change *record.Attempt) error {
+	if a.shown != nil {
+		*a.shown = append(*a.shown, change)
+	}
 	invocation := record.Invocation{Role: name, Choice: model.Choice(), Status: record.InvocationFailed}
 	if a.err == nil {
 		invocation.Status, invocation.Artifact = record.InvocationFinished, role.StandIns(a.artifact)[name]

@@ -47,21 +47,21 @@ func Test(agents Agents, bench Bench, diff Differ) Func {
 			if err != nil {
 				return o, err
 			}
-			found.Finding = raise(run, found, tests)
+			found.Finding = raise(run, change, found, tests)
 		}
 		change.Tester = found
 		return pipeline.Outcome{Summary: "its own tests " + found.Result.Words()}, nil
 	}
 }
 
-func raise(run *record.Run, found *record.TesterRun, tests string) (id string) {
+func raise(run *record.Run, change *record.Attempt, found *record.TesterRun, tests string) (id string) {
 	const longest, mostNames = 6 << 10, 3
 	finding := record.Finding{ID: pipeline.NextFindingID(run.Findings, "T"), Round: len(pipeline.ReviewRounds(run)) + 1, FindingState: record.FindingState{
 		Category: "correctness", Confidence: "high", Blocking: true, Status: record.FindingOpen,
 		Message:  "A test that the tester wrote fails on the change: " + strings.Join(found.Failures[:min(len(found.Failures), mostNames)], ", "),
 		Evidence: found.Output + "\n\nThe test, which is not part of the change:\n" + cmp.Or(toolbox.Clip(tests, longest), "(too long to show)"),
 	}}
-	finding.Revise(record.ByTester, len(run.Attempts))
+	finding.Revise(record.ByTester, change.Number)
 	run.Findings = append(run.Findings, finding)
 	return finding.ID
 }
@@ -88,7 +88,7 @@ func retest(ctx context.Context, bench Bench, run *record.Run, change *record.At
 		default:
 			finding.Confidence, finding.Note = "low", "Its test could not show whether the repair mends it: the tests "+now.Result.Words()+"."
 		}
-		finding.Revise(record.ByTester, len(run.Attempts))
+		finding.Revise(record.ByTester, change.Number)
 	}
 	return summary, problems
 }

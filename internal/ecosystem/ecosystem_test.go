@@ -53,7 +53,8 @@ func TestAllKeepsWhatEachEcosystemSays(t *testing.T) {
 
 func TestDescriptorsAreWellFormed(t *testing.T) {
 	all := All()
-	for _, pattern := range slices.Concat(all.Tests.Files, all.Tests.Support, all.Tests.Config, all.Output.Caches, all.Output.Files) {
+	for _, pattern := range slices.Concat(all.Tests.Files, all.Tests.Support, all.Tests.Config, all.Output.Caches, all.Output.Files,
+		all.Tests.Specs, all.Tests.NotSpecs, all.Tests.Vendored, all.Tests.Untested, all.Tests.Autoloaded) {
 		if !doublestar.ValidatePattern(pattern) {
 			t.Errorf("%s is not a pattern", pattern)
 		}
@@ -64,6 +65,9 @@ func TestDescriptorsAreWellFormed(t *testing.T) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
+	}
+	if regexp.MustCompile(all.Tests.Interpreter).NumSubexp() > 0 {
+		t.Errorf("%s has a group that would be taken for the file that is run", all.Tests.Interpreter)
 	}
 	for _, home := range all.Sandbox.ToolHomes {
 		if all.Sandbox.Caches[home.Variable] == "" {

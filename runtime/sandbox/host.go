@@ -44,8 +44,10 @@ func (h host) spellOutHomeDefaults() {
 			setDefault(name, root)
 		}
 	}
-	if isFolder(filepath.Join(h.home, ".local/lib")) {
-		setDefault("PYTHONUSERBASE", filepath.Join(h.home, ".local"))
+	for name, folder := range known().UserPackages {
+		if packages := filepath.Join(h.home, folder); isFolder(packages) {
+			setDefault(name, filepath.Dir(packages))
+		}
 	}
 	config := cmp.Or(h.variables["XDG_CONFIG_HOME"], filepath.Join(h.home, ".config"))
 	if runtime.GOOS == "darwin" {

@@ -95,8 +95,9 @@ func adaptToSeatbelt(variables map[string]string, cache string, network bool) {
 	variables["xcrun_db"] = filepath.Join(cache, "xcrun_db")
 	variables["CLANG_MODULE_CACHE_PATH"] = filepath.Join(cache, "clang-modules")
 	if !network {
-		// Java's loopback address is otherwise ::ffff:127.0.0.1, which no rule for localhost matches.
-		variables["JAVA_TOOL_OPTIONS"] = "-Djava.net.preferIPv4Stack=true " + variables["JAVA_TOOL_OPTIONS"]
+		for name, words := range known().MacOffline {
+			variables[name] = words + " " + variables[name]
+		}
 	}
 	// The shim stands in for Apple's mktemp alone, and not for one that comes earlier on PATH.
 	searchPath := filepath.SplitList(variables["PATH"])

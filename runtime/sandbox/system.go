@@ -18,15 +18,16 @@ func systemPaths() []string {
 	if runtime.GOOS == "darwin" {
 		// Not all of /System: /System/Volumes/Data holds the home folders.
 		paths = append(paths, strings.Fields(`/System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes
-			/Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Library/Perl /Library/Python /Library/Ruby
+			/Library/Apple /Library/Developer /Library/Frameworks
 			/Library/Preferences/com.apple.dt.Xcode.plist /Applications/Xcode.app
 			/var/db/dyld /var/db/timezone /var/db/xcode_select_link /var/select`)...)
+		paths = append(paths, known().MacFolders...)
 	}
 	for _, name := range strings.Fields(`alternatives ld.so.cache ld.so.conf ld.so.conf.d
 		passwd group nsswitch.conf hosts host.conf resolv.conf gai.conf services protocols
 		localtime timezone locale.alias os-release debian_version mime.types fonts gitattributes
 		ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies
-		pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf`) {
+		pki/ca-trust pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf`) {
 		paths = append(paths, "/etc/"+name)
 	}
 	for _, pattern := range append([]string{"/etc/ld-musl-*"}, known().SystemFiles...) {

@@ -11,6 +11,7 @@ import (
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/toolbox"
 )
@@ -82,8 +83,8 @@ func (c *Checker) measureBaseline(ctx context.Context) error {
 	return err
 }
 
-// chatter would push the cause out of an excerpt: stack frames, and Maven's lines of progress and advice.
-var chatter = lazy.Regexp(`(?m)^(\s+at |\[(INFO|WARNING)\]|Picked up |\[ERROR\] *($|Re-run Maven|To see the full|For more information|\[Help )).*\n?`)
+// chatter would push the cause out of an excerpt: stack frames, and lines of progress and advice.
+var chatter = lazy.RegexpOf(func() string { return `(?m)^(?:` + ecosystem.All().Messages.Chatter + `).*\n?` })
 
 func (c *Checker) baselineFault(check record.Check) error {
 	fix := fmt.Sprintf("Install what it needs, or correct repository.commands.%s.", check.Phase)

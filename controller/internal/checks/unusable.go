@@ -9,14 +9,14 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/internal/ecosystem/scan"
 	"gh-factory/runtime/lazy"
 )
 
 var (
-	offline = lazy.Regexp(`(?i)EAI_AGAIN|\bENOTFOUND|ENETUNREACH|network is unreachable|temporary failure in name resolution|could not resolve host|` +
-		`in offline mode|dns error|GOPROXY=off|dial udp|lookup \S+ on `)
-	missingPackage = lazy.Regexp(`ModuleNotFoundError|Cannot find (module|package) '[^./]`)
+	offline        = lazy.RegexpOf(func() string { return `(?i)` + ecosystem.All().Messages.Offline })
+	missingPackage = lazy.RegexpOf(func() string { return ecosystem.All().Messages.MissingPackage })
 )
 
 // whyUnusable says why a detected command that failed on the base shows nothing about the code. It is empty for a true failure.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/text"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/toolbox"
 )
@@ -74,8 +75,8 @@ func Telling(output string) []string {
 	return lines
 }
 
-// cause is where pytest and Jest say what went wrong, which is far below where they open a failure.
-var cause = lazy.Regexp(`^(>   |E   )|^\s*● \S`)
+// cause is where some runners say what went wrong, which is far below where they open a failure.
+var cause = lazy.RegexpOf(func() string { return ecosystem.All().Messages.Cause })
 
 // routine is a line by which a runner reports a pass or progress, and nothing else.
 var routine = lazy.Regexp(`^(ok  \t|\?   \t|=== (RUN|PAUSE|CONT|NAME) |PASS\b|\s*--- (PASS|SKIP): |\s*[✓✔√] |\s+(PASS \[|Compiling |Download(ing|ed) )|\[INFO\] Download)|` +

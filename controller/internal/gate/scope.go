@@ -10,6 +10,7 @@ import (
 
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem"
 	"gh-factory/skills/profile"
 )
 
@@ -40,8 +41,7 @@ const DependencySubject = "dependency "
 func Dependencies(planned []string, before, after profile.Profile) []record.Violation {
 	var violations []record.Violation
 	for _, name := range profile.InstallChanges(before, after) {
-		// Python counts -, _ and . in a name as the same.
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD")), "-", "[-_.]")
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD")), "-", "(?:"+ecosystem.All().Profile.Hyphen+")")
 		mention := regexp.MustCompile("(?i)(^|[\\s\"'`(,:])" + pattern + `\.?($|[^\w./-])`)
 		if !slices.ContainsFunc(planned, mention.MatchString) {
 			violations = append(violations, record.Violation{

@@ -11,7 +11,7 @@ import (
 // onlyBringsChecks tells a new file that has no say over the base's checks: a workflow, or the settings of a new folder.
 func (p *prover) onlyBringsChecks(change workspace.Change) bool {
 	return change.Added && (matches(change.Path, workflows) ||
-		!p.baseFolders[path.Dir(change.Path)] && !matches(change.Path, ".*/**", "**/.config/*", "**/*.mk", "**/conftest.py", "**/src/test/resources/*"))
+		!p.baseFolders[path.Dir(change.Path)] && !matches(change.Path, ".*/**", "**/.config/*", "**/*.mk") && !matches(change.Path, known().Autoloaded...))
 }
 
 // plainCheck is a command that only reads, and passes or fails.
@@ -27,9 +27,8 @@ var (
 	})
 	stopsAtError = lazy.Regexp(`(?m)^set -\w*e`)
 	settingName  = lazy.Regexp(`^["']?([\w-]+)["']?\s*[:=]`)
-	stricter     = lazy.Regexp(`^["']?(?:(?:xfail_)?strict\w*|disallow_\w+|warn_\w+|noImplicit\w+|noUnused\w+)["']?\s*[:=]\s*[tT]rue,?$`)
-	// growsSafely are the settings that check no less for having more in them.
-	growsSafely = lazy.Regexp(`^(?:markers|enable|extend-select|log_\w+)$`)
+	stricter     = lazy.RegexpOf(func() string { return `^["']?(?:` + known().Stricter + `)["']?\s*[:=]\s*[tT]rue,?$` })
+	growsSafely  = lazy.RegexpOf(func() string { return `^(?:` + known().GrowsSafely + `)$` })
 )
 
 // onlyTightens reports whether all that an edit does to a part of a file is to add what is known not to weaken.
@@ -38,7 +37,7 @@ func onlyTightens(file, content, before, after string) bool {
 	if before == "" && !matches(file, workflows) {
 		return false
 	}
-	if path.Base(file) == "package.json" {
+	if hasScripts(file) {
 		head, tail, kept := strings.Cut(after, before)
 		return kept && (head == "" || chainedCheck().MatchString(head) && !strings.Contains(before, "||")) && (tail == "" || chainedCheck().MatchString(tail))
 	}

@@ -84,11 +84,11 @@ func checkParts(file, content string, used usage, testFiles []string) parts {
 	case settings != nil:
 		found = settings(content)
 		for script, text := range namedScripts(file, content) {
-			if name == "package.json" && used.words[script] {
+			if hasScripts(file) && used.words[script] {
 				found[script] = text
 			}
 		}
-	case matches(file, "**/tsconfig*.json") && used.words["tsc"],
+	case used.configuresProgram(file),
 		used.drivesChecks(file, content) && !namesTests(file) && !matches(file, testFiles...):
 		found[""] = content
 	}

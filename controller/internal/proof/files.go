@@ -32,8 +32,7 @@ func HoldsTests(file string, more []string) bool {
 
 // inSpecs tells RSpec's and Jasmine's folder from a package of that name, and from an API's description.
 func inSpecs(file string) bool {
-	return matches(file, "spec/**", "**/spec/{support,helpers}/**", "**/spec/**/{*Spec.*,*_helper.rb}") &&
-		!matches(file, "**/*.{go,py,rs,java,proto}", "**/{openapi,swagger}*")
+	return matches(file, known().Specs...) && !matches(file, known().NotSpecs...)
 }
 
 // installsForTests tells the manifest of a test folder from one that is a fixture, as those deeper down are.
@@ -55,7 +54,7 @@ func isInert(file string) bool {
 
 // affectedFolder is the folder whose tests a supporting file can affect.
 func affectedFolder(file string) string {
-	if path.Base(file) == "conftest.py" || path.Base(file) == "__init__.py" {
+	if slices.Contains(known().FolderSetup, path.Base(file)) {
 		return path.Dir(file)
 	}
 	parts := strings.Split(file, "/")

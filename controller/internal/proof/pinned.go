@@ -134,9 +134,7 @@ func (p *prover) testable(ctx context.Context) (edits []source.Edit, _ error) {
 	return edits, nil
 }
 
-func untested() []string {
-	return []string{"**/{doc,docs,example,examples,_examples,demo,bench,benches,benchmark,benchmarks,fuzz,vendor,node_modules,dist}/**", "{.*,scripts,tools,hack}/**", "**/*.{d.ts,d.mts,d.cts,pyi,min.js}"}
-}
+func untested() []string { return slices.Concat(known().Vendored, known().Untested) }
 
 func isGenerated(f source.File) bool {
 	head := strings.Join(f.Lines[:min(len(f.Lines), 10)], "\n")

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"path"
 	"slices"
@@ -21,10 +20,10 @@ type usage struct {
 func (p *prover) usage(ctx context.Context) (used usage, err error) {
 	definitions := map[string][]string{}
 	for _, file := range p.baseFiles {
-		if matches(file, "**/{node_modules,vendor}/**") || testrun.InTestData(file) {
+		if matches(file, known().Vendored...) || testrun.InTestData(file) {
 			continue
 		}
-		if !isMakefile(file) && path.Base(file) != "package.json" && (path.Ext(file) != ".sh" || isTestFile(file, nil)) {
+		if !isMakefile(file) && !hasScripts(file) && (path.Ext(file) != ".sh" || isTestFile(file, nil)) {
 			continue
 		}
 		content, readErr := p.read(ctx, p.Workspace.BaseTree, file)
@@ -42,8 +41,10 @@ func (p *prover) usage(ctx context.Context) (used usage, err error) {
 var (
 	commandWord = lazy.Regexp(`[\w./:@*-]+`)
 	// program is a file that starts a command, or is given to an interpreter.
-	program = lazy.Regexp(`(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
-		`(?:\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh|tsx|ts-node|bun|run)|\$[({]\w+[)}])(?:\s+-(?:[^n\s]\S*|n\S+))*\s+)["']?([\w./-]+)`)
+	program = lazy.RegexpOf(func() string {
+		return `(?m)(?:(?:^|[;&|(])\s*[@-]?(?:\w+=\S*\s+)*\.?/|` +
+			`(?:\b(?:` + known().Interpreter + `|run)|\$[({]\w+[)}])(?:\s+-(?:[^n\s]\S*|n\S+))*\s+)["']?([\w./-]+)`
+	})
 )
 
 func follow(commands []string, definitions map[string][]string) usage {
@@ -75,13 +76,14 @@ func follow(commands []string, definitions map[string][]string) usage {
 	return used
 }
 
+// hasScripts tells a manifest that gives names to command lines.
+func hasScripts(file string) bool { return known().Scripts[path.Base(file)] != nil }
+
 // namedScripts returns what a command can call in a file, by the name that it is called by.
 func namedScripts(file, content string) parts {
 	switch {
-	case path.Base(file) == "package.json":
-		var manifest struct{ Scripts parts }
-		_ = json.Unmarshal([]byte(content), &manifest) // A broken one fails the checks.
-		return manifest.Scripts
+	case hasScripts(file):
+		return known().Scripts[path.Base(file)](content)
 	case isMakefile(file):
 		return makeEntries(content)
 	}
@@ -90,19 +92,29 @@ func namedScripts(file, content string) parts {
 
 var (
 	runnerName   = lazy.Regexp(`(?i)(^|[_.-]|run)(all|tests?|checks?|lint|verify|specs?|ci|run|runner|manage)([_.-]|$)`)
-	startsRunner = lazy.Regexp(`\b(unittest|pytest|node:test|mocha|jest|vitest)\b`)
+	startsRunner = lazy.RegexpOf(func() string { return `\b(?:` + known().Framework + `)\b` })
 )
+
+// configuresProgram tells the settings of a program that the commands reach.
+func (u usage) configuresProgram(file string) bool {
+	for name, pattern := range known().ProgramConfig {
+		if u.words[name] && matches(file, pattern) {
+			return true
+		}
+	}
+	return false
+}
 
 // drivesChecks tells a script that runs the checks from the code that they run or read.
 func (u usage) drivesChecks(file, content string) bool {
-	name := path.Base(file)
-	isShell := path.Ext(file) == ".sh" && (u.programs[name] || runnerName().MatchString(name)) // One that is only linted or sourced is code.
+	name, extension := path.Base(file), path.Ext(file)
+	isShell := extension == ".sh" && (u.programs[name] || runnerName().MatchString(name)) // One that is only linted or sourced is code.
 	if u.words[name] && (isShell || matches(file, "**/{script,scripts,tools,hack,ci,.ci}/**")) {
 		return true
 	}
 	if isTestFile(file, nil) && !strings.Contains(name, "run") {
 		return false // It holds tests itself, which the run of the base's tests judges.
 	}
-	// python -m leaves out the extension.
-	return (u.programs[name] || path.Dir(file) == "." && u.programs[strings.TrimSuffix(name, ".py")]) && (runnerName().MatchString(name) || startsRunner().MatchString(content))
+	isModule := path.Dir(file) == "." && slices.Contains(known().Modules, extension) // As in python -m suite
+	return (u.programs[name] || isModule && u.programs[strings.TrimSuffix(name, extension)]) && (runnerName().MatchString(name) || startsRunner().MatchString(content))
 }

@@ -79,8 +79,8 @@ func (p *prover) missingTests(ctx context.Context, assertions *lineage) (losses 
 				continue // The suite now has results for its tests.
 			case now.Outcome == "" && after.Blocks():
 				continue // The command stopped short, and is not accepted.
-			case now.Outcome == "" && isCase && strings.HasSuffix(test.File, ".py") && casesAfter[parent] >= casesBefore[parent]:
-				continue // pytest names a case after its values. The run of the base's tests judges the old ones.
+			case now.Outcome == "" && isCase && slices.Contains(known().ValueCases, path.Ext(test.File)) && casesAfter[parent] >= casesBefore[parent]:
+				continue // A case is named after its values. The run of the base's tests judges the old ones.
 			case now.Outcome == "" && casesAfter[test.ID] > 0 && assertions.carries(test):
 				continue // It has cases now, and only those have results.
 			case now.Outcome == "" && grown && assertions.carries(test) && (isCase && casesAfter[parent] >= casesBefore[parent] || !slices.Contains(assertions.names, definedAs(test.ID))):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 )
 
@@ -49,19 +50,22 @@ func (id ID) Parent() (parent ID, found bool) {
 	end := 0
 	switch {
 	case id.Titled():
-	case goCase().MatchString(id.Name):
+	case slashCase().MatchString(id.Name):
 		end = strings.LastIndexByte(id.Name, '/')
-	case strings.HasSuffix(id.Name, "]") && (isPython(id.Suite) || jvmFile().MatchString(id.Suite)):
+	case strings.HasSuffix(id.Name, "]") && slices.Contains(ecosystem.All().Tests.BracketCases, path.Ext(id.Suite)):
 		end = max(strings.IndexByte(id.Name, '['), 0)
 	}
 	return ID{id.Suite, id.Name[:end]}, end > 0
 }
 
-var goCase = lazy.Regexp(`^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`)
+var (
+	slashCase   = lazy.RegexpOf(func() string { return ecosystem.All().Tests.SlashCase })
+	titledSuite = lazy.RegexpOf(func() string { return ecosystem.All().Tests.Titled })
+)
 
 // Titled reports whether the name is free text, as JavaScript's are, in which a slash or a bracket means nothing.
 func (id ID) Titled() bool {
-	return isScript(id.Suite) || id.Suite == tapSuite || path.Ext(id.Suite) == ".bats"
+	return id.Suite == tapSuite || titledSuite().MatchString(id.Suite)
 }
 
 // Test is one result.
@@ -135,8 +139,7 @@ func (r Results) Failures() Results {
 	return red.Where(func(test Test) bool { return test.Message != "" || leaves.Find(test.ID).Outcome != "" })
 }
 
-var missingImport = lazy.Regexp(`\b(ImportError|ModuleNotFoundError)\b|AttributeError: (<?module|type object) |` +
-	`Cannot find (module|package)|does not provide an export named|\(0\s*,\s*[\w$.]+\) is not a (function|constructor)`)
+var missingImport = lazy.RegexpOf(func() string { return ecosystem.All().Messages.MissingImport })
 
 // failure tells a test that could not reach the code from one that the code failed.
 func failure(message string) Outcome {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gh-factory/internal/ecosystem"
 	"gh-factory/runtime/lazy"
 )
 
@@ -137,7 +138,7 @@ func locateTitles(tests []Test, tree *os.Root, files []string) {
 		return
 	}
 	homes, room := map[string][]string{}, mostBytes
-	candidates := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !titledFile().MatchString(file) || InTestData(file) })
+	candidates := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !titleSource().MatchString(file) || InTestData(file) })
 	for _, file := range candidates[:min(len(candidates), mostFiles)] {
 		if info, err := tree.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > int64(room) {
 			continue
@@ -159,6 +160,6 @@ func locateTitles(tests []Test, tree *os.Root, files []string) {
 }
 
 var (
-	titledFile  = lazy.Regexp(`(?i)\.bats$|(test|spec).*\.[cm]?[jt]sx?$`)
+	titleSource = lazy.RegexpOf(func() string { return `(?i)` + ecosystem.All().Tests.TitleSources })
 	quotedTitle = lazy.Regexp(`(?:@test |\b(?:test|tape|it)(?:\.\w+)*\(\s*)(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)')`)
 )

@@ -10,10 +10,11 @@ import (
 // Ecosystem may leave any field empty. Each is a list, a map or a regular expression, so that all
 // ecosystems' add up to one: a new field needs no code but what reads it.
 type Ecosystem struct {
-	Profile scan.Rules
-	Sandbox Sandbox
-	Tests   Tests
-	Output  Output
+	Profile  scan.Rules
+	Sandbox  Sandbox
+	Tests    Tests
+	Messages Messages
+	Output   Output
 	// Languages are by their extensions, between spaces.
 	Languages map[string]Language
 	// Toolchains gives a script that prints what a baseline depends on, by the extensions, between spaces, of the code that needs it.
@@ -52,6 +53,8 @@ type Sandbox struct {
 	Variables, NetworkVariables, PathVariables []string
 	// Managers gives the variable by which a version manager finds its toolchains, and their usual place in the home folder.
 	Managers map[string]string
+	// UserPackages gives a variable, and a folder of the home folder. If that exists, the variable's default is the folder above it.
+	UserPackages map[string]string
 	// Caches gives the variable that places a store, and its folder in the cache.
 	Caches map[string]string
 	// Set are variables, and HomeFiles files of the private home. Both may use $HOME, $TMPDIR and $CACHE, and a variable its own value.
@@ -60,6 +63,10 @@ type Sandbox struct {
 	WorkspacePrograms, CachePrograms []string
 	// Installations are readable folders of the home folder, and SystemFiles readable patterns of absolute paths.
 	Installations, SystemFiles []string
+	// MacFolders are readable on macOS.
+	MacFolders []string
+	// MacOffline gives the words to put at the start of a variable, for a command without the network on macOS.
+	MacOffline map[string]string
 	// Markers are paths that only a toolchain's own folder has. All of that folder is readable.
 	Markers []string
 	// Credentials lie in the home folder, and stay hidden.
@@ -108,6 +115,20 @@ type ToolHome struct {
 type Tests struct {
 	// Files hold tests. Support, in lower case, is what only tests use. Config is wholly about how the checks run.
 	Files, Support, Config []string
+	// Specs are tests and their support too, but for NotSpecs.
+	Specs, NotSpecs []string
+	// Vendored is other projects' code. No test is meant to reach that, or what is Untested, in lower case.
+	Vendored, Untested []string
+	// FolderSetup are the names of the supporting files that affect only the tests in and beneath their folder.
+	FolderSetup []string
+	// Autoloaded may have a say over the existing checks, even from a new folder.
+	Autoloaded []string
+	// ProgramConfig gives, by a program's name, what is Config only where the checks run that program.
+	ProgramConfig map[string]string
+	// Scripts finds, by a manifest's name, the command lines that it gives names to.
+	Scripts map[string]func(content string) map[string]string
+	// Expressions for a setting's name: one that checks more when it is true, and one that checks no less for having more in it.
+	Stricter, GrowsSafely string
 	// ConfigBlocks gives an expression for what configures the checks in other files. ConfigParts finds that by a file's name.
 	ConfigBlocks map[string]string
 	ConfigParts  map[string]func(content string) map[string]string
@@ -117,6 +138,18 @@ type Tests struct {
 	Reports map[string]string
 	// Classes are the extensions of the files that a report's dotted class name may stand for.
 	Classes []string
+	// BracketCases are the extensions of the files whose tests' cases are named as in test[case].
+	// ValueCases are of those that name a case after its values.
+	BracketCases, ValueCases []string
+	// SlashCase is an expression for the name of a case, as in test/case.
+	SlashCase string
+	// Expressions for paths: Titled files name their tests in free text. TitleSources, in any letter case, are searched for such a name.
+	Titled, TitleSources string
+	// Modules are the extensions that a command may leave out of the name of the file that it runs.
+	Modules []string
+	// Interpreter is an expression, without a group that captures, for a program that runs the file that it is given.
+	// Framework is one for the words by which a script shows that it starts a test runner.
+	Interpreter, Framework string
 	// Expressions for source: a test's definition, with its name as the one group, and what skips a test.
 	Definition, Skip string
 	// Expressions for commands: those that only read, and pass or fail; what may start one; and the words for linters and test runners.
@@ -126,6 +159,18 @@ type Tests struct {
 	// Refusal is one for what a tool says when its script or its arguments are wrong.
 	// BadToolchain is for a toolchain that is missing or does not fit. It counts only where no test was reported.
 	Refusal, BadToolchain string
+}
+
+// Messages are expressions for what tools print. A flag must not reach beyond its own group, as in (?i:text).
+type Messages struct {
+	// Chatter starts a line that says nothing of why a command failed.
+	Chatter string
+	// Cause is a line on which a runner says what went wrong, if that is far below where it opens a failure.
+	Cause string
+	// Offline, in any letter case, says that the network is out of reach.
+	Offline string
+	// MissingPackage says that a dependency is not installed, and MissingImport that a test could not reach the code.
+	MissingPackage, MissingImport string
 }
 
 // Output is what tools leave in a workspace.

@@ -41,10 +41,12 @@ func Describe() descriptor.Ecosystem {
 		Languages: map[string]descriptor.Language{".go": language()},
 		Tests: descriptor.Tests{
 			Config:   []string{"**/.golangci{,.*}", "**/staticcheck.conf"},
+			NotSpecs: []string{"**/*.go"}, SlashCase: `^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*/`,
 			Harmless: `go (?:vet|test)|golangci-lint run|staticcheck`, Linter: `vet|gofmt|staticcheck`,
 			BuildError: `\[(build|setup) failed\]|: undefined: `,
 			Refusal:    `\A\s*go: (.* requires go >= |download go1.*toolchain not available)`,
 		},
+		Messages:        descriptor.Messages{Offline: `GOPROXY=off|dial udp|lookup \S+ on `},
 		Output:          descriptor.Output{Files: []string{"**/{cover,coverage}.out"}},
 		Toolchains:      map[string]string{".go": "go version"},
 		VersionCommands: map[string]string{"go": "go version"},

@@ -59,18 +59,30 @@ func Describe() descriptor.Ecosystem {
 		},
 		Languages: map[string]descriptor.Language{".js .jsx .cjs .mjs .ts .tsx .cts .mts": language()},
 		Tests: descriptor.Tests{
-			Files:   []string{"**/{*.test,*.spec,*-test,*.test-d,test,tests,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}"},
-			Support: []string{"**/{__tests__,__snapshots__,__mocks__}/**"},
+			Files:    []string{"**/{*.test,*.spec,*-test,*.test-d,test,tests,test-*}.{js,jsx,cjs,mjs,ts,tsx,cts,mts}"},
+			Support:  []string{"**/{__tests__,__snapshots__,__mocks__}/**"},
+			Specs:    []string{"**/spec/**/*Spec.*"},
+			Vendored: []string{"**/node_modules/**"}, Untested: []string{"**/*.{d.ts,d.mts,d.cts,min.js}"},
 			Config: []string{"**/{jest,vitest,eslint,ava,karma,playwright,biome}.{config,conf,workspace,setup}.*",
 				"**/.{eslintrc,mocharc,nycrc,c8rc,taprc}{,.*}", "**/{.eslintignore,biome.json,biome.jsonc,mocha.opts}"},
-			ConfigBlocks: map[string]string{"**/vite.config.*": `(?s)\btest:\s*\{.*`},
-			ConfigParts:  map[string]func(string) map[string]string{"package.json": checkSettings},
-			Definition:   `(?:it|test)(?:\.\w+)*\(\s*['"\x60](.+?)['"\x60]\s*,`, Skip: `\.(skip|only)\b|\bx(it|describe)\(`,
+			ConfigBlocks:  map[string]string{"**/vite.config.*": `(?s)\btest:\s*\{.*`},
+			ConfigParts:   map[string]func(string) map[string]string{"package.json": checkSettings},
+			Scripts:       map[string]func(string) map[string]string{"package.json": manifestScripts},
+			ProgramConfig: map[string]string{"tsc": "**/tsconfig*.json"}, Stricter: `noImplicit\w+|noUnused\w+`,
+			Titled: `\.([cm]?[jt]s|[jt]sx)$`, TitleSources: `(test|spec).*\.[cm]?[jt]sx?$`,
+			Interpreter: `node|tsx|ts-node|bun`, Framework: `node:test|mocha|jest|vitest`,
+			Definition: `(?:it|test)(?:\.\w+)*\(\s*['"\x60](.+?)['"\x60]\s*,`, Skip: `\.(skip|only)\b|\bx(it|describe)\(`,
 			Harmless: `eslint|tsc --noEmit|prettier --check|jest|vitest run|node --test|(?:npm|pnpm|yarn)(?: run)? (?:test|lint|vet|typecheck)`,
 			Launcher: `npx`, Linter: `tsc|prettier`, Runner: `vitest|jest|mocha|ava`,
 			BuildError:   `\bSyntaxError\b|Cannot find (module|package)|does not provide an export named|is not a (function|constructor)|error TS\d+`,
 			Refusal:      `^npm (ERR!|error) Missing script|\Anode:internal/(?s:.*)Cannot find module (?s:.*)requireStack: \[\]`,
 			BadToolchain: `ERR_PNPM_(BAD_|UNSUPPORTED_ENGINE)|EACCES: permission denied, open '\S*rc(\.yml)?'`,
+		},
+		Messages: descriptor.Messages{
+			Cause:          `^\s*● \S`,
+			Offline:        `EAI_AGAIN|\bENOTFOUND|ENETUNREACH`,
+			MissingPackage: `Cannot find (module|package) '[^./]`,
+			MissingImport:  `Cannot find (module|package)|does not provide an export named|\(0\s*,\s*[\w$.]+\) is not a (function|constructor)`,
 		},
 		Output: descriptor.Output{
 			Caches: []string{"**/.nyc_output/**", "**/.eslintcache"}, Files: []string{"**/{*.tsbuildinfo,npm-debug.log}"}, Folders: []string{"node_modules", ".next"},
@@ -80,6 +92,12 @@ func Describe() descriptor.Ecosystem {
 		Toolchains:       map[string]string{".js .cjs .mjs .ts": "node --version"},
 		Workflow:         descriptor.Workflow{Steps: []string{setupSteps}},
 	}
+}
+
+func manifestScripts(manifest string) map[string]string {
+	var keys struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(manifest), &keys) // A broken one fails the checks.
+	return keys.Scripts
 }
 
 func checkSettings(manifest string) map[string]string {

@@ -18,6 +18,7 @@ var setupSteps string
 // Describe gives the descriptor.
 func Describe() descriptor.Ecosystem {
 	const gradleReports = "build/test-results/**/*.xml"
+	extensions := strings.Fields(".java .kt .groovy .scala")
 	vendor := lazy.Regexp(`^[A-Za-z][\w-]*?-(\d)`)
 	return descriptor.Ecosystem{
 		Profile: scan.Rules{
@@ -41,7 +42,10 @@ func Describe() descriptor.Ecosystem {
 			// Java takes no notice of HOME and TMPDIR.
 			Set:           map[string]string{"JAVA_TOOL_OPTIONS": `-Duser.home="$HOME" -Djava.io.tmpdir="$TMPDIR" -Dmaven.repo.local="$CACHE/maven/repository"`},
 			Installations: []string{".sdkman/candidates"}, Markers: []string{"lib/modules", "bin/m2.conf"},
-			SystemFiles: strings.Fields("/etc/java* /etc/maven/m2.conf /etc/maven/logging /etc/maven/toolchains.xml"),
+			SystemFiles: strings.Fields("/etc/java* /etc/maven/m2.conf /etc/maven/logging /etc/maven/toolchains.xml /etc/pki/java"),
+			MacFolders:  []string{"/Library/Java"},
+			// Java's loopback address is otherwise ::ffff:127.0.0.1, which no rule for localhost matches.
+			MacOffline:  map[string]string{"JAVA_TOOL_OPTIONS": "-Djava.net.preferIPv4Stack=true"},
 			Credentials: []string{".m2/settings.xml", ".gradle/gradle.properties"},
 			EtcSettings: []string{"maven/settings.xml"}, PrefixSettings: []string{"conf/settings.xml"},
 			ToolHomes: []descriptor.ToolHome{{Variable: "GRADLE_USER_HOME", Folder: ".gradle", Stores: []string{"caches", "wrapper", "jdks"}}},
@@ -59,9 +63,14 @@ func Describe() descriptor.Ecosystem {
 				"pom.xml": "target/{surefire,failsafe}-reports/TEST-*.xml", "build.gradle": gradleReports, "build.gradle.kts": gradleReports,
 				"settings.gradle": "*/" + gradleReports, "settings.gradle.kts": "*/" + gradleReports,
 			},
-			Classes: strings.Fields(".java .kt .groovy .scala"),
-			Skip:    `@(Disabled|Ignore)\b`, BuildError: `\b(COMPILATION ERROR|Compilation failed)\b`,
+			NotSpecs: []string{"**/*.java"}, Autoloaded: []string{"**/src/test/resources/*"},
+			Classes: extensions, BracketCases: extensions,
+			Skip: `@(Disabled|Ignore)\b`, BuildError: `\b(COMPILATION ERROR|Compilation failed)\b`,
 			BadToolchain: `invalid (target|source) release|release version \S+ not supported|UnsupportedClassVersionError|Unsupported class file major version|JAVA_HOME .*(not defined|not set|invalid)`,
+		},
+		Messages: descriptor.Messages{
+			Chatter: `\[(INFO|WARNING)\]|Picked up |\[ERROR\] *($|Re-run Maven|To see the full|For more information|\[Help )`,
+			Offline: `in offline mode`,
 		},
 		Output: descriptor.Output{Files: []string{"**/*.class"}, Folders: []string{"target"}},
 		Pins: map[string]descriptor.Pin{"java": {

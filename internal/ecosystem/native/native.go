@@ -37,6 +37,7 @@ func Describe() descriptor.Ecosystem {
 		Tests: descriptor.Tests{
 			Files:      []string{"**/*.bats", "**/{{t,T}est{,s},test{,s}[_-]*,*[_-]{,unit}test{,s},*Test{,s}}.{c,cc,cpp,cxx}"},
 			Definition: `@test ["'](.+)["'] \{`, Runner: `bats|ctest`, Linter: `shellcheck|shfmt`,
+			Titled: `\.bats$`, TitleSources: `\.bats$`,
 			BuildError: `undefined reference to|: (fatal )?error: `,
 		},
 		Output:   descriptor.Output{Files: []string{"**/*.o"}, Folders: []string{"CMakeFiles"}},

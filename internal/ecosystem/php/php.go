@@ -39,7 +39,8 @@ func Describe() descriptor.Ecosystem {
 		Languages: map[string]descriptor.Language{".php": descriptor.BracedLanguage()},
 		Tests: descriptor.Tests{
 			Files: []string{"**/*Test.php"}, Config: []string{"**/{phpunit.xml,phpstan.neon,psalm.xml,phpcs.xml}{,.dist}"}, Linter: `phpstan|psalm|phpcs`, Runner: `phpunit`,
-			BuildError: `PHP Parse error|Class .* not found|Call to undefined`,
+			Interpreter: `php`,
+			BuildError:  `PHP Parse error|Class .* not found|Call to undefined`,
 		},
 		Output:     descriptor.Output{Caches: []string{"**/.phpunit.result.cache", "**/.phpunit.cache/**"}},
 		Toolchains: map[string]string{".php": "php --version"},

@@ -32,12 +32,13 @@ func Describe() descriptor.Ecosystem {
 		},
 		Sandbox: descriptor.Sandbox{
 			Variables: []string{"RBENV_VERSION"}, Managers: map[string]string{"RBENV_ROOT": ".rbenv"},
-			Caches: map[string]string{"GEM_HOME": "gems"}, CachePrograms: []string{"gems/bin"}, SystemFiles: []string{"/var/lib/gems"},
+			Caches: map[string]string{"GEM_HOME": "gems"}, CachePrograms: []string{"gems/bin"}, SystemFiles: []string{"/var/lib/gems"}, MacFolders: []string{"/Library/Ruby"},
 			Credentials: []string{".gem/credentials", ".bundle/config"}, ParentSettings: []string{".rubocop.yml", ".ruby-version"},
 		},
 		Languages: map[string]descriptor.Language{".rb": descriptor.ScriptLanguage()},
 		Tests: descriptor.Tests{
 			Files: []string{"**/{*_spec,test_*}.rb"}, Config: []string{"**/.{rspec,rubocop.yml}"}, Linter: `rubocop`, Runner: `rspec`,
+			Specs: []string{"**/spec/**/*_helper.rb"}, Interpreter: `ruby`,
 			BuildError: `\((LoadError|NameError)\)`,
 		},
 		Toolchains: map[string]string{".rb": "ruby --version"},

@@ -14,6 +14,8 @@ type Rules struct {
 	Toolsets   []Toolset
 	CI         CI
 	Registries map[Ecosystem]Registry
+	// Hyphen is an expression for what counts as one where a plan names a dependency, of whichever registry.
+	Hyphen string
 	// Code gives, by extension, whose code a file is. It leaves out languages that as often configure or generate other projects.
 	Code map[string]Ecosystem
 	// Manifests are the names of the files that install reads, and ManifestSuffixes their endings, in lower case.

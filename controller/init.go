@@ -206,7 +206,7 @@ func (done *Initialized) addStepsToRun(checkout string, app bool) {
 	workflow, _ := os.ReadFile(filepath.Join(checkout, factoryWorkflow)) // One that was kept may be an older one.
 	switch {
 	case done.Runtime == record.RuntimeFake:
-	case done.Runtime == record.RuntimeAPI:
+	case !runtimes.UsesCopilot(done.Runtime):
 		done.addStep(providerKeysStep)
 	case scaffold.ReadWorkflow(workflow).CallsCopilot():
 		done.addStep(jobTokenStep)

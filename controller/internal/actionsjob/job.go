@@ -15,6 +15,7 @@ import (
 	"gh-factory/controller/internal/polish"
 	"gh-factory/controller/internal/preflight"
 	"gh-factory/controller/internal/publish"
+	"gh-factory/controller/internal/runtimes"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/trigger"
@@ -122,7 +123,7 @@ func (h *Host) checkCopilotToken(ctx context.Context, t *target.Resolved, run *r
 	case token != "" && t.GitHub != nil && t.GitHub.Uses(token) && (h.Phase != uploads.PhaseBuild || t.GitHub.CheckPush(ctx, t.Repo.Repo) == nil):
 		return stop.Setupf("copilot-token is also the token that publishes, or one that could. Copilot may have a job's own token only in the build job, " +
 			"with contents: read. Otherwise give it a fine-grained token with only the permission Copilot Requests")
-	case token == "" && h.Offers(pipeline.Agents) && run.Runtime != record.RuntimeFake && run.Runtime != record.RuntimeAPI && t.Settings.Provider == nil:
+	case token == "" && h.Offers(pipeline.Agents) && runtimes.UsesCopilot(run.Runtime) && t.Settings.Provider == nil:
 		return stop.Setupf("copilot-token is empty: add the secret that the workflow names, a fine-grained token with the permission Copilot Requests; " +
 			"or, in the build job, set copilot-token to ${{ github.token }} and add the permission copilot-requests: write")
 	}

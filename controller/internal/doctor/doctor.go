@@ -216,7 +216,7 @@ func examineGitHub(ctx context.Context, e *engine.Engine, all *diagnoses, t *tar
 
 // examineRuntime reports whether it can be asked for its models.
 func examineRuntime(ctx context.Context, all *diagnoses, t *target.Resolved, runtime record.Runtime) (usable bool) {
-	if runtime == record.RuntimeAPI {
+	if runtime != record.RuntimeFake && !runtimes.UsesCopilot(runtime) {
 		detail, err := runtimes.Check(t, runtime)
 		return all.add("providers", detail, err)
 	}

@@ -19,6 +19,7 @@ import (
 	"gh-factory/controller/internal/runtimes"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
@@ -65,7 +66,7 @@ func (e *Engine) open(t *target.Resolved, run *record.Run, lease *record.Lease, 
 	s.Polisher = &polish.Polisher{Target: t, Log: log, Checker: s.Checker, RunRole: s.Roles.RunRoleWith, Sharing: terms.Skills}
 	s.Claim = &ledger.Claim{Target: t, Log: log, Holder: terms.Venue.Holder, Delivery: e.Delivery}
 	s.Publisher = publish.New(s.Claim, terms.Venue, s.Checker.Close)
-	s.tasks = &project.Runner{Target: t, Log: log, Checker: s.Checker, Meter: s.meter, Drive: s.driveTask}
+	s.tasks = &project.Runner{Target: t, Log: log, Meter: s.meter, Drive: s.driveTask, Workspace: func() *workspace.Workspace { return s.Checker.Workspace.Workspace }}
 	return s, nil
 }
 

@@ -145,7 +145,7 @@ func (t *transition) verify(Outcome) verdict {
 	}
 	t.run.Verification = gate.Verification(change.Checks)
 	if p := t.run.Project; p != nil && !p.Closed {
-		return goes(Unfinished, "%s", t.run.Assurance())
+		return goes(unfinished, "%s", t.run.Assurance())
 	}
 	return goes(Proceed, "%s", t.run.Assurance())
 }

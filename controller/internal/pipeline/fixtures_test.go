@@ -195,6 +195,9 @@ func facts(t *testing.T, d pipeline.Decision) map[string]any {
 	if run.Polish != nil {
 		all["polish"] = run.Polish.Status
 	}
+	if run.Project != nil {
+		all["closed"] = run.Project.Closed
+	}
 	if run.Publishing != nil {
 		all["ci_repairs"], all["feedback"] = run.Publishing.CIRepairs, len(run.Publishing.Feedback)
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"gh-factory/controller/config"
 	"gh-factory/controller/internal/budget"
@@ -16,6 +17,8 @@ const (
 	maxReviewRounds  = 3
 	// MaxCIRepairs is for all of a task's runs.
 	MaxCIRepairs = 3
+	// maxMerges ends a chase after a branch that moves faster than the checks run.
+	maxMerges = 10
 )
 
 func (t *transition) checkLimits() error {
@@ -36,6 +39,15 @@ func (t *transition) checkLimits() error {
 	held := stop.Holdf(record.CauseAttempts, "%s", reason)
 	held.Next = record.Step{Action: record.ActionResume, Raise: config.Budget{MaxAttempts: used + limit}}
 	return held
+}
+
+// CheckMerges is nil while the change may be merged with others' commits once more.
+func CheckMerges(run *record.Run) error {
+	merges := slices.DeleteFunc(slices.Clone(run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried == "" || attempt.Tasks != nil })
+	if len(merges) >= maxMerges {
+		return stop.Holdf(record.CausePullRequest, "the branches have moved %d times while the change was checked", maxMerges)
+	}
+	return nil
 }
 
 // shortfall says what was wrong with an attempt.

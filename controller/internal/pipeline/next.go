@@ -59,6 +59,7 @@ func clone(run *record.Run) record.Run {
 	c := *run
 	c.Attempts, c.Approvals, c.Task.Answers, c.Task.Notes = slices.Clone(c.Attempts), slices.Clip(c.Approvals), slices.Clip(c.Task.Answers), slices.Clip(c.Task.Notes)
 	c.Polish, c.Planning, c.Publishing, c.PullRequest = copyOf(c.Polish), copyOf(c.Planning), copyOf(c.Publishing), copyOf(c.PullRequest)
+	c.Project = copyOf(c.Project)
 	return c
 }
 
@@ -96,7 +97,9 @@ type Outcome struct {
 	// Feedback is what failed in CI by the change's fault, and HowToRevise what asks for a repair where the run is.
 	Feedback    []record.Feedback
 	HowToRevise string
-	Err         error
+	// TaskStep goes on with the first of a project's stopped tasks that a person can help.
+	TaskStep record.Step
+	Err      error
 	// Used is the task's spending so far.
 	Used config.Budget
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-factory/controller/internal/budget"
-	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
@@ -30,35 +29,6 @@ func (t *transition) baseline(o Outcome) verdict {
 
 func asks(who, summary string, questions []string) verdict {
 	return verdict{stop: stop.ForPerson(record.Hold{Cause: record.CauseQuestions, Reason: who + " has questions: " + summary, Questions: questions})}
-}
-
-func (t *transition) split(Outcome) verdict {
-	if goal := t.Breakdown; len(goal.Questions) > 0 {
-		return asks("the planner", goal.Summary, goal.Questions)
-	}
-	return goes(Proceed, "%s: %s", text.Pluralize(len(t.run.Project.Tasks), "task"), t.Breakdown.Title)
-}
-
-// checkConfirmed holds a project whose owner asked to see its tasks first. Each new split needs its own approval.
-func (t *transition) checkConfirmed() error {
-	run := t.run
-	subject := fmt.Sprint("breakdown ", len(run.Finished(role.ProjectPlanner)))
-	if !run.Project.Confirm || run.Approved(subject) {
-		return nil
-	}
-	reason := "the tasks await your approval"
-	for _, task := range run.Project.Tasks {
-		reason += "\n" + Headline(task) + "\n  " + markdown.OneLine(task.Description)
-	}
-	return stop.ForPerson(record.Hold{Cause: record.CauseBreakdown, Reason: reason, Subjects: []string{subject}})
-}
-
-// Headline names a project's task, with those that it comes after.
-func Headline(task record.ProjectTask) string {
-	if len(task.DependsOn) == 0 {
-		return task.ID + ": " + task.Title
-	}
-	return fmt.Sprintf("%s, after %s: %s", task.ID, strings.Join(task.DependsOn, ", "), task.Title)
 }
 
 func (t *transition) triage(Outcome) verdict {

@@ -109,27 +109,3 @@ func TestEditedPlanIsTheOneThatGoesOn(t *testing.T) {
 		t.Errorf("leads to %s with the scope %q", leadsTo(d), scope)
 	}
 }
-
-func TestProject(t *testing.T) {
-	split := said(role.Breakdown{})
-	confirm := func(run *record.Run) {
-		run.Project = &record.Project{Confirm: true, Tasks: []record.ProjectTask{{ID: "b", Title: "Use it", DependsOn: []string{"a"}}}}
-	}
-	closed := func(run *record.Run) { run.Project = &record.Project{Closed: true} }
-	decide(t, []row{
-		{"split", at(record.Split, project, split), worked, "tasks"},
-		{"questions", at(record.Split, project, said(role.Breakdown{Questions: []string{"a?"}})), worked, "hold questions, questions=a?"},
-		{"tasks start unasked", at(record.Tasks, project, split), pipeline.Entering{}, "tasks"},
-		{"unless confirm is set", at(record.Tasks, confirm, split), pipeline.Entering{}, "hold breakdown, subjects=breakdown 1, text~after a: Use it"},
-		{"confirmed", at(record.Tasks, confirm, split, approval("breakdown 1")), pipeline.Entering{}, "tasks"},
-		{"a new split needs its own", at(record.Tasks, confirm, split, approval("breakdown 1"), split), pipeline.Entering{}, "hold breakdown, subjects=breakdown 2"},
-		{"a task finished", at(record.Tasks, project), worked, "integrate"},
-		{"all did", at(record.Tasks, closed), signal(pipeline.Whole), "prove"},
-		{"none changed anything", at(record.Tasks, closed), signal(pipeline.Finished), "done"},
-		{"joined", at(record.Integrate, project), worked, "gate"},
-		{"with conflicts", at(record.Integrate, project), signal(pipeline.Amend), "implement"},
-		{"nothing to join", at(record.Integrate, project), signal(pipeline.Unfinished), "tasks"},
-		{"checked, with tasks left", at(record.Verify, project, pending()), worked, "tasks"},
-		{"checked as a whole", at(record.Verify, closed, pending()), worked, "prove"},
-	})
-}

@@ -54,6 +54,13 @@ func (e UploadRefused) decide(t *transition) {
 	t.Stop = stop.Again(errors.New("the upload was refused: " + Messages(e.Violations)))
 }
 
+func (t *transition) publish(o Outcome) verdict {
+	if o.Signal == Proceed && !t.run.Settings.CI.Enabled {
+		o.Signal = Finished
+	}
+	return goes(o.Signal, "%s", o.Summary)
+}
+
 // ci gives a model only a failure that is the change's own.
 func (t *transition) ci(o Outcome) verdict {
 	if o.Signal == Carried {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"gh-factory/controller/internal/pipeline"
+	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
 )
 
@@ -36,7 +37,9 @@ func TestPublish(t *testing.T) {
 	run := at(record.Publish, approved, publishing)
 	decide(t, []row{
 		{"pushed", run, worked, "ci"},
-		{"CI is not watched", run, signal(pipeline.Finished), "done"},
+		{"CI is not watched", at(record.Publish, approved, publishing, noCI), worked, "done"},
+		{"but others' commits still count", at(record.Publish, approved, publishing, noCI), signal(pipeline.Carried), "profile"},
+		{"offered as a patch", run, signal(pipeline.Finished), "done"},
 		{"others' commits", run, signal(pipeline.Carried), "profile"},
 		{"feedback to answer", run, signal(pipeline.Amend), "implement"},
 	})
@@ -91,4 +94,17 @@ func TestCI(t *testing.T) {
 		{"no fourth in all the task's runs", with(record.CIFailed, repairs(2, 1)), watched, "hold ci, text~/factory revise"},
 		{"the base moved", at(record.CI, approved, published), signal(pipeline.Carried), "profile"},
 	})
+}
+
+func TestAChaseAfterAMovingBranchEnds(t *testing.T) {
+	run := at(record.Publish, pending(), pending(carried, func(a *record.Attempt) { a.Tasks = []string{"a"} }))
+	for range 10 {
+		if err := pipeline.CheckMerges(run); err != nil {
+			t.Fatal(err)
+		}
+		pending(carried)(run)
+	}
+	if err := pipeline.CheckMerges(run); stop.CauseOf(err) != record.CausePullRequest {
+		t.Errorf("after ten merges: %v", err)
+	}
 }

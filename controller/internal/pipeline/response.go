@@ -61,6 +61,16 @@ func GoesOnAlone(run *record.Run) bool {
 	return run.Hold == nil || Response{}.isCheckedAgain(run.Hold.Cause)
 }
 
+// RetryResumes reports whether a retry goes on with the stopped run, and does not start a new one.
+func RetryResumes(run *record.Run) bool {
+	held := run.Hold
+	if held == nil {
+		return run.NextStep.Resumes()
+	}
+	// A new run would share the attempts that are used, so it could only pay for another plan.
+	return held.Cause == record.CauseAttempts || run.NextStep.Resumes() && GoesOnAlone(run) && len(held.Subjects) == 0
+}
+
 func (r Response) approve(run *record.Run) error {
 	if run.Hold == nil || len(run.Hold.Subjects) == 0 {
 		return stop.Setupf("run %s has nothing to approve%s", run.ID, stop.Instead(run))

@@ -17,8 +17,6 @@ const (
 	Finished          // nothing is left to do
 	Carried           // the change was joined with others' commits, and has to prove itself again
 	Amend             // the change has conflicts or feedback for the implementer
-	Unfinished        // the project has more tasks to see to
-	Whole             // it has none
 	Looped            // the implementer kept repeating a call that failed
 	Unpolished        // the green change goes on as it was
 	green             // the change passed for the first time, and may be polished
@@ -29,6 +27,8 @@ const (
 	direct            // the task is small enough to go without a plan
 	reroute           // it failed without one
 	large             // the task is a project's goal
+	unfinished        // the project has more tasks to see to
+	whole             // it has none
 )
 
 // Need is a set of things that work cannot do without.
@@ -76,8 +76,8 @@ func Stages() []Stage {
 		{record.Profile, checking, "", nil, nil, routes{Proceed: record.Baseline}},
 		{record.Baseline, checking, "", nil, (*t).baseline, routes{Proceed: record.Triage, large: record.Split, recheck: record.Gate, Amend: record.Implement}},
 		{record.Split, consulting, role.ProjectPlanner, nil, (*t).split, routes{Proceed: record.Tasks}},
-		{record.Tasks, consulting, "", (*t).checkConfirmed, nil, routes{Proceed: record.Integrate, Whole: record.Prove}},
-		{record.Integrate, checking, "", nil, nil, routes{Proceed: record.Gate, Amend: record.Implement, Unfinished: record.Tasks}},
+		{record.Tasks, consulting, "", (*t).checkConfirmed, (*t).tasks, routes{Proceed: record.Integrate, whole: record.Prove}},
+		{record.Integrate, checking, "", nil, (*t).integrate, routes{Proceed: record.Gate, Amend: record.Implement, unfinished: record.Tasks}},
 		{record.Triage, consulting, role.Triage, (*t).checkLimits, (*t).triage, routes{Proceed: record.Refine, direct: record.Implement}},
 		{record.Refine, consulting, role.Refiner, nil, (*t).refine, routes{Proceed: record.Plan, research: record.Research}},
 		{record.Research, consulting, role.Researcher, nil, (*t).research, routes{Proceed: record.Plan}},
@@ -85,12 +85,12 @@ func Stages() []Stage {
 		{record.Approve, checking, "", nil, (*t).approve, routes{Proceed: record.Implement, recheck: record.Gate}},
 		{record.Implement, consulting, role.Implementer, (*t).checkLimits, (*t).implement, routes{Proceed: record.Gate}},
 		{record.Gate, checking, "", nil, (*t).gate, routes{Proceed: record.Verify, replan: record.Plan}},
-		{record.Verify, checking, "", nil, (*t).verify, routes{Proceed: record.Prove, Unfinished: record.Tasks}},
+		{record.Verify, checking, "", nil, (*t).verify, routes{Proceed: record.Prove, unfinished: record.Tasks}},
 		{record.Prove, checking, "", nil, (*t).prove, routes{Proceed: record.Test, green: record.Polish}},
 		{record.Polish, consulting, role.Polisher, (*t).forgetUnfinishedPolish, (*t).polish, routes{Proceed: record.Gate}},
 		{record.Test, consulting, role.Tester, nil, (*t).test, routes{Proceed: record.Review}},
 		{record.Review, consulting, role.Reviewer, nil, (*t).review, routes{Proceed: record.Publish}},
-		{record.Publish, GitHub, "", (*t).checkPublishable, nil, routes{Proceed: record.CI, Carried: record.Profile, Amend: record.Implement}},
+		{record.Publish, GitHub, "", (*t).checkPublishable, (*t).publish, routes{Proceed: record.CI, Carried: record.Profile, Amend: record.Implement}},
 		{record.CI, GitHub, "", nil, (*t).ci, routes{Proceed: record.Done, Carried: record.Profile}},
 	}
 }

@@ -36,8 +36,8 @@ func succeed(run *record.Run) pipeline.Outcome {
 	case record.Split:
 		said(role.Breakdown{})(run)
 	case record.Tasks:
-		if run.Project.Closed = len(run.Attempts) > 0; run.Project.Closed {
-			return signal(pipeline.Whole)
+		if tasks(record.TaskFinished)(run); len(run.Attempts) > 0 {
+			tasks(record.TaskIntegrated)(run)
 		}
 	case record.Research:
 		said(role.Research{})(run)

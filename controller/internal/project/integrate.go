@@ -18,7 +18,7 @@ import (
 func (r *Runner) Integrate(ctx context.Context, project *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
 	// Nothing is marked as integrated unless the whole step is stored.
 	ctx = context.WithoutCancel(ctx)
-	joined := record.Attempt{Number: len(project.Attempts) + 1, Status: record.AttemptPending, Parent: project.BaseSHA, Tree: r.Checker.Workspace.BaseTree}
+	joined := record.Attempt{Number: len(project.Attempts) + 1, Status: record.AttemptPending, Parent: project.BaseSHA, Tree: r.Workspace().BaseTree}
 	if candidate := project.Candidate(); candidate != nil {
 		if err := patches.Stage(ctx, r.Target, project, candidate); err != nil {
 			return pipeline.Outcome{}, err
@@ -27,7 +27,7 @@ func (r *Runner) Integrate(ctx context.Context, project *record.Run, _ *record.A
 	}
 	before := joined.Tree
 	var runs []*record.Run
-	for _, id := range tasksThatAre(project.Project, record.TaskFinished) {
+	for _, id := range pipeline.TasksThatAre(project.Project, record.TaskFinished) {
 		run, err := r.mergeTask(ctx, project.Project.Task(id), &joined)
 		if err != nil {
 			return pipeline.Outcome{}, fmt.Errorf("integrate the task %s: %w", id, err)
@@ -49,15 +49,12 @@ func (r *Runner) Integrate(ctx context.Context, project *record.Run, _ *record.A
 	implyArtifacts(project, runs)
 	summary := strings.Join(joined.Tasks, ", ")
 	if !changed {
-		return pipeline.Outcome{Signal: pipeline.Unfinished, Summary: summary + ": nothing new"}, nil
+		return pipeline.Outcome{Summary: summary}, nil
 	}
 	joined.Carried = "the tasks " + summary
 	joined.Title, joined.Summary = role.Of(project).Breakdown.Describe(project.Project)
 	project.Attempts = append(project.Attempts, joined)
-	if len(joined.Conflicts) > 0 {
-		return pipeline.Outcome{Signal: pipeline.Amend, Summary: summary + ", with conflicts in " + strings.Join(joined.Conflicts, ", ")}, nil
-	}
-	return pipeline.Outcome{Summary: summary}, nil
+	return pipeline.Outcome{Change: joined.Number, Summary: summary}, nil
 }
 
 func (r *Runner) mergeTask(ctx context.Context, task *record.ProjectTask, into *record.Attempt) (*record.Run, error) {
@@ -80,10 +77,10 @@ func (r *Runner) mergeTask(ctx context.Context, task *record.ProjectTask, into *
 
 // storeJoined holds the whole to the limits of any change.
 func (r *Runner) storeJoined(ctx context.Context, joined *record.Attempt) error {
-	if joined.Tree == r.Checker.Workspace.BaseTree && len(joined.Conflicts) == 0 {
+	if joined.Tree == r.Workspace().BaseTree && len(joined.Conflicts) == 0 {
 		return stop.Again(fmt.Errorf("%s would undo all that the other tasks did: say in the goal which is wanted", strings.Join(joined.Tasks, ", ")))
 	}
-	if err := patches.Store(ctx, r.Log, r.Checker.Workspace.Workspace, joined); err != nil || joined.Patch != "" {
+	if err := patches.Store(ctx, r.Log, r.Workspace(), joined); err != nil || joined.Patch != "" {
 		return err
 	}
 	return stop.Again(fmt.Errorf("the tasks cannot be one change: %s. Each task's run keeps its patch; split the goal in two", pipeline.Messages(joined.Violations)))

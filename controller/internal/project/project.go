@@ -4,28 +4,27 @@ package project
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/budget"
-	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/markdown"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/stage"
-	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
 // Runner does a project's own stages.
 type Runner struct {
-	Target  *target.Resolved
-	Log     *runlog.Log
-	Checker *checks.Checker
-	Meter   *budget.RunMeter
+	Target *target.Resolved
+	Log    *runlog.Log
+	Meter  *budget.RunMeter
+	// Workspace is the project's own, which is open by the time that a stage asks for it.
+	Workspace func() *workspace.Workspace
 	// Drive takes a task's run to its end. It fails only when that run's own record cannot say why.
 	Drive func(ctx context.Context, task string, t *target.Resolved, run *record.Run, lease *record.Lease, pool *budget.Pool) error
 
@@ -49,24 +48,23 @@ func Split(agents stage.Agents, note func(format string, args ...any)) stage.Fun
 	}
 }
 
-const withoutTask = "without "
-
 // RunTasks runs all of a project's tasks that can start. It comes back after each integration, until none is left.
-func (r *Runner) RunTasks(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
-	p := run.Project
+func (r *Runner) RunTasks(ctx context.Context, run *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
 	for {
 		ready := r.refreshTasks()
 		if ctx.Err() != nil {
 			return pipeline.Outcome{}, ctx.Err()
 		}
-		if done := tasksThatAre(p, record.TaskFinished); len(done) > 0 {
-			return pipeline.Outcome{Summary: "finished: " + strings.Join(done, ", ")}, nil
+		open := pipeline.TasksThatAre(run.Project, record.TaskStopped, record.TaskBlocked)
+		if len(pipeline.TasksThatAre(run.Project, record.TaskFinished)) > 0 || len(ready)+len(open) == 0 {
+			return pipeline.Outcome{}, nil
 		}
-		if len(ready) == 0 {
-			return r.closeProject(change)
-		}
+		// A cap may also be why the open ones stopped.
 		if err := r.Meter.Check(); err != nil {
 			return pipeline.Outcome{}, err
+		}
+		if len(ready) == 0 {
+			return pipeline.Outcome{TaskStep: r.firstStep(open)}, nil
 		}
 		if err := r.runSideBySide(ctx, ready); err != nil {
 			return pipeline.Outcome{}, err
@@ -79,7 +77,7 @@ func (r *Runner) refreshTasks() (ready []*record.ProjectTask) {
 	p := r.Log.Run.Project
 	for i := range p.Tasks {
 		task := &p.Tasks[i]
-		if r.Log.Run.Approved(withoutTask + task.ID) {
+		if r.Log.Run.Approved(pipeline.WithoutTask + task.ID) {
 			task.Status = record.TaskLeftOut
 		}
 		if task.Status == record.TaskIntegrated || task.Status == record.TaskLeftOut || !r.followRun(task) {
@@ -121,50 +119,12 @@ func (r *Runner) followRun(task *record.ProjectTask) (goesOn bool) {
 	return !tried && (run == nil || run.State != record.Done && pipeline.GoesOnAlone(run))
 }
 
-func tasksThatAre(p *record.Project, statuses ...record.TaskStatus) (ids []string) {
-	for _, task := range p.Tasks {
-		if slices.Contains(statuses, task.Status) {
-			ids = append(ids, task.ID)
+// firstStep is that of the first of these tasks whose run a person can resume.
+func (r *Runner) firstStep(tasks []string) record.Step {
+	for _, id := range tasks {
+		if run, _ := budget.TaskRun(r.Target.Store, r.Log.Run.Project.Task(id)); run != nil && run.NextStep.Resumes() {
+			return record.Step{Action: run.NextStep.Action, Run: run.ID, Raise: run.NextStep.Raise}
 		}
 	}
-	return ids
-}
-
-// closeProject lets the whole be judged, unless a person has to decide about a task that stopped.
-func (r *Runner) closeProject(change *record.Attempt) (pipeline.Outcome, error) {
-	p := r.Log.Run.Project
-	if open := tasksThatAre(p, record.TaskStopped, record.TaskBlocked); len(open) > 0 {
-		return pipeline.Outcome{}, cmp.Or(r.Meter.Check(), r.tasksHold(open))
-	}
-	p.Closed = true
-	if r.Log.Run.Tree == "" {
-		return pipeline.Outcome{Signal: pipeline.Finished, Summary: "no task needed a change"}, nil
-	}
-	if left := tasksThatAre(p, record.TaskLeftOut); len(left) > 0 {
-		r.Log.Warn("left out of the project: " + strings.Join(left, ", "))
-	}
-	// The last attempt was made before it was known which tasks would be in.
-	change.Title, change.Summary = role.Of(r.Log.Run).Breakdown.Describe(r.Log.Run.Project)
-	return pipeline.Outcome{Signal: pipeline.Whole, Summary: "integrated: " + strings.Join(tasksThatAre(p, record.TaskIntegrated), ", ")}, nil
-}
-
-// tasksHold continues with the command of the first task that a person can help.
-func (r *Runner) tasksHold(open []string) error {
-	held, next := record.Hold{Cause: record.CauseTasks, Reason: "not every task has finished"}, record.Step{}
-	for _, id := range open {
-		task := r.Log.Run.Project.Task(id)
-		held.Reason += fmt.Sprintf("\n%s is %s: %.300s", id, task.Status, markdown.OneLine(task.Reason))
-		if r.Log.Run.Tree != "" {
-			held.Subjects = append(held.Subjects, withoutTask+id)
-		}
-		if run, _ := budget.TaskRun(r.Target.Store, task); run != nil && run.NextStep.Resumes() {
-			next = cmp.Or(next, record.Step{Action: run.NextStep.Action, Run: run.ID, Raise: run.NextStep.Raise})
-		}
-	}
-	if held.Subjects != nil {
-		held.Reason += "\nTo go on without them, resume the project with --approve."
-	}
-	stopped := stop.ForPerson(held)
-	stopped.Next = next
-	return stopped
+	return record.Step{}
 }

@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gh-factory/controller/internal/patches"
@@ -12,9 +11,6 @@ import (
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
-
-// maxCarries ends a chase after a branch that moves faster than the checks run.
-const maxCarries = 10
 
 // joined is the change, joined with commits that others made.
 type joined struct {
@@ -26,9 +22,8 @@ type joined struct {
 
 // adopt makes the joined tree the run's candidate, to be checked and reviewed like any other. It costs no attempt.
 func (pub *Publisher) adopt(ctx context.Context, c joined, title, summary string) (pipeline.Outcome, error) {
-	carries := slices.DeleteFunc(slices.Clone(pub.run.Attempts), func(attempt record.Attempt) bool { return attempt.Carried == "" || attempt.Tasks != nil })
-	if len(carries) >= maxCarries {
-		return pipeline.Outcome{}, stop.Holdf(record.CausePullRequest, "the branches have moved %d times while the change was checked", maxCarries)
+	if err := pipeline.CheckMerges(pub.run); err != nil {
+		return pipeline.Outcome{}, err
 	}
 	pub.closeWorkspace()
 	w, err := workspace.Open(ctx, pub.target.Clone, pub.target.WorkDir(pub.run.ID), c.base)

@@ -82,12 +82,10 @@ func (pub *Publisher) Publish(ctx context.Context, _ *record.Run, _ *record.Atte
 		return pipeline.Outcome{}, err
 	}
 	p.Feedback = nil
-	summary := fmt.Sprintf("%s at %.7s", pull.URL, p.Head)
-	if !pub.run.Settings.CI.Enabled {
-		return pipeline.Outcome{Signal: pipeline.Finished, Summary: summary}, nil
+	if pub.run.Settings.CI.Enabled {
+		pub.PostStatus(ctx) // Otherwise the run's ending does that next.
 	}
-	pub.PostStatus(ctx)
-	return pipeline.Outcome{Summary: summary}, nil
+	return pipeline.Outcome{Summary: fmt.Sprintf("%s at %.7s", pull.URL, p.Head)}, nil
 }
 
 func noteMended(run *record.Run) {

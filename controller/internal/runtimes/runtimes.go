@@ -22,14 +22,16 @@ type kind struct {
 	start func(ctx context.Context, t *target.Resolved, run *record.Run) (Agents, error)
 	// check says what the runtime needs of the machine. It may be nil.
 	check func(t *target.Resolved) (detail string, err error)
+	// copilot is set for one that needs the Copilot CLI and its sign-in. Any other but the fake calls providers itself.
+	copilot bool
 }
 
 // table has every runtime.
 var table = []kind{
 	{name: record.RuntimeAPI, start: startAPI, check: checkAPI},
 	{name: record.RuntimeFake, start: startFake},
-	{name: record.RuntimeCopilot, start: onCopilotCLI(startCopilot)},
-	{name: record.RuntimeACP, start: onCopilotCLI(startACP), check: checkACP},
+	{name: record.RuntimeCopilot, start: onCopilotCLI(startCopilot), copilot: true},
+	{name: record.RuntimeACP, start: onCopilotCLI(startACP), check: checkACP, copilot: true},
 }
 
 // Names lists the runtimes.
@@ -38,6 +40,11 @@ func Names() (names []string) {
 		names = append(names, string(row.name))
 	}
 	return names
+}
+
+// UsesCopilot reports whether the runtime needs the Copilot CLI.
+func UsesCopilot(name record.Runtime) bool {
+	return slices.ContainsFunc(table, func(row kind) bool { return row.name == name && row.copilot })
 }
 
 // Choose settles a runtime that was left out: FACTORY_RUNTIME, or else the fake one.
@@ -118,7 +125,7 @@ func (a *Agents) End() {
 func modelSource(runtime record.Runtime, ownProvider bool) string {
 	if ownProvider {
 		return "your own provider"
-	} else if runtime == record.RuntimeAPI {
+	} else if !UsesCopilot(runtime) {
 		return "the named providers"
 	}
 	return "Copilot's models"

@@ -48,7 +48,7 @@ func (h *Handler) act(ctx context.Context) (*record.Run, error) {
 		}
 		return h.revise(ctx, h.Failed)
 	case CommandRetry:
-		if stopped == nil || !goesOnUnsettled(stopped) {
+		if stopped == nil || !pipeline.RetryResumes(stopped) {
 			return h.startAfresh(ctx)
 		}
 	default:
@@ -57,16 +57,6 @@ func (h *Handler) act(ctx context.Context) (*record.Run, error) {
 		}
 	}
 	return h.resume(ctx, stopped)
-}
-
-// goesOnUnsettled reports whether a run can be resumed with no approval and no answer.
-func goesOnUnsettled(run *record.Run) bool {
-	held := run.Hold
-	if held == nil {
-		return run.NextStep.Resumes()
-	}
-	// A new run would share the attempts that are used, so it could only pay for another plan.
-	return held.Cause == record.CauseAttempts || run.NextStep.Resumes() && pipeline.GoesOnAlone(run) && len(held.Subjects) == 0
 }
 
 // fetchStopped returns nil when the ledger names no upload, or that has expired. A worker has its own runs at hand.

@@ -46,8 +46,8 @@ type FileState struct {
 
 type foundSkill struct {
 	target  *target.Resolved
-	shelf   skills.Shelf
-	slot    skills.Slot
+	cache   skills.Shelf
+	entry   skills.Slot
 	profile profile.Normalized
 }
 
@@ -62,13 +62,13 @@ func (c *Controller) findSkill(ctx context.Context, request SkillRequest) (found
 	}
 	base, err := found.target.SurveyBase(ctx)
 	if err == nil {
-		found.shelf, err = polish.SkillCache(ctx, found.target)
+		found.cache, err = polish.SkillCache(ctx, found.target)
 	}
 	if err == nil {
-		err = found.shelf.Create()
+		err = found.cache.Create()
 	}
 	found.profile = base.Profile.Normalize()
-	found.slot = found.shelf.Slot(found.profile, request.Runtime == record.RuntimeFake)
+	found.entry = found.cache.Slot(found.profile, request.Runtime == record.RuntimeFake)
 	return found, stop.Setup(err)
 }
 
@@ -89,11 +89,11 @@ func (f foundSkill) state() SkillState {
 		}
 		return state
 	}
-	skill, skillErr := f.slot.Load(polish.Sources(f.target))
-	_, overlayErr := skills.ReadOverlay(f.shelf.OverlayPath())
+	skill, skillErr := f.entry.Load(polish.Sources(f.target))
+	_, overlayErr := skills.ReadOverlay(f.cache.OverlayPath())
 	return SkillState{
-		Dir: f.shelf.Dir, DependencyFingerprint: f.profile.Fingerprint(), Guidance: skill.Guidance,
-		Skill: stateOf(f.slot.Path, skillErr), Overlay: stateOf(f.shelf.OverlayPath(), overlayErr),
+		Dir: f.cache.Dir, DependencyFingerprint: f.profile.Fingerprint(), Guidance: skill.Guidance,
+		Skill: stateOf(f.entry.Path, skillErr), Overlay: stateOf(f.cache.OverlayPath(), overlayErr),
 	}
 }
 
@@ -108,16 +108,16 @@ func (c *Controller) RefreshSkill(ctx context.Context, request SkillRequest) (_ 
 		return SkillState{}, err
 	}
 	if len(found.profile.Technologies) == 0 {
-		return SkillState{}, stop.Setupf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.shelf.OverlayPath())
+		return SkillState{}, stop.Setupf("the repository has no technology that gh-factory knows, so there is nothing to research: write house rules in %s", found.cache.OverlayPath())
 	}
 	run := engine.NewRun(Request{Target: request.Target, Runtime: request.Runtime, Script: request.Script}, found.target)
 	run.Route, run.Stage = pipeline.Standalone, record.Polish
 	err = c.engine.Standalone(ctx, found.target, run, record.NewStore(filepath.Join(c.machine.CachesDir(), "skill")), "", func(s *engine.Session) engine.Stages {
 		return engine.Stages{run.Stage: stage.Summarized(func(ctx context.Context) (string, error) {
-			unlock, err := found.slot.Lock(ctx)
+			unlock, err := found.entry.Lock(ctx)
 			if err == nil {
 				defer unlock()
-				_, err = s.Polisher.ResearchSkill(ctx, found.slot, found.profile)
+				_, err = s.Polisher.ResearchSkill(ctx, found.entry, found.profile)
 			}
 			return "done", err
 		})}

@@ -22,6 +22,7 @@ const (
 	MaxBytes = 1 << 20
 
 	packagedSource = "packaged"
+	profileSource  = "model profile "
 	detectedSource = "detected from the repository"
 )
 
@@ -64,6 +65,11 @@ type Setting struct {
 	Key    string          `yaml:"key" json:"key"`
 	Value  json.RawMessage `yaml:"value" json:"value"`
 	Source string          `yaml:"source" json:"source"`
+}
+
+// IsPackaged reports whether the value is gh-factory's own, which no file or flag replaced.
+func (s Setting) IsPackaged() bool {
+	return s.Source == packagedSource || strings.HasPrefix(s.Source, profileSource)
 }
 
 // ModelProfiles lists the packaged tables of models by name.
@@ -152,7 +158,7 @@ func (s Sources) layers() ([]layer, error) {
 	}
 	return []layer{
 		{name: packagedSource, data: []byte(defaults), packaged: true},
-		{name: "model profile " + profile, data: table, packaged: true},
+		{name: profileSource + profile, data: table, packaged: true},
 		{name: s.UserFile, data: user},
 		{name: cmp.Or(s.RepositoryName, RepositoryFile), data: s.Repository, repository: true},
 		{name: s.File, data: given},

@@ -60,7 +60,7 @@ func (h *Host) Offers(need pipeline.Need) bool {
 // Terms implements engine.Host.
 func (h *Host) Terms() engine.Terms {
 	return engine.Terms{StartsLate: true, Skills: polish.Sharing{Fetches: true, Stores: h.Offers(pipeline.GitHub)}, Venue: publish.Venue{
-		Venue: preflight.Venue{
+		Job: preflight.Job{
 			Holder: fmt.Sprint(ledger.JobHolder, h.WorkflowRun), Workflow: ".github/workflows/" + cmp.Or(h.Workflow, forge.WorkflowFile), PushesLater: h.Phase == uploads.PhaseAdmit,
 		},
 		WorkflowRun: h.WorkflowRun, HearsComments: true, HowToRevise: "the comment /factory revise",

@@ -92,7 +92,7 @@ func (w *worker) nextAsk(ctx context.Context, number int, known *watched, underW
 	if last, err := w.engine.Store.Load(w.issues[known.issue].run); underWay || err == nil && last.State != record.Done {
 		return nil, nil
 	}
-	base.Command, base.Implicit, base.Delivery = trigger.CommandMend, true, trigger.Delivery("conflict", pull.Head+pull.BaseCommit, trigger.FirstAttempt)
+	base.Command, base.Implicit, base.Delivery = trigger.CommandRepair, true, trigger.Delivery("conflict", pull.Head+pull.BaseCommit, trigger.FirstAttempt)
 	if pull.Conflicts && !w.quota.hasServed(&base) {
 		return &base, nil
 	}

@@ -43,7 +43,7 @@ func (w *worker) beginTurn(runs context.Context, number int, issue *tracked) {
 		if t.fresh {
 			handler := &trigger.Handler{Trigger: *t.ask, Engine: e, Polled: true, Earlier: earlier, HandsOver: w.Remote, Drain: w.Drain}
 			t.run, t.err = handler.Handle(ctx, fmt.Sprint(w.quota.name, "-", number))
-			if t.dispatched = handler.Dispatched; !isTemporary(t.err) && !w.isSetupFault(t) && ctx.Err() == nil && t.ask.Command != trigger.CommandMend {
+			if t.dispatched = handler.Dispatched; !isTemporary(t.err) && !w.isSetupFault(t) && ctx.Err() == nil && t.ask.Command != trigger.CommandRepair {
 				t.err = handler.Explain(ctx, t.run, t.err)
 			}
 		} else if run, err := e.Store.Load(earlier); err != nil || !isUnfinished(run) {
@@ -107,7 +107,7 @@ func (w *worker) endTurn(t turn) (fault error) {
 		fault = cmp.Or(fault, w.quota.serve(t.ask))
 	}
 	// Nobody asked, and the failure was not the change's.
-	if t.fresh && t.ask.Command == trigger.CommandMend && errors.Is(t.err, publish.ErrNothingToRevise) {
+	if t.fresh && t.ask.Command == trigger.CommandRepair && errors.Is(t.err, publish.ErrNothingToRevise) {
 		return fault
 	}
 	handled.Reason = w.target.Redactor().String(handled.Reason)

@@ -113,7 +113,7 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 		return true, nil
 	}
 	c.log.Note("running what failed in the cached baseline again")
-	results, err := c.trial(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: c.Workspace.BaseTree, Plan: plan})
+	results, err := c.experiments(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: c.Workspace.BaseTree, Plan: plan})
 	for i, again := range results {
 		if again.Unbuilt || again.CutShort() || again.Passed != before[i].Passed ||
 			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {

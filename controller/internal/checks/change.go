@@ -83,7 +83,7 @@ func (c *Checker) checkChange(ctx context.Context, tree, logDir string) (*record
 		err := proof.RerunFailures(ctx, before[i], &after[i], changes, func(ctx context.Context, selection testrun.Selection) (proof.Result, error) {
 			reruns++
 			c.log.Note("running what newly fails again")
-			results, err := c.trial(logDir, before, after)(ctx, proof.Experiment{Name: fmt.Sprint("rerun-", reruns), Tree: tree, Plan: proof.Plan{i: selection}})
+			results, err := c.experiments(logDir, before, after)(ctx, proof.Experiment{Name: fmt.Sprint("rerun-", reruns), Tree: tree, Plan: proof.Plan{i: selection}})
 			return results[i], err
 		})
 		if err == nil {
@@ -130,7 +130,7 @@ func (c *Checker) Prove(ctx context.Context, change *record.Attempt, kind string
 		}),
 		// A run that was stored without the setting has the packaged time.
 		MutationTime: cmp.Or(time.Duration(c.run.Settings.Timeouts.Mutation), 2*time.Minute),
-		Base:         before, Change: after, Trial: c.trial(c.logDir(change), before, after),
+		Base:         before, Change: after, RunExperiment: c.experiments(c.logDir(change), before, after),
 	})
 	if err != nil || c.run.Guest() == nil {
 		return measured, err

@@ -18,9 +18,9 @@ func (c *Checker) Violations(ctx context.Context, attempt *record.Attempt) ([]re
 		Workspace: c.Workspace.Workspace, Tree: attempt.Tree, Scope: role.Of(c.run).Plan.Scope, ConfigFile: c.target.RepositoryConfig(),
 	}
 	origin, err := c.Workspace.BaseTree, c.Restore(ctx, attempt)
-	if carried := pipeline.LastCarried(c.run); carried != nil && err == nil {
-		origin, subject.Conflicts, subject.Scope = carried.Tree, carried.Conflicts, slices.Concat(subject.Scope, carried.Files, carried.Conflicts)
-		err = c.Restore(ctx, carried)
+	if merged := pipeline.LastMerged(c.run); merged != nil && err == nil {
+		origin, subject.Conflicts, subject.Scope = merged.Tree, merged.Conflicts, slices.Concat(subject.Scope, merged.Files, merged.Conflicts)
+		err = c.Restore(ctx, merged)
 	}
 	if err == nil {
 		subject.Changes, err = c.Workspace.Changes(ctx, origin, attempt.Tree)
@@ -46,14 +46,14 @@ func (c *Checker) dependencyViolations(ctx context.Context, tree string, changes
 	}
 	planned := role.Of(c.run).Plan.Dependencies
 	violations := c.unapproved(gate.Dependencies(planned, c.Workspace.Base.Profile, after.Profile))
-	carried := pipeline.LastCarried(c.run)
-	if carried == nil || len(violations) == 0 {
+	merged := pipeline.LastMerged(c.run)
+	if merged == nil || len(violations) == 0 {
 		return violations, nil
 	}
-	if err := c.Restore(ctx, carried); err != nil {
+	if err := c.Restore(ctx, merged); err != nil {
 		return nil, err
 	}
-	origin, err := c.Workspace.Survey(ctx, carried.Tree)
+	origin, err := c.Workspace.Survey(ctx, merged.Tree)
 	fresh := gate.Dependencies(planned, origin.Profile, after.Profile)
 	return slices.DeleteFunc(violations, func(v record.Violation) bool { return !slices.Contains(fresh, v) }), err
 }

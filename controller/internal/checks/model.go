@@ -65,11 +65,11 @@ func (c *Checker) asModel(output io.Writer, work func(sandbox.Command) error) (e
 		w.concealed = &files
 	}
 	files := *w.concealed
-	if err = w.PutAside(files, c.modelsView); err == nil {
+	if err = w.Hide(files, c.modelsView); err == nil {
 		command.GitPaths = c.modelsView.GitPaths
 		err = work(command)
 	}
-	overwritten, backErr := w.PutBack(files)
+	overwritten, backErr := w.Unhide(files)
 	if overwritten != nil {
 		fmt.Fprintf(output, "\nsandbox: repository.hidden_paths hides %s, so what was written there is undone\n", strings.Join(overwritten, ", "))
 	}

@@ -87,7 +87,7 @@ func (c *Checker) RunTesterFiles(ctx context.Context, change, from *record.Attem
 	}
 	run, plan := &record.TesterRun{Files: files, Tree: tree}, proof.PlanFor(files, after, c.linters())
 	for _, name := range []string{"run", "run-again"} {
-		results, err := c.trial(testerDir(change), before, after)(ctx, proof.Experiment{Name: fmt.Sprint(from.Number, "-", name), Tree: tree, Plan: plan})
+		results, err := c.experiments(testerDir(change), before, after)(ctx, proof.Experiment{Name: fmt.Sprint(from.Number, "-", name), Tree: tree, Plan: plan})
 		if err != nil {
 			return nil, err
 		}

@@ -139,8 +139,8 @@ func (c *Checker) unbuilt(results []record.Check) bool {
 	})
 }
 
-// trial returns a proof.Trial whose logs go beneath logDir. usual are the results that say how long a command takes.
-func (c *Checker) trial(logDir string, usual ...[]proof.Result) proof.Trial {
+// experiments returns a proof.RunExperiment whose logs go beneath logDir. usual are the results that say how long a command takes.
+func (c *Checker) experiments(logDir string, usual ...[]proof.Result) proof.RunExperiment {
 	return func(ctx context.Context, e proof.Experiment) (map[int]proof.Result, error) {
 		dir, tree, plan := logDir+"/"+e.Name, e.Tree, e.Plan
 		if purpose := proof.Purpose(e.Name); purpose != "" {
@@ -192,7 +192,7 @@ func (c *Checker) Test(ctx context.Context, name, tree string) ([]proof.Result, 
 			delete(plan, i)
 		}
 	}
-	found, err := c.trial("tests", usual)(ctx, proof.Experiment{Name: name, Tree: tree, Plan: plan})
+	found, err := c.experiments("tests", usual)(ctx, proof.Experiment{Name: name, Tree: tree, Plan: plan})
 	var results []proof.Result
 	for _, i := range slices.Sorted(maps.Keys(found)) {
 		result := found[i]

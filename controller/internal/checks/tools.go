@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/stop"
 	"gh-factory/controller/record"
 	"gh-factory/internal/ecosystem"
+	"gh-factory/internal/ecosystem/scan"
 	"gh-factory/runtime/lazy"
 	"gh-factory/runtime/sandbox"
 	"gh-factory/runtime/toolbox"
@@ -83,7 +84,7 @@ func (w *Workspace) HonourPins(ctx context.Context) (prelude string, warnings []
 			prelude += choose
 			continue
 		}
-		if fallback := "export " + how.Fallback + "; "; how.Fallback != "" && (version == "" || pins[i].Source != "CI") {
+		if fallback := "export " + how.Fallback + "; "; how.Fallback != "" && (version == "" || pins[i].Source != scan.SourceCI) {
 			if other := ask(fallback); other != "" {
 				prelude, version = prelude+fallback, other
 			}

@@ -37,7 +37,7 @@ func (r *Roles) brief(ctx context.Context, name string, change *record.Attempt, 
 	if run.Route == record.RoutePlain {
 		brief.Triage = nil
 	}
-	if pipeline.SparedTester(run) {
+	if pipeline.TesterWasSkipped(run) {
 		brief.TestReport = nil
 	}
 	brief.Withdrawn = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool {
@@ -46,8 +46,8 @@ func (r *Roles) brief(ctx context.Context, name string, change *record.Attempt, 
 	if run.Publishing != nil {
 		brief.Feedback = run.Publishing.Feedback
 	}
-	if carried := pipeline.LastCarried(run); carried != nil && !slices.ContainsFunc(run.Attempts[carried.Number-1:], isApproved) {
-		brief.Conflicts = carried.Conflicts
+	if merged := pipeline.LastMerged(run); merged != nil && !slices.ContainsFunc(run.Attempts[merged.Number-1:], isApproved) {
+		brief.Conflicts = merged.Conflicts
 	}
 	if name == role.Tester || name == role.Reviewer {
 		brief.Task.Answers = withoutAccounts(run.Task.Answers)

@@ -96,7 +96,7 @@ func (e *Engine) Begin(ctx context.Context, t *target.Resolved, run *record.Run)
 
 // Preflight is that of a run on this host. base is the branch that was asked for, if any.
 func (e *Engine) Preflight(t *target.Resolved, run *record.Run, base string) *preflight.Preflight {
-	return &preflight.Preflight{Target: t, Run: run, Venue: e.Host.Terms().Venue.Venue, Base: base}
+	return &preflight.Preflight{Target: t, Run: run, Job: e.Host.Terms().Venue.Job, Base: base}
 }
 
 // Tidy settles what the request leaves to the environment, and refuses a bad task.

@@ -24,16 +24,16 @@ import (
 
 const maxDiffBytes = 256 << 10
 
-// bench is a sandboxed workspace on a fix's parent, in which no role works.
-type bench struct {
+// testbed is a sandboxed workspace on a fix's parent, in which no role works.
+type testbed struct {
 	*checks.Checker
 	run  *record.Run
 	tree string
 	fix  proof.Division
 }
 
-// onBench does work in a scratch run, and returns the folder of its logs.
-func (v *evaluator) onBench(ctx context.Context, fix, parent string, work func(context.Context, bench) error) (logs string, _ error) {
+// onTestbed does work in a scratch run, and returns the folder of its logs.
+func (v *evaluator) onTestbed(ctx context.Context, fix, parent string, work func(context.Context, testbed) error) (logs string, _ error) {
 	quiet := *v.machine
 	quiet.Observe = func(record.Event) {}
 	t, err := v.resolve(ctx, &quiet, evaluation.Setup{ConfigFile: v.ConfigFile}, evaluation.ShortID(fix), parent)
@@ -47,7 +47,7 @@ func (v *evaluator) onBench(ctx context.Context, fix, parent string, work func(c
 	var ended error
 	err = (&engine.Engine{Machine: &quiet, Host: engine.Laptop{}}).Standalone(ctx, t, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {
 		return engine.Stages{record.Prepare: func(ctx context.Context, _ *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
-			b := bench{Checker: s.Checker, run: run}
+			b := testbed{Checker: s.Checker, run: run}
 			if ended = b.open(ctx, t, fix); ended == nil {
 				ended = work(ctx, b)
 			}
@@ -57,7 +57,7 @@ func (v *evaluator) onBench(ctx context.Context, fix, parent string, work func(c
 	return run.Dir, errors.Join(ctx.Err(), ended, err)
 }
 
-func (b *bench) open(ctx context.Context, t *target.Resolved, fix string) (err error) {
+func (b *testbed) open(ctx context.Context, t *target.Resolved, fix string) (err error) {
 	b.Given = &checks.Given{}
 	if err := b.Open(ctx); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (v *evaluator) check(ctx context.Context, found candidate) (c evaluation.Ca
 	}
 	var want expected
 	var names []string
-	logs, err := v.onBench(ctx, found.Hash, found.Parent, func(ctx context.Context, b bench) error {
+	logs, err := v.onTestbed(ctx, found.Hash, found.Parent, func(ctx context.Context, b testbed) error {
 		diff, err := b.screen(ctx)
 		if c.Diff = string(diff); err == nil {
 			want, err = b.redToGreen(ctx)
@@ -117,7 +117,7 @@ func (v *evaluator) check(ctx context.Context, found candidate) (c evaluation.Ca
 func expectedFile(c evaluation.Case) string { return c.ID() + ".tests.json" }
 
 // screen finds what rules a fix out before anything runs, and returns its diff.
-func (b bench) screen(ctx context.Context) ([]byte, error) {
+func (b testbed) screen(ctx context.Context) ([]byte, error) {
 	after, err := b.Workspace.Survey(ctx, b.tree)
 	if err != nil {
 		return nil, err
@@ -138,7 +138,7 @@ func (b bench) screen(ctx context.Context) ([]byte, error) {
 }
 
 // redToGreen measures twice, and keeps what both times agree on.
-func (b bench) redToGreen(ctx context.Context) (want expected, _ error) {
+func (b testbed) redToGreen(ctx context.Context) (want expected, _ error) {
 	if _, err := b.Baseline(ctx); stop.IsSetup(err) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return want, unfit{reason: cause}
@@ -166,13 +166,13 @@ func (b bench) redToGreen(ctx context.Context) (want expected, _ error) {
 			want = want.common(expect(red, green, b.fix.IsOrphan))
 		}
 		if len(want.Mended) == 0 {
-			return want, unfit{reason: whyNoneIsMended(round, green)}
+			return want, unfit{reason: whyNoneIsFixed(round, green)}
 		}
 	}
 	return want, nil
 }
 
-func whyNoneIsMended(round int, green measured) string {
+func whyNoneIsFixed(round int, green measured) string {
 	failing := slices.IndexFunc(green, func(r proof.Result) bool { return !r.Passed })
 	switch {
 	case round > 1:
@@ -198,7 +198,7 @@ func (v *evaluator) judge(ctx context.Context, c evaluation.Case, patch []byte, 
 	if patch == nil {
 		return unmet.Mended, "", nil
 	}
-	logs, err = v.onBench(ctx, c.Commit, c.Parent, func(ctx context.Context, b bench) error {
+	logs, err = v.onTestbed(ctx, c.Commit, c.Parent, func(ctx context.Context, b testbed) error {
 		if err := b.Workspace.Rebuild(ctx, patch, tree); err != nil {
 			return err
 		}

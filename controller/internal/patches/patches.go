@@ -51,7 +51,7 @@ func OwnChanges(ctx context.Context, w *workspace.Workspace, run *record.Run, at
 	if run.Guest() == nil {
 		return w.Changes(ctx, w.BaseTree, attempt.Tree)
 	}
-	theirs := pipeline.LastCarried(run)
+	theirs := pipeline.LastMerged(run)
 	if attempt.Carried != "" || theirs == nil {
 		return nil, nil
 	}
@@ -117,8 +117,8 @@ func Restore(ctx context.Context, w *workspace.Workspace, run *record.Run, attem
 	return err
 }
 
-// Stage rebuilds an attempt's tree in the staging repository.
-func Stage(ctx context.Context, t *target.Resolved, run *record.Run, attempt *record.Attempt) error {
+// ToStaging rebuilds an attempt's tree in the staging repository.
+func ToStaging(ctx context.Context, t *target.Resolved, run *record.Run, attempt *record.Attempt) error {
 	patch, err := Read(run, attempt)
 	if err != nil {
 		return err

@@ -244,8 +244,8 @@ func (t *transition) measure(o Outcome) verdict {
 	return goes(o.Signal, "%s", o.Summary)
 }
 
-// LastCarried is nil while the change has stayed where it began.
-func LastCarried(run *record.Run) *record.Attempt {
+// LastMerged is nil while the change has stayed where it began.
+func LastMerged(run *record.Run) *record.Attempt {
 	for i, attempt := range slices.Backward(run.Attempts) {
 		if attempt.Carried != "" {
 			return &run.Attempts[i]

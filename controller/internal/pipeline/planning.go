@@ -22,7 +22,7 @@ func (t *transition) baseline(o Outcome) verdict {
 	case t.change == nil:
 		signal = Proceed
 	case len(t.change.Conflicts) > 0 || budget.Attempts(t.run) == 0 && len(t.run.Publishing.Feedback) > 0:
-		signal = Amend
+		signal = Rework
 	}
 	return verdict{signal: signal, summary: o.Summary}
 }

@@ -99,7 +99,7 @@ func (t *transition) integrate(o Outcome) verdict {
 	case o.Change == 0:
 		return goes(unfinished, "%s: nothing new", o.Summary)
 	case len(t.change.Conflicts) > 0:
-		return goes(Amend, "%s, with conflicts in %s", o.Summary, strings.Join(t.change.Conflicts, ", "))
+		return goes(Rework, "%s, with conflicts in %s", o.Summary, strings.Join(t.change.Conflicts, ", "))
 	}
 	return goes(Proceed, "%s", o.Summary)
 }

@@ -63,8 +63,8 @@ func (t *transition) publish(o Outcome) verdict {
 
 // ci gives a model only a failure that is the change's own.
 func (t *transition) ci(o Outcome) verdict {
-	if o.Signal == Carried {
-		return goes(Carried, "%s", o.Summary)
+	if o.Signal == Merged {
+		return goes(Merged, "%s", o.Summary)
 	}
 	pull, p := t.run.PullRequest, t.run.Publishing
 	v := goes(Proceed, "%s", pull.CI.Describe())

@@ -38,10 +38,10 @@ func TestPublish(t *testing.T) {
 	decide(t, []row{
 		{"pushed", run, worked, "ci"},
 		{"CI is not watched", at(record.Publish, approved, publishing, noCI), worked, "done"},
-		{"but others' commits still count", at(record.Publish, approved, publishing, noCI), signal(pipeline.Carried), "profile"},
+		{"but others' commits still count", at(record.Publish, approved, publishing, noCI), signal(pipeline.Merged), "profile"},
 		{"offered as a patch", run, signal(pipeline.Finished), "done"},
-		{"others' commits", run, signal(pipeline.Carried), "profile"},
-		{"feedback to answer", run, signal(pipeline.Amend), "implement"},
+		{"others' commits", run, signal(pipeline.Merged), "profile"},
+		{"feedback to answer", run, signal(pipeline.Rework), "implement"},
 	})
 }
 
@@ -92,7 +92,7 @@ func TestCI(t *testing.T) {
 		{"the same commit again", &again, watched, "hold ci, ci_repairs=1, text~nothing to change"},
 		{"the third repair", with(record.CIFailed, repairs(1, 1)), watched, "implement, ci_repairs=2"},
 		{"no fourth in all the task's runs", with(record.CIFailed, repairs(2, 1)), watched, "hold ci, text~/factory revise"},
-		{"the base moved", at(record.CI, approved, published), signal(pipeline.Carried), "profile"},
+		{"the base moved", at(record.CI, approved, published), signal(pipeline.Merged), "profile"},
 	})
 }
 

@@ -14,14 +14,14 @@ import (
 
 // test never sends a change back: its findings go to the reviewer, who decides.
 func (t *transition) test(o Outcome) verdict {
-	if found := len(t.TestReport.Findings); found > 0 && !SparedTester(t.run) {
+	if found := len(t.TestReport.Findings); found > 0 && !TesterWasSkipped(t.run) {
 		return goes(Proceed, "%s", strings.TrimSuffix(text.Pluralize(found, "finding")+" for the reviewer; "+o.Summary, "; "))
 	}
 	return goes(Proceed, "%s", cmp.Or(o.Summary, "no findings"))
 }
 
-// SparedTester reports whether the tester's latest report is about an earlier attempt.
-func SparedTester(run *record.Run) bool {
+// TesterWasSkipped reports whether the tester's latest report is about an earlier attempt.
+func TesterWasSkipped(run *record.Run) bool {
 	reports, repairs := run.Finished(role.Tester), run.Finished(role.Implementer)
 	return len(reports) > 0 && len(repairs) > 0 && reports[len(reports)-1].Number < repairs[len(repairs)-1].Number
 }

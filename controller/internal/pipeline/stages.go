@@ -15,8 +15,8 @@ type Signal int
 const (
 	Proceed    Signal = iota
 	Finished          // nothing is left to do
-	Carried           // the change was joined with others' commits, and has to prove itself again
-	Amend             // the change has conflicts or feedback for the implementer
+	Merged            // the change was joined with others' commits, and has to prove itself again
+	Rework            // the change has conflicts or feedback for the implementer
 	Looped            // the implementer kept repeating a call that failed
 	Unpolished        // the green change goes on as it was
 	green             // the change passed for the first time, and may be polished
@@ -74,10 +74,10 @@ func Stages() []Stage {
 	return []Stage{
 		{record.Prepare, checking, "", nil, nil, routes{Proceed: record.Profile}},
 		{record.Profile, checking, "", nil, nil, routes{Proceed: record.Baseline}},
-		{record.Baseline, checking, "", nil, (*t).baseline, routes{Proceed: record.Triage, large: record.Split, recheck: record.Gate, Amend: record.Implement}},
+		{record.Baseline, checking, "", nil, (*t).baseline, routes{Proceed: record.Triage, large: record.Split, recheck: record.Gate, Rework: record.Implement}},
 		{record.Split, consulting, role.ProjectPlanner, nil, (*t).split, routes{Proceed: record.Tasks}},
 		{record.Tasks, consulting, "", (*t).checkConfirmed, (*t).tasks, routes{Proceed: record.Integrate, whole: record.Prove}},
-		{record.Integrate, checking, "", nil, (*t).integrate, routes{Proceed: record.Gate, Amend: record.Implement, unfinished: record.Tasks}},
+		{record.Integrate, checking, "", nil, (*t).integrate, routes{Proceed: record.Gate, Rework: record.Implement, unfinished: record.Tasks}},
 		{record.Triage, consulting, role.Triage, (*t).checkLimits, (*t).triage, routes{Proceed: record.Refine, direct: record.Implement}},
 		{record.Refine, consulting, role.Refiner, nil, (*t).refine, routes{Proceed: record.Plan, research: record.Research}},
 		{record.Research, consulting, role.Researcher, nil, (*t).research, routes{Proceed: record.Plan}},
@@ -90,8 +90,8 @@ func Stages() []Stage {
 		{record.Polish, consulting, role.Polisher, (*t).forgetUnfinishedPolish, (*t).polish, routes{Proceed: record.Gate}},
 		{record.Test, consulting, role.Tester, nil, (*t).test, routes{Proceed: record.Review}},
 		{record.Review, consulting, role.Reviewer, nil, (*t).review, routes{Proceed: record.Publish}},
-		{record.Publish, GitHub, "", (*t).checkPublishable, (*t).publish, routes{Proceed: record.CI, Carried: record.Profile, Amend: record.Implement}},
-		{record.CI, GitHub, "", nil, (*t).ci, routes{Proceed: record.Done, Carried: record.Profile}},
+		{record.Publish, GitHub, "", (*t).checkPublishable, (*t).publish, routes{Proceed: record.CI, Merged: record.Profile, Rework: record.Implement}},
+		{record.CI, GitHub, "", nil, (*t).ci, routes{Proceed: record.Done, Merged: record.Profile}},
 	}
 }
 
@@ -121,7 +121,7 @@ func OnGitHub(run *record.Run) bool { return StageOf(run).Need == GitHub }
 
 // Planned says whether a new run expects to pass through the stage, and with which models.
 func (s Stage) Planned(run *record.Run) (detail string, planned bool) {
-	settings, workers := run.Settings, run.Settings.Models.Workers
+	settings, implementers := run.Settings, run.Settings.Models.Workers
 	detail = role.ModelOf(s.Role, settings.Models).Model
 	switch s.State {
 	case record.Split, record.Tasks, record.Integrate:
@@ -133,7 +133,7 @@ func (s Stage) Planned(run *record.Run) (detail string, planned bool) {
 	case record.Research:
 		detail += ", if triage asks for it"
 	case record.Implement:
-		detail = "L0 " + workers.L0.Model + ", L1 " + workers.L1.Model + ", L2 " + workers.L2.Model + ", L3 " + workers.L3.Model
+		detail = "L0 " + implementers.L0.Model + ", L1 " + implementers.L1.Model + ", L2 " + implementers.L2.Model + ", L3 " + implementers.L3.Model
 	case record.Polish:
 		return "the same worker; " + settings.Models.Researcher.Model + " if there is no skill yet", settings.Polish.Enabled
 	case record.Publish, record.CI:

@@ -17,7 +17,7 @@ import (
 
 // template prefers what a file at hand sets to what the run began with, as the rule that demands it may be news.
 func template(t *target.Resolved, key, atHand, stored string) string {
-	if slices.ContainsFunc(t.Settings.Settings, func(setting config.Setting) bool { return setting.Key == key && setting.Source != "packaged" }) {
+	if slices.ContainsFunc(t.Settings.Settings, func(setting config.Setting) bool { return setting.Key == key && !setting.IsPackaged() }) {
 		return atHand
 	}
 	return stored

@@ -21,7 +21,7 @@ import (
 type Preflight struct {
 	Target *target.Resolved
 	Run    *record.Run
-	Venue
+	Job
 	// Base is the branch that was asked for, if any.
 	Base string
 	// LooksOnly makes no fork.
@@ -30,8 +30,8 @@ type Preflight struct {
 	remote forge.Repo
 }
 
-// Venue describes a workflow run. It is zero elsewhere.
-type Venue struct {
+// Job describes a workflow run. It is zero elsewhere.
+type Job struct {
 	// Holder is the name under which it claims a task, and Workflow its file's path.
 	Holder, Workflow string
 	// PushesLater is set when another job pushes, which has the key and perhaps another token.

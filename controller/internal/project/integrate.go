@@ -20,7 +20,7 @@ func (r *Runner) Integrate(ctx context.Context, project *record.Run, _ *record.A
 	ctx = context.WithoutCancel(ctx)
 	joined := record.Attempt{Number: len(project.Attempts) + 1, Status: record.AttemptPending, Parent: project.BaseSHA, Tree: r.Workspace().BaseTree}
 	if candidate := project.Candidate(); candidate != nil {
-		if err := patches.Stage(ctx, r.Target, project, candidate); err != nil {
+		if err := patches.ToStaging(ctx, r.Target, project, candidate); err != nil {
 			return pipeline.Outcome{}, err
 		}
 		joined.Tree = candidate.Tree
@@ -67,7 +67,7 @@ func (r *Runner) mergeTask(ctx context.Context, task *record.ProjectTask, into *
 	}
 	base, err := BaseOf(ctx, r.Target, r.Log.Run, task)
 	if err == nil {
-		err = patches.Stage(ctx, r.Target, run, run.Candidate())
+		err = patches.ToStaging(ctx, r.Target, run, run.Candidate())
 	}
 	if err == nil {
 		into.Tree, into.Conflicts, err = r.Target.Staging.Merge(ctx, base, into.Tree, run.Tree)

@@ -62,7 +62,7 @@ func BaseOf(ctx context.Context, t *target.Resolved, project *record.Run, task *
 		return project.BaseSHA, nil
 	}
 	attempt := &project.Attempts[task.After-1]
-	if err := patches.Stage(ctx, t, project, attempt); err != nil {
+	if err := patches.ToStaging(ctx, t, project, attempt); err != nil {
 		return "", err
 	}
 	return t.Staging.Stack(ctx, attempt.Parent, attempt.Tree)

@@ -30,7 +30,7 @@ func (p *prover) changedFailures(ctx context.Context) (losses []loss, _ error) {
 			continue
 		}
 		// A message with a random value in it differs on the base too.
-		again, err := p.Trial(ctx, Experiment{Name: "old-failures", Tree: p.Workspace.BaseTree, Plan: Plan{i: Select(suspects.Suites(), before.Tests)}})
+		again, err := p.RunExperiment(ctx, Experiment{Name: "old-failures", Tree: p.Workspace.BaseTree, Plan: Plan{i: Select(suspects.Suites(), before.Tests)}})
 		if err != nil {
 			return nil, err
 		}

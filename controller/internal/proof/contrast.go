@@ -98,9 +98,9 @@ func (p *prover) failures(ctx context.Context, c contrast) ([]failure, error) {
 	}), err
 }
 
-// run is Trial, with the tests under the names that they have in the expected results.
+// run is RunExperiment, with the tests under the names that they have in the expected results.
 func (p *prover) run(ctx context.Context, experiment Experiment, expected []Result) (map[int]Result, error) {
-	results, err := p.Trial(ctx, experiment)
+	results, err := p.RunExperiment(ctx, experiment)
 	for i, result := range results {
 		result.Tests = namedAs(expected[i].Tests, result.Tests)
 		results[i] = result

@@ -34,9 +34,9 @@ type pinning struct {
 	// near are the tests that the change touches, and all are all that the checks run.
 	near, all Plan
 	deadline  time.Time
-	// took is the time of the last trial of the near tests.
-	took   time.Duration
-	trials int
+	// took is the time of the last experiment on the near tests.
+	took        time.Duration
+	experiments int
 }
 
 // pinned finds the changed lines that no test runs, and the hunks and mutants that no test notices.
@@ -203,7 +203,7 @@ func (m *pinning) cover(ctx context.Context, parts []mutate.Part) (testrun.Cover
 	experiment.Cover = slices.Compact(experiment.Cover)
 	for {
 		started := time.Now()
-		results, err := m.Trial(ctx, experiment)
+		results, err := m.RunExperiment(ctx, experiment)
 		if err != nil {
 			return nil, err
 		}

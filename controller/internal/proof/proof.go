@@ -29,11 +29,11 @@ type Experiment struct {
 	Patience time.Duration
 }
 
-// Trial builds an experiment's tree afresh, and runs its plan.
-type Trial func(context.Context, Experiment) (map[int]Result, error)
+// RunExperiment builds an experiment's tree afresh, and runs its plan.
+type RunExperiment func(context.Context, Experiment) (map[int]Result, error)
 
-// Purpose says what a trial of the proof is for. It is empty for any other.
-func Purpose(trial string) string {
+// Purpose says what an experiment of the proof is for. It is empty for any other.
+func Purpose(experiment string) string {
 	for _, row := range []struct{ pattern, purpose string }{
 		{"*-again", "running that again, to rule out a flaky test"},
 		{"*-control", "running the same tests where they should pass"},
@@ -46,14 +46,14 @@ func Purpose(trial string) string {
 		{"old-failures", "running what already failed on the base again"},
 		{"base-tests", "running the base's tests on the change"},
 	} {
-		if matches(trial, row.pattern) {
+		if matches(experiment, row.pattern) {
 			return row.purpose
 		}
 	}
 	return ""
 }
 
-// InstallError is a Trial's when install fails. Dir holds the check's log.
+// InstallError is a RunExperiment's when install fails. Dir holds the check's log.
 type InstallError struct {
 	record.Check
 	Dir string
@@ -77,10 +77,10 @@ type Subject struct {
 	// Base and Change are the verify commands' results, in order.
 	Base, Change []Result
 	// Checks are the results of all commands on the change. Unrunnable are the test commands that could not run on the base.
-	Checks       []record.Check
-	Unrunnable   []record.NotRun
-	MutationTime time.Duration
-	Trial        Trial
+	Checks        []record.Check
+	Unrunnable    []record.NotRun
+	MutationTime  time.Duration
+	RunExperiment RunExperiment
 }
 
 type prover struct {
@@ -91,9 +91,9 @@ type prover struct {
 	testEdits, codeEdits, sourceEdits []source.Edit
 	// orphans are new definitions with tests of their own, which have no place on the base.
 	orphans []string
-	// witnesses are the tests that catch the change, and mendedValues the literals of those that were red on the base.
-	witnesses    []failure
-	mendedValues []string
+	// witnesses are the tests that catch the change, and fixedValues the literals of those that were red on the base.
+	witnesses   []failure
+	fixedValues []string
 	// baseFiles are the base's, and baseFolders all that hold them.
 	baseFiles   []string
 	baseFolders map[string]bool

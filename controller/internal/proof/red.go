@@ -43,7 +43,7 @@ func (p *prover) redThenGreen(ctx context.Context, proof *record.Proof) error {
 		found, proof.Status = genuine, record.Proven
 	}
 	p.witnesses = slices.Clone(found)
-	if p.mendedValues, err = p.valuesOfMended(ctx, found); err != nil {
+	if p.fixedValues, err = p.valuesOfFixed(ctx, found); err != nil {
 		return err
 	}
 	// Several commands may run one test.
@@ -135,8 +135,8 @@ func (p *prover) orphanedTests() (found []failure) {
 	return found
 }
 
-// valuesOfMended gives the literals in the definitions of the witnesses that were red on the base, which the change may leave alone.
-func (p *prover) valuesOfMended(ctx context.Context, witnesses []failure) (values []string, _ error) {
+// valuesOfFixed gives the literals in the definitions of the witnesses that were red on the base, which the change may leave alone.
+func (p *prover) valuesOfFixed(ctx context.Context, witnesses []failure) (values []string, _ error) {
 	const most = 10
 	for _, f := range witnesses[:min(len(witnesses), most)] {
 		if f.File == "" || !p.Base[f.command].Tests.Find(f.ID).Outcome.Red() {

@@ -27,7 +27,7 @@ var (
 
 // specialCases finds code that answers the new tests' input with their expected value. No run can tell that from a fix.
 func (p *prover) specialCases() (concerns []record.Concern) {
-	tested := slices.Concat(addedLiterals(p.testEdits), p.mendedValues) // An old test may be the one that is mended.
+	tested := slices.Concat(addedLiterals(p.testEdits), p.fixedValues) // An old test may be the one that is mended.
 	for _, e := range p.codeEdits {
 		if line, detail := firstSpecialCase(e, tested); detail != "" {
 			concerns = append(concerns, record.Concern{Kind: record.ConcernSpecialCase, Path: e.New.Path, Line: line + 1, Detail: detail})

@@ -129,8 +129,8 @@ func (m *pinning) treeWith(ctx context.Context, changes []workspace.Change, file
 
 // judge runs an experiment under a number of its own, and compares its results with the expected ones.
 func (m *pinning) judge(ctx context.Context, experiment Experiment, expected []Result) (fate, error) {
-	m.trials++
-	experiment.Name = fmt.Sprint(experiment.Name, "-", m.trials)
+	m.experiments++
+	experiment.Name = fmt.Sprint(experiment.Name, "-", m.experiments)
 	results, err := m.run(ctx, experiment, expected)
 	if _, uninstalled := errors.AsType[InstallError](err); uninstalled {
 		return unknown, nil

@@ -49,7 +49,7 @@ func (pub *Publisher) adopt(ctx context.Context, c joined, title, summary string
 	if len(c.conflicts) > 0 {
 		summary += ", with conflicts in " + strings.Join(c.conflicts, ", ")
 	}
-	return pipeline.Outcome{Signal: pipeline.Carried, Summary: summary}, nil
+	return pipeline.Outcome{Signal: pipeline.Merged, Summary: summary}, nil
 }
 
 // mergeHead keeps the commits that people added to the branch.
@@ -83,7 +83,7 @@ func (pub *Publisher) mergeUpstream(ctx context.Context, tip string, forWorkflow
 	if tip == pub.run.BaseSHA {
 		return pipeline.Outcome{}, nil
 	}
-	if err := patches.Stage(ctx, pub.target, pub.run, candidate); err != nil {
+	if err := patches.ToStaging(ctx, pub.target, pub.run, candidate); err != nil {
 		return pipeline.Outcome{}, err
 	}
 	forward, err := t.Contains(ctx, tip, pub.run.BaseSHA, p.BaseBranch)

@@ -32,7 +32,7 @@ type Publisher struct {
 
 // Venue is where a run is driven, as far as that shows on GitHub. It is zero on a laptop.
 type Venue struct {
-	preflight.Venue
+	preflight.Job
 	// WorkflowRun is the id of the one whose log tells more. A task without an issue then has its status on its pull request.
 	WorkflowRun int64
 	// HearsComments is whether a writer's comment can take a stopped run on.
@@ -50,7 +50,7 @@ func New(claim *ledger.Claim, venue Venue, closeWorkspace func()) *Publisher {
 
 // Publish is the stage that makes the reviewed tree a pull request's head.
 func (pub *Publisher) Publish(ctx context.Context, _ *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
-	noteMended(pub.run)
+	noteFixed(pub.run)
 	if err := pub.checkStillOpen(ctx); err != nil {
 		return pipeline.Outcome{}, err
 	}
@@ -88,7 +88,7 @@ func (pub *Publisher) Publish(ctx context.Context, _ *record.Run, _ *record.Atte
 	return pipeline.Outcome{Summary: fmt.Sprintf("%s at %.7s", pull.URL, p.Head)}, nil
 }
 
-func noteMended(run *record.Run) {
+func noteFixed(run *record.Run) {
 	p := run.Publishing
 	for _, row := range run.Comparisons() {
 		if row.Before != nil && !row.Before.Passed && row.After != nil && row.After.Passed && !slices.Contains(p.Mended, row.Command) {

@@ -24,15 +24,15 @@ var errObjected = errors.New("nothing was pushed, as a person's finding blocks t
 // pushBranch ends with the candidate's tree at the branch's head, or signals what the change needs first.
 func (pub *Publisher) pushBranch(ctx context.Context) (moved pipeline.Outcome, err error) {
 	const tries = 3
-	if err := patches.Stage(ctx, pub.target, pub.run, pub.run.Candidate()); err != nil {
+	if err := patches.ToStaging(ctx, pub.target, pub.run, pub.run.Candidate()); err != nil {
 		return pipeline.Outcome{}, err
 	}
 	for range tries {
-		if moved, err = pub.catchUp(ctx); err != nil || moved.Signal == pipeline.Carried {
+		if moved, err = pub.catchUp(ctx); err != nil || moved.Signal == pipeline.Merged {
 			break
 		}
 		if err = pub.commitAndPush(ctx); errors.Is(err, errObjected) {
-			return pipeline.Outcome{Signal: pipeline.Amend, Summary: err.Error()}, nil
+			return pipeline.Outcome{Signal: pipeline.Rework, Summary: err.Error()}, nil
 		} else if forge.IsWorkflowRefusal(err) {
 			return pub.outrunRefusal(ctx, err)
 		} else if !errors.Is(err, workspace.ErrBehind) {
@@ -48,7 +48,7 @@ func (pub *Publisher) outrunRefusal(ctx context.Context, refusal error) (pipelin
 	if err != nil {
 		return pipeline.Outcome{}, err
 	}
-	if moved, err := pub.mergeUpstream(ctx, tip, true); err != nil || moved.Signal == pipeline.Carried {
+	if moved, err := pub.mergeUpstream(ctx, tip, true); err != nil || moved.Signal == pipeline.Merged {
 		return moved, err
 	}
 	return pipeline.Outcome{}, refusal

@@ -150,7 +150,7 @@ func (pub *Publisher) TakeUpBranch(ctx context.Context) error {
 		return err
 	}
 	moved, err := pub.mergeUpstream(ctx, tip, false)
-	if moved.Signal == pipeline.Carried {
+	if moved.Signal == pipeline.Merged {
 		pub.log.Note("%s", moved.Summary)
 	}
 	return err

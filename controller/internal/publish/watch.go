@@ -20,7 +20,7 @@ func (pub *Publisher) WatchCI(ctx context.Context, run *record.Run, _ *record.At
 		return pipeline.Outcome{}, err
 	}
 	for {
-		if moved, err := watch.poll(ctx); err != nil || moved.Signal == pipeline.Carried {
+		if moved, err := watch.poll(ctx); err != nil || moved.Signal == pipeline.Merged {
 			return moved, err
 		}
 		if watch.isOver() {
@@ -105,7 +105,7 @@ func (w *watch) poll(ctx context.Context) (_ pipeline.Outcome, err error) {
 		if err != nil {
 			return pipeline.Outcome{}, err
 		}
-		if moved, err := w.mergeUpstream(ctx, tip, false); err != nil || moved.Signal == pipeline.Carried {
+		if moved, err := w.mergeUpstream(ctx, tip, false); err != nil || moved.Signal == pipeline.Merged {
 			return moved, err
 		}
 	}

@@ -85,7 +85,7 @@ func (choice Models) Shortfalls(settings config.Loaded) (warnings []string) {
 		}
 		for _, option := range []struct{ key, wanted, used string }{{"reasoning", model.Reasoning, used.Reasoning}, {"context", model.Context, used.Context}} {
 			if option.wanted != option.used && slices.ContainsFunc(settings.Settings, func(setting config.Setting) bool {
-				return strings.HasSuffix(setting.Key, "."+name+"."+option.key) && !strings.HasPrefix(setting.Source, "model profile ")
+				return strings.HasSuffix(setting.Key, "."+name+"."+option.key) && !setting.IsPackaged()
 			}) {
 				warnings = append(warnings, fmt.Sprintf("%s lacks %s %s, so %s uses %s", model.Model, option.key, option.wanted, name, cmp.Or(option.used, "its default")))
 			}

@@ -13,8 +13,8 @@ import (
 	"gh-factory/runtime/toolbox"
 )
 
-// Bench is where the tester's own tests are run.
-type Bench interface {
+// TesterFiles is where the tester's own tests are run.
+type TesterFiles interface {
 	// KeepTests stores the files that it handed in, and Discard removes all that it wrote.
 	KeepTests(change *record.Attempt, files []string) ([]string, error)
 	Discard(context.Context, *record.Attempt) error
@@ -25,20 +25,20 @@ type Bench interface {
 type Differ func(ctx context.Context, from, to string) (string, error)
 
 // Test lets the tester try to break the change. A test of its own that fails becomes a finding, which a repair has to make pass.
-func Test(agents Agents, bench Bench, diff Differ) Func {
+func Test(agents Agents, tester TesterFiles, diff Differ) Func {
 	return func(ctx context.Context, run *record.Run, change *record.Attempt) (o pipeline.Outcome, err error) {
 		// A repair of its own finding is judged by that test, so that the two cannot go on for ever.
-		if o.Summary, err = retest(ctx, bench, run, change); err != nil || o.Summary != "" {
+		if o.Summary, err = retest(ctx, tester, run, change); err != nil || o.Summary != "" {
 			return o, err
 		}
 		var files []string
 		if _, err = RunRole(agents, role.Tester)(ctx, run, change); err == nil {
-			files, err = bench.KeepTests(change, role.Of(run).TestReport.Tests)
+			files, err = tester.KeepTests(change, role.Of(run).TestReport.Tests)
 		}
-		if err := cmp.Or(err, bench.Discard(context.WithoutCancel(ctx), change)); err != nil || len(files) == 0 {
+		if err := cmp.Or(err, tester.Discard(context.WithoutCancel(ctx), change)); err != nil || len(files) == 0 {
 			return o, err
 		}
-		found, err := bench.RunTesterFiles(ctx, change, change, files)
+		found, err := tester.RunTesterFiles(ctx, change, change, files)
 		if err != nil {
 			return o, err
 		}
@@ -67,7 +67,7 @@ func raise(run *record.Run, change *record.Attempt, found *record.TesterRun, tes
 }
 
 // retest runs the tests behind the tester's open findings on a repair. One that no longer builds there is left to the reviewer.
-func retest(ctx context.Context, bench Bench, run *record.Run, change *record.Attempt) (summary string, problems error) {
+func retest(ctx context.Context, tester TesterFiles, run *record.Run, change *record.Attempt) (summary string, problems error) {
 	for i, earlier := range run.Attempts {
 		if earlier.Tester == nil || earlier.Tester.Finding == "" || earlier.Parent != change.Parent {
 			continue
@@ -76,7 +76,7 @@ func retest(ctx context.Context, bench Bench, run *record.Run, change *record.At
 		if finding == nil || finding.Status != record.FindingOpen {
 			continue
 		}
-		now, err := bench.RunTesterFiles(ctx, change, &run.Attempts[i], earlier.Tester.Files)
+		now, err := tester.RunTesterFiles(ctx, change, &run.Attempts[i], earlier.Tester.Files)
 		if problems = errors.Join(problems, err); err != nil {
 			continue
 		}

@@ -42,7 +42,7 @@ func (h *Handler) act(ctx context.Context) (*record.Run, error) {
 		}
 	case CommandCI:
 		return h.onCI(ctx, stopped)
-	case CommandMend:
+	case CommandRepair:
 		if stopped != nil && stopped.State != record.Done {
 			return nil, ignoredf("run %s has stopped, and waits for a person", stopped.ID)
 		}

@@ -96,7 +96,7 @@ func (h *Handler) open(ctx context.Context, scratch string) error {
 		err = h.target.Connect(ctx, repo)
 	}
 	// Those are judged by the ledger.
-	if err == nil && h.Command != CommandCI && h.Command != CommandContinue && h.Command != CommandMend {
+	if err == nil && h.Command != CommandCI && h.Command != CommandContinue && h.Command != CommandRepair {
 		err = h.authorize(ctx)
 	}
 	if err == nil {

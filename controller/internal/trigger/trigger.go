@@ -25,8 +25,8 @@ const (
 	CommandCancel  Command = "cancel"
 	// CommandCI reports that a workflow has ended on a branch.
 	CommandCI Command = "ci"
-	// CommandMend is a worker's finding of red CI, with Failed, or else of a conflict, on a pull request that it opened.
-	CommandMend Command = "mend"
+	// CommandRepair is a worker's finding of red CI, with Failed, or else of a conflict, on a pull request that it opened.
+	CommandRepair Command = "mend"
 	// CommandContinue is one workflow run's call for the next.
 	CommandContinue Command = "continue"
 )

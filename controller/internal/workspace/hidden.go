@@ -48,9 +48,9 @@ func (w *Workspace) HiddenFiles(hidden Hidden) (files []string, _ error) {
 
 func (w *Workspace) asideDir() string { return filepath.Join(filepath.Dir(w.Dir), "aside") }
 
-// PutAside takes the files out of the work tree, and has git there use the view, until PutBack. Nothing may be running there.
+// Hide takes the files out of the work tree, and has git there use the view, until Unhide. Nothing may be running there.
 // Covering them with mounts would not do: not every sandbox has those, and a command could rename the folder above one.
-func (w *Workspace) PutAside(files []string, view *View) error {
+func (w *Workspace) Hide(files []string, view *View) error {
 	err := errors.Join(Remove(w.asideDir()), os.Mkdir(w.asideDir(), 0o700), w.pointAt(view))
 	for i, file := range files {
 		if err == nil {
@@ -60,12 +60,12 @@ func (w *Workspace) PutAside(files []string, view *View) error {
 	return err
 }
 
-// PutBack returns the names under which something else had been written meanwhile, which is lost.
-func (w *Workspace) PutBack(files []string) (overwritten []string, err error) {
+// Unhide returns the names under which something else had been written meanwhile, which is lost.
+func (w *Workspace) Unhide(files []string) (overwritten []string, err error) {
 	for i, file := range files {
 		aside := filepath.Join(w.asideDir(), strconv.Itoa(i))
 		if _, absent := os.Lstat(aside); absent != nil {
-			continue // PutAside failed before this one.
+			continue // Hide failed before this one.
 		}
 		err = errors.Join(err, w.move(file, func(inTree string) error {
 			if _, absent := os.Lstat(inTree); absent == nil {

@@ -67,7 +67,7 @@ func TestHiddenFilesAreInNoCommit(t *testing.T) {
 	view := wt.Must(w.NewView(t.Context(), archives, hidden))
 	wt.Check(t, w.Checkout(t.Context(), w.BaseTree, nil))
 	before, files := wt.Read(t, w.Dir), wt.Must(w.HiddenFiles(hidden))
-	wt.Check(t, w.PutAside(files, view))
+	wt.Check(t, w.Hide(files, view))
 	if seen := everything(t, w.Dir) + wt.Git(t, w.Dir, "log", "-p", "-m"); strings.Contains(seen, "made-up") || !strings.Contains(seen, "+This file is hidden") || len(wt.Read(t, w.Dir)) != 2 {
 		t.Errorf("the files %v, or git, show what is hidden:\n%s", wt.Read(t, w.Dir), seen)
 	}
@@ -77,7 +77,7 @@ func TestHiddenFilesAreInNoCommit(t *testing.T) {
 
 	// A link in a folder's place must not lead the file elsewhere.
 	wt.Write(t, w.Dir, wt.Files{"keys/a": "forged", "deep": wt.Link + "."})
-	if overwritten := wt.Must(w.PutBack(files)); len(overwritten) != 1 || overwritten[0] != "keys" {
+	if overwritten := wt.Must(w.Unhide(files)); len(overwritten) != 1 || overwritten[0] != "keys" {
 		t.Errorf("overwritten: %q", overwritten)
 	}
 	if after := wt.Read(t, w.Dir); !maps.Equal(before, after) || !strings.Contains(wt.Git(t, filepath.Join(w.Dir, "keys"), "show", "HEAD:keys/a"), "made-up-5") {

@@ -24,7 +24,7 @@ type usageView struct {
 	Cost, Tokens    *chart
 	Outcomes        *chart
 	ByModel, ByRole []bar
-	ByWorker        []outcomeBar
+	ByImplementer   []outcomeBar
 }
 
 // chart is stacked columns over time. Widths are percentages, so its text keeps its size on any screen.
@@ -88,7 +88,7 @@ func (s *Server) usagePage(r *http.Request) (page, error) {
 			view.Tokens = plot("Tokens "+unit, stats.Figure.Count, 1, tokens)
 		}
 		view.Outcomes = plot("Outcomes "+unit, stats.Figure.Count, 1, outcomes)
-		view.ByWorker = byWorker(counted, chosen.filter)
+		view.ByImplementer = byImplementer(counted, chosen.filter)
 	}
 	p := chosen.page("Usage", 15)
 	p.Usage = view
@@ -183,8 +183,8 @@ func bars(shares []stats.Share, total stats.Usage) (all []bar) {
 	return all
 }
 
-// byWorker puts a run under the model that first implemented it. A project has many, and is left out.
-func byWorker(works []*stats.Work, filter stats.Filter) (all []outcomeBar) {
+// byImplementer puts a run under the model that first implemented it. A project has many, and is left out.
+func byImplementer(works []*stats.Work, filter stats.Filter) (all []outcomeBar) {
 	groups := map[string][]*stats.Work{}
 	for _, w := range works {
 		if i := slices.IndexFunc(w.Uses, func(use record.Use) bool { return use.Role == "implementer" }); i >= 0 && !w.Project && !w.Rehearsal {

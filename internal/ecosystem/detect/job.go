@@ -117,7 +117,7 @@ func (r *reader) noteSetups(steps []workflow.Step, preferred bool) {
 			r.Profile.SetupSteps = append(r.Profile.SetupSteps, found)
 		}
 		if version := with[setup.VersionInput]; preferred && version != "" {
-			r.Profile.Pins = append(r.Profile.Pins, scan.Tool{Name: setup.Tool, Version: version, Source: "CI"})
+			r.Profile.Pins = append(r.Profile.Pins, scan.Tool{Name: setup.Tool, Version: version, Source: scan.SourceCI})
 		}
 	}
 }

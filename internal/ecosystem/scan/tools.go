@@ -11,9 +11,12 @@ import (
 type Tool struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Source is the file that says so.
+	// Source is the file that says so, or SourceCI.
 	Source string `json:"source"`
 }
+
+// SourceCI is the source of a version that a workflow sets up.
+const SourceCI = "CI"
 
 // Tool records a version that the file source sets.
 func (s *Scanner) Tool(name, version, source string) {

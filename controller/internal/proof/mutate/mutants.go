@@ -30,10 +30,10 @@ func opposite(operator string) string {
 var (
 	operator = lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|not in|[-+]=|[-+*%]|//?) |\b(min|max)\(|\breturn (?i:true|false)\b`)
 	// A mutant of a loop's control may never end, and one of a size hint changes nothing.
-	spared    = lazy.Regexp(`^\s*(for|while|loop|\} while)\b|[-+]= 1\b|\b(make|with_capacity|reserve|Grow)\(`)
-	effect    = lazy.Regexp(`^\s*(await )?[\w.\[\]]+\(.*\)[?;]*\s*$|^\s*\w+[.\[][^=]* [-+]?= .*[^{(\[,\s]\s*$|^\s*(del|delete) `)
-	notEffect = lazy.Regexp(`^\s*(return|Ok|Err|Some|super)\b|\b(Close|close|Stop|cancel|Flush|flush)\(`)
-	transform = lazy.Regexp(`\.(l?strip|rstrip|trim\w*|lower|upper|to(Lower|Upper)Case|to_(ascii_)?(lower|upper)case|abs)\(\)`)
+	neverMutated = lazy.Regexp(`^\s*(for|while|loop|\} while)\b|[-+]= 1\b|\b(make|with_capacity|reserve|Grow)\(`)
+	effect       = lazy.Regexp(`^\s*(await )?[\w.\[\]]+\(.*\)[?;]*\s*$|^\s*\w+[.\[][^=]* [-+]?= .*[^{(\[,\s]\s*$|^\s*(del|delete) `)
+	notEffect    = lazy.Regexp(`^\s*(return|Ok|Err|Some|super)\b|\b(Close|close|Stop|cancel|Flush|flush)\(`)
+	transform    = lazy.Regexp(`\.(l?strip|rstrip|trim\w*|lower|upper|to(Lower|Upper)Case|to_(ascii_)?(lower|upper)case|abs)\(\)`)
 )
 
 // Mutants are in the order of their worth. ran says whether a line, counted from 1, was run, and is nil if that is not known.
@@ -42,7 +42,7 @@ func (p Part) Mutants(ran map[int]bool) []Mutant {
 	var guards, undone, swapped, dropped []Mutant
 	for _, line := range p.Lines {
 		text, code := f.Lines[line], f.Code[line]
-		if wasRun, measured := ran[line+1]; measured && !wasRun || !f.Language.Known || spared().MatchString(code) {
+		if wasRun, measured := ran[line+1]; measured && !wasRun || !f.Language.Known || neverMutated().MatchString(code) {
 			continue
 		}
 		old, from, to := p.fresh(line)

@@ -109,18 +109,18 @@ func takeWork(built, admitted *record.Run) error {
 
 // validateChange judges the build job's change again, from its patch alone. Nothing is checked out, and nothing runs.
 func validateChange(ctx context.Context, s *engine.Session) error {
-	if err := s.Checker.OpenToRead(ctx, s.Run.BaseSHA); err != nil {
+	if err := s.Checks.Site.OpenToRead(ctx, s.Run.BaseSHA); err != nil {
 		return err
 	}
-	defer s.Checker.Close()
-	w := s.Checker.Workspace
+	defer s.Checks.Site.Close()
+	w := s.Checks.Site.Workspace
 	// A later resume runs these, so they are not the upload's to choose.
 	s.Run.Commands = target.CommandsInForce(s.Run.Settings.Repository.Commands, w.Base.Profile.Commands)
 	if s.Polisher.ShareBuiltSkill(ctx); !s.Run.Reviewed() {
 		return nil
 	}
 	candidate := s.Run.Candidate()
-	violations, err := s.Checker.Violations(ctx, candidate)
+	violations, err := s.Checks.Gates.Violations(ctx, candidate)
 	if err != nil {
 		return stop.Again(refusedf("%w", err))
 	}

@@ -33,24 +33,25 @@ type cachedBaseline struct {
 	Files map[string][]byte
 }
 
-// nameBaselineFile names it after the base's tree, the commands and the toolchain.
-func (c *Checker) nameBaselineFile(ctx context.Context) (string, error) {
-	operator := c.target.Settings.Sandbox
+// nameFile names it after the base's tree, the commands and the toolchain.
+func (b *Baseline) nameFile(ctx context.Context) (string, error) {
+	w := b.site.Workspace
+	operator := b.target.Settings.Sandbox
 	// What these hold can change unseen.
-	if len(operator.Copy)+len(operator.Services) > 0 || len(c.commands.Verify) == 0 || c.target.FindsHosts {
+	if len(operator.Copy)+len(operator.Services) > 0 || len(b.commands.inForce.Verify) == 0 || b.target.FindsHosts {
 		return "", nil
 	}
 	key := sha256.New()
-	fmt.Fprintf(key, "%q %q %#v %v %v %q\n", c.Workspace.BaseTree, c.allCommands, operator, c.target.Untrusted, c.run.Settings.Timeouts.Command, c.run.Settings.Proof.Reports)
+	fmt.Fprintf(key, "%q %q %#v %v %v %q\n", w.BaseTree, b.commands.all, operator, b.target.Untrusted, b.run.Settings.Timeouts.Command, b.run.Settings.Proof.Reports)
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	programs := []string{self, c.Workspace.Sandbox.Find("cc")}
-	for _, command := range target.AllCommands(c.allCommands) {
+	programs := []string{self, w.Sandbox.Find("cc")}
+	for _, command := range target.AllCommands(b.commands.all) {
 		names, _ := ProgramsOf(command) // One that is not valid fails the baseline.
 		for _, name := range names {
-			programs = append(programs, c.Workspace.Sandbox.Find(name))
+			programs = append(programs, w.Sandbox.Find(name))
 		}
 	}
 	for _, program := range programs {
@@ -58,37 +59,37 @@ func (c *Checker) nameBaselineFile(ctx context.Context) (string, error) {
 			fmt.Fprintln(key, program, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	if err := c.Workspace.ShowBase(ctx); err != nil {
+	if err := w.ShowBase(ctx); err != nil {
 		return "", err
 	}
-	_, err = c.Workspace.Sandbox.Run(ctx, sandbox.Command{
-		Script: c.prelude + ecosystem.ToolchainScript(c.Workspace.Base.Paths), Output: key, Timeout: time.Minute,
-		Offline: true, Layer: c.Workspace.layers.base,
+	_, err = w.Sandbox.Run(ctx, sandbox.Command{
+		Script: b.site.prelude + ecosystem.ToolchainScript(w.Base.Paths), Output: key, Timeout: time.Minute,
+		Offline: true, Layer: w.layers.base,
 	})
-	return filepath.Join(caches.Baselines(c.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16])), err
+	return filepath.Join(caches.Baselines(b.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16])), err
 }
 
-// recallBaseline is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
-func (c *Checker) recallBaseline(ctx context.Context) (*record.CheckRun, error) {
+// recall is nil when the cache has none that still holds. Install runs all the same, so that its failure costs nothing.
+func (b *Baseline) recall(ctx context.Context) (*record.CheckRun, error) {
 	var cached cachedBaseline
-	encoded, _ := os.ReadFile(c.baselineFile) // Whatever is wrong with it, the baseline is measured.
-	if info, err := os.Stat(c.baselineFile); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
+	encoded, _ := os.ReadFile(b.file) // Whatever is wrong with it, the baseline is measured.
+	if info, err := os.Stat(b.file); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
 		return nil, nil //nolint:nilerr // As above.
 	}
-	installs, err := c.install(ctx, c.Workspace.BaseTree, baselineDir)
+	installs, err := b.installer.install(ctx, b.site.Workspace.BaseTree, baselineDir)
 	if err == nil && !allPassed(installs) {
-		err = stop.Again(c.baselineFault(installs[len(installs)-1]))
+		err = stop.Again(b.fault(installs[len(installs)-1]))
 	}
 	for name, content := range cached.Files {
-		err = errors.Join(err, c.log.Lease.WriteFile(name, content))
+		err = errors.Join(err, b.log.Lease.WriteFile(name, content))
 	}
-	cached.Checks.Results, cached.Checks.Cached, c.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
+	cached.Checks.Results, cached.Checks.Cached, b.site.Workspace.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
 	if err != nil {
 		return nil, err
 	}
-	c.run.Baseline = &cached.Checks
-	c.followBaseline()
-	if holds, err := c.stillFails(ctx, &cached.Checks); !holds {
+	b.run.Baseline = &cached.Checks
+	b.commands.followBaseline()
+	if holds, err := b.stillFails(ctx, &cached.Checks); !holds {
 		return nil, err
 	}
 	return &cached.Checks, nil
@@ -96,8 +97,8 @@ func (c *Checker) recallBaseline(ctx context.Context) (*record.CheckRun, error) 
 
 // stillFails runs what failed in a cached baseline again. A failure that came from
 // a flake or a missing tool would otherwise excuse a change that breaks the same test.
-func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bool, error) {
-	before, err := c.testResults(baseline)
+func (b *Baseline) stillFails(ctx context.Context, baseline *record.CheckRun) (bool, error) {
+	before, err := b.checker.testResults(baseline)
 	if err != nil {
 		return false, err
 	}
@@ -112,8 +113,8 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 	if len(plan) == 0 {
 		return true, nil
 	}
-	c.log.Note("running what failed in the cached baseline again")
-	results, err := c.experiments(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: c.Workspace.BaseTree, Plan: plan})
+	b.log.Note("running what failed in the cached baseline again")
+	results, err := b.checker.experiments(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: b.site.Workspace.BaseTree, Plan: plan})
 	for i, again := range results {
 		if again.Unbuilt || again.CutShort() || again.Passed != before[i].Passed ||
 			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {
@@ -123,18 +124,18 @@ func (c *Checker) stillFails(ctx context.Context, baseline *record.CheckRun) (bo
 	return err == nil, err
 }
 
-// storeBaseline only costs the next run time when it fails.
-func (c *Checker) storeBaseline() {
-	cached := cachedBaseline{*c.run.Baseline, c.installed.rebuilt, map[string][]byte{}}
+// store only costs the next run time when it fails.
+func (b *Baseline) store() {
+	cached := cachedBaseline{*b.run.Baseline, b.site.Workspace.installed.rebuilt, map[string][]byte{}}
 	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
 	// stillFails can confirm neither a command that was cut short nor a failed build.
-	if c.baselineFile == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
+	if b.file == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
 		return check.CutShort() || !check.Passed && check.Phase != record.PhaseVerify
 	}) {
 		return
 	}
 	// Tests that could not run are tried again each time.
-	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && c.originOf(n.Command).Reports }) {
+	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && b.site.Workspace.originOf(n.Command).Reports }) {
 		return
 	}
 	var names []string
@@ -145,11 +146,11 @@ func (c *Checker) storeBaseline() {
 		names = append(names, n.Log)
 	}
 	for _, name := range names {
-		if content, err := c.readRunFile(name); err == nil {
+		if content, err := readRunFile(b.run, name); err == nil {
 			cached.Files[name] = content
 		}
 	}
-	dir := filepath.Dir(c.baselineFile)
+	dir := filepath.Dir(b.file)
 	others, _ := os.ReadDir(dir) // There may be none yet.
 	for _, other := range others {
 		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > baselineLasts {
@@ -157,22 +158,22 @@ func (c *Checker) storeBaseline() {
 		}
 	}
 	encoded, err := json.Marshal(cached)
-	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(c.baselineFile, encoded, 0o600)); err != nil {
-		c.log.Warn("the baseline was not cached: " + err.Error())
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700), maybe.WriteFile(b.file, encoded, 0o600)); err != nil {
+		b.log.Warn("the baseline was not cached: " + err.Error())
 	}
 }
 
-// refreshBaseline measures a cached baseline again before a change is blamed for a failure or a skip that it lacks.
-func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) error {
-	if !c.run.Baseline.Cached {
+// refresh measures a cached baseline again before a change is blamed for a failure or a skip that it lacks.
+func (b *Baseline) refresh(ctx context.Context, checks *record.CheckRun) error {
+	if !b.run.Baseline.Cached {
 		return nil
 	}
-	before, after, err := c.beforeAndAfter(checks)
+	before, after, err := b.checker.beforeAndAfter(checks)
 	if err != nil {
 		return err
 	}
 	blamed := slices.ContainsFunc(checks.Results, func(check record.Check) bool {
-		before := c.run.Baseline.Find(check.Phase, check.Command)
+		before := b.run.Baseline.Find(check.Phase, check.Command)
 		return !check.Passed && before != nil && before.Passed
 	})
 	for i := range after {
@@ -183,12 +184,10 @@ func (c *Checker) refreshBaseline(ctx context.Context, checks *record.CheckRun) 
 	if !blamed {
 		return nil
 	}
-	c.log.Note("measuring the cached baseline again")
-	c.onBase = true
-	defer func() { c.onBase = false }()
-	c.installed = installation{} // The change's code has been near them.
-	if err := c.Workspace.layers.forgetInstalled(); err != nil {
+	b.log.Note("measuring the cached baseline again")
+	b.site.Workspace.installed = installation{} // The change's code has been near them.
+	if err := b.site.Workspace.layers.forgetInstalled(); err != nil {
 		return err
 	}
-	return c.measureBaseline(ctx)
+	return b.measure(ctx)
 }

@@ -53,16 +53,16 @@ func (l *layers) forgetInstalled() error {
 }
 
 // forgetEarlierChanges keeps what one change's code left, in the cache or among the installed files, from judging another.
-func (c *Checker) forgetEarlierChanges(ctx context.Context, tree string) error {
-	l := &c.Workspace.layers
+func (in *installer) forgetEarlierChanges(ctx context.Context, tree string) error {
+	l := &in.site.Workspace.layers
 	if l.installedFrom == "" {
 		return l.checks.Discard()
 	}
-	_, source, err := c.installSource(ctx, tree)
+	_, source, err := in.source(ctx, tree)
 	if err != nil || source == l.installedFrom {
 		return errors.Join(err, l.checks.Discard())
 	}
-	c.installed.manifests = ""
+	in.site.Workspace.installed.manifests = ""
 	return l.forgetInstalled()
 }
 
@@ -75,30 +75,30 @@ func (w *Workspace) detachFromCache() error {
 }
 
 // seedCache only costs downloads when it fails.
-func (c *Checker) seedCache(ctx context.Context) {
-	w := c.Workspace
+func (b *Baseline) seedCache(ctx context.Context) {
+	w := b.site.Workspace
 	if w.layers.base != nil {
 		return
 	}
 	for _, file := range w.Base.Paths {
 		copied, err := w.Sandbox.Seed(file, func() ([]byte, error) { return w.ReadFile(ctx, w.BaseTree, file, maxLockFile) })
 		if err != nil {
-			c.log.Warn(fmt.Sprintf("what %s pins was not taken from your own cache: %v", file, err))
+			b.log.Warn(fmt.Sprintf("what %s pins was not taken from your own cache: %v", file, err))
 		} else if copied > 0 {
-			c.target.Log.Debug("cache seeded", "lock", file, "files", copied)
+			b.target.Log.Debug("cache seeded", "lock", file, "files", copied)
 		}
 	}
 }
 
 // measureCache follows the baseline, after which nothing is added.
-func (c *Checker) measureCache() {
-	if _, measured := c.Workspace.Cache.Size(); c.run.Baseline.Cached && time.Since(measured) < measureEvery {
+func (b *Baseline) measureCache() {
+	if _, measured := b.site.Workspace.Cache.Size(); b.run.Baseline.Cached && time.Since(measured) < measureEvery {
 		return
 	}
-	limit := c.target.Settings.Sandbox.CacheLimit
-	if size, err := c.Workspace.Cache.Measure(); err != nil {
-		c.log.Warn("the cache's size was not noted: " + err.Error())
+	limit := b.target.Settings.Sandbox.CacheLimit
+	if size, err := b.site.Workspace.Cache.Measure(); err != nil {
+		b.log.Warn("the cache's size was not noted: " + err.Error())
 	} else if size > limit.Bytes() {
-		c.log.Warn(fmt.Sprintf("this repository's cache takes %s, so it will be emptied and the next run will start cold: raise sandbox.cache_limit, which is %s", humanize.IBytes(size), limit))
+		b.log.Warn(fmt.Sprintf("this repository's cache takes %s, so it will be emptied and the next run will start cold: raise sandbox.cache_limit, which is %s", humanize.IBytes(size), limit))
 	}
 }

@@ -1,159 +1,114 @@
 package checks
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io/fs"
-	"os"
+	"slices"
 	"strings"
 
-	"gh-factory/controller/config"
-	"gh-factory/controller/internal/caches"
-	"gh-factory/controller/internal/pipeline"
+	"mvdan.cc/sh/v3/syntax"
+
+	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/runlog"
-	"gh-factory/controller/internal/stop"
-	"gh-factory/controller/internal/target"
+	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 	"gh-factory/runtime/sandbox"
 )
 
-// Checker runs the commands of one run.
-type Checker struct {
-	// Workspace is nil while none is open.
-	Workspace *Workspace
-	// Given is set for a change that the run did not make, which no gate stands before.
-	Given *Given
-	// Written are the files that models created or edited with a file tool.
-	Written []string
-	// Soiled is set once the tester may have written to the workspace.
-	Soiled bool
-
-	target *target.Resolved
-	log    *runlog.Log
-	run    *record.Run
-	dir    string
-	// allCommands are the record's, with no secret redacted. commands are those of them that can run here, and that the change at hand can affect.
-	allCommands, commands config.Commands
-	// spared are those that it cannot affect.
-	spared []string
-	// prelude chooses the pinned toolchains.
-	prelude string
-	// unmetPins are warnings of those that this machine lacks.
-	unmetPins []string
-	// judged has what was measured of each tree, so that none is measured twice.
-	judged    map[string]*judgement
-	installed installation
-	// testerFiles are the exact texts of those that the run's folder has redacted, by their names there.
-	testerFiles map[string][]byte
-	// baselineFile caches the baseline, where no command can reach it. It is named before install, which may bring its own toolchain.
-	// It is empty when the baseline may not be cached, and in a run that resumed after its baseline.
-	baselineFile string
-	// onBase has commands write to the cache as the base's do. Nothing of a change may be in the workspace while it is set.
+// checker builds a tree, and runs the commands in force on it.
+type checker struct {
+	log       *runlog.Log
+	run       *record.Run
+	site      *Site
+	commands  *Commands
+	launcher  *launcher
+	installer *installer
+	// onBase has commands write to the cache as the base's do. Such a checker must never be given a change.
 	onBase bool
-	// modelsView is git without the hidden paths. It is nil when there are none.
-	modelsView *workspace.View
 }
 
-// LooseAllowlist is said where the sandbox has no network of its own.
-const LooseAllowlist = "sandbox.allow_hosts is not enforced here: a command that ignores the proxy can still reach other hosts. Use bubblewrap, or allow user namespaces"
-
-// Given says whether a change that verify measures alters what gets installed.
-type Given struct{ InstallsMore bool }
-
-// New opens nothing. The workspace will be in dir.
-func New(t *target.Resolved, log *runlog.Log, dir string) *Checker {
-	return &Checker{target: t, log: log, run: log.Run, dir: dir, judged: map[string]*judgement{}, testerFiles: map[string][]byte{}}
+// check runs the commands in force on exactly tree, plus its installed dependencies.
+func (c *checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
+	w := c.site.Workspace
+	results, ready, err := c.build(ctx, tree, logDir)
+	checks := &record.CheckRun{Tree: tree, Results: results, Spared: c.commands.unaffected}
+	if err != nil || !ready {
+		return checks, err
+	}
+	for i := range c.commands.inForce.Verify {
+		result, err := c.runTests(ctx, tree, logDir, i, testrun.Selection{}, commandTimeout(c.run))
+		if err != nil {
+			return nil, err
+		}
+		checks.Results = append(checks.Results, result.Check)
+	}
+	// A build's own writes are no reason to install again, but those of a model's code are.
+	if tree == w.BaseTree {
+		w.installed.rebuilt = w.installed.stamp.Changed()
+	}
+	w.installed.acceptRebuilt()
+	checks.Altered, err = c.altered(ctx, tree)
+	return checks, err
 }
 
-// Open makes the sandboxed workspace, or adopts the one that is there.
-func (c *Checker) Open(ctx context.Context) (err error) {
-	if c.Workspace, err = OpenSandboxed(ctx, c.target, c.dir); err != nil {
-		return err
+// build makes the workspace hold tree, built afresh. It is ready for the verify commands unless install or setup failed.
+func (c *checker) build(ctx context.Context, tree, logDir string) (results []record.Check, ready bool, err error) {
+	results, err = c.installer.install(ctx, tree, logDir)
+	if err != nil || !allPassed(results) || len(c.commands.inForce.Setup)+len(c.commands.inForce.Build)+len(c.commands.inForce.Verify) == 0 {
+		return results, false, err
 	}
-	mode := c.Workspace.Sandbox.Mode()
-	if earlier := c.run.Sandbox.Mode; earlier != "" && earlier != string(mode) {
-		c.log.Warn(fmt.Sprintf("the sandbox changed from %s to %s at the %s stage", earlier, mode, c.run.Stage))
+	if err := c.site.Workspace.clearForChecks(ctx, tree); err != nil {
+		return nil, false, err
 	}
-	if mode == sandbox.ModeNone {
-		c.log.Warn("sandbox.mode is none: commands can read and change all that you can")
+	setup, err := c.launcher.runPhase(ctx, c.runner(), record.PhaseSetup, c.commands.inForce.Setup, logDir)
+	if results = append(results, setup...); err != nil || !allPassed(setup) {
+		return results, false, err
 	}
-	c.run.Sandbox = record.Sandbox{Mode: string(mode), Gaps: c.Workspace.Sandbox.Gaps()}
-	c.target.Log.Debug("workspace opened", "dir", c.Workspace.Dir, "sandbox", mode)
-	if c.target.Settings.Sandbox.AllowHosts != nil && !c.Workspace.Sandbox.HoldsToHosts() {
-		c.log.Warn(LooseAllowlist)
+	built, err := c.launcher.runPhase(ctx, c.runner(), record.PhaseBuild, c.commands.inForce.Build, logDir)
+	return append(results, built...), true, err
+}
+
+// runner is for the checks.
+func (c *checker) runner() gate.Runner {
+	if c.onBase {
+		return c.launcher.runnerWith(sandbox.Command{Layer: c.site.Workspace.layers.base})
 	}
-	if hidden := c.Hidden(); hidden != nil && c.run.Route != pipeline.Measure {
-		if c.modelsView, err = c.Workspace.NewView(ctx, c.Workspace.Cache.Archives(), hidden); err != nil {
-			return err
+	return c.launcher.runnerWith(sandbox.Command{Layer: c.site.Workspace.layers.checks})
+}
+
+func (c *checker) altered(ctx context.Context, tree string) ([]string, error) {
+	after, err := c.site.Workspace.Snapshot(ctx, nil)
+	if err != nil || after == tree {
+		return nil, err
+	}
+	changes, err := c.site.Workspace.Changes(ctx, tree, after)
+	return workspace.PathsOf(changes), err
+}
+
+func allPassed(results []record.Check) bool {
+	return !slices.ContainsFunc(results, func(check record.Check) bool { return !check.Passed })
+}
+
+// ProgramsOf lists the names that a script calls outright. After a cd, a relative path can no longer be judged.
+func ProgramsOf(script string) ([]string, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil, err
+	}
+	var programs, functions []string
+	for node := range syntax.Preorder(file) {
+		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
+			functions = append(functions, function.Name.Value)
+		}
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			continue
+		}
+		name := call.Args[0].Lit()
+		moved := strings.Index(name, "/") > 0 && slices.Contains(programs, "cd")
+		if name != "" && !moved && !slices.Contains(functions, name) {
+			programs = append(programs, name)
 		}
 	}
-	return c.usePins(ctx)
-}
-
-// OpenToRead makes a workspace on any base, in which nothing can run.
-func (c *Checker) OpenToRead(ctx context.Context, base string) (err error) {
-	c.Workspace, err = openWorkspace(ctx, c.target, c.dir, base)
-	return err
-}
-
-// Close leaves the files, for a resume or for a person to look at.
-func (c *Checker) Close() {
-	if c.Workspace != nil && c.Workspace.Sandbox != nil {
-		c.Workspace.Close()
-		_ = caches.Trim(c.target.CachesDir(), c.target.Settings.Sandbox.CacheLimit.Bytes()) // The next run tries again.
-	}
-	c.Workspace, c.installed, c.spared, c.modelsView = nil, installation{}, nil, nil
-	clear(c.judged)
-}
-
-// readRunFile reads a file of the run's folder.
-func (c *Checker) readRunFile(name string) ([]byte, error) {
-	return fs.ReadFile(os.DirFS(c.run.Dir), name)
-}
-
-// Prepare opens a new run's workspace.
-func (c *Checker) Prepare(ctx context.Context) (summary string, _ error) {
-	// A project has said all this for its tasks.
-	if c.run.Parent == "" {
-		if err := c.warnOfStart(ctx); err != nil {
-			return "", err
-		}
-	}
-	if err := c.Open(ctx); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("commit %.7s, sandbox %s", c.run.BaseSHA, c.run.Sandbox.Mode), nil
-}
-
-func (c *Checker) warnOfStart(ctx context.Context) error {
-	if c.run.Runtime == record.RuntimeFake {
-		c.log.Warn("this is a rehearsal on the fake runtime: no model ran; use --runtime copilot for real work")
-	}
-	c.log.Warn(c.target.Settings.Warnings...)
-	c.log.Warn(c.target.UnreadSettings(ctx)...)
-	if c.run.Replay != nil {
-		return nil
-	}
-	dirty, err := c.target.Clone.HasUncommittedChanges(ctx)
-	if dirty {
-		c.log.Warn(fmt.Sprintf("your uncommitted changes are left out: the run starts from commit %.7s", c.run.BaseSHA))
-	}
-	return stop.Setup(err)
-}
-
-// Profile settles the commands that the run keeps.
-func (c *Checker) Profile(context.Context) (summary string, _ error) {
-	found := c.Workspace.Base.Profile
-	c.log.Warn(found.Warnings...)
-	c.run.Commands = target.CommandsInForce(c.run.Settings.Repository.Commands, found.Commands)
-	if err := c.RestoreCommands(); err != nil {
-		return "", err
-	}
-	if len(c.commands.Verify) == 0 {
-		c.log.Warn("no check is configured or detected, so the change will be unverified: " + c.target.HowToAddACheck(found))
-	}
-	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
-	return summary, c.log.WriteJSON(record.ProfileFile, found)
+	return programs, nil
 }

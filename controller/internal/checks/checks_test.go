@@ -29,18 +29,18 @@ func TestMain(m *testing.M) {
 }
 
 // open takes a new run, whose plan is about a.txt and src, as far as its baseline.
-func open(t *testing.T, m *target.Machine, clone string) (*checks.Checker, *record.Run, error) {
+func open(t *testing.T, m *target.Machine, clone string) (checks.Parts, *record.Run, error) {
 	at := workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: clone}))
 	run := at.NewRun()
 	run.Implied = map[string]json.RawMessage{role.Planner: []byte(`{"scope": ["a.txt", "src"]}`)}
 	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
 	log := workspacetest.Must(runlog.Open(at, run, lease))
-	checker := checks.New(at, log, m.WorkDir(run.ID))
-	t.Cleanup(func() { checker.Close(); log.Close(); lease.Release() })
-	workspacetest.Must(checker.Prepare(t.Context()))
-	workspacetest.Must(checker.Profile(t.Context()))
-	_, err := checker.Baseline(t.Context())
-	return checker, run, err
+	parts := checks.New(at, log, m.WorkDir(run.ID))
+	t.Cleanup(func() { parts.Site.Close(); log.Close(); lease.Release() })
+	workspacetest.Must(parts.Site.Prepare(t.Context()))
+	workspacetest.Must(parts.Commands.Profile(t.Context()))
+	_, err := parts.Baseline.Run(t.Context())
+	return parts, run, err
 }
 
 func withCommands(t *testing.T, commands string) *target.Machine {
@@ -48,11 +48,11 @@ func withCommands(t *testing.T, commands string) *target.Machine {
 }
 
 // attempt edits the work so far, as an implementer does.
-func attempt(t *testing.T, checker *checks.Checker, run *record.Run, files workspacetest.Files) *record.Attempt {
-	workspacetest.Must(checker.ShowWork(t.Context(), run.LastAttempt(), true))
-	workspacetest.Write(t, checker.Workspace.Dir, files)
+func attempt(t *testing.T, parts checks.Parts, run *record.Run, files workspacetest.Files) *record.Attempt {
+	workspacetest.Must(parts.Work.Show(t.Context(), run.LastAttempt(), true))
+	workspacetest.Write(t, parts.Site.Workspace.Dir, files)
 	change := record.Attempt{Number: len(run.Attempts) + 1}
-	workspacetest.Check(t, checker.Capture(t.Context(), &change))
+	workspacetest.Check(t, parts.Work.Capture(t.Context(), &change))
 	run.Attempts = append(run.Attempts, change)
 	return run.LastAttempt()
 }
@@ -95,9 +95,9 @@ func TestOnlyAChangesOwnFailureBlocksIt(t *testing.T) {
 		{"a pass that needs an ignored file", "grep -q old a.txt || test -e ignored", true, ""},
 		{"a check that rewrites the change", "echo old >a.txt", false, record.GateAltered},
 	} {
-		checker, run, err := open(t, withCommands(t, fmt.Sprintf("verify: [%q]", c.command)), clone)
+		parts, run, err := open(t, withCommands(t, fmt.Sprintf("verify: [%q]", c.command)), clone)
 		workspacetest.Check(t, err)
-		ran, violations, err := checker.Check(t.Context(), attempt(t, checker, run, workspacetest.Files{"a.txt": "new\n", "ignored": ""}))
+		ran, violations, err := parts.Judge.Check(t.Context(), attempt(t, parts, run, workspacetest.Files{"a.txt": "new\n", "ignored": ""}))
 		workspacetest.Check(t, err)
 		if ran.Results[0].Blocks() != c.blocks || append(violations, record.Violation{})[0].Gate != c.gate {
 			t.Errorf("%s: got %+v, and %+v", c.name, ran.Results, violations)
@@ -129,7 +129,7 @@ func TestACachedBaselineExcusesOnlyWhatStillFails(t *testing.T) {
 func TestInstallRunsAgainForATouchedFileAndSeesOnlyTheBase(t *testing.T) {
 	outside := t.TempDir()
 	m := withCommands(t, fmt.Sprintf("install: [%q], verify: [grep -q sound deps/lib]", "cat a.txt >>"+outside+"/seen; mkdir -p deps; echo sound >deps/lib"))
-	checker, run, err := open(t, m, workspacetest.Repository(t, workspacetest.Files{"a.txt": "base\n", ".gitignore": "deps\n"}))
+	parts, run, err := open(t, m, workspacetest.Repository(t, workspacetest.Files{"a.txt": "base\n", ".gitignore": "deps\n"}))
 	workspacetest.Check(t, err)
 	for _, c := range []struct {
 		edits workspacetest.Files
@@ -138,26 +138,50 @@ func TestInstallRunsAgainForATouchedFileAndSeesOnlyTheBase(t *testing.T) {
 		{workspacetest.Files{"a.txt": "first\n"}, "base\n"},
 		{workspacetest.Files{"a.txt": "second\n", "deps/lib": "edited by a model\n"}, "base\nbase\n"},
 	} {
-		ran, _, err := checker.Check(t.Context(), attempt(t, checker, run, c.edits))
+		ran, _, err := parts.Judge.Check(t.Context(), attempt(t, parts, run, c.edits))
 		if workspacetest.Check(t, err); slices.ContainsFunc(ran.Results, record.Check.Blocks) || workspacetest.Read(t, outside)["seen"] != c.seen {
 			t.Errorf("after %q: ran %s, and install has seen %q", c.edits, outcomes(ran), workspacetest.Read(t, outside)["seen"])
 		}
 	}
 }
 
-func TestAChangeLeavesOutputOutAndIsHeldToItsPlan(t *testing.T) {
-	checker, run, err := open(t, withCommands(t, "verify: [touch results.txt]"), workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"}))
+func TestAReopenedWorkspaceInstallsAndChecksAgain(t *testing.T) {
+	outside := t.TempDir()
+	m := withCommands(t, fmt.Sprintf("install: [%q], verify: [%q]", "echo install >>"+outside+"/ran", "echo verify >>"+outside+"/ran"))
+	parts, run, err := open(t, m, workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"}))
 	workspacetest.Check(t, err)
-	change := attempt(t, checker, run, workspacetest.Files{"src/new.txt": "new\n", "stray.txt": "stray\n", "results.txt": "", "dist/bundle.js": "", "__pycache__/a.pyc": ""})
+	change := attempt(t, parts, run, workspacetest.Files{"a.txt": "new\n"})
+	for _, c := range []struct {
+		reopen bool
+		ran    string
+	}{{false, "verify\n"}, {false, ""}, {true, "install\nverify\n"}} {
+		if c.reopen {
+			parts.Site.Close()
+			workspacetest.Check(t, parts.Site.Open(t.Context()))
+			workspacetest.Check(t, parts.Commands.Restore())
+		}
+		before := workspacetest.Read(t, outside)["ran"]
+		_, _, err := parts.Judge.Check(t.Context(), change)
+		workspacetest.Check(t, err)
+		if ran := strings.TrimPrefix(workspacetest.Read(t, outside)["ran"], before); ran != c.ran {
+			t.Errorf("reopened %t: ran %q, want %q", c.reopen, ran, c.ran)
+		}
+	}
+}
+
+func TestAChangeLeavesOutputOutAndIsHeldToItsPlan(t *testing.T) {
+	parts, run, err := open(t, withCommands(t, "verify: [touch results.txt]"), workspacetest.Repository(t, workspacetest.Files{"a.txt": "old\n"}))
+	workspacetest.Check(t, err)
+	change := attempt(t, parts, run, workspacetest.Files{"src/new.txt": "new\n", "stray.txt": "stray\n", "results.txt": "", "dist/bundle.js": "", "__pycache__/a.pyc": ""})
 	if !slices.Equal(change.Files, []string{"src/new.txt", "stray.txt"}) || !slices.Equal(change.LeftOut, []string{"dist/bundle.js", "results.txt"}) {
 		t.Errorf("it has %q, and leaves out %q", change.Files, change.LeftOut)
 	}
-	violations := workspacetest.Must(checker.Violations(t.Context(), change))
+	violations := workspacetest.Must(parts.Gates.Violations(t.Context(), change))
 	if len(violations) != 1 || violations[0].Gate != record.GateScope || violations[0].Path != "stray.txt" {
 		t.Fatalf("got %+v", violations)
 	}
 	run.Approvals = []record.Approval{{Subject: violations[0].Subject}}
-	if left := workspacetest.Must(checker.Violations(t.Context(), change)); len(left) > 0 {
+	if left := workspacetest.Must(parts.Gates.Violations(t.Context(), change)); len(left) > 0 {
 		t.Errorf("once approved: got %+v", left)
 	}
 }

@@ -1,169 +1,141 @@
 package checks
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"gh-factory/controller/internal/gate"
-	"gh-factory/controller/internal/testrun"
+	"gh-factory/controller/config"
+	"gh-factory/controller/internal/runlog"
+	"gh-factory/controller/internal/stop"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
-	"gh-factory/runtime/sandbox"
+	"gh-factory/internal/ecosystem/scan"
+	"gh-factory/runtime/redact"
 )
 
-// check runs the commands in force on exactly tree, plus its installed dependencies.
-func (c *Checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
-	results, ready, err := c.build(ctx, tree, logDir)
-	checks := &record.CheckRun{Tree: tree, Results: results, Spared: c.spared}
-	if err != nil || !ready {
-		return checks, err
-	}
-	for i := range c.commands.Verify {
-		result, err := c.runTests(ctx, tree, logDir, i, testrun.Selection{}, c.commandTimeout())
-		if err != nil {
-			return nil, err
-		}
-		checks.Results = append(checks.Results, result.Check)
-	}
-	// A build's own writes are no reason to install again, but those of a model's code are.
-	if tree == c.Workspace.BaseTree {
-		c.installed.rebuilt = c.installed.stamp.Changed()
-	}
-	c.installed.acceptRebuilt()
-	checks.Altered, err = c.altered(ctx, tree)
-	return checks, err
+// Commands knows which of the run's commands are in force.
+type Commands struct {
+	target *target.Resolved
+	log    *runlog.Log
+	run    *record.Run
+	site   *Site
+	// all are the record's, with no secret redacted. inForce are those of them that can run here, and that the change at hand can affect.
+	all, inForce config.Commands
+	// unaffected are those that it cannot affect.
+	unaffected []string
 }
 
-// build makes the workspace hold tree, built afresh. It is ready for the verify commands unless install or setup failed.
-func (c *Checker) build(ctx context.Context, tree, logDir string) (results []record.Check, ready bool, err error) {
-	results, err = c.install(ctx, tree, logDir)
-	if err != nil || !allPassed(results) || len(c.commands.Setup)+len(c.commands.Build)+len(c.commands.Verify) == 0 {
-		return results, false, err
+// Profile settles the commands that the run keeps.
+func (c *Commands) Profile(context.Context) (summary string, _ error) {
+	found := c.site.Workspace.Base.Profile
+	c.log.Warn(found.Warnings...)
+	c.run.Commands = target.CommandsInForce(c.run.Settings.Repository.Commands, found.Commands)
+	if err := c.Restore(); err != nil {
+		return "", err
 	}
-	if err := c.clearForChecks(ctx, tree); err != nil {
-		return nil, false, err
+	if len(c.inForce.Verify) == 0 {
+		c.log.Warn("no check is configured or detected, so the change will be unverified: " + c.target.HowToAddACheck(found))
 	}
-	setup, err := c.runPhase(ctx, c.runner(), record.PhaseSetup, c.commands.Setup, logDir)
-	if results = append(results, setup...); err != nil || !allPassed(setup) {
-		return results, false, err
-	}
-	built, err := c.runPhase(ctx, c.runner(), record.PhaseBuild, c.commands.Build, logDir)
-	return append(results, built...), true, err
+	summary = cmp.Or(strings.Join(found.Technologies, ", "), "no known technology")
+	return summary, c.log.WriteJSON(record.ProfileFile, found)
 }
 
-// clearForChecks removes what earlier commands left, which could make a check pass that would fail on a fresh clone.
-func (c *Checker) clearForChecks(ctx context.Context, tree string) error {
-	if err := errors.Join(c.installed.stamp.RemoveAdded(), c.Workspace.Sandbox.Reset()); err != nil {
-		return fmt.Errorf("clear the workspace for the checks: %w", err)
-	}
-	return c.Workspace.clearForCommands(ctx, tree, c.installed.paths)
-}
-
-// runPhase stops at a failed install or setup command, on which the next depends. All others run.
-func (c *Checker) runPhase(ctx context.Context, runner gate.Runner, phase record.Phase, commands []string, logDir string) ([]record.Check, error) {
-	var results []record.Check
-	for i, command := range commands {
-		check, err := c.runLogged(ctx, runner, phase, command, logName(logDir, phase, i))
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, check)
-		if !check.Passed && isGroundwork(phase) {
-			break
+// Restore takes the recorded commands, before any runs in a newly opened workspace.
+// One that was stored with a secret redacted is looked up in the configuration at hand.
+func (c *Commands) Restore() error {
+	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.site.Workspace.Base.Profile.Commands))
+	all := &c.all
+	*all, c.unaffected = c.run.Commands, nil
+	for _, list := range []*[]string{&all.Install, &all.Update, &all.Setup, &all.Build, &all.Verify} {
+		*list = slices.Clone(*list)
+		for i, stored := range *list {
+			if !strings.Contains(stored, redact.Marker) {
+				continue
+			}
+			found := slices.IndexFunc(atHand, func(command string) bool { return c.log.Redactor.String(command) == stored })
+			if found < 0 {
+				return stop.Setupf("the command %q was recorded without its secret: resume with the configuration and environment that the run began with", stored)
+			}
+			// Commands that differ only in their secrets are stored alike, so each serves once.
+			(*list)[i], atHand[found] = atHand[found], ""
 		}
 	}
-	return results, nil
+	c.followBaseline()
+	return nil
 }
 
-func logName(dir string, phase record.Phase, index int) string {
-	return fmt.Sprintf("%s/%s-%d.log", dir, phase, index+1)
+// useAll puts every command in force, for a baseline that may add its fallbacks.
+func (c *Commands) useAll() {
+	c.inForce, c.unaffected = c.all, nil
+	c.inForce.Verify = slices.Clone(c.inForce.Verify)
 }
 
-func isGroundwork(phase record.Phase) bool {
-	return phase == record.PhaseInstall || phase == record.PhaseSetup
-}
-
-func (c *Checker) commandTimeout() time.Duration {
-	return time.Duration(c.run.Settings.Timeouts.Command)
-}
-
-// runner is for the checks.
-func (c *Checker) runner() gate.Runner {
-	if c.onBase {
-		return c.runnerWith(sandbox.Command{Layer: c.Workspace.layers.base})
+// followBaseline leaves in force the commands that could run on the base. A fallback is one of the base's profile, whatever the record says.
+func (c *Commands) followBaseline() {
+	baseline := c.run.Baseline
+	c.inForce = c.all
+	if baseline == nil {
+		return
 	}
-	return c.runnerWith(sandbox.Command{Layer: c.Workspace.layers.checks})
-}
-
-func (c *Checker) runnerWith(command sandbox.Command) gate.Runner {
-	timeouts := c.run.Settings.Timeouts
-	command.Notice = func(sentence string) { c.log.Warn(sentence) }
-	return gate.Runner{
-		Command: command,
-		Sandbox: c.Workspace.Sandbox, Redactor: c.log.Redactor, Prelude: c.prelude,
-		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
-	}
-}
-
-func (c *Checker) runLogged(ctx context.Context, runner gate.Runner, phase record.Phase, command, name string) (record.Check, error) {
-	log, err := c.log.Lease.CreateLog(name)
-	if err != nil {
-		return record.Check{}, err
-	}
-	check, err := c.runCommand(ctx, runner, phase, command, log)
-	check.Log = name
-	return check, errors.Join(err, log.Close())
-}
-
-func (c *Checker) runCommand(ctx context.Context, runner gate.Runner, phase record.Phase, command string, log io.Writer) (record.Check, error) {
-	c.log.Emit(record.Event{Kind: record.EventCommand, Text: command})
-	check, err := runner.Run(ctx, phase, command, log)
-	// Results are matched with recorded ones by command.
-	check.Command = c.log.Redactor.String(command)
-	c.target.Log.Debug("command ended", "command", check.Command, "exit", check.ExitCode, "seconds", check.Seconds)
-	return check, err
-}
-
-func (c *Checker) altered(ctx context.Context, tree string) ([]string, error) {
-	after, err := c.Workspace.Snapshot(ctx, nil)
-	if err != nil || after == tree {
-		return nil, err
-	}
-	changes, err := c.Workspace.Changes(ctx, tree, after)
-	return workspace.PathsOf(changes), err
-}
-
-func allPassed(results []record.Check) bool {
-	return !slices.ContainsFunc(results, func(check record.Check) bool { return !check.Passed })
-}
-
-// ProgramsOf lists the names that a script calls outright. After a cd, a relative path can no longer be judged.
-func ProgramsOf(script string) ([]string, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return nil, err
-	}
-	var programs, functions []string
-	for node := range syntax.Preorder(file) {
-		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
-			functions = append(functions, function.Name.Value)
-		}
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		name := call.Args[0].Lit()
-		moved := strings.Index(name, "/") > 0 && slices.Contains(programs, "cd")
-		if name != "" && !moved && !slices.Contains(functions, name) {
-			programs = append(programs, name)
+	c.inForce.Build, c.inForce.Verify = usable(c.inForce.Build, baseline), usable(c.inForce.Verify, baseline)
+	for _, check := range baseline.Results {
+		if !slices.Contains(c.inForce.Verify, check.Command) && slices.ContainsFunc(c.site.Workspace.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
+			c.inForce.Verify = append(c.inForce.Verify, check.Command)
 		}
 	}
-	return programs, nil
+}
+
+// usable leaves out the commands that were tried on the base, and cannot run here.
+func usable(commands []string, baseline *record.CheckRun) []string {
+	return slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
+		return baseline != nil && baseline.Find(record.PhaseVerify, command) == nil &&
+			slices.ContainsFunc(baseline.NotRun, func(n record.NotRun) bool { return n.Command == command && n.Log != "" })
+	})
+}
+
+// setUnaffected takes commands out of force, and puts back those that an earlier call took.
+func (c *Commands) setUnaffected(commands []string) {
+	c.followBaseline()
+	isUnaffected := func(command string) bool { return slices.Contains(commands, command) }
+	verify := slices.DeleteFunc(slices.Clone(c.inForce.Verify), isUnaffected)
+	if c.unaffected = nil; len(verify) == 0 {
+		return // Something has to be checked.
+	}
+	c.unaffected = slices.DeleteFunc(slices.Concat(c.inForce.Build, c.inForce.Verify), func(command string) bool { return !isUnaffected(command) })
+	c.inForce.Build, c.inForce.Verify = slices.DeleteFunc(slices.Clone(c.inForce.Build), isUnaffected), verify
+}
+
+// LeaveOutUnaffected is for a change that is known before the baseline. The other projects are then not even installed.
+func (c *Commands) LeaveOutUnaffected(ctx context.Context, tree string) error {
+	changes, err := c.site.Workspace.Changes(ctx, c.site.Workspace.BaseTree, tree)
+	needless := c.site.Workspace.Base.Profile.Needless(workspace.PathsOf(changes))
+	isNeedless := func(command string) bool { return slices.Contains(needless, command) }
+	if all := &c.all; len(slices.DeleteFunc(slices.Clone(all.Verify), isNeedless)) > 0 {
+		for _, list := range []*[]string{&all.Install, &all.Build, &all.Verify} {
+			*list = slices.DeleteFunc(*list, isNeedless)
+		}
+		c.followBaseline()
+	}
+	return err
+}
+
+// linters are the commands in force that are known to run no test.
+func (c *Commands) linters() []string {
+	return slices.DeleteFunc(slices.Concat(c.inForce.Setup, c.inForce.Build, c.inForce.Verify), func(command string) bool {
+		return c.site.Workspace.originOf(command).Kind != scan.Lint
+	})
+}
+
+// checkingCommands also has the scripts that commands were taken out of, as an edit to one is an edit to the checks too.
+func (c *Commands) checkingCommands() []string {
+	commands := slices.Concat(c.inForce.Setup, c.inForce.Build, c.inForce.Verify)
+	for _, command := range commands {
+		if via := c.site.Workspace.originOf(command).Via; via != "" {
+			commands = append(commands, via)
+		}
+	}
+	return commands
 }

@@ -8,67 +8,83 @@ import (
 	"gh-factory/controller/internal/gate"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
+	"gh-factory/controller/internal/runlog"
+	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
 )
 
+// Gates hold a change to its plan, and to what a person has approved.
+type Gates struct {
+	// Given is set for a change that the run did not make, which no gate stands before.
+	Given *Given
+
+	target *target.Resolved
+	log    *runlog.Log
+	run    *record.Run
+	site   *Site
+}
+
+// Given says whether a change that verify measures alters what gets installed.
+type Given struct{ InstallsMore bool }
+
 // Violations are about what the implementer did, not about the commits that the change was carried onto.
-func (c *Checker) Violations(ctx context.Context, attempt *record.Attempt) ([]record.Violation, error) {
+func (g *Gates) Violations(ctx context.Context, attempt *record.Attempt) ([]record.Violation, error) {
 	subject := gate.Subject{
-		Workspace: c.Workspace.Workspace, Tree: attempt.Tree, Scope: role.Of(c.run).Plan.Scope, ConfigFile: c.target.RepositoryConfig(),
+		Workspace: g.site.Workspace.Workspace, Tree: attempt.Tree, Scope: role.Of(g.run).Plan.Scope, ConfigFile: g.target.RepositoryConfig(),
 	}
-	origin, err := c.Workspace.BaseTree, c.Restore(ctx, attempt)
-	if merged := pipeline.LastMerged(c.run); merged != nil && err == nil {
+	origin, err := g.site.Workspace.BaseTree, g.site.Restore(ctx, attempt)
+	if merged := pipeline.LastMerged(g.run); merged != nil && err == nil {
 		origin, subject.Conflicts, subject.Scope = merged.Tree, merged.Conflicts, slices.Concat(subject.Scope, merged.Files, merged.Conflicts)
-		err = c.Restore(ctx, merged)
+		err = g.site.Restore(ctx, merged)
 	}
 	if err == nil {
-		subject.Changes, err = c.Workspace.Changes(ctx, origin, attempt.Tree)
+		subject.Changes, err = g.site.Workspace.Changes(ctx, origin, attempt.Tree)
 	}
 	if err == nil {
-		subject.Dependencies, err = c.dependencyViolations(ctx, attempt.Tree, subject.Changes)
+		subject.Dependencies, err = g.dependencyViolations(ctx, attempt.Tree, subject.Changes)
 	}
 	if err != nil {
 		return nil, err
 	}
 	violations, err := gate.Judge(ctx, subject)
-	return c.unapproved(violations), err
+	return g.unapproved(violations), err
 }
 
 // dependencyViolations are those that are neither the base's nor what the change was carried with.
-func (c *Checker) dependencyViolations(ctx context.Context, tree string, changes []workspace.Change) ([]record.Violation, error) {
-	if c.Given != nil || len(manifestChanges(changes)) == 0 {
+func (g *Gates) dependencyViolations(ctx context.Context, tree string, changes []workspace.Change) ([]record.Violation, error) {
+	if g.Given != nil || len(manifestChanges(changes)) == 0 {
 		return nil, nil
 	}
-	after, err := c.Workspace.Survey(ctx, tree)
+	after, err := g.site.Workspace.Survey(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	planned := role.Of(c.run).Plan.Dependencies
-	violations := c.unapproved(gate.Dependencies(planned, c.Workspace.Base.Profile, after.Profile))
-	merged := pipeline.LastMerged(c.run)
+	planned := role.Of(g.run).Plan.Dependencies
+	violations := g.unapproved(gate.Dependencies(planned, g.site.Workspace.Base.Profile, after.Profile))
+	merged := pipeline.LastMerged(g.run)
 	if merged == nil || len(violations) == 0 {
 		return violations, nil
 	}
-	if err := c.Restore(ctx, merged); err != nil {
+	if err := g.site.Restore(ctx, merged); err != nil {
 		return nil, err
 	}
-	origin, err := c.Workspace.Survey(ctx, merged.Tree)
+	origin, err := g.site.Workspace.Survey(ctx, merged.Tree)
 	fresh := gate.Dependencies(planned, origin.Profile, after.Profile)
 	return slices.DeleteFunc(violations, func(v record.Violation) bool { return !slices.Contains(fresh, v) }), err
 }
 
-func (c *Checker) unapproved(violations []record.Violation) []record.Violation {
-	return slices.DeleteFunc(violations, func(v record.Violation) bool { return c.run.Approved(c.log.Redactor.String(v.Subject)) })
+func (g *Gates) unapproved(violations []record.Violation) []record.Violation {
+	return slices.DeleteFunc(violations, func(v record.Violation) bool { return g.run.Approved(g.log.Redactor.String(v.Subject)) })
 }
 
 // dependenciesApproved may be asked once the latest plan has passed the approve stage.
-func (c *Checker) dependenciesApproved() bool {
-	if c.Given != nil {
-		return c.Given.InstallsMore
-	} else if c.run.Replay != nil {
+func (g *Gates) dependenciesApproved() bool {
+	if g.Given != nil {
+		return g.Given.InstallsMore
+	} else if g.run.Replay != nil {
 		return false // It only ever installs what its base has.
 	}
-	return len(role.Of(c.run).Plan.Dependencies) > 0 ||
-		slices.ContainsFunc(c.run.Approvals, func(a record.Approval) bool { return strings.HasPrefix(a.Subject, gate.DependencySubject) })
+	return len(role.Of(g.run).Plan.Dependencies) > 0 ||
+		slices.ContainsFunc(g.run.Approvals, func(a record.Approval) bool { return strings.HasPrefix(a.Subject, gate.DependencySubject) })
 }

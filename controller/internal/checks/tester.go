@@ -13,6 +13,7 @@ import (
 	"gh-factory/controller/internal/excerpt"
 	"gh-factory/controller/internal/patches"
 	"gh-factory/controller/internal/proof"
+	"gh-factory/controller/internal/runlog"
 	"gh-factory/controller/internal/testrun"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -26,15 +27,30 @@ const (
 	maxTesterDiff = 6 << 10
 )
 
-// ReadTesterFile takes a file that the tester hands in from the workspace. With code, it could break the change and blame it.
-func (c *Checker) ReadTesterFile(file string) ([]byte, error) {
-	if file = c.Workspace.Relative(file); !proof.HoldsTests(file, c.run.Settings.Proof.TestFiles) {
+// Tester keeps and runs the tests that the tester writes.
+type Tester struct {
+	// Soiled is set once the tester may have written to the workspace.
+	Soiled bool
+
+	log      *runlog.Log
+	run      *record.Run
+	site     *Site
+	commands *Commands
+	checker  *checker
+	work     *Work
+	// files are the exact texts of those that the run's folder has redacted, by their names there.
+	files map[string][]byte
+}
+
+// ReadFile takes a file that the tester hands in from the workspace. With code, it could break the change and blame it.
+func (t *Tester) ReadFile(file string) ([]byte, error) {
+	if file = t.site.Workspace.Relative(file); !proof.HoldsTests(file, t.run.Settings.Proof.TestFiles) {
 		return nil, fmt.Errorf("%s is not a test file by its name: put the test where this repository keeps its own", file)
 	}
-	if c.Hides(file) {
+	if t.site.Hides(file) {
 		return nil, fmt.Errorf("%s is hidden by repository.hidden_paths: put the test elsewhere", file)
 	}
-	root, err := os.OpenRoot(c.Workspace.Dir)
+	root, err := os.OpenRoot(t.site.Workspace.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +64,12 @@ func (c *Checker) ReadTesterFile(file string) ([]byte, error) {
 func testerDir(change *record.Attempt) string { return patches.Dir(change) + "/tester" }
 
 // KeepTests copies the files that the tester handed in to the run's folder, and returns their names as git lists them.
-func (c *Checker) KeepTests(change *record.Attempt, files []string) (kept []string, _ error) {
+func (t *Tester) KeepTests(change *record.Attempt, files []string) (kept []string, _ error) {
 	for _, file := range files {
-		content, err := c.ReadTesterFile(file)
-		if file = c.Workspace.Relative(file); err == nil {
+		content, err := t.ReadFile(file)
+		if file = t.site.Workspace.Relative(file); err == nil {
 			name := path.Join(testerDir(change), "files", file)
-			c.testerFiles[name], err = content, c.log.WriteText(name, string(content))
+			t.files[name], err = content, t.log.WriteText(name, string(content))
 		}
 		if err != nil {
 			return nil, err
@@ -64,54 +80,54 @@ func (c *Checker) KeepTests(change *record.Attempt, files []string) (kept []stri
 }
 
 // Discard removes all that the tester left in the workspace.
-func (c *Checker) Discard(ctx context.Context, change *record.Attempt) error {
-	if !c.Soiled {
+func (t *Tester) Discard(ctx context.Context, change *record.Attempt) error {
+	if !t.Soiled {
 		return nil
 	}
-	if c.Soiled = false; len(c.submoduleEdits()) > 0 {
-		c.installed.manifests = "" // The next install puts them back.
+	if t.Soiled = false; len(t.work.submoduleEdits()) > 0 {
+		t.site.Workspace.installed.manifests = "" // The next install puts them back.
 	}
-	return c.clearForChecks(ctx, change.Tree)
+	return t.site.Workspace.clearForChecks(ctx, change.Tree)
 }
 
 // RunTesterFiles runs the change with the files that the tester wrote for the attempt from. A failure counts if it happens twice.
-func (c *Checker) RunTesterFiles(ctx context.Context, change, from *record.Attempt, files []string) (*record.TesterRun, error) {
-	c.spare(change.Checks.Spared)
-	before, after, err := c.beforeAndAfter(change.Checks)
+func (t *Tester) RunTesterFiles(ctx context.Context, change, from *record.Attempt, files []string) (*record.TesterRun, error) {
+	t.commands.setUnaffected(change.Checks.Spared)
+	before, after, err := t.checker.beforeAndAfter(change.Checks)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := c.withTesterFiles(ctx, change, from, files)
+	tree, err := t.withFiles(ctx, change, from, files)
 	if err != nil || tree == "" || tree == change.Tree {
 		return &record.TesterRun{Files: files, Tree: tree, Result: record.TesterNotRun}, err
 	}
-	run, plan := &record.TesterRun{Files: files, Tree: tree}, proof.PlanFor(files, after, c.linters())
+	run, plan := &record.TesterRun{Files: files, Tree: tree}, proof.PlanFor(files, after, t.commands.linters())
 	for _, name := range []string{"run", "run-again"} {
-		results, err := c.experiments(testerDir(change), before, after)(ctx, proof.Experiment{Name: fmt.Sprint(from.Number, "-", name), Tree: tree, Plan: plan})
+		results, err := t.checker.experiments(testerDir(change), before, after)(ctx, proof.Experiment{Name: fmt.Sprint(from.Number, "-", name), Tree: tree, Plan: plan})
 		if err != nil {
 			return nil, err
 		}
 		earlier := run.Failures
-		if c.judgeTester(run, after, results); earlier != nil && !slices.Equal(earlier, run.Failures) {
+		if t.judge(run, after, results); earlier != nil && !slices.Equal(earlier, run.Failures) {
 			run.Result, run.Failures, run.Output = record.TesterFlaky, nil, ""
 		}
 		if run.Result != record.TesterFailed {
 			break
 		}
 	}
-	return run, c.clearForChecks(ctx, change.Tree)
+	return run, t.site.Workspace.clearForChecks(ctx, change.Tree)
 }
 
-// withTesterFiles is empty when a resumed run no longer has them as they were written.
-func (c *Checker) withTesterFiles(ctx context.Context, change, from *record.Attempt, files []string) (string, error) {
-	w := c.Workspace
+// withFiles is empty when a resumed run no longer has them as they were written.
+func (t *Tester) withFiles(ctx context.Context, change, from *record.Attempt, files []string) (string, error) {
+	w := t.site.Workspace
 	changes, err := w.Changes(ctx, w.BaseTree, change.Tree)
 	for _, file := range files {
 		name := path.Join(testerDir(from), "files", file)
-		content, exact := c.testerFiles[name]
+		content, exact := t.files[name]
 		if !exact {
 			var readErr error
-			if content, readErr = c.readRunFile(name); readErr != nil || bytes.Contains(content, []byte(redact.Marker)) {
+			if content, readErr = readRunFile(t.run, name); readErr != nil || bytes.Contains(content, []byte(redact.Marker)) {
 				return "", err
 			}
 		}
@@ -124,8 +140,8 @@ func (c *Checker) withTesterFiles(ctx context.Context, change, from *record.Atte
 	return w.BaseWith(ctx, changes)
 }
 
-// judgeTester compares the results with those of the change alone.
-func (c *Checker) judgeTester(run *record.TesterRun, alone []proof.Result, results map[int]proof.Result) {
+// judge compares the results with those of the change alone.
+func (t *Tester) judge(run *record.TesterRun, alone []proof.Result, results map[int]proof.Result) {
 	run.Result, run.Failures, run.Output = record.TesterNotRun, nil, ""
 	var outputs []string
 	for i, without := range alone {
@@ -141,7 +157,7 @@ func (c *Checker) judgeTester(run *record.TesterRun, alone []proof.Result, resul
 			for _, test := range failed {
 				run.Failures = append(run.Failures, test.String())
 			}
-			outputs = append(outputs, excerpt.Failures(c.ReadLog(result.Check), failed))
+			outputs = append(outputs, excerpt.Failures(ReadLog(t.run, result.Check), failed))
 		case len(suspects) > 0 || result.Unbuilt || len(without.Tests) > 0 && len(result.Tests) == 0:
 			run.Result = record.TesterBroken
 		case !result.Passed && without.Passed:

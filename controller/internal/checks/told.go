@@ -18,22 +18,22 @@ import (
 )
 
 // ToldCommands leaves out those that cannot run here, which a role would try in vain.
-func (c *Checker) ToldCommands() config.Commands {
-	told := c.run.Commands
-	told.Verify = slices.DeleteFunc(slices.Clone(told.Verify), c.isSetAside)
+func ToldCommands(run *record.Run) config.Commands {
+	told := run.Commands
+	told.Verify = usable(told.Verify, run.Baseline)
 	return told
 }
 
 // ToldBaseline is the baseline with one line for each Output.
-func (c *Checker) ToldBaseline() *record.CheckRun {
+func ToldBaseline(run *record.Run) *record.CheckRun {
 	const mostNames = 3
-	if c.run.Baseline == nil {
+	if run.Baseline == nil {
 		return nil
 	}
-	told := &record.CheckRun{Results: slices.DeleteFunc(slices.Clone(c.run.Baseline.Results), func(check record.Check) bool { return check.Passed })}
+	told := &record.CheckRun{Results: slices.DeleteFunc(slices.Clone(run.Baseline.Results), func(check record.Check) bool { return check.Passed })}
 	for i, check := range told.Results {
 		line := text.Truncate(200, markdown.OneLine(strings.Join(ci.Telling(check.Output), " ")))
-		result, _ := c.resultOf(check) // Without results, that line has to do.
+		result, _ := resultOf(run, check) // Without results, that line has to do.
 		if failed := result.Tests.Failures(); len(failed) > 0 {
 			line = check.Counts.String()
 			for _, test := range failed[:min(len(failed), mostNames)] {
@@ -47,7 +47,7 @@ func (c *Checker) ToldBaseline() *record.CheckRun {
 
 // Told is a change's checks as a role is told them: each Output has only what the change made fail, and none stands twice.
 // changed are its files.
-func (c *Checker) Told(checks *record.CheckRun, changed []string) *record.CheckRun {
+func Told(run *record.Run, checks *record.CheckRun, changed []string) *record.CheckRun {
 	if checks == nil {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (c *Checker) Told(checks *record.CheckRun, changed []string) *record.CheckR
 		if check.Passed && !check.Blocks() {
 			continue
 		}
-		output := c.whatFailed(check, changed)
+		output := whatFailed(run, check, changed)
 		if first := slices.IndexFunc(told.Results[:i], func(other record.Check) bool { return other.Output == output }); first >= 0 && output != "" {
 			output = "The same as for " + told.Results[first].Command
 		}
@@ -66,9 +66,9 @@ func (c *Checker) Told(checks *record.CheckRun, changed []string) *record.CheckR
 	return &told
 }
 
-func (c *Checker) whatFailed(check record.Check, changed []string) string {
+func whatFailed(run *record.Run, check record.Check, changed []string) string {
 	// Results that cannot be read leave the excerpt that the record has.
-	after, _ := c.resultOf(check)
+	after, _ := resultOf(run, check)
 	isChanged := func(test testrun.Test) bool {
 		return slices.ContainsFunc(changed, func(file string) bool { return test.File == file || test.File == "" && test.Suite == path.Dir(file) })
 	}
@@ -83,12 +83,12 @@ func (c *Checker) whatFailed(check record.Check, changed []string) string {
 	case len(failed) == 0 || slices.ContainsFunc(failed, func(test testrun.Test) bool { return test.Name == "" }):
 		return check.Output // No test explains it.
 	}
-	return excerpt.Failures(c.ReadLog(check), slices.Concat(failed.Where(isChanged), failed.Where(func(test testrun.Test) bool { return !isChanged(test) }))) + "\n\n" + own
+	return excerpt.Failures(ReadLog(run, check), slices.Concat(failed.Where(isChanged), failed.Where(func(test testrun.Test) bool { return !isChanged(test) }))) + "\n\n" + own
 }
 
 // ReadLog is a check's whole output, or the record's excerpt of it if that is gone.
-func (c *Checker) ReadLog(check record.Check) string {
-	log, err := c.readRunFile(check.Log)
+func ReadLog(run *record.Run, check record.Check) string {
+	log, err := readRunFile(run, check.Log)
 	if err != nil {
 		return check.Output
 	}

@@ -21,27 +21,27 @@ import (
 )
 
 // provide fetches the tools that the detected commands need. A failure shows in the command that then cannot run.
-func (c *Checker) provide(ctx context.Context, runner gate.Runner, early bool, logDir string) error {
-	for i, p := range c.provisions() {
-		if p.Early != early || p.Program != "" && c.Workspace.Sandbox.Find(p.Program) != "" {
+func (in *installer) provide(ctx context.Context, runner gate.Runner, early bool, logDir string) error {
+	for i, p := range in.provisions() {
+		if p.Early != early || p.Program != "" && in.site.Workspace.Sandbox.Find(p.Program) != "" {
 			continue
 		}
-		check, err := c.runLogged(ctx, runner, record.PhaseInstall, p.Script, fmt.Sprintf("%s/tools-%d.log", logDir, i+1))
+		check, err := in.launcher.runLogged(ctx, runner, record.PhaseInstall, p.Script, fmt.Sprintf("%s/tools-%d.log", logDir, i+1))
 		if err != nil {
 			return err
 		} else if !check.Passed {
-			c.log.Warn(fmt.Sprintf("a tool that the checks need could not be installed: see %s in the run's folder", check.Log))
+			in.log.Warn(fmt.Sprintf("a tool that the checks need could not be installed: see %s in the run's folder", check.Log))
 		}
 	}
 	return nil
 }
 
 // provisions are none where the user says how to install.
-func (c *Checker) provisions() []profile.Provision {
-	if c.run.Settings.Repository.Commands.Install != nil {
+func (in *installer) provisions() []profile.Provision {
+	if in.run.Settings.Repository.Commands.Install != nil {
 		return nil
 	}
-	return c.Workspace.Base.Profile.Provisions
+	return in.site.Workspace.Base.Profile.Provisions
 }
 
 var (
@@ -95,14 +95,14 @@ func (w *Workspace) HonourPins(ctx context.Context) (prelude string, warnings []
 }
 
 // usePins needs the base's files in the workspace, as version managers read them.
-func (c *Checker) usePins(ctx context.Context) error {
-	if found := c.Workspace.Base.Profile; len(found.VersionFiles)+len(found.Pins) == 0 {
+func (s *Site) usePins(ctx context.Context) error {
+	if found := s.Workspace.Base.Profile; len(found.VersionFiles)+len(found.Pins) == 0 {
 		return nil
 	}
-	if err := c.Workspace.ShowBase(ctx); err != nil {
+	if err := s.Workspace.ShowBase(ctx); err != nil {
 		return err
 	}
-	c.prelude, c.unmetPins = c.Workspace.HonourPins(ctx)
-	c.log.Warn(c.unmetPins...)
+	s.prelude, s.unmetPins = s.Workspace.HonourPins(ctx)
+	s.log.Warn(s.unmetPins...)
 	return nil
 }

@@ -20,8 +20,8 @@ var (
 )
 
 // whyUnusable says why a detected command that failed on the base shows nothing about the code. It is empty for a true failure.
-func (c *Checker) whyUnusable(check record.Check, tests testrun.Results) string {
-	origin := c.originOf(check.Command)
+func (b *Baseline) whyUnusable(check record.Check, tests testrun.Results) string {
+	origin := b.site.Workspace.originOf(check.Command)
 	switch {
 	case check.Passed || anyRan(tests):
 		return ""
@@ -35,7 +35,7 @@ func (c *Checker) whyUnusable(check record.Check, tests testrun.Results) string 
 		return "it timed out"
 	case origin.Kind == scan.Test && missingPackage().MatchString(check.Output):
 		return "a package that it needs is not installed"
-	case check.CutShort() || len(c.diagnostics(check, c.Workspace.Base.Paths)) > 0:
+	case check.CutShort() || len(b.checker.diagnostics(check, b.site.Workspace.Base.Paths)) > 0:
 		return ""
 	case origin.Reports && len(tests) == 0, origin.Kind == scan.Lint && strings.HasPrefix(origin.Source, ".github/"):
 		return "it fails on the base before it judges any code"
@@ -47,33 +47,25 @@ func anyRan(tests testrun.Results) bool {
 	return slices.ContainsFunc(tests, func(test testrun.Test) bool { return test.Outcome == testrun.Passed || test.Outcome == testrun.Failed })
 }
 
-func (c *Checker) diagnostics(check record.Check, files []string) []testrun.Diagnostic {
-	output, _ := c.readRunFile(check.Log) // Without its log, a failure is judged by its exit status.
-	// The log may be from another run's workspace.
-	return testrun.Diagnostics(anyWorkspace().ReplaceAllString(string(output), " "), c.Workspace.Dir, files)
-}
-
-var anyWorkspace = lazy.Regexp(`(?m)(?:^|file://|[ '"(])/[^\s'"]*/work/[\w-]+/tree/`)
-
-// setAside takes the detected commands that cannot run out of a baseline, and tries the manifests' tests in the place of CI's.
+// markUnusable takes the detected commands that cannot run out of a baseline, and tries the manifests' tests in the place of CI's.
 // It stops the run for a configured one, and when no test is left.
-func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error {
+func (b *Baseline) markUnusable(ctx context.Context, baseline *record.CheckRun) error {
 	var lostTest *record.Check
 	var fallbacks []string
 	for i := 0; i < len(baseline.Results); i++ {
 		check := baseline.Results[i]
 		if !check.Passed && isGroundwork(check.Phase) {
-			return stop.Again(c.baselineFault(check))
+			return stop.Again(b.fault(check))
 		}
-		result, err := c.resultOf(check)
+		result, err := resultOf(b.run, check)
 		if err != nil {
 			return err
 		}
-		origin, reason := c.originOf(check.Command), c.whyUnusable(check, result.Tests)
+		origin, reason := b.site.Workspace.originOf(check.Command), b.whyUnusable(check, result.Tests)
 		if isFallback := slices.Contains(fallbacks, check.Command); isFallback && !check.Passed && check.Counts == nil {
 			reason = "it stands in for CI's tests, and fails on the base before any runs"
 		} else if reason != "" && origin.Command == "" && !isFallback {
-			return stop.Again(c.baselineFault(check))
+			return stop.Again(b.fault(check))
 		}
 		// One that stops at a compiler's complaint stays, and is judged by its diagnostics. Its tests may still run without CI's flags.
 		if reason == "" && (check.Passed || check.CutShort() || !origin.Reports || anyRan(result.Tests)) {
@@ -85,11 +77,11 @@ func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error
 			}
 		}
 		for _, fallback := range origin.Fallback {
-			if slices.Contains(fallbacks, fallback) || slices.Contains(c.commands.Verify, fallback) {
+			if slices.Contains(fallbacks, fallback) || slices.Contains(b.commands.inForce.Verify, fallback) {
 				continue
 			}
-			fallbacks, c.commands.Verify = append(fallbacks, fallback), append(c.commands.Verify, fallback)
-			result, err := c.runTests(ctx, baseline.Tree, baselineDir, len(c.commands.Verify)-1, testrun.Selection{}, c.commandTimeout())
+			fallbacks, b.commands.inForce.Verify = append(fallbacks, fallback), append(b.commands.inForce.Verify, fallback)
+			result, err := b.checker.runTests(ctx, baseline.Tree, baselineDir, len(b.commands.inForce.Verify)-1, testrun.Selection{}, commandTimeout(b.run))
 			if err != nil {
 				return err
 			}
@@ -97,11 +89,11 @@ func (c *Checker) setAside(ctx context.Context, baseline *record.CheckRun) error
 		}
 	}
 	if lostTest != nil && !slices.ContainsFunc(baseline.Results, func(check record.Check) bool {
-		kind := c.originOf(check.Command).Kind
+		kind := b.site.Workspace.originOf(check.Command).Kind
 		return check.Phase == record.PhaseVerify && (kind == scan.Test || kind == "")
 	}) {
-		return stop.Again(c.baselineFault(*lostTest))
+		return stop.Again(b.fault(*lostTest))
 	}
-	c.followBaseline()
+	b.commands.followBaseline()
 	return nil
 }

@@ -1,9 +1,10 @@
-// Package checks runs a repository's commands and gates on a change, in a sandboxed workspace.
 package checks
 
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,21 +16,25 @@ import (
 	"gh-factory/controller/internal/target"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
+	"gh-factory/internal/ecosystem/scan"
 	"gh-factory/runtime/sandbox"
 )
 
-// Workspace is a work tree with what is known of its base. Sandbox and Cache are nil when it is only to be read.
+// Workspace is a work tree with what is known of its base and its files, made anew at each opening. Sandbox and Cache are nil when it is only to be read.
 type Workspace struct {
 	*workspace.Workspace
-	Sandbox *sandbox.Sandbox
-	Base    target.Survey
-	Cache   *caches.Cache
-	scratch string
-	layers  layers
+	Sandbox   *sandbox.Sandbox
+	Base      target.Survey
+	Cache     *caches.Cache
+	scratch   string
+	layers    layers
+	installed installation
 	// shown is the tree that the files are known to match, or empty.
 	shown string
 	// concealed lists the hidden files there. It is nil until they have been looked for.
 	concealed *[]string
+	// modelsView is git without the hidden paths. It is nil when there are none.
+	modelsView *workspace.View
 }
 
 // openWorkspace has no sandbox, so nothing can run there.
@@ -121,6 +126,14 @@ func (w *Workspace) clearForCommands(ctx context.Context, tree string, keep []st
 	return w.Scrub(ctx, tree, keep)
 }
 
+// clearForChecks removes what earlier commands left, which could make a check pass that would fail on a fresh clone.
+func (w *Workspace) clearForChecks(ctx context.Context, tree string) error {
+	if err := errors.Join(w.installed.stamp.RemoveAdded(), w.Sandbox.Reset()); err != nil {
+		return fmt.Errorf("clear the workspace for the checks: %w", err)
+	}
+	return w.clearForCommands(ctx, tree, w.installed.paths)
+}
+
 // Relative turns a path as a model wrote it into one as git lists it.
 func (w *Workspace) Relative(file string) string {
 	return path.Clean(strings.TrimPrefix(file, w.Dir+"/"))
@@ -144,4 +157,9 @@ func (w *Workspace) Touches(ctx context.Context, from, to string, finding record
 		}
 		return hunk.Line <= finding.Line && finding.Line <= last
 	}), err
+}
+
+// originOf says where the base's profile found a command. It is empty for one that is only configured.
+func (w *Workspace) originOf(command string) scan.Origin {
+	return w.Base.Profile.OriginOf(command)
 }

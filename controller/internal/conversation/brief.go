@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/excerpt"
 	"gh-factory/controller/internal/pipeline"
 	"gh-factory/controller/internal/role"
@@ -20,11 +21,11 @@ const GuidanceFile = "polish-guidance.md"
 func (r *Roles) brief(ctx context.Context, name string, change *record.Attempt, tree string) (role.Brief, error) {
 	run, shown := r.Log.Run, role.Of(r.Log.Run)
 	brief := role.Brief{
-		Profile: r.Checker.Workspace.Base.Profile, Commands: r.Checker.ToldCommands(), ReadTest: r.Checker.ReadTesterFile,
-		Baseline: r.Checker.ToldBaseline(), Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
+		Profile: r.Site.Workspace.Base.Profile, Commands: checks.ToldCommands(run), ReadTest: r.Tester.ReadFile,
+		Baseline: checks.ToldBaseline(run), Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
 		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil, Guest: run.Guest(), Attachments: r.attachments(name),
 		Triage: shown.Triage, Spec: shown.Spec, Research: shown.Research, Plan: shown.Plan, TestReport: shown.TestReport,
-		CanInstall: role.Authors(name) && r.Checker.MayInstall() && r.Target.Settings.Tools.Allows("install"),
+		CanInstall: role.Authors(name) && r.Work.MayInstall() && r.Target.Settings.Tools.Allows("install"),
 	}
 	// The direct route's stand-ins say nothing new. A project's hold its tasks' criteria.
 	standIns := run.Implied != nil && run.Project == nil
@@ -90,12 +91,12 @@ func (r *Roles) addCode(ctx context.Context, brief *role.Brief, name, tree strin
 	}
 	// Those who choose files need the map. The others have been pointed to theirs.
 	if name == role.Triage || name == role.Planner || name == role.Researcher || len(brief.Found)+len(edited) == 0 {
-		brief.FileMap = role.FileMap(r.Checker.Workspace.Base.Paths)
+		brief.FileMap = role.FileMap(r.Site.Workspace.Base.Paths)
 	}
 	worked := slices.Clone(edited)
 	if brief.Plan != nil {
 		for _, scope := range brief.Plan.Scope {
-			worked = append(worked, r.Checker.Workspace.Relative(scope))
+			worked = append(worked, r.Site.Workspace.Relative(scope))
 		}
 	}
 	for _, file := range brief.Found {
@@ -117,18 +118,18 @@ func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name string, c
 	}
 	if brief.Previous.Tree != tree {
 		// That attempt was not stored, and is lost with its workspace.
-		changes, err := r.Checker.Workspace.Changes(ctx, r.Checker.Workspace.BaseTree, tree)
+		changes, err := r.Site.Workspace.Changes(ctx, r.Site.Workspace.BaseTree, tree)
 		if err != nil {
 			return err
 		}
 		brief.Previous.Tree, brief.Previous.Files = tree, workspace.PathsOf(changes)
 	}
-	brief.Previous.Checks = r.Checker.Told(brief.Previous.Checks, brief.Previous.Files)
-	if brief.Diff, err = r.InlineDiff(ctx, r.Checker.Workspace.BaseTree, tree); err != nil {
+	brief.Previous.Checks = checks.Told(r.Log.Run, brief.Previous.Checks, brief.Previous.Files)
+	if brief.Diff, err = r.InlineDiff(ctx, r.Site.Workspace.BaseTree, tree); err != nil {
 		return err
 	}
 	if last := lastJudged(run, change); name == role.Reviewer && last != nil {
-		if err := r.Checker.Restore(ctx, last); err != nil {
+		if err := r.Site.Restore(ctx, last); err != nil {
 			return err
 		}
 		brief.RepairDiff, err = r.InlineDiff(ctx, last.Tree, tree)

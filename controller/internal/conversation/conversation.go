@@ -21,11 +21,13 @@ import (
 
 // Roles runs the roles of one run.
 type Roles struct {
-	Target  *target.Resolved
-	Log     *runlog.Log
-	Checker *checks.Checker
-	Agents  agent.Runtime
-	Meter   budget.Meter
+	Target *target.Resolved
+	Log    *runlog.Log
+	Site   *checks.Site
+	Work   *checks.Work
+	Tester *checks.Tester
+	Agents agent.Runtime
+	Meter  budget.Meter
 	// Account is the list of models, if the runtime has one.
 	Account []agent.Model
 
@@ -42,7 +44,7 @@ const maxRestarts = 2
 // RunRole has a role work on a change, or on the base if that is nil. Its artifact is then the record's latest.
 func (r *Roles) RunRole(ctx context.Context, name string, model config.Model, change *record.Attempt) error {
 	return r.RunRoleWith(ctx, name, model, func() (role.Brief, error) {
-		tree, err := r.Checker.ShowWork(ctx, change, role.Writes(name))
+		tree, err := r.Work.Show(ctx, change, role.Writes(name))
 		if err != nil {
 			return role.Brief{}, err
 		}
@@ -122,7 +124,7 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 		return agent.Result{}, err
 	}
 	defer file.Close()
-	t := &transcriber{log: r.Log, meter: r.Meter, checker: r.Checker, invocation: invocation, file: file}
+	t := &transcriber{log: r.Log, meter: r.Meter, site: r.Site, work: r.Work, tester: r.Tester, invocation: invocation, file: file}
 	if request.Tools == nil {
 		return r.runWithTools(ctx, request, brief, t)
 	}

@@ -58,13 +58,13 @@ func open(t *testing.T, settings, script string) (*conversation.Roles, *model) {
 	run.State, run.Baseline, run.Task = run.Stage, &record.CheckRun{}, record.Task{Title: "Fix it", Description: "THE-TASK " + secret}
 	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
 	log := workspacetest.Must(runlog.Open(at, run, lease))
-	checker, stub := checks.New(at, log, m.WorkDir(run.ID)), &model{Runtime: fake.New(fake.Script{})}
-	t.Cleanup(func() { checker.Close(); log.Close(); lease.Release() })
-	workspacetest.Check(t, checker.Open(t.Context()))
+	parts, stub := checks.New(at, log, m.WorkDir(run.ID)), &model{Runtime: fake.New(fake.Script{})}
+	t.Cleanup(func() { parts.Site.Close(); log.Close(); lease.Release() })
+	workspacetest.Check(t, parts.Site.Open(t.Context()))
 	if script != "" {
 		stub.Runtime = fake.New(workspacetest.Must(fake.ParseScript("script", []byte(script))))
 	}
-	return &conversation.Roles{Target: at, Log: log, Checker: checker, Agents: stub, Meter: &budget.RunMeter{Run: run}}, stub
+	return &conversation.Roles{Target: at, Log: log, Site: parts.Site, Work: parts.Work, Tester: parts.Tester, Agents: stub, Meter: &budget.RunMeter{Run: run}}, stub
 }
 
 // runRoles returns each role's request. The implementer's edits become an attempt.
@@ -74,7 +74,7 @@ func runRoles(t *testing.T, r *conversation.Roles, stub *model, names ...string)
 		workspacetest.Check(t, r.RunRole(t.Context(), name, config.Model{Model: "any"}, r.Log.Run.LastAttempt()))
 		if requests[name] = stub.requests[len(stub.requests)-1]; name == role.Implementer {
 			change := record.Attempt{Number: 1, Summary: role.Of(r.Log.Run).Implementation.Summary, Checks: &record.CheckRun{}, Proof: &record.Proof{}}
-			workspacetest.Check(t, r.Checker.Capture(t.Context(), &change))
+			workspacetest.Check(t, r.Work.Capture(t.Context(), &change))
 			r.Log.Run.Attempts = append(r.Log.Run.Attempts, change)
 		}
 	}

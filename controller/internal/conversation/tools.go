@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"gh-factory/controller/internal/checks"
 	"gh-factory/controller/internal/role"
 	"gh-factory/controller/internal/workspace"
 	"gh-factory/controller/record"
@@ -18,10 +19,10 @@ import (
 
 // runWithTools keeps the workspace's tools and the MCP servers open for as long as the conversation lasts.
 func (r *Roles) runWithTools(ctx context.Context, request agent.Request, brief role.Brief, t *transcriber) (agent.Result, error) {
-	w := r.Checker.Workspace
+	w := r.Site.Workspace
 	options := toolbox.Options{
 		Root: w.Dir, Redactor: r.Log.Redactor, Files: w.Files, IgnoredBy: w.IgnoredBy,
-		Hidden: r.Checker.Hidden().Matches, Shell: r.Checker.Shell,
+		Hidden: r.Site.Hidden().Matches, Shell: r.Work.Shell,
 	}
 	if role.Writes(request.Role) {
 		log, err := r.Log.Lease.CreateLog(t.invocation.Dir + "/commands.log")
@@ -82,7 +83,7 @@ func (r *Roles) diffTool(tree string) agent.Tool {
 		ViewRange []int  `json:"view_range,omitempty" jsonschema:"First and last line of the diff; -1 is the end"`
 	}
 	return agent.NewTool("view_diff", "Read the change's diff against the base.", func(ctx context.Context, a args) (string, error) {
-		diff, err := r.diff(ctx, r.Checker.Workspace.BaseTree, tree, r.Checker.Workspace.Relative(a.Path))
+		diff, err := r.diff(ctx, r.Site.Workspace.BaseTree, tree, r.Site.Workspace.Relative(a.Path))
 		if errors.Is(err, workspace.ErrTooLarge) {
 			return "", errors.New("that is too large to show: ask for a single file, or say in your result that you could not see it")
 		} else if err != nil || diff == "" {
@@ -114,12 +115,12 @@ type viewArgs struct {
 
 // withLogs lets view read the checks' logs and the attached ones, which lie outside the workspace.
 func (r *Roles) withLogs(view agent.Tool, brief role.Brief) agent.Tool {
-	viewFile, checks := view.Call, checksByLog(brief)
+	viewFile, logs := view.Call, checksByLog(brief)
 	view.Call = func(ctx context.Context, encoded json.RawMessage) (string, error) {
 		var args viewArgs
 		_ = json.Unmarshal(encoded, &args) // The tool tells the model of bad arguments.
-		if check, isLog := checks[args.Path]; isLog {
-			return toolbox.Page(r.Log.Redactor.String(r.Checker.ReadLog(check)), args.ViewRange)
+		if check, isLog := logs[args.Path]; isLog {
+			return toolbox.Page(r.Log.Redactor.String(checks.ReadLog(r.Log.Run, check)), args.ViewRange)
 		}
 		if i := slices.IndexFunc(brief.Attachments, func(a role.Attachment) bool { return a.Name == args.Path && !a.IsImage() }); i >= 0 {
 			return toolbox.Page(r.Log.Redactor.String(brief.Attachments[i].Text), args.ViewRange)
@@ -132,7 +133,7 @@ func (r *Roles) withLogs(view agent.Tool, brief role.Brief) agent.Tool {
 func (r *Roles) installTool(log io.Writer) agent.Tool {
 	const description = "Have the package manager, with the network, bring lock files and installed packages in line with the manifests. Removes ignored files."
 	return agent.NewTool("install", description, func(ctx context.Context, _ struct{}) (string, error) {
-		if err := r.Checker.UpdateDependencies(ctx, log); err != nil {
+		if err := r.Work.UpdateDependencies(ctx, log); err != nil {
 			return "", errors.New(r.Log.Redactor.String(err.Error()))
 		}
 		return "Installed. Lock files are up to date.", nil

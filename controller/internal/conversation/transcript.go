@@ -24,7 +24,9 @@ import (
 type transcriber struct {
 	log        *runlog.Log
 	meter      budget.Meter
-	checker    *checks.Checker
+	site       *checks.Site
+	work       *checks.Work
+	tester     *checks.Tester
 	invocation *record.Invocation
 	file       io.Writer
 	// overBudget is the hold that the last model call earned, if any.
@@ -91,21 +93,21 @@ func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 	t.log.Emit(record.Event{
 		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", tool, longest, subject)),
 	})
-	if t.checker.Workspace == nil {
+	if t.site.Workspace == nil {
 		return ""
 	}
-	file := t.checker.Workspace.Relative(args.Path)
+	file := t.site.Workspace.Relative(args.Path)
 	switch writes := tool == "create" || tool == "edit"; {
 	case t.invocation.Role == role.Tester:
-		t.checker.Soiled = t.checker.Soiled || writes || tool == "bash"
+		t.tester.Soiled = t.tester.Soiled || writes || tool == "bash"
 	case writes:
-		t.checker.Written = append(t.checker.Written, file)
+		t.work.Written = append(t.work.Written, file)
 	}
 	return file
 }
 
 func (t *transcriber) noteRead(tool, file string, encoded json.RawMessage) {
-	if tool != "view" || file == "" || !t.checker.Workspace.Base.Has(file) {
+	if tool != "view" || file == "" || !t.site.Workspace.Base.Has(file) {
 		return
 	}
 	if !slices.Contains(t.invocation.FilesRead, file) {

@@ -22,20 +22,20 @@ type Stages map[record.State]stage.Func
 // stageFunc is the work of a row of the pipeline's table. A row that is not listed here only runs its role, if it has one.
 func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 	stages := Stages{
-		record.Prepare:   stage.Summarized(s.Checker.Prepare),
-		record.Profile:   stage.Summarized(s.Checker.Profile),
-		record.Baseline:  stage.Summarized(s.Checker.Baseline),
+		record.Prepare:   stage.Summarized(s.Checks.Site.Prepare),
+		record.Profile:   stage.Summarized(s.Checks.Commands.Profile),
+		record.Baseline:  stage.Summarized(s.Checks.Baseline.Run),
 		record.Split:     project.Split(s.Roles, s.Log.Note),
 		record.Tasks:     s.tasks.RunTasks,
 		record.Integrate: s.tasks.Integrate,
 		record.Plan:      stage.Plan(s.Roles, s.Log.WriteText),
-		record.Implement: stage.Implement(s.Roles, s.Checker, s.Log.Note),
-		record.Gate:      stage.Gate(s.Checker),
-		record.Verify:    stage.Verify(s.Checker),
-		record.Prove:     stage.Prove(s.Checker, ""),
-		record.Polish:    stage.Polish(s.Roles, s.Checker, s.Polisher.Guide),
-		record.Test:      stage.Test(s.Roles, s.Checker, s.Roles.InlineDiff),
-		record.Review:    stage.Review(s.Roles, s.Checker.Workspace),
+		record.Implement: stage.Implement(s.Roles, s.Checks.Work, s.Log.Note),
+		record.Gate:      stage.Gate(s.Checks.Gates),
+		record.Verify:    stage.Verify(s.Checks.Judge),
+		record.Prove:     stage.Prove(s.Checks.Judge, ""),
+		record.Polish:    stage.Polish(s.Roles, s.Checks.Work, s.Polisher.Guide),
+		record.Test:      stage.Test(s.Roles, s.Checks.Tester, s.Roles.InlineDiff),
+		record.Review:    stage.Review(s.Roles, s.Checks.Site.Workspace),
 		record.Publish:   s.Publisher.Publish,
 		record.CI:        s.Publisher.WatchCI,
 	}
@@ -126,9 +126,9 @@ func (s *Session) perform(ctx context.Context) (outcome pipeline.Outcome, err er
 }
 
 func (s *Session) enter(ctx context.Context, row pipeline.Stage) (err error) {
-	if err = ctx.Err(); err == nil && row.Need&pipeline.Workspace != 0 && s.Checker.Workspace == nil && row.State != record.Prepare {
-		if err = s.Checker.Open(ctx); err == nil {
-			err = s.Checker.RestoreCommands()
+	if err = ctx.Err(); err == nil && row.Need&pipeline.Workspace != 0 && s.Checks.Site.Workspace == nil && row.State != record.Prepare {
+		if err = s.Checks.Site.Open(ctx); err == nil {
+			err = s.Checks.Commands.Restore()
 		}
 	}
 	if err != nil {

@@ -26,10 +26,13 @@ const maxDiffBytes = 256 << 10
 
 // testbed is a sandboxed workspace on a fix's parent, in which no role works.
 type testbed struct {
-	*checks.Checker
-	run  *record.Run
-	tree string
-	fix  proof.Division
+	site     *checks.Site
+	commands *checks.Commands
+	baseline *checks.Baseline
+	judge    *checks.Judge
+	run      *record.Run
+	tree     string
+	fix      proof.Division
 }
 
 // onTestbed does work in a scratch run, and returns the folder of its logs.
@@ -47,7 +50,8 @@ func (v *evaluator) onTestbed(ctx context.Context, fix, parent string, work func
 	var ended error
 	err = (&engine.Engine{Machine: &quiet, Host: engine.Laptop{}}).Standalone(ctx, t, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {
 		return engine.Stages{record.Prepare: func(ctx context.Context, _ *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
-			b := testbed{Checker: s.Checker, run: run}
+			s.Checks.Gates.Given = &checks.Given{}
+			b := testbed{site: s.Checks.Site, commands: s.Checks.Commands, baseline: s.Checks.Baseline, judge: s.Checks.Judge, run: run}
 			if ended = b.open(ctx, t, fix); ended == nil {
 				ended = work(ctx, b)
 			}
@@ -58,16 +62,15 @@ func (v *evaluator) onTestbed(ctx context.Context, fix, parent string, work func
 }
 
 func (b *testbed) open(ctx context.Context, t *target.Resolved, fix string) (err error) {
-	b.Given = &checks.Given{}
-	if err := b.Open(ctx); err != nil {
+	if err := b.site.Open(ctx); err != nil {
 		return err
 	}
-	b.run.Commands = target.CommandsInForce(b.run.Settings.Repository.Commands, b.Workspace.Base.Profile.Commands)
-	if err := b.RestoreCommands(); err != nil {
+	b.run.Commands = target.CommandsInForce(b.run.Settings.Repository.Commands, b.site.Workspace.Base.Profile.Commands)
+	if err := b.commands.Restore(); err != nil {
 		return err
 	}
 	if b.tree, err = t.Clone.TreeOf(ctx, fix); err == nil {
-		b.fix, err = b.Divide(ctx, b.tree)
+		b.fix, err = b.judge.Divide(ctx, b.tree)
 	}
 	return err
 }
@@ -118,12 +121,12 @@ func expectedFile(c evaluation.Case) string { return c.ID() + ".tests.json" }
 
 // screen finds what rules a fix out before anything runs, and returns its diff.
 func (b testbed) screen(ctx context.Context) ([]byte, error) {
-	after, err := b.Workspace.Survey(ctx, b.tree)
+	after, err := b.site.Workspace.Survey(ctx, b.tree)
 	if err != nil {
 		return nil, err
 	}
-	diff, err := b.Workspace.Patch(ctx, b.tree, maxDiffBytes)
-	switch altered := profile.InstallChanges(b.Workspace.Base.Profile, after.Profile); {
+	diff, err := b.site.Workspace.Patch(ctx, b.tree, maxDiffBytes)
+	switch altered := profile.InstallChanges(b.site.Workspace.Base.Profile, after.Profile); {
 	case errors.Is(err, workspace.ErrTooLarge):
 		err = unfit{reason: fmt.Sprintf("its diff is over %d KiB", maxDiffBytes>>10)}
 	case err != nil:
@@ -139,7 +142,7 @@ func (b testbed) screen(ctx context.Context) ([]byte, error) {
 
 // redToGreen measures twice, and keeps what both times agree on.
 func (b testbed) redToGreen(ctx context.Context) (want expected, _ error) {
-	if _, err := b.Baseline(ctx); stop.IsSetup(err) {
+	if _, err := b.baseline.Run(ctx); stop.IsSetup(err) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return want, unfit{reason: cause}
 	} else if err != nil {
@@ -150,10 +153,10 @@ func (b testbed) redToGreen(ctx context.Context) (want expected, _ error) {
 		return want, err
 	}
 	for round := 1; round <= 2; round++ {
-		red, err := b.Test(ctx, fmt.Sprint("without-", round), testsAlone)
+		red, err := b.judge.Test(ctx, fmt.Sprint("without-", round), testsAlone)
 		var green measured
 		if err == nil {
-			green, err = b.Test(ctx, fmt.Sprint("with-", round), b.tree)
+			green, err = b.judge.Test(ctx, fmt.Sprint("with-", round), b.tree)
 		}
 		if failure, isInstall := errors.AsType[proof.InstallError](err); isInstall {
 			return want, unfit{reason: failure.Command + " " + failure.Outcome()}
@@ -199,19 +202,19 @@ func (v *evaluator) judge(ctx context.Context, c evaluation.Case, patch []byte, 
 		return unmet.Mended, "", nil
 	}
 	logs, err = v.onTestbed(ctx, c.Commit, c.Parent, func(ctx context.Context, b testbed) error {
-		if err := b.Workspace.Rebuild(ctx, patch, tree); err != nil {
+		if err := b.site.Workspace.Rebuild(ctx, patch, tree); err != nil {
 			return err
 		}
-		ours, err := b.Divide(ctx, tree)
+		ours, err := b.judge.Divide(ctx, tree)
 		if err == nil {
 			tree, err = b.fix.TestsOn(ctx, ours)
 		}
 		if err == nil {
-			_, err = b.Baseline(ctx)
+			_, err = b.baseline.Run(ctx)
 		}
 		for round := 1; err == nil && round <= 2 && len(unmet.all()) > 0; round++ {
 			var found measured
-			found, err = b.Test(ctx, fmt.Sprint("judged-", round), tree)
+			found, err = b.judge.Test(ctx, fmt.Sprint("judged-", round), tree)
 			unmet = unmet.unmet(found)
 		}
 		return err

@@ -20,9 +20,13 @@ type Agents interface {
 	RunRole(ctx context.Context, role string, model config.Model, change *record.Attempt) error
 }
 
-// Checker measures a change.
-type Checker interface {
+// Gates find what a change may not do.
+type Gates interface {
 	Violations(context.Context, *record.Attempt) ([]record.Violation, error)
+}
+
+// Judge measures a change.
+type Judge interface {
 	Check(context.Context, *record.Attempt) (*record.CheckRun, []record.Violation, error)
 	Prove(ctx context.Context, change *record.Attempt, kind string) (*record.Proof, error)
 }
@@ -46,12 +50,12 @@ func RunRole(agents Agents, name string) Func {
 }
 
 // Gate comes before any of the change's code runs as a check.
-func Gate(checker Checker) Func {
+func Gate(gates Gates) Func {
 	return func(ctx context.Context, _ *record.Run, change *record.Attempt) (o pipeline.Outcome, _ error) {
 		if change.Patch == "" {
 			return o, nil // It keeps the violations that forbade storing it.
 		}
-		violations, err := checker.Violations(ctx, change)
+		violations, err := gates.Violations(ctx, change)
 		if err == nil {
 			change.Violations = violations
 		}
@@ -60,9 +64,9 @@ func Gate(checker Checker) Func {
 }
 
 // Verify excuses no failure of a command that the published change had mended.
-func Verify(checker Checker) Func {
+func Verify(judge Judge) Func {
 	return func(ctx context.Context, run *record.Run, change *record.Attempt) (o pipeline.Outcome, _ error) {
-		checks, violations, err := checker.Check(ctx, change)
+		checks, violations, err := judge.Check(ctx, change)
 		if err != nil {
 			return o, err
 		}
@@ -77,12 +81,12 @@ func Verify(checker Checker) Func {
 }
 
 // Prove measures a change once. An empty kind stands for triage's.
-func Prove(checker Checker, kind string) Func {
+func Prove(judge Judge, kind string) Func {
 	return func(ctx context.Context, run *record.Run, change *record.Attempt) (o pipeline.Outcome, _ error) {
 		if change.Proof != nil {
 			return o, nil
 		}
-		proof, err := checker.Prove(ctx, change, cmp.Or(kind, cmp.Or(role.Of(run).Triage, &role.Assessment{}).Kind))
+		proof, err := judge.Prove(ctx, change, cmp.Or(kind, cmp.Or(role.Of(run).Triage, &role.Assessment{}).Kind))
 		if err == nil {
 			change.Proof = proof
 		}

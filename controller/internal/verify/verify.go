@@ -121,7 +121,7 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 				return summary, err
 			}),
 			record.Prove: func(ctx context.Context, run *record.Run, change *record.Attempt) (pipeline.Outcome, error) {
-				outcome, err := stage.Prove(s.Checker, cmp.Or(claim.Kind, found.kind, "bug"))(ctx, run, change)
+				outcome, err := stage.Prove(s.Checks.Judge, cmp.Or(claim.Kind, found.kind, "bug"))(ctx, run, change)
 				if err != nil {
 					return outcome, err
 				}
@@ -140,12 +140,12 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 }
 
 func prepare(ctx context.Context, s *engine.Session, found change, trusted bool) error {
-	checker, run := s.Checker, s.Run
-	if err := checker.Open(ctx); err != nil {
+	site, commands, gates, run := s.Checks.Site, s.Checks.Commands, s.Checks.Gates, s.Run
+	if err := site.Open(ctx); err != nil {
 		return err
 	}
 	if found.patch != nil {
-		if err := checker.Workspace.Rebuild(ctx, found.patch, found.tree); err != nil {
+		if err := site.Workspace.Rebuild(ctx, found.patch, found.tree); err != nil {
 			return err
 		}
 	}
@@ -153,24 +153,24 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 	if found.dirty {
 		s.Log.Warn("your uncommitted changes are left out: commit them, or leave out --base, to have them measured")
 	}
-	if found.tree == checker.Workspace.BaseTree {
+	if found.tree == site.Workspace.BaseTree {
 		return stop.Setupf("there is no change: the head has the same files as commit %.7s. Name a commit, or give the older one as --base", run.BaseSHA)
 	}
 	if found.patch == nil {
-		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, checker.Workspace.Base.Profile.Commands)
+		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, site.Workspace.Base.Profile.Commands)
 	}
-	if err := checker.RestoreCommands(); err != nil {
+	if err := commands.Restore(); err != nil {
 		return err
 	}
 	if len(run.Commands.Verify) == 0 {
-		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck(checker.Workspace.Base.Profile))
+		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck(site.Workspace.Base.Profile))
 	}
-	if err := checker.LeaveOutUnaffected(ctx, found.tree); err != nil {
+	if err := commands.LeaveOutUnaffected(ctx, found.tree); err != nil {
 		return err
 	}
-	after, err := checker.Workspace.Survey(ctx, found.tree)
-	altered, operator := profile.InstallChanges(checker.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
-	if checker.Given = (&checks.Given{InstallsMore: len(altered) > 0}); checker.Given.InstallsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !trusted && !found.gated {
+	after, err := site.Workspace.Survey(ctx, found.tree)
+	altered, operator := profile.InstallChanges(site.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
+	if gates.Given = (&checks.Given{InstallsMore: len(altered) > 0}); gates.Given.InstallsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !trusted && !found.gated {
 		return stop.Setupf("the change alters what is installed (%s), and install has your registry's credentials: read that part, then allow it with trust-dependencies",
 			strings.Join(altered, ", "))
 	}

@@ -109,11 +109,11 @@ func takeWork(built, admitted *record.Run) error {
 
 // validateChange judges the build job's change again, from its patch alone. Nothing is checked out, and nothing runs.
 func validateChange(ctx context.Context, s *engine.Session) error {
-	if err := s.Checks.Site.OpenToRead(ctx, s.Run.BaseSHA); err != nil {
+	if err := s.Checks.Workspaces.OpenToRead(ctx, s.Run.BaseSHA); err != nil {
 		return err
 	}
-	defer s.Checks.Site.Close()
-	w := s.Checks.Site.Workspace
+	defer s.Checks.Workspaces.Close()
+	w := s.Checks.Workspaces.Current
 	// A later resume runs these, so they are not the upload's to choose.
 	s.Run.Commands = target.CommandsInForce(s.Run.Settings.Repository.Commands, w.Base.Profile.Commands)
 	if s.Polisher.ShareBuiltSkill(ctx); !s.Run.Reviewed() {

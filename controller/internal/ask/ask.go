@@ -134,10 +134,10 @@ func briefAbout(ctx context.Context, s *engine.Session, run *record.Run, cleanRo
 	if err := reachBaseOf(ctx, s.Target, run, s.Target.WorkDir(s.Run.ID)); err != nil {
 		return brief, err
 	}
-	if err := s.Checks.Site.OpenToRead(ctx, run.BaseSHA); err != nil {
+	if err := s.Checks.Workspaces.OpenToRead(ctx, run.BaseSHA); err != nil {
 		return brief, err
 	}
-	w := s.Checks.Site.Workspace
+	w := s.Checks.Workspaces.Current
 	w.Base = target.Survey{} // No later role is told which files this one read.
 	tree := cmp.Or(run.Tree, w.BaseTree)
 	if brief.Previous = run.Candidate(); brief.Previous != nil {

@@ -22,13 +22,13 @@ const baselineDir = "baseline"
 
 // Baseline measures the base, or recalls it from an earlier run.
 type Baseline struct {
-	target    *target.Resolved
-	log       *runlog.Log
-	run       *record.Run
-	site      *Site
-	commands  *Commands
-	installer *installer
-	checker   *checker
+	target     *target.Resolved
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	installer  *installer
+	checker    *checker
 	// file caches the baseline, where no command can reach it. It is named before install, which may bring its own toolchain.
 	// It is empty when the baseline may not be cached, and in a run that resumed after its baseline.
 	file string
@@ -69,7 +69,7 @@ func (b *Baseline) Run(ctx context.Context) (summary string, err error) {
 }
 
 func (b *Baseline) measure(ctx context.Context) error {
-	w := b.site.Workspace
+	w := b.workspaces.Current
 	defer b.commands.setUnaffected(b.commands.unaffected)
 	b.commands.useAll()
 	checks, err := b.checker.check(ctx, w.BaseTree, baselineDir)
@@ -115,7 +115,7 @@ func (b *Baseline) fault(check record.Check) error {
 	case check.Phase == record.PhaseInstall:
 		fix += " A private registry needs sandbox.install_env or sandbox.install_files."
 	}
-	for _, pin := range b.site.unmetPins {
+	for _, pin := range b.workspaces.unmetPins {
 		fix = "The cause may be that " + strings.TrimSuffix(pin, " if they behave differently") + ".\n" + fix
 	}
 	const excerpt = 1 << 10
@@ -126,9 +126,9 @@ func (b *Baseline) fault(check record.Check) error {
 // checkOutput lists what the commands left that git does not ignore, so that it is not swept into the change.
 func (b *Baseline) checkOutput(ctx context.Context) ([]string, error) {
 	const most = 1000
-	files, err := b.site.Workspace.NewFiles(ctx)
+	files, err := b.workspaces.Current.NewFiles(ctx)
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return gate.IsCache(file) || gate.Within(b.site.Workspace.installed.paths, file)
+		return gate.IsCache(file) || gate.Within(b.workspaces.Current.installed.paths, file)
 	})
 	return files[:min(len(files), most)], err
 }

@@ -35,7 +35,7 @@ type cachedBaseline struct {
 
 // nameFile names it after the base's tree, the commands and the toolchain.
 func (b *Baseline) nameFile(ctx context.Context) (string, error) {
-	w := b.site.Workspace
+	w := b.workspaces.Current
 	operator := b.target.Settings.Sandbox
 	// What these hold can change unseen.
 	if len(operator.Copy)+len(operator.Services) > 0 || len(b.commands.inForce.Verify) == 0 || b.target.FindsHosts {
@@ -63,7 +63,7 @@ func (b *Baseline) nameFile(ctx context.Context) (string, error) {
 		return "", err
 	}
 	_, err = w.Sandbox.Run(ctx, sandbox.Command{
-		Script: b.site.prelude + ecosystem.ToolchainScript(w.Base.Paths), Output: key, Timeout: time.Minute,
+		Script: b.workspaces.prelude + ecosystem.ToolchainScript(w.Base.Paths), Output: key, Timeout: time.Minute,
 		Offline: true, Layer: w.layers.base,
 	})
 	return filepath.Join(caches.Baselines(b.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16])), err
@@ -76,14 +76,14 @@ func (b *Baseline) recall(ctx context.Context) (*record.CheckRun, error) {
 	if info, err := os.Stat(b.file); err != nil || time.Since(info.ModTime()) > baselineLasts || json.Unmarshal(encoded, &cached) != nil {
 		return nil, nil //nolint:nilerr // As above.
 	}
-	installs, err := b.installer.install(ctx, b.site.Workspace.BaseTree, baselineDir)
+	installs, err := b.installer.install(ctx, b.workspaces.Current.BaseTree, baselineDir)
 	if err == nil && !allPassed(installs) {
 		err = stop.Again(b.fault(installs[len(installs)-1]))
 	}
 	for name, content := range cached.Files {
 		err = errors.Join(err, b.log.Lease.WriteFile(name, content))
 	}
-	cached.Checks.Results, cached.Checks.Cached, b.site.Workspace.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
+	cached.Checks.Results, cached.Checks.Cached, b.workspaces.Current.installed.rebuilt = append(installs, cached.Checks.Results...), true, cached.Rebuilt
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (b *Baseline) stillFails(ctx context.Context, baseline *record.CheckRun) (b
 		return true, nil
 	}
 	b.log.Note("running what failed in the cached baseline again")
-	results, err := b.checker.experiments(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: b.site.Workspace.BaseTree, Plan: plan})
+	results, err := b.checker.experiments(baselineDir, before)(ctx, proof.Experiment{Name: "again", Tree: b.workspaces.Current.BaseTree, Plan: plan})
 	for i, again := range results {
 		if again.Unbuilt || again.CutShort() || again.Passed != before[i].Passed ||
 			slices.ContainsFunc(failed[i], func(test testrun.Test) bool { return again.Tests.Find(test.ID).Outcome != test.Outcome }) {
@@ -126,7 +126,7 @@ func (b *Baseline) stillFails(ctx context.Context, baseline *record.CheckRun) (b
 
 // store only costs the next run time when it fails.
 func (b *Baseline) store() {
-	cached := cachedBaseline{*b.run.Baseline, b.site.Workspace.installed.rebuilt, map[string][]byte{}}
+	cached := cachedBaseline{*b.run.Baseline, b.workspaces.Current.installed.rebuilt, map[string][]byte{}}
 	cached.Checks.Results = slices.DeleteFunc(slices.Clone(cached.Checks.Results), func(check record.Check) bool { return check.Phase == record.PhaseInstall })
 	// stillFails can confirm neither a command that was cut short nor a failed build.
 	if b.file == "" || slices.ContainsFunc(cached.Checks.Results, func(check record.Check) bool {
@@ -135,7 +135,7 @@ func (b *Baseline) store() {
 		return
 	}
 	// Tests that could not run are tried again each time.
-	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && b.site.Workspace.originOf(n.Command).Reports }) {
+	if slices.ContainsFunc(cached.Checks.NotRun, func(n record.NotRun) bool { return n.Log != "" && b.workspaces.Current.originOf(n.Command).Reports }) {
 		return
 	}
 	var names []string
@@ -185,8 +185,8 @@ func (b *Baseline) refresh(ctx context.Context, checks *record.CheckRun) error {
 		return nil
 	}
 	b.log.Note("measuring the cached baseline again")
-	b.site.Workspace.installed = installation{} // The change's code has been near them.
-	if err := b.site.Workspace.layers.forgetInstalled(); err != nil {
+	b.workspaces.Current.installed = installation{} // The change's code has been near them.
+	if err := b.workspaces.Current.layers.forgetInstalled(); err != nil {
 		return err
 	}
 	return b.measure(ctx)

@@ -54,7 +54,7 @@ func (l *layers) forgetInstalled() error {
 
 // forgetEarlierChanges keeps what one change's code left, in the cache or among the installed files, from judging another.
 func (in *installer) forgetEarlierChanges(ctx context.Context, tree string) error {
-	l := &in.site.Workspace.layers
+	l := &in.workspaces.Current.layers
 	if l.installedFrom == "" {
 		return l.checks.Discard()
 	}
@@ -62,7 +62,7 @@ func (in *installer) forgetEarlierChanges(ctx context.Context, tree string) erro
 	if err != nil || source == l.installedFrom {
 		return errors.Join(err, l.checks.Discard())
 	}
-	in.site.Workspace.installed.manifests = ""
+	in.workspaces.Current.installed.manifests = ""
 	return l.forgetInstalled()
 }
 
@@ -76,7 +76,7 @@ func (w *Workspace) detachFromCache() error {
 
 // seedCache only costs downloads when it fails.
 func (b *Baseline) seedCache(ctx context.Context) {
-	w := b.site.Workspace
+	w := b.workspaces.Current
 	if w.layers.base != nil {
 		return
 	}
@@ -92,11 +92,11 @@ func (b *Baseline) seedCache(ctx context.Context) {
 
 // measureCache follows the baseline, after which nothing is added.
 func (b *Baseline) measureCache() {
-	if _, measured := b.site.Workspace.Cache.Size(); b.run.Baseline.Cached && time.Since(measured) < measureEvery {
+	if _, measured := b.workspaces.Current.Cache.Size(); b.run.Baseline.Cached && time.Since(measured) < measureEvery {
 		return
 	}
 	limit := b.target.Settings.Sandbox.CacheLimit
-	if size, err := b.site.Workspace.Cache.Measure(); err != nil {
+	if size, err := b.workspaces.Current.Cache.Measure(); err != nil {
 		b.log.Warn("the cache's size was not noted: " + err.Error())
 	} else if size > limit.Bytes() {
 		b.log.Warn(fmt.Sprintf("this repository's cache takes %s, so it will be emptied and the next run will start cold: raise sandbox.cache_limit, which is %s", humanize.IBytes(size), limit))

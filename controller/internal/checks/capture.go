@@ -17,13 +17,13 @@ import (
 
 // treeOf is the base's for no attempt, and the run's candidate's for one that was lost with its workspace.
 func (wk *Work) treeOf(ctx context.Context, attempt *record.Attempt) (string, error) {
-	if attempt != nil && attempt.Patch == "" && !wk.site.Workspace.HasTree(ctx, attempt.Tree) {
+	if attempt != nil && attempt.Patch == "" && !wk.workspaces.Current.HasTree(ctx, attempt.Tree) {
 		attempt = wk.run.Candidate()
 	}
 	if attempt == nil {
-		return wk.site.Workspace.BaseTree, nil
+		return wk.workspaces.Current.BaseTree, nil
 	}
-	return attempt.Tree, wk.site.Restore(ctx, attempt)
+	return attempt.Tree, wk.workspaces.Restore(ctx, attempt)
 }
 
 // Show puts the change, if there is one, in the workspace, and returns its tree. One who is to write there also gets its dependencies.
@@ -33,10 +33,10 @@ func (wk *Work) Show(ctx context.Context, change *record.Attempt, toWrite bool) 
 		_, err = wk.installer.install(ctx, tree, fmt.Sprintf("attempts/%d/before", len(wk.run.Attempts)+1))
 	}
 	if err == nil {
-		err = wk.site.Workspace.Show(ctx, tree, wk.site.Workspace.installed.paths)
+		err = wk.workspaces.Current.Show(ctx, tree, wk.workspaces.Current.installed.paths)
 	}
 	if toWrite {
-		wk.site.Workspace.shown = ""
+		wk.workspaces.Current.shown = ""
 	}
 	return tree, err
 }
@@ -50,7 +50,7 @@ func (wk *Work) HasEdits(ctx context.Context, change *record.Attempt) bool {
 
 // snapshot stores the workspace as a tree, and names the new files that it left out as build output.
 func (wk *Work) snapshot(ctx context.Context) (tree string, leftOut []string, err error) {
-	w := wk.site.Workspace
+	w := wk.workspaces.Current
 	files, err := w.NewFiles(ctx)
 	if err != nil {
 		return "", nil, err
@@ -70,7 +70,7 @@ func (wk *Work) snapshot(ctx context.Context) (tree string, leftOut []string, er
 		Written: wk.Written, Deleted: deleted,
 	}
 	var wanted []string
-	hidden := wk.site.Hidden()
+	hidden := wk.workspaces.Hidden()
 	for _, file := range files {
 		switch {
 		case gate.Within(w.installed.paths, file) && !slices.Contains(filter.Scope, file):
@@ -88,9 +88,9 @@ func (wk *Work) snapshot(ctx context.Context) (tree string, leftOut []string, er
 
 // submoduleEdits leaves out what builds write there.
 func (wk *Work) submoduleEdits() []string {
-	stamp := wk.site.Workspace.installed.submodules
+	stamp := wk.workspaces.Current.installed.submodules
 	return slices.Sorted(slices.Values(slices.DeleteFunc(append(stamp.Changed(), stamp.Added()...), func(file string) bool {
-		return !slices.Contains(wk.Written, file) && (slices.Contains(wk.site.Workspace.installed.rebuilt, file) || gate.IsOutputByName(file))
+		return !slices.Contains(wk.Written, file) && (slices.Contains(wk.workspaces.Current.installed.rebuilt, file) || gate.IsOutputByName(file))
 	})))
 }
 
@@ -102,17 +102,17 @@ func (wk *Work) Capture(ctx context.Context, attempt *record.Attempt) (err error
 		return err
 	}
 	if edited := wk.submoduleEdits(); len(edited) > 0 {
-		wk.site.Workspace.installed.manifests, attempt.Files = "", edited[:min(len(edited), patches.MaxListed)] // The next install puts them back.
+		wk.workspaces.Current.installed.manifests, attempt.Files = "", edited[:min(len(edited), patches.MaxListed)] // The next install puts them back.
 		attempt.Violations = []record.Violation{{Gate: record.GateSubmodule, Path: edited[0], Message: edited[0] + " is in a submodule, which is another repository, " +
 			"so the edit cannot be part of this change and was undone: make the change outside it, or submit as blocked"}}
 		return nil
 	}
-	if attempt.Tree == wk.site.Workspace.BaseTree {
+	if attempt.Tree == wk.workspaces.Current.BaseTree {
 		wk.run.Tree, wk.run.Verification = "", record.Unverified
 		if err := os.Remove(filepath.Join(wk.run.Dir, record.PatchFile)); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	return patches.Store(ctx, wk.log, wk.site.Workspace.Workspace, attempt)
+	return patches.Store(ctx, wk.log, wk.workspaces.Current.Workspace, attempt)
 }

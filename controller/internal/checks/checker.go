@@ -17,19 +17,19 @@ import (
 
 // checker builds a tree, and runs the commands in force on it.
 type checker struct {
-	log       *runlog.Log
-	run       *record.Run
-	site      *Site
-	commands  *Commands
-	launcher  *launcher
-	installer *installer
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	launcher   *launcher
+	installer  *installer
 	// onBase has commands write to the cache as the base's do. Such a checker must never be given a change.
 	onBase bool
 }
 
 // check runs the commands in force on exactly tree, plus its installed dependencies.
 func (c *checker) check(ctx context.Context, tree, logDir string) (*record.CheckRun, error) {
-	w := c.site.Workspace
+	w := c.workspaces.Current
 	results, ready, err := c.build(ctx, tree, logDir)
 	checks := &record.CheckRun{Tree: tree, Results: results, Spared: c.commands.unaffected}
 	if err != nil || !ready {
@@ -57,7 +57,7 @@ func (c *checker) build(ctx context.Context, tree, logDir string) (results []rec
 	if err != nil || !allPassed(results) || len(c.commands.inForce.Setup)+len(c.commands.inForce.Build)+len(c.commands.inForce.Verify) == 0 {
 		return results, false, err
 	}
-	if err := c.site.Workspace.clearForChecks(ctx, tree); err != nil {
+	if err := c.workspaces.Current.clearForChecks(ctx, tree); err != nil {
 		return nil, false, err
 	}
 	setup, err := c.launcher.runPhase(ctx, c.runner(), record.PhaseSetup, c.commands.inForce.Setup, logDir)
@@ -71,17 +71,17 @@ func (c *checker) build(ctx context.Context, tree, logDir string) (results []rec
 // runner is for the checks.
 func (c *checker) runner() gate.Runner {
 	if c.onBase {
-		return c.launcher.runnerWith(sandbox.Command{Layer: c.site.Workspace.layers.base})
+		return c.launcher.runnerWith(sandbox.Command{Layer: c.workspaces.Current.layers.base})
 	}
-	return c.launcher.runnerWith(sandbox.Command{Layer: c.site.Workspace.layers.checks})
+	return c.launcher.runnerWith(sandbox.Command{Layer: c.workspaces.Current.layers.checks})
 }
 
 func (c *checker) altered(ctx context.Context, tree string) ([]string, error) {
-	after, err := c.site.Workspace.Snapshot(ctx, nil)
+	after, err := c.workspaces.Current.Snapshot(ctx, nil)
 	if err != nil || after == tree {
 		return nil, err
 	}
-	changes, err := c.site.Workspace.Changes(ctx, tree, after)
+	changes, err := c.workspaces.Current.Changes(ctx, tree, after)
 	return workspace.PathsOf(changes), err
 }
 

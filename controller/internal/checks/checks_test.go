@@ -36,8 +36,8 @@ func open(t *testing.T, m *target.Machine, clone string) (checks.Parts, *record.
 	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
 	log := workspacetest.Must(runlog.Open(at, run, lease))
 	parts := checks.New(at, log, m.WorkDir(run.ID))
-	t.Cleanup(func() { parts.Site.Close(); log.Close(); lease.Release() })
-	workspacetest.Must(parts.Site.Prepare(t.Context()))
+	t.Cleanup(func() { parts.Workspaces.Close(); log.Close(); lease.Release() })
+	workspacetest.Must(parts.Workspaces.Prepare(t.Context()))
 	workspacetest.Must(parts.Commands.Profile(t.Context()))
 	_, err := parts.Baseline.Run(t.Context())
 	return parts, run, err
@@ -50,7 +50,7 @@ func withCommands(t *testing.T, commands string) *target.Machine {
 // attempt edits the work so far, as an implementer does.
 func attempt(t *testing.T, parts checks.Parts, run *record.Run, files workspacetest.Files) *record.Attempt {
 	workspacetest.Must(parts.Work.Show(t.Context(), run.LastAttempt(), true))
-	workspacetest.Write(t, parts.Site.Workspace.Dir, files)
+	workspacetest.Write(t, parts.Workspaces.Current.Dir, files)
 	change := record.Attempt{Number: len(run.Attempts) + 1}
 	workspacetest.Check(t, parts.Work.Capture(t.Context(), &change))
 	run.Attempts = append(run.Attempts, change)
@@ -156,8 +156,8 @@ func TestAReopenedWorkspaceInstallsAndChecksAgain(t *testing.T) {
 		ran    string
 	}{{false, "verify\n"}, {false, ""}, {true, "install\nverify\n"}} {
 		if c.reopen {
-			parts.Site.Close()
-			workspacetest.Check(t, parts.Site.Open(t.Context()))
+			parts.Workspaces.Close()
+			workspacetest.Check(t, parts.Workspaces.Open(t.Context()))
 			workspacetest.Check(t, parts.Commands.Restore())
 		}
 		before := workspacetest.Read(t, outside)["ran"]

@@ -18,10 +18,10 @@ import (
 
 // Commands knows which of the run's commands are in force.
 type Commands struct {
-	target *target.Resolved
-	log    *runlog.Log
-	run    *record.Run
-	site   *Site
+	target     *target.Resolved
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
 	// all are the record's, with no secret redacted. inForce are those of them that can run here, and that the change at hand can affect.
 	all, inForce config.Commands
 	// unaffected are those that it cannot affect.
@@ -30,7 +30,7 @@ type Commands struct {
 
 // Profile settles the commands that the run keeps.
 func (c *Commands) Profile(context.Context) (summary string, _ error) {
-	found := c.site.Workspace.Base.Profile
+	found := c.workspaces.Current.Base.Profile
 	c.log.Warn(found.Warnings...)
 	c.run.Commands = target.CommandsInForce(c.run.Settings.Repository.Commands, found.Commands)
 	if err := c.Restore(); err != nil {
@@ -46,7 +46,7 @@ func (c *Commands) Profile(context.Context) (summary string, _ error) {
 // Restore takes the recorded commands, before any runs in a newly opened workspace.
 // One that was stored with a secret redacted is looked up in the configuration at hand.
 func (c *Commands) Restore() error {
-	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.site.Workspace.Base.Profile.Commands))
+	atHand := target.AllCommands(target.CommandsInForce(c.target.Settings.Repository.Commands, c.workspaces.Current.Base.Profile.Commands))
 	all := &c.all
 	*all, c.unaffected = c.run.Commands, nil
 	for _, list := range []*[]string{&all.Install, &all.Update, &all.Setup, &all.Build, &all.Verify} {
@@ -82,7 +82,7 @@ func (c *Commands) followBaseline() {
 	}
 	c.inForce.Build, c.inForce.Verify = usable(c.inForce.Build, baseline), usable(c.inForce.Verify, baseline)
 	for _, check := range baseline.Results {
-		if !slices.Contains(c.inForce.Verify, check.Command) && slices.ContainsFunc(c.site.Workspace.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
+		if !slices.Contains(c.inForce.Verify, check.Command) && slices.ContainsFunc(c.workspaces.Current.Base.Profile.Origins, func(o scan.Origin) bool { return slices.Contains(o.Fallback, check.Command) }) {
 			c.inForce.Verify = append(c.inForce.Verify, check.Command)
 		}
 	}
@@ -110,8 +110,8 @@ func (c *Commands) setUnaffected(commands []string) {
 
 // LeaveOutUnaffected is for a change that is known before the baseline. The other projects are then not even installed.
 func (c *Commands) LeaveOutUnaffected(ctx context.Context, tree string) error {
-	changes, err := c.site.Workspace.Changes(ctx, c.site.Workspace.BaseTree, tree)
-	needless := c.site.Workspace.Base.Profile.Needless(workspace.PathsOf(changes))
+	changes, err := c.workspaces.Current.Changes(ctx, c.workspaces.Current.BaseTree, tree)
+	needless := c.workspaces.Current.Base.Profile.Needless(workspace.PathsOf(changes))
 	isNeedless := func(command string) bool { return slices.Contains(needless, command) }
 	if all := &c.all; len(slices.DeleteFunc(slices.Clone(all.Verify), isNeedless)) > 0 {
 		for _, list := range []*[]string{&all.Install, &all.Build, &all.Verify} {
@@ -125,7 +125,7 @@ func (c *Commands) LeaveOutUnaffected(ctx context.Context, tree string) error {
 // linters are the commands in force that are known to run no test.
 func (c *Commands) linters() []string {
 	return slices.DeleteFunc(slices.Concat(c.inForce.Setup, c.inForce.Build, c.inForce.Verify), func(command string) bool {
-		return c.site.Workspace.originOf(command).Kind != scan.Lint
+		return c.workspaces.Current.originOf(command).Kind != scan.Lint
 	})
 }
 
@@ -133,7 +133,7 @@ func (c *Commands) linters() []string {
 func (c *Commands) checkingCommands() []string {
 	commands := slices.Concat(c.inForce.Setup, c.inForce.Build, c.inForce.Verify)
 	for _, command := range commands {
-		if via := c.site.Workspace.originOf(command).Via; via != "" {
+		if via := c.workspaces.Current.originOf(command).Via; via != "" {
 			commands = append(commands, via)
 		}
 	}

@@ -19,10 +19,10 @@ type Gates struct {
 	// Given is set for a change that the run did not make, which no gate stands before.
 	Given *Given
 
-	target *target.Resolved
-	log    *runlog.Log
-	run    *record.Run
-	site   *Site
+	target     *target.Resolved
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
 }
 
 // Given says whether a change that verify measures alters what gets installed.
@@ -31,15 +31,15 @@ type Given struct{ InstallsMore bool }
 // Violations are about what the implementer did, not about the commits that the change was carried onto.
 func (g *Gates) Violations(ctx context.Context, attempt *record.Attempt) ([]record.Violation, error) {
 	subject := gate.Subject{
-		Workspace: g.site.Workspace.Workspace, Tree: attempt.Tree, Scope: role.Of(g.run).Plan.Scope, ConfigFile: g.target.RepositoryConfig(),
+		Workspace: g.workspaces.Current.Workspace, Tree: attempt.Tree, Scope: role.Of(g.run).Plan.Scope, ConfigFile: g.target.RepositoryConfig(),
 	}
-	origin, err := g.site.Workspace.BaseTree, g.site.Restore(ctx, attempt)
+	origin, err := g.workspaces.Current.BaseTree, g.workspaces.Restore(ctx, attempt)
 	if merged := pipeline.LastMerged(g.run); merged != nil && err == nil {
 		origin, subject.Conflicts, subject.Scope = merged.Tree, merged.Conflicts, slices.Concat(subject.Scope, merged.Files, merged.Conflicts)
-		err = g.site.Restore(ctx, merged)
+		err = g.workspaces.Restore(ctx, merged)
 	}
 	if err == nil {
-		subject.Changes, err = g.site.Workspace.Changes(ctx, origin, attempt.Tree)
+		subject.Changes, err = g.workspaces.Current.Changes(ctx, origin, attempt.Tree)
 	}
 	if err == nil {
 		subject.Dependencies, err = g.dependencyViolations(ctx, attempt.Tree, subject.Changes)
@@ -56,20 +56,20 @@ func (g *Gates) dependencyViolations(ctx context.Context, tree string, changes [
 	if g.Given != nil || len(manifestChanges(changes)) == 0 {
 		return nil, nil
 	}
-	after, err := g.site.Workspace.Survey(ctx, tree)
+	after, err := g.workspaces.Current.Survey(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	planned := role.Of(g.run).Plan.Dependencies
-	violations := g.unapproved(gate.Dependencies(planned, g.site.Workspace.Base.Profile, after.Profile))
+	violations := g.unapproved(gate.Dependencies(planned, g.workspaces.Current.Base.Profile, after.Profile))
 	merged := pipeline.LastMerged(g.run)
 	if merged == nil || len(violations) == 0 {
 		return violations, nil
 	}
-	if err := g.site.Restore(ctx, merged); err != nil {
+	if err := g.workspaces.Restore(ctx, merged); err != nil {
 		return nil, err
 	}
-	origin, err := g.site.Workspace.Survey(ctx, merged.Tree)
+	origin, err := g.workspaces.Current.Survey(ctx, merged.Tree)
 	fresh := gate.Dependencies(planned, origin.Profile, after.Profile)
 	return slices.DeleteFunc(violations, func(v record.Violation) bool { return !slices.Contains(fresh, v) }), err
 }

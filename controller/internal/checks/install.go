@@ -39,19 +39,19 @@ func (i installation) acceptRebuilt() {
 
 // installer provides a tree's dependencies. What it installed is noted in the workspace, and goes with that.
 type installer struct {
-	target   *target.Resolved
-	log      *runlog.Log
-	run      *record.Run
-	site     *Site
-	commands *Commands
-	gates    *Gates
-	launcher *launcher
+	target     *target.Resolved
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	gates      *Gates
+	launcher   *launcher
 }
 
 // install provides the dependencies of tree, and returns the results of the commands
 // that this took. The workspace's tracked files are undefined afterwards.
 func (in *installer) install(ctx context.Context, tree, logDir string) ([]record.Check, error) {
-	w := in.site.Workspace
+	w := in.workspaces.Current
 	if len(in.commands.inForce.Install) == 0 && len(in.target.Settings.Sandbox.Copy)+len(in.provisions())+len(w.Base.Submodules) == 0 && (tree == w.BaseTree || !in.gates.dependenciesApproved()) {
 		return nil, nil
 	}
@@ -97,7 +97,7 @@ func (in *installer) install(ctx context.Context, tree, logDir string) ([]record
 
 // runner notes the hosts that the base's install needs.
 func (in *installer) runner(source string) (gate.Runner, error) {
-	w := in.site.Workspace
+	w := in.workspaces.Current
 	layer, err := w.layers.forInstall(source, w.BaseTree)
 	command := sandbox.Command{Layer: layer, AnyHost: in.target.FindsHosts}
 	if source == w.BaseTree && !in.target.BaseIsUnmerged {
@@ -113,12 +113,12 @@ func (in *installer) runner(source string) (gate.Runner, error) {
 // source picks the tree to install on. Install has the network and
 // credentials, so it sees a model's code only once new dependencies are approved.
 func (in *installer) source(ctx context.Context, tree string) (manifests, source string, err error) {
-	base := in.site.Workspace.BaseTree
+	base := in.workspaces.Current.BaseTree
 	// For a replay, a later release of the project itself would hold the real fix.
 	if tree == base || in.run.Replay != nil {
 		return base, base, nil
 	}
-	changes, err := in.site.Workspace.Changes(ctx, base, tree)
+	changes, err := in.workspaces.Current.Changes(ctx, base, tree)
 	if err != nil {
 		return "", "", err
 	}
@@ -126,7 +126,7 @@ func (in *installer) source(ctx context.Context, tree string) (manifests, source
 	if err != nil || len(unapproved) > 0 {
 		return base, base, err
 	}
-	manifests, err = in.site.Workspace.BaseWith(ctx, manifestChanges(changes))
+	manifests, err = in.workspaces.Current.BaseWith(ctx, manifestChanges(changes))
 	if in.gates.dependenciesApproved() {
 		return manifests, tree, err
 	}
@@ -137,10 +137,10 @@ func (in *installer) source(ctx context.Context, tree string) (manifests, source
 // dependencies: the base's may name its packages, or be none because it has none.
 func (in *installer) commandsFor(ctx context.Context, tree string) (config.Commands, error) {
 	commands := in.commands.inForce
-	if tree == in.site.Workspace.BaseTree || !in.gates.dependenciesApproved() {
+	if tree == in.workspaces.Current.BaseTree || !in.gates.dependenciesApproved() {
 		return commands, nil
 	}
-	found, err := in.site.Workspace.Survey(ctx, tree)
+	found, err := in.workspaces.Current.Survey(ctx, tree)
 	configured := in.run.Settings.Repository.Commands
 	if configured.Install == nil {
 		commands.Install = found.Profile.Commands.Install
@@ -159,12 +159,12 @@ func manifestChanges(changes []workspace.Change) []workspace.Change {
 
 // clear removes all that is not in tree, such as an ignored .npmrc that a model wrote.
 func (in *installer) clear(ctx context.Context, tree string) error {
-	in.site.Workspace.installed.manifests = ""
-	if err := in.site.Workspace.clearForCommands(ctx, tree, nil); err != nil {
+	in.workspaces.Current.installed.manifests = ""
+	if err := in.workspaces.Current.clearForCommands(ctx, tree, nil); err != nil {
 		return err
 	}
-	if len(in.site.Workspace.Base.Submodules) > 0 {
-		missing, err := in.site.Workspace.FillSubmodules(ctx, in.target.Clone, tree)
+	if len(in.workspaces.Current.Base.Submodules) > 0 {
+		missing, err := in.workspaces.Current.FillSubmodules(ctx, in.target.Clone, tree)
 		if err != nil {
 			return fmt.Errorf("check out the submodules: %w", err)
 		} else if missing != nil {
@@ -172,7 +172,7 @@ func (in *installer) clear(ctx context.Context, tree string) error {
 		}
 	}
 	for _, name := range in.target.Settings.Sandbox.Copy {
-		if err := in.site.Workspace.Copy(in.target.Clone, name); err != nil {
+		if err := in.workspaces.Current.Copy(in.target.Clone, name); err != nil {
 			return CopyFault(name, err)
 		}
 	}

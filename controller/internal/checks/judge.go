@@ -21,25 +21,25 @@ import (
 
 // Judge measures changes against the baseline.
 type Judge struct {
-	log       *runlog.Log
-	run       *record.Run
-	site      *Site
-	commands  *Commands
-	gates     *Gates
-	installer *installer
-	checker   *checker
-	baseline  *Baseline
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	gates      *Gates
+	installer  *installer
+	checker    *checker
+	baseline   *Baseline
 	// judged has what was measured of each tree, so that none is measured twice.
 	judged map[string]*judgement
 }
 
 // Check runs the commands on a change, and says of each failure whether it is new, old or flaky.
 func (j *Judge) Check(ctx context.Context, change *record.Attempt) (*record.CheckRun, []record.Violation, error) {
-	if err := j.site.Restore(ctx, change); err != nil {
+	if err := j.workspaces.Restore(ctx, change); err != nil {
 		return nil, nil, err
 	}
 	key := fmt.Sprint(change.Tree, j.gates.dependenciesApproved())
-	if known := j.judged[key]; known != nil && known.workspace == j.site.Workspace && known.baseline == j.run.Baseline {
+	if known := j.judged[key]; known != nil && known.workspace == j.workspaces.Current && known.baseline == j.run.Baseline {
 		j.log.Note("these files were checked before")
 		checks := *known.checks
 		checks.Results = slices.Clone(checks.Results)
@@ -47,7 +47,7 @@ func (j *Judge) Check(ctx context.Context, change *record.Attempt) (*record.Chec
 	}
 	checks, violations, err := j.checkChange(ctx, change.Tree, j.logDir(change))
 	if err == nil && !change.Polish { // A polish's folder is used again.
-		j.judged[key] = &judgement{j.site.Workspace, j.run.Baseline, checks, violations}
+		j.judged[key] = &judgement{j.workspaces.Current, j.run.Baseline, checks, violations}
 	}
 	return checks, violations, err
 }
@@ -68,7 +68,7 @@ func (j *Judge) logDir(change *record.Attempt) string {
 
 // checkChange leaves out the projects that the change cannot affect.
 func (j *Judge) checkChange(ctx context.Context, tree, logDir string) (*record.CheckRun, []record.Violation, error) {
-	w := j.site.Workspace
+	w := j.workspaces.Current
 	changes, err := w.Changes(ctx, w.BaseTree, tree)
 	if err == nil {
 		err = j.installer.forgetEarlierChanges(ctx, tree)
@@ -127,12 +127,12 @@ func (j *Judge) checkChange(ctx context.Context, tree, logDir string) (*record.C
 
 // Divide tells the tests of a change from the rest of it.
 func (j *Judge) Divide(ctx context.Context, tree string) (proof.Division, error) {
-	return proof.Divide(ctx, proof.Subject{Workspace: j.site.Workspace.Workspace, Tree: tree, TestFiles: j.run.Settings.Proof.TestFiles, Commands: j.commands.checkingCommands()})
+	return proof.Divide(ctx, proof.Subject{Workspace: j.workspaces.Current.Workspace, Tree: tree, TestFiles: j.run.Settings.Proof.TestFiles, Commands: j.commands.checkingCommands()})
 }
 
 // Prove measures whether the tests catch a change of this kind, whose checks have run.
 func (j *Judge) Prove(ctx context.Context, change *record.Attempt, kind string) (*record.Proof, error) {
-	if err := j.site.Restore(ctx, change); err != nil {
+	if err := j.workspaces.Restore(ctx, change); err != nil {
 		return nil, err
 	}
 	j.commands.setUnaffected(change.Checks.Spared)
@@ -141,10 +141,10 @@ func (j *Judge) Prove(ctx context.Context, change *record.Attempt, kind string) 
 		return nil, err
 	}
 	measured, err := proof.Measure(ctx, proof.Subject{
-		Workspace: j.site.Workspace.Workspace, Tree: change.Tree, Kind: kind, TestFiles: j.run.Settings.Proof.TestFiles,
+		Workspace: j.workspaces.Current.Workspace, Tree: change.Tree, Kind: kind, TestFiles: j.run.Settings.Proof.TestFiles,
 		Commands: j.commands.checkingCommands(), Linters: j.commands.linters(), Checks: change.Checks.Results,
 		Unrunnable: slices.DeleteFunc(slices.Clone(j.run.Baseline.NotRun), func(n record.NotRun) bool {
-			return n.Log == "" || j.site.Workspace.originOf(n.Command).Kind != scan.Test
+			return n.Log == "" || j.workspaces.Current.originOf(n.Command).Kind != scan.Test
 		}),
 		// A run that was stored without the setting has the packaged time.
 		MutationTime: cmp.Or(time.Duration(j.run.Settings.Timeouts.Mutation), 2*time.Minute),
@@ -153,7 +153,7 @@ func (j *Judge) Prove(ctx context.Context, change *record.Attempt, kind string) 
 	if err != nil || j.run.Guest() == nil {
 		return measured, err
 	}
-	own, err := patches.OwnChanges(ctx, j.site.Workspace.Workspace, j.run, change)
+	own, err := patches.OwnChanges(ctx, j.workspaces.Current.Workspace, j.run, change)
 	for i, w := range measured.Weakened {
 		measured.Weakened[i].ByAuthor = len(own) == 0 || slices.Contains(change.Files, w.Path) && !slices.Contains(workspace.PathsOf(own), w.Path)
 	}
@@ -169,12 +169,12 @@ func (j *Judge) compareDiagnostics(ctx context.Context, checks *record.CheckRun,
 		if !check.AlreadyFailing || check.Counts != nil || before == nil {
 			continue
 		}
-		files, err := j.site.Workspace.Paths(ctx, checks.Tree)
+		files, err := j.workspaces.Current.Paths(ctx, checks.Tree)
 		if err != nil {
 			return err
 		}
 		now := j.checker.diagnostics(*check, files)
-		fresh := testrun.NewDiagnostics(j.checker.diagnostics(*before, j.site.Workspace.Base.Paths), now, renamed)
+		fresh := testrun.NewDiagnostics(j.checker.diagnostics(*before, j.workspaces.Current.Base.Paths), now, renamed)
 		if check.Diagnostics = len(now); len(fresh) == 0 {
 			continue
 		}

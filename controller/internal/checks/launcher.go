@@ -16,10 +16,10 @@ import (
 
 // launcher runs commands in the sandbox, and logs them.
 type launcher struct {
-	target *target.Resolved
-	log    *runlog.Log
-	run    *record.Run
-	site   *Site
+	target     *target.Resolved
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
 }
 
 // runPhase stops at a failed install or setup command, on which the next depends. All others run.
@@ -55,7 +55,7 @@ func (l *launcher) runnerWith(command sandbox.Command) gate.Runner {
 	command.Notice = func(sentence string) { l.log.Warn(sentence) }
 	return gate.Runner{
 		Command: command,
-		Sandbox: l.site.Workspace.Sandbox, Redactor: l.log.Redactor, Prelude: l.site.prelude,
+		Sandbox: l.workspaces.Current.Sandbox, Redactor: l.log.Redactor, Prelude: l.workspaces.prelude,
 		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
 	}
 }

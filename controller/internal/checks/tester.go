@@ -32,25 +32,25 @@ type Tester struct {
 	// Soiled is set once the tester may have written to the workspace.
 	Soiled bool
 
-	log      *runlog.Log
-	run      *record.Run
-	site     *Site
-	commands *Commands
-	checker  *checker
-	work     *Work
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	checker    *checker
+	work       *Work
 	// files are the exact texts of those that the run's folder has redacted, by their names there.
 	files map[string][]byte
 }
 
 // ReadFile takes a file that the tester hands in from the workspace. With code, it could break the change and blame it.
 func (t *Tester) ReadFile(file string) ([]byte, error) {
-	if file = t.site.Workspace.Relative(file); !proof.HoldsTests(file, t.run.Settings.Proof.TestFiles) {
+	if file = t.workspaces.Current.Relative(file); !proof.HoldsTests(file, t.run.Settings.Proof.TestFiles) {
 		return nil, fmt.Errorf("%s is not a test file by its name: put the test where this repository keeps its own", file)
 	}
-	if t.site.Hides(file) {
+	if t.workspaces.Hides(file) {
 		return nil, fmt.Errorf("%s is hidden by repository.hidden_paths: put the test elsewhere", file)
 	}
-	root, err := os.OpenRoot(t.site.Workspace.Dir)
+	root, err := os.OpenRoot(t.workspaces.Current.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func testerDir(change *record.Attempt) string { return patches.Dir(change) + "/t
 func (t *Tester) KeepTests(change *record.Attempt, files []string) (kept []string, _ error) {
 	for _, file := range files {
 		content, err := t.ReadFile(file)
-		if file = t.site.Workspace.Relative(file); err == nil {
+		if file = t.workspaces.Current.Relative(file); err == nil {
 			name := path.Join(testerDir(change), "files", file)
 			t.files[name], err = content, t.log.WriteText(name, string(content))
 		}
@@ -85,9 +85,9 @@ func (t *Tester) Discard(ctx context.Context, change *record.Attempt) error {
 		return nil
 	}
 	if t.Soiled = false; len(t.work.submoduleEdits()) > 0 {
-		t.site.Workspace.installed.manifests = "" // The next install puts them back.
+		t.workspaces.Current.installed.manifests = "" // The next install puts them back.
 	}
-	return t.site.Workspace.clearForChecks(ctx, change.Tree)
+	return t.workspaces.Current.clearForChecks(ctx, change.Tree)
 }
 
 // RunTesterFiles runs the change with the files that the tester wrote for the attempt from. A failure counts if it happens twice.
@@ -115,12 +115,12 @@ func (t *Tester) RunTesterFiles(ctx context.Context, change, from *record.Attemp
 			break
 		}
 	}
-	return run, t.site.Workspace.clearForChecks(ctx, change.Tree)
+	return run, t.workspaces.Current.clearForChecks(ctx, change.Tree)
 }
 
 // withFiles is empty when a resumed run no longer has them as they were written.
 func (t *Tester) withFiles(ctx context.Context, change, from *record.Attempt, files []string) (string, error) {
-	w := t.site.Workspace
+	w := t.workspaces.Current
 	changes, err := w.Changes(ctx, w.BaseTree, change.Tree)
 	for _, file := range files {
 		name := path.Join(testerDir(from), "files", file)

@@ -26,17 +26,17 @@ import (
 func (c *checker) runTests(ctx context.Context, tree, logDir string, index int, selection testrun.Selection, timeout time.Duration, cover ...string) (result proof.Result, err error) {
 	runner := c.runner()
 	runner.CommandTimeout = timeout
-	runner.Probe, err = testrun.NewProbe(c.site.Workspace.scratch, c.site.Workspace.Dir, selection, cover, c.site.Workspace.Sandbox.Has)
+	runner.Probe, err = testrun.NewProbe(c.workspaces.Current.scratch, c.workspaces.Current.Dir, selection, cover, c.workspaces.Current.Sandbox.Has)
 	if err != nil {
 		return result, fmt.Errorf("prepare for the tests' results: %w", err)
 	}
 	defer runner.Probe.Close()
-	files, err := c.site.Workspace.Paths(ctx, tree)
+	files, err := c.workspaces.Current.Paths(ctx, tree)
 	if err != nil {
 		return result, err
 	}
 	patterns := slices.Concat(c.run.Settings.Proof.Reports, ecosystem.ReportPatterns(files))
-	earlier := c.site.Workspace.reports(patterns, files)
+	earlier := c.workspaces.Current.reports(patterns, files)
 	command, log := c.commands.inForce.Verify[index], logName(logDir, record.PhaseVerify, index)
 	result.Check, err = c.launcher.runLogged(ctx, runner, record.PhaseVerify, command, log)
 	output, _ := readRunFile(c.run, log) // Without it, only reports give results.
@@ -51,12 +51,12 @@ func (c *checker) runTests(ctx context.Context, tree, logDir string, index int, 
 		return result, err
 	}
 	if len(cover) > 0 {
-		written := c.site.Workspace.reports(slices.Concat(c.run.Settings.Proof.CoverageReports, ecosystem.CoveragePatterns(cover)), files)
+		written := c.workspaces.Current.reports(slices.Concat(c.run.Settings.Proof.CoverageReports, ecosystem.CoveragePatterns(cover)), files)
 		if result.Coverage, err = runner.Probe.CollectCoverage(slices.Sorted(maps.Keys(written)), files); err != nil {
 			return result, err
 		}
 	}
-	reports := c.site.Workspace.reports(patterns, files)
+	reports := c.workspaces.Current.reports(patterns, files)
 	maps.DeleteFunc(reports, func(name string, written time.Time) bool { return written.Equal(earlier[name]) })
 	tests, problems := runner.Probe.Collect(slices.Sorted(maps.Keys(reports)), files, string(output))
 	if problems != nil {
@@ -148,7 +148,7 @@ func (c *checker) unbuilt(results []record.Check) bool {
 func (c *checker) diagnostics(check record.Check, files []string) []testrun.Diagnostic {
 	output, _ := readRunFile(c.run, check.Log) // Without its log, a failure is judged by its exit status.
 	// The log may be from another run's workspace.
-	return testrun.Diagnostics(anyWorkspace().ReplaceAllString(string(output), " "), c.site.Workspace.Dir, files)
+	return testrun.Diagnostics(anyWorkspace().ReplaceAllString(string(output), " "), c.workspaces.Current.Dir, files)
 }
 
 var anyWorkspace = lazy.Regexp(`(?m)(?:^|file://|[ '"(])/[^\s'"]*/work/[\w-]+/tree/`)
@@ -183,7 +183,7 @@ func (c *checker) experiments(logDir string, usual ...[]proof.Result) proof.RunE
 			result.Unbuilt = c.unbuilt(built)
 			results[i] = result
 		}
-		c.site.Workspace.installed.acceptRebuilt()
+		c.workspaces.Current.installed.acceptRebuilt()
 		return results, nil
 	}
 }

@@ -23,7 +23,7 @@ import (
 // provide fetches the tools that the detected commands need. A failure shows in the command that then cannot run.
 func (in *installer) provide(ctx context.Context, runner gate.Runner, early bool, logDir string) error {
 	for i, p := range in.provisions() {
-		if p.Early != early || p.Program != "" && in.site.Workspace.Sandbox.Find(p.Program) != "" {
+		if p.Early != early || p.Program != "" && in.workspaces.Current.Sandbox.Find(p.Program) != "" {
 			continue
 		}
 		check, err := in.launcher.runLogged(ctx, runner, record.PhaseInstall, p.Script, fmt.Sprintf("%s/tools-%d.log", logDir, i+1))
@@ -41,7 +41,7 @@ func (in *installer) provisions() []profile.Provision {
 	if in.run.Settings.Repository.Commands.Install != nil {
 		return nil
 	}
-	return in.site.Workspace.Base.Profile.Provisions
+	return in.workspaces.Current.Base.Profile.Provisions
 }
 
 var (
@@ -95,14 +95,14 @@ func (w *Workspace) HonourPins(ctx context.Context) (prelude string, warnings []
 }
 
 // usePins needs the base's files in the workspace, as version managers read them.
-func (s *Site) usePins(ctx context.Context) error {
-	if found := s.Workspace.Base.Profile; len(found.VersionFiles)+len(found.Pins) == 0 {
+func (ws *Workspaces) usePins(ctx context.Context) error {
+	if found := ws.Current.Base.Profile; len(found.VersionFiles)+len(found.Pins) == 0 {
 		return nil
 	}
-	if err := s.Workspace.ShowBase(ctx); err != nil {
+	if err := ws.Current.ShowBase(ctx); err != nil {
 		return err
 	}
-	s.prelude, s.unmetPins = s.Workspace.HonourPins(ctx)
-	s.log.Warn(s.unmetPins...)
+	ws.prelude, ws.unmetPins = ws.Current.HonourPins(ctx)
+	ws.log.Warn(ws.unmetPins...)
 	return nil
 }

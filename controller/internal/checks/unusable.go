@@ -21,7 +21,7 @@ var (
 
 // whyUnusable says why a detected command that failed on the base shows nothing about the code. It is empty for a true failure.
 func (b *Baseline) whyUnusable(check record.Check, tests testrun.Results) string {
-	origin := b.site.Workspace.originOf(check.Command)
+	origin := b.workspaces.Current.originOf(check.Command)
 	switch {
 	case check.Passed || anyRan(tests):
 		return ""
@@ -35,7 +35,7 @@ func (b *Baseline) whyUnusable(check record.Check, tests testrun.Results) string
 		return "it timed out"
 	case origin.Kind == scan.Test && missingPackage().MatchString(check.Output):
 		return "a package that it needs is not installed"
-	case check.CutShort() || len(b.checker.diagnostics(check, b.site.Workspace.Base.Paths)) > 0:
+	case check.CutShort() || len(b.checker.diagnostics(check, b.workspaces.Current.Base.Paths)) > 0:
 		return ""
 	case origin.Reports && len(tests) == 0, origin.Kind == scan.Lint && strings.HasPrefix(origin.Source, ".github/"):
 		return "it fails on the base before it judges any code"
@@ -61,7 +61,7 @@ func (b *Baseline) markUnusable(ctx context.Context, baseline *record.CheckRun) 
 		if err != nil {
 			return err
 		}
-		origin, reason := b.site.Workspace.originOf(check.Command), b.whyUnusable(check, result.Tests)
+		origin, reason := b.workspaces.Current.originOf(check.Command), b.whyUnusable(check, result.Tests)
 		if isFallback := slices.Contains(fallbacks, check.Command); isFallback && !check.Passed && check.Counts == nil {
 			reason = "it stands in for CI's tests, and fails on the base before any runs"
 		} else if reason != "" && origin.Command == "" && !isFallback {
@@ -89,7 +89,7 @@ func (b *Baseline) markUnusable(ctx context.Context, baseline *record.CheckRun) 
 		}
 	}
 	if lostTest != nil && !slices.ContainsFunc(baseline.Results, func(check record.Check) bool {
-		kind := b.site.Workspace.originOf(check.Command).Kind
+		kind := b.workspaces.Current.originOf(check.Command).Kind
 		return check.Phase == record.PhaseVerify && (kind == scan.Test || kind == "")
 	}) {
 		return stop.Again(b.fault(*lostTest))

@@ -19,20 +19,20 @@ type Work struct {
 	// Written are the files that models created or edited with a file tool.
 	Written []string
 
-	log       *runlog.Log
-	run       *record.Run
-	site      *Site
-	commands  *Commands
-	gates     *Gates
-	launcher  *launcher
-	installer *installer
+	log        *runlog.Log
+	run        *record.Run
+	workspaces *Workspaces
+	commands   *Commands
+	gates      *Gates
+	launcher   *launcher
+	installer  *installer
 }
 
 // Shell runs a model's command.
 func (wk *Work) Shell(ctx context.Context, script string, output io.Writer) (result process.Result, err error) {
 	err = wk.asModel(output, func(command sandbox.Command) (err error) {
-		command.Script, command.Output, command.Timeout = wk.site.prelude+script, output, commandTimeout(wk.run)
-		result, err = wk.site.Workspace.Sandbox.Run(ctx, command)
+		command.Script, command.Output, command.Timeout = wk.workspaces.prelude+script, output, commandTimeout(wk.run)
+		result, err = wk.workspaces.Current.Sandbox.Run(ctx, command)
 		return err
 	})
 	return result, err
@@ -40,13 +40,13 @@ func (wk *Work) Shell(ctx context.Context, script string, output io.Writer) (res
 
 // asModel has work run commands that a model controls, while the hidden files are away. A conversation's tool calls come one at a time.
 func (wk *Work) asModel(output io.Writer, work func(sandbox.Command) error) (err error) {
-	w := wk.site.Workspace
+	w := wk.workspaces.Current
 	command := sandbox.Command{Layer: w.layers.model}
 	if w.modelsView == nil {
 		return work(command)
 	}
 	if w.concealed == nil {
-		files, err := w.HiddenFiles(wk.site.Hidden())
+		files, err := w.HiddenFiles(wk.workspaces.Hidden())
 		if err != nil {
 			return fmt.Errorf("look for the hidden files: %w", err)
 		}
@@ -79,7 +79,7 @@ func (wk *Work) UpdateDependencies(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	changes, err := wk.site.Workspace.Changes(ctx, wk.site.Workspace.BaseTree, tree)
+	changes, err := wk.workspaces.Current.Changes(ctx, wk.workspaces.Current.BaseTree, tree)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (wk *Work) UpdateDependencies(ctx context.Context, log io.Writer) error {
 		return err
 	}
 	// What install writes may be hidden too.
-	defer func() { wk.site.Workspace.concealed = nil }()
+	defer func() { wk.workspaces.Current.concealed = nil }()
 	return wk.asModel(log, func(command sandbox.Command) error {
 		return wk.installer.update(ctx, wk.launcher.runnerWith(command), commands, log)
 	})

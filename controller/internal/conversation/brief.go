@@ -21,7 +21,7 @@ const GuidanceFile = "polish-guidance.md"
 func (r *Roles) brief(ctx context.Context, name string, change *record.Attempt, tree string) (role.Brief, error) {
 	run, shown := r.Log.Run, role.Of(r.Log.Run)
 	brief := role.Brief{
-		Profile: r.Site.Workspace.Base.Profile, Commands: checks.ToldCommands(run), ReadTest: r.Tester.ReadFile,
+		Profile: r.Workspaces.Current.Base.Profile, Commands: checks.ToldCommands(run), ReadTest: r.Tester.ReadFile,
 		Baseline: checks.ToldBaseline(run), Task: run.Task, Findings: run.OpenFindings(), Round: len(pipeline.ReviewRounds(run)) + 1,
 		Dismissed: run.DismissedFindings(), ForPerson: run.Planning != nil, Guest: run.Guest(), Attachments: r.attachments(name),
 		Triage: shown.Triage, Spec: shown.Spec, Research: shown.Research, Plan: shown.Plan, TestReport: shown.TestReport,
@@ -91,12 +91,12 @@ func (r *Roles) addCode(ctx context.Context, brief *role.Brief, name, tree strin
 	}
 	// Those who choose files need the map. The others have been pointed to theirs.
 	if name == role.Triage || name == role.Planner || name == role.Researcher || len(brief.Found)+len(edited) == 0 {
-		brief.FileMap = role.FileMap(r.Site.Workspace.Base.Paths)
+		brief.FileMap = role.FileMap(r.Workspaces.Current.Base.Paths)
 	}
 	worked := slices.Clone(edited)
 	if brief.Plan != nil {
 		for _, scope := range brief.Plan.Scope {
-			worked = append(worked, r.Site.Workspace.Relative(scope))
+			worked = append(worked, r.Workspaces.Current.Relative(scope))
 		}
 	}
 	for _, file := range brief.Found {
@@ -118,18 +118,18 @@ func (r *Roles) addChange(ctx context.Context, brief *role.Brief, name string, c
 	}
 	if brief.Previous.Tree != tree {
 		// That attempt was not stored, and is lost with its workspace.
-		changes, err := r.Site.Workspace.Changes(ctx, r.Site.Workspace.BaseTree, tree)
+		changes, err := r.Workspaces.Current.Changes(ctx, r.Workspaces.Current.BaseTree, tree)
 		if err != nil {
 			return err
 		}
 		brief.Previous.Tree, brief.Previous.Files = tree, workspace.PathsOf(changes)
 	}
 	brief.Previous.Checks = checks.Told(r.Log.Run, brief.Previous.Checks, brief.Previous.Files)
-	if brief.Diff, err = r.InlineDiff(ctx, r.Site.Workspace.BaseTree, tree); err != nil {
+	if brief.Diff, err = r.InlineDiff(ctx, r.Workspaces.Current.BaseTree, tree); err != nil {
 		return err
 	}
 	if last := lastJudged(run, change); name == role.Reviewer && last != nil {
-		if err := r.Site.Restore(ctx, last); err != nil {
+		if err := r.Workspaces.Restore(ctx, last); err != nil {
 			return err
 		}
 		brief.RepairDiff, err = r.InlineDiff(ctx, last.Tree, tree)

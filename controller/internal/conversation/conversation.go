@@ -21,13 +21,13 @@ import (
 
 // Roles runs the roles of one run.
 type Roles struct {
-	Target *target.Resolved
-	Log    *runlog.Log
-	Site   *checks.Site
-	Work   *checks.Work
-	Tester *checks.Tester
-	Agents agent.Runtime
-	Meter  budget.Meter
+	Target     *target.Resolved
+	Log        *runlog.Log
+	Workspaces *checks.Workspaces
+	Work       *checks.Work
+	Tester     *checks.Tester
+	Agents     agent.Runtime
+	Meter      budget.Meter
 	// Account is the list of models, if the runtime has one.
 	Account []agent.Model
 
@@ -124,7 +124,7 @@ func (r *Roles) converse(ctx context.Context, request agent.Request, brief role.
 		return agent.Result{}, err
 	}
 	defer file.Close()
-	t := &transcriber{log: r.Log, meter: r.Meter, site: r.Site, work: r.Work, tester: r.Tester, invocation: invocation, file: file}
+	t := &transcriber{log: r.Log, meter: r.Meter, workspaces: r.Workspaces, work: r.Work, tester: r.Tester, invocation: invocation, file: file}
 	if request.Tools == nil {
 		return r.runWithTools(ctx, request, brief, t)
 	}

@@ -59,12 +59,12 @@ func open(t *testing.T, settings, script string) (*conversation.Roles, *model) {
 	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
 	log := workspacetest.Must(runlog.Open(at, run, lease))
 	parts, stub := checks.New(at, log, m.WorkDir(run.ID)), &model{Runtime: fake.New(fake.Script{})}
-	t.Cleanup(func() { parts.Site.Close(); log.Close(); lease.Release() })
-	workspacetest.Check(t, parts.Site.Open(t.Context()))
+	t.Cleanup(func() { parts.Workspaces.Close(); log.Close(); lease.Release() })
+	workspacetest.Check(t, parts.Workspaces.Open(t.Context()))
 	if script != "" {
 		stub.Runtime = fake.New(workspacetest.Must(fake.ParseScript("script", []byte(script))))
 	}
-	return &conversation.Roles{Target: at, Log: log, Site: parts.Site, Work: parts.Work, Tester: parts.Tester, Agents: stub, Meter: &budget.RunMeter{Run: run}}, stub
+	return &conversation.Roles{Target: at, Log: log, Workspaces: parts.Workspaces, Work: parts.Work, Tester: parts.Tester, Agents: stub, Meter: &budget.RunMeter{Run: run}}, stub
 }
 
 // runRoles returns each role's request. The implementer's edits become an attempt.

@@ -38,11 +38,11 @@ var (
 
 // diff shows each change with its whole function, whatever the file's encoding, or says what it cannot show.
 func (r *Roles) diff(ctx context.Context, from, to string, paths ...string) (string, error) {
-	whole, err := r.Site.Workspace.Diff(ctx, from, to, paths...)
+	whole, err := r.Workspaces.Current.Diff(ctx, from, to, paths...)
 	if err != nil {
 		return "", err
 	}
-	hidden, err := r.Site.HiddenChanges(ctx, from, to)
+	hidden, err := r.Workspaces.HiddenChanges(ctx, from, to)
 	if err != nil {
 		return "", err
 	}
@@ -80,7 +80,7 @@ func nameIn(header string) string {
 // asText compares the texts of two blobs that git takes for binary, such as UTF-16. It is empty if either is none.
 func (r *Roles) asText(ctx context.Context, blobs ...string) (hunk string, encodings []string, _ error) {
 	const largest = 4 << 20
-	w := r.Site.Workspace
+	w := r.Workspaces.Current
 	for i, blob := range blobs {
 		content, err := w.ReadBlob(ctx, blob, largest)
 		text, whole := textfile.Decode(content)

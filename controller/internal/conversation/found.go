@@ -33,7 +33,7 @@ func (r *Roles) pointedAt(brief role.Brief) (places []record.Lines) {
 		named = slices.Concat(named, brief.Triage.Files)
 	}
 	for _, name := range named {
-		if cited := excerpt.Cited(name); cited != nil && !r.Site.Workspace.Base.Has(name) {
+		if cited := excerpt.Cited(name); cited != nil && !r.Workspaces.Current.Base.Has(name) {
 			places = append(places, cited...)
 		} else {
 			places = append(places, record.Lines{Path: name})
@@ -59,7 +59,7 @@ func (r *Roles) pointedAt(brief role.Brief) (places []record.Lines) {
 		}
 	}
 	for i := range places {
-		places[i].Path = r.Site.Workspace.Relative(places[i].Path)
+		places[i].Path = r.Workspaces.Current.Relative(places[i].Path)
 	}
 	return places
 }
@@ -69,7 +69,7 @@ func (r *Roles) namedByTask(ctx context.Context, tree string, names []string) (p
 	if len(names) == 0 {
 		return nil, nil
 	}
-	files, err := r.Site.Workspace.Mentioning(ctx, tree, names...)
+	files, err := r.Workspaces.Current.Mentioning(ctx, tree, names...)
 	for _, file := range files {
 		if source.IsCode(path.Ext(file)) && len(places) < maxFoundFiles {
 			places = append(places, record.Lines{Path: file})
@@ -87,7 +87,7 @@ type foundFile struct {
 // found gives the lines at the places, as far as they fit. A large file without lines gives the functions that have the names.
 // The lines of an edited file have moved.
 func (r *Roles) found(places []record.Lines, names, edited []string) ([]role.Found, error) {
-	root, err := os.OpenRoot(r.Site.Workspace.Dir)
+	root, err := os.OpenRoot(r.Workspaces.Current.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (r *Roles) found(places []record.Lines, names, edited []string) ([]role.Fou
 		i := slices.IndexFunc(files, func(f foundFile) bool { return f.path == place.Path })
 		if i < 0 {
 			info, err := root.Lstat(place.Path)
-			if len(files) == maxFoundFiles || !r.Site.Workspace.Base.Has(place.Path) || err != nil || !info.Mode().IsRegular() || r.Site.Hides(place.Path) {
+			if len(files) == maxFoundFiles || !r.Workspaces.Current.Base.Has(place.Path) || err != nil || !info.Mode().IsRegular() || r.Workspaces.Hides(place.Path) {
 				continue
 			}
 			text := r.quotable(root, place.Path, info.Size())

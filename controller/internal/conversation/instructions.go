@@ -34,7 +34,7 @@ func (r *Roles) instructions(ctx context.Context, name string, places []string) 
 	if !r.Log.Run.Settings.Repository.Instructions {
 		return nil, nil
 	}
-	base := r.Site.Workspace.Base
+	base := r.Workspaces.Current.Base
 	queue := instructionFiles(base.Paths, places)
 	for next := 0; next < len(queue); next++ {
 		file := queue[next]
@@ -79,7 +79,7 @@ func (r *Roles) withInstructions(tools []agent.Tool, name string, shown []role.F
 			}
 			asked[args.Path] = true
 			// The call has worked, and the reviewer gets them anyway.
-			files, _ := r.instructions(ctx, name, []string{r.Site.Workspace.Relative(args.Path)})
+			files, _ := r.instructions(ctx, name, []string{r.Workspaces.Current.Relative(args.Path)})
 			for _, file := range files {
 				if !slices.Contains(shown, file) {
 					shown, answer = append(shown, file), answer+"\n\nRepository instructions that apply to this file, from "+file.Path+":\n"+markdown.Fence(file.Text)
@@ -113,14 +113,14 @@ type baseFile struct{ tree, path string }
 // readBaseFile asks git once, since the same conventions apply to most files that a role touches.
 func (r *Roles) readBaseFile(ctx context.Context, file string) ([]byte, error) {
 	const readLimit = 1 << 20
-	if r.Site.Hides(file) {
+	if r.Workspaces.Hides(file) {
 		return nil, nil
 	}
-	key := baseFile{r.Site.Workspace.BaseTree, file}
+	key := baseFile{r.Workspaces.Current.BaseTree, file}
 	if content, known := r.baseFiles[key]; known {
 		return content, nil
 	}
-	content, err := r.Site.Workspace.ReadFile(ctx, key.tree, file, readLimit)
+	content, err := r.Workspaces.Current.ReadFile(ctx, key.tree, file, readLimit)
 	if err != nil {
 		return nil, err
 	}

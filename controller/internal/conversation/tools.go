@@ -19,10 +19,10 @@ import (
 
 // runWithTools keeps the workspace's tools and the MCP servers open for as long as the conversation lasts.
 func (r *Roles) runWithTools(ctx context.Context, request agent.Request, brief role.Brief, t *transcriber) (agent.Result, error) {
-	w := r.Site.Workspace
+	w := r.Workspaces.Current
 	options := toolbox.Options{
 		Root: w.Dir, Redactor: r.Log.Redactor, Files: w.Files, IgnoredBy: w.IgnoredBy,
-		Hidden: r.Site.Hidden().Matches, Shell: r.Work.Shell,
+		Hidden: r.Workspaces.Hidden().Matches, Shell: r.Work.Shell,
 	}
 	if role.Writes(request.Role) {
 		log, err := r.Log.Lease.CreateLog(t.invocation.Dir + "/commands.log")
@@ -83,7 +83,7 @@ func (r *Roles) diffTool(tree string) agent.Tool {
 		ViewRange []int  `json:"view_range,omitempty" jsonschema:"First and last line of the diff; -1 is the end"`
 	}
 	return agent.NewTool("view_diff", "Read the change's diff against the base.", func(ctx context.Context, a args) (string, error) {
-		diff, err := r.diff(ctx, r.Site.Workspace.BaseTree, tree, r.Site.Workspace.Relative(a.Path))
+		diff, err := r.diff(ctx, r.Workspaces.Current.BaseTree, tree, r.Workspaces.Current.Relative(a.Path))
 		if errors.Is(err, workspace.ErrTooLarge) {
 			return "", errors.New("that is too large to show: ask for a single file, or say in your result that you could not see it")
 		} else if err != nil || diff == "" {

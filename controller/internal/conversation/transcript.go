@@ -24,7 +24,7 @@ import (
 type transcriber struct {
 	log        *runlog.Log
 	meter      budget.Meter
-	site       *checks.Site
+	workspaces *checks.Workspaces
 	work       *checks.Work
 	tester     *checks.Tester
 	invocation *record.Invocation
@@ -93,10 +93,10 @@ func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 	t.log.Emit(record.Event{
 		Kind: record.EventTool, Invocation: t.invocation.Number, Text: strings.TrimSpace(fmt.Sprintf("%s %.*s", tool, longest, subject)),
 	})
-	if t.site.Workspace == nil {
+	if t.workspaces.Current == nil {
 		return ""
 	}
-	file := t.site.Workspace.Relative(args.Path)
+	file := t.workspaces.Current.Relative(args.Path)
 	switch writes := tool == "create" || tool == "edit"; {
 	case t.invocation.Role == role.Tester:
 		t.tester.Soiled = t.tester.Soiled || writes || tool == "bash"
@@ -107,7 +107,7 @@ func (t *transcriber) toolCalled(tool string, encoded json.RawMessage) string {
 }
 
 func (t *transcriber) noteRead(tool, file string, encoded json.RawMessage) {
-	if tool != "view" || file == "" || !t.site.Workspace.Base.Has(file) {
+	if tool != "view" || file == "" || !t.workspaces.Current.Base.Has(file) {
 		return
 	}
 	if !slices.Contains(t.invocation.FilesRead, file) {

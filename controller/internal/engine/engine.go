@@ -62,11 +62,11 @@ func (e *Engine) open(t *target.Resolved, run *record.Run, lease *record.Lease, 
 	terms := e.Host.Terms()
 	s := &Session{Run: run, Target: t, Log: log, Checks: checks.New(t, log, dir), engine: e, agents: agents}
 	s.meter = &budget.RunMeter{Run: run, Spent: log.Recovered, Outer: terms.Meter}
-	s.Roles = &conversation.Roles{Target: t, Log: log, Site: s.Checks.Site, Work: s.Checks.Work, Tester: s.Checks.Tester, Agents: agents, Meter: s.meter}
-	s.Polisher = &polish.Polisher{Target: t, Log: log, Site: s.Checks.Site, RunRole: s.Roles.RunRoleWith, Sharing: terms.Skills}
+	s.Roles = &conversation.Roles{Target: t, Log: log, Workspaces: s.Checks.Workspaces, Work: s.Checks.Work, Tester: s.Checks.Tester, Agents: agents, Meter: s.meter}
+	s.Polisher = &polish.Polisher{Target: t, Log: log, Workspaces: s.Checks.Workspaces, RunRole: s.Roles.RunRoleWith, Sharing: terms.Skills}
 	s.Claim = &ledger.Claim{Target: t, Log: log, Holder: terms.Venue.Holder, Delivery: e.Delivery}
-	s.Publisher = publish.New(s.Claim, terms.Venue, s.Checks.Site.Close)
-	s.tasks = &project.Runner{Target: t, Log: log, Meter: s.meter, Drive: s.driveTask, Workspace: func() *workspace.Workspace { return s.Checks.Site.Workspace.Workspace }}
+	s.Publisher = publish.New(s.Claim, terms.Venue, s.Checks.Workspaces.Close)
+	s.tasks = &project.Runner{Target: t, Log: log, Meter: s.meter, Drive: s.driveTask, Workspace: func() *workspace.Workspace { return s.Checks.Workspaces.Current.Workspace }}
 	return s, nil
 }
 
@@ -156,7 +156,7 @@ func (e *Engine) Standalone(ctx context.Context, t *target.Resolved, run *record
 
 // supervise interrupts work when another process cancels the run, or the account lacks its models.
 func (s *Session) supervise(parent context.Context, work func(*Session, context.Context) error) error {
-	defer s.Checks.Site.Close()
+	defer s.Checks.Workspaces.Close()
 	ctx, interrupt := context.WithCancelCause(parent)
 	var background sync.WaitGroup
 	defer background.Wait()

@@ -22,7 +22,7 @@ type Stages map[record.State]stage.Func
 // stageFunc is the work of a row of the pipeline's table. A row that is not listed here only runs its role, if it has one.
 func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 	stages := Stages{
-		record.Prepare:   stage.Summarized(s.Checks.Site.Prepare),
+		record.Prepare:   stage.Summarized(s.Checks.Workspaces.Prepare),
 		record.Profile:   stage.Summarized(s.Checks.Commands.Profile),
 		record.Baseline:  stage.Summarized(s.Checks.Baseline.Run),
 		record.Split:     project.Split(s.Roles, s.Log.Note),
@@ -35,7 +35,7 @@ func (s *Session) stageFunc(row pipeline.Stage) stage.Func {
 		record.Prove:     stage.Prove(s.Checks.Judge, ""),
 		record.Polish:    stage.Polish(s.Roles, s.Checks.Work, s.Polisher.Guide),
 		record.Test:      stage.Test(s.Roles, s.Checks.Tester, s.Roles.InlineDiff),
-		record.Review:    stage.Review(s.Roles, s.Checks.Site.Workspace),
+		record.Review:    stage.Review(s.Roles, s.Checks.Workspaces.Current),
 		record.Publish:   s.Publisher.Publish,
 		record.CI:        s.Publisher.WatchCI,
 	}
@@ -126,8 +126,8 @@ func (s *Session) perform(ctx context.Context) (outcome pipeline.Outcome, err er
 }
 
 func (s *Session) enter(ctx context.Context, row pipeline.Stage) (err error) {
-	if err = ctx.Err(); err == nil && row.Need&pipeline.Workspace != 0 && s.Checks.Site.Workspace == nil && row.State != record.Prepare {
-		if err = s.Checks.Site.Open(ctx); err == nil {
+	if err = ctx.Err(); err == nil && row.Need&pipeline.Workspace != 0 && s.Checks.Workspaces.Current == nil && row.State != record.Prepare {
+		if err = s.Checks.Workspaces.Open(ctx); err == nil {
 			err = s.Checks.Commands.Restore()
 		}
 	}

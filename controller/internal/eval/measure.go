@@ -26,13 +26,13 @@ const maxDiffBytes = 256 << 10
 
 // testbed is a sandboxed workspace on a fix's parent, in which no role works.
 type testbed struct {
-	site     *checks.Site
-	commands *checks.Commands
-	baseline *checks.Baseline
-	judge    *checks.Judge
-	run      *record.Run
-	tree     string
-	fix      proof.Division
+	workspaces *checks.Workspaces
+	commands   *checks.Commands
+	baseline   *checks.Baseline
+	judge      *checks.Judge
+	run        *record.Run
+	tree       string
+	fix        proof.Division
 }
 
 // onTestbed does work in a scratch run, and returns the folder of its logs.
@@ -51,7 +51,7 @@ func (v *evaluator) onTestbed(ctx context.Context, fix, parent string, work func
 	err = (&engine.Engine{Machine: &quiet, Host: engine.Laptop{}}).Standalone(ctx, t, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {
 		return engine.Stages{record.Prepare: func(ctx context.Context, _ *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
 			s.Checks.Gates.Given = &checks.Given{}
-			b := testbed{site: s.Checks.Site, commands: s.Checks.Commands, baseline: s.Checks.Baseline, judge: s.Checks.Judge, run: run}
+			b := testbed{workspaces: s.Checks.Workspaces, commands: s.Checks.Commands, baseline: s.Checks.Baseline, judge: s.Checks.Judge, run: run}
 			if ended = b.open(ctx, t, fix); ended == nil {
 				ended = work(ctx, b)
 			}
@@ -62,10 +62,10 @@ func (v *evaluator) onTestbed(ctx context.Context, fix, parent string, work func
 }
 
 func (b *testbed) open(ctx context.Context, t *target.Resolved, fix string) (err error) {
-	if err := b.site.Open(ctx); err != nil {
+	if err := b.workspaces.Open(ctx); err != nil {
 		return err
 	}
-	b.run.Commands = target.CommandsInForce(b.run.Settings.Repository.Commands, b.site.Workspace.Base.Profile.Commands)
+	b.run.Commands = target.CommandsInForce(b.run.Settings.Repository.Commands, b.workspaces.Current.Base.Profile.Commands)
 	if err := b.commands.Restore(); err != nil {
 		return err
 	}
@@ -121,12 +121,12 @@ func expectedFile(c evaluation.Case) string { return c.ID() + ".tests.json" }
 
 // screen finds what rules a fix out before anything runs, and returns its diff.
 func (b testbed) screen(ctx context.Context) ([]byte, error) {
-	after, err := b.site.Workspace.Survey(ctx, b.tree)
+	after, err := b.workspaces.Current.Survey(ctx, b.tree)
 	if err != nil {
 		return nil, err
 	}
-	diff, err := b.site.Workspace.Patch(ctx, b.tree, maxDiffBytes)
-	switch altered := profile.InstallChanges(b.site.Workspace.Base.Profile, after.Profile); {
+	diff, err := b.workspaces.Current.Patch(ctx, b.tree, maxDiffBytes)
+	switch altered := profile.InstallChanges(b.workspaces.Current.Base.Profile, after.Profile); {
 	case errors.Is(err, workspace.ErrTooLarge):
 		err = unfit{reason: fmt.Sprintf("its diff is over %d KiB", maxDiffBytes>>10)}
 	case err != nil:
@@ -202,7 +202,7 @@ func (v *evaluator) judge(ctx context.Context, c evaluation.Case, patch []byte, 
 		return unmet.Mended, "", nil
 	}
 	logs, err = v.onTestbed(ctx, c.Commit, c.Parent, func(ctx context.Context, b testbed) error {
-		if err := b.site.Workspace.Rebuild(ctx, patch, tree); err != nil {
+		if err := b.workspaces.Current.Rebuild(ctx, patch, tree); err != nil {
 			return err
 		}
 		ours, err := b.judge.Divide(ctx, tree)

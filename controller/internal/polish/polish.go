@@ -27,9 +27,9 @@ import (
 
 // Polisher finds the guidance for one run's polish.
 type Polisher struct {
-	Target *target.Resolved
-	Log    *runlog.Log
-	Site   *checks.Site
+	Target     *target.Resolved
+	Log        *runlog.Log
+	Workspaces *checks.Workspaces
 	// RunRole holds a conversation with a brief and tools of the caller's.
 	RunRole func(ctx context.Context, name string, model config.Model, brief func() (role.Brief, error), tools ...agent.Tool) error
 	Sharing
@@ -59,15 +59,15 @@ const skillFile = "skill.json"
 
 // gatherGuidance returns the prose for polishing a green change, which is empty when there is nothing to go by.
 func (p *Polisher) gatherGuidance(ctx context.Context, passed *record.Attempt) (string, error) {
-	if err := p.Site.Restore(ctx, passed); err != nil {
+	if err := p.Workspaces.Restore(ctx, passed); err != nil {
 		return "", err
 	}
-	found, err := p.Site.Workspace.Survey(ctx, passed.Tree)
+	found, err := p.Workspaces.Current.Survey(ctx, passed.Tree)
 	if err != nil {
 		return "", err
 	}
 	for _, warning := range found.Profile.Warnings {
-		if !slices.Contains(p.Site.Workspace.Base.Profile.Warnings, warning) {
+		if !slices.Contains(p.Workspaces.Current.Base.Profile.Warnings, warning) {
 			return "", errors.New("the change's profile cannot be relied on: " + warning)
 		}
 	}
@@ -80,7 +80,7 @@ func (p *Polisher) gatherGuidance(ctx context.Context, passed *record.Attempt) (
 		return "", err
 	}
 	var parts []string
-	touched, err := target.SurveyTouched(ctx, p.Site.Workspace.Workspace, passed.Tree, found.Profile, passed.Files)
+	touched, err := target.SurveyTouched(ctx, p.Workspaces.Current.Workspace, passed.Tree, found.Profile, passed.Files)
 	if err != nil {
 		return "", err
 	}

@@ -78,12 +78,12 @@ func (p *Polisher) ShareBuiltSkill(ctx context.Context) {
 	}
 	passed := &p.Log.Run.Attempts[pass.Green-1]
 	var found target.Survey
-	if err = errors.Join(err, p.Site.Restore(ctx, passed)); err == nil {
-		found, err = p.Site.Workspace.Survey(ctx, passed.Tree)
+	if err = errors.Join(err, p.Workspaces.Restore(ctx, passed)); err == nil {
+		found, err = p.Workspaces.Current.Survey(ctx, passed.Tree)
 	}
 	var touched profile.Normalized
 	if err == nil {
-		touched, err = target.SurveyTouched(ctx, p.Site.Workspace.Workspace, passed.Tree, found.Profile, passed.Files)
+		touched, err = target.SurveyTouched(ctx, p.Workspaces.Current.Workspace, passed.Tree, found.Profile, passed.Files)
 	}
 	var skill skills.Skill
 	if err == nil {

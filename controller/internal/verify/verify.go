@@ -140,12 +140,12 @@ func Verify(ctx context.Context, e *engine.Engine, claim Claim) (shown Verified,
 }
 
 func prepare(ctx context.Context, s *engine.Session, found change, trusted bool) error {
-	site, commands, gates, run := s.Checks.Site, s.Checks.Commands, s.Checks.Gates, s.Run
-	if err := site.Open(ctx); err != nil {
+	workspaces, commands, gates, run := s.Checks.Workspaces, s.Checks.Commands, s.Checks.Gates, s.Run
+	if err := workspaces.Open(ctx); err != nil {
 		return err
 	}
 	if found.patch != nil {
-		if err := site.Workspace.Rebuild(ctx, found.patch, found.tree); err != nil {
+		if err := workspaces.Current.Rebuild(ctx, found.patch, found.tree); err != nil {
 			return err
 		}
 	}
@@ -153,23 +153,23 @@ func prepare(ctx context.Context, s *engine.Session, found change, trusted bool)
 	if found.dirty {
 		s.Log.Warn("your uncommitted changes are left out: commit them, or leave out --base, to have them measured")
 	}
-	if found.tree == site.Workspace.BaseTree {
+	if found.tree == workspaces.Current.BaseTree {
 		return stop.Setupf("there is no change: the head has the same files as commit %.7s. Name a commit, or give the older one as --base", run.BaseSHA)
 	}
 	if found.patch == nil {
-		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, site.Workspace.Base.Profile.Commands)
+		run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, workspaces.Current.Base.Profile.Commands)
 	}
 	if err := commands.Restore(); err != nil {
 		return err
 	}
 	if len(run.Commands.Verify) == 0 {
-		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck(site.Workspace.Base.Profile))
+		return stop.Setupf("the base has no check that is configured or detected: %s", s.Target.HowToAddACheck(workspaces.Current.Base.Profile))
 	}
 	if err := commands.LeaveOutUnaffected(ctx, found.tree); err != nil {
 		return err
 	}
-	after, err := site.Workspace.Survey(ctx, found.tree)
-	altered, operator := profile.InstallChanges(site.Workspace.Base.Profile, after.Profile), s.Target.Settings.Sandbox
+	after, err := workspaces.Current.Survey(ctx, found.tree)
+	altered, operator := profile.InstallChanges(workspaces.Current.Base.Profile, after.Profile), s.Target.Settings.Sandbox
 	if gates.Given = (&checks.Given{InstallsMore: len(altered) > 0}); gates.Given.InstallsMore && len(operator.InstallEnv)+len(operator.InstallFiles) > 0 && !trusted && !found.gated {
 		return stop.Setupf("the change alters what is installed (%s), and install has your registry's credentials: read that part, then allow it with trust-dependencies",
 			strings.Join(altered, ", "))

@@ -50,10 +50,10 @@ func Warm(ctx context.Context, e *engine.Engine, w Warming) (warmed Warmed, _ er
 	err = e.Standalone(ctx, t, run, record.NewStore(home), dir, func(s *engine.Session) engine.Stages {
 		return engine.Stages{
 			record.Prepare: stage.Summarized(func(ctx context.Context) (string, error) {
-				if err := s.Checks.Site.Open(ctx); err != nil {
+				if err := s.Checks.Workspaces.Open(ctx); err != nil {
 					return "", err
 				}
-				run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, s.Checks.Site.Workspace.Base.Profile.Commands)
+				run.Commands = target.CommandsInForce(run.Settings.Repository.Commands, s.Checks.Workspaces.Current.Base.Profile.Commands)
 				if w.FindHosts {
 					run.Commands.Setup, run.Commands.Build, run.Commands.Verify = nil, nil, nil
 				}
@@ -62,10 +62,10 @@ func Warm(ctx context.Context, e *engine.Engine, w Warming) (warmed Warmed, _ er
 			record.Baseline: func(ctx context.Context, run *record.Run, _ *record.Attempt) (pipeline.Outcome, error) {
 				summary, err := s.Checks.Baseline.Run(ctx)
 				if err == nil {
-					err = s.Checks.Site.Workspace.ShowBase(ctx)
+					err = s.Checks.Workspaces.Current.ShowBase(ctx)
 				}
 				if err == nil {
-					warmed = Warmed{run.BaseSHA, caches.SizeOf(s.Checks.Site.Workspace.Cache.Dir()), append([]string{}, s.Checks.Site.Workspace.Hosts(ctx)...), run.Dir}
+					warmed = Warmed{run.BaseSHA, caches.SizeOf(s.Checks.Workspaces.Current.Cache.Dir()), append([]string{}, s.Checks.Workspaces.Current.Hosts(ctx)...), run.Dir}
 				}
 				return pipeline.Outcome{Signal: pipeline.Finished, Summary: summary}, err
 			},

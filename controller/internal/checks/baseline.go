@@ -115,7 +115,7 @@ func (b *Baseline) fault(check record.Check) error {
 	case check.Phase == record.PhaseInstall:
 		fix += " A private registry needs sandbox.install_env or sandbox.install_files."
 	}
-	for _, pin := range b.workspaces.unmetPins {
+	for _, pin := range b.workspaces.Current.unmetPins {
 		fix = "The cause may be that " + strings.TrimSuffix(pin, " if they behave differently") + ".\n" + fix
 	}
 	const excerpt = 1 << 10

@@ -63,7 +63,7 @@ func (b *Baseline) nameFile(ctx context.Context) (string, error) {
 		return "", err
 	}
 	_, err = w.Sandbox.Run(ctx, sandbox.Command{
-		Script: b.workspaces.prelude + ecosystem.ToolchainScript(w.Base.Paths), Output: key, Timeout: time.Minute,
+		Script: b.workspaces.Current.prelude + ecosystem.ToolchainScript(w.Base.Paths), Output: key, Timeout: time.Minute,
 		Offline: true, Layer: w.layers.base,
 	})
 	return filepath.Join(caches.Baselines(b.target.CachesDir()), fmt.Sprintf("%x.json", key.Sum(nil)[:16])), err

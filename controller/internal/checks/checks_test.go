@@ -30,12 +30,15 @@ func TestMain(m *testing.M) {
 
 // open takes a new run, whose plan is about a.txt and src, as far as its baseline.
 func open(t *testing.T, m *target.Machine, clone string) (checks.Parts, *record.Run, error) {
-	at := workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: clone}))
+	return openAt(t, workspacetest.Must(m.Resolve(t.Context(), target.Target{Repo: clone})))
+}
+
+func openAt(t *testing.T, at *target.Resolved) (checks.Parts, *record.Run, error) {
 	run := at.NewRun()
 	run.Implied = map[string]json.RawMessage{role.Planner: []byte(`{"scope": ["a.txt", "src"]}`)}
-	lease := workspacetest.Must(m.Store.Create(t.Context(), run.ID))
+	lease := workspacetest.Must(at.Store.Create(t.Context(), run.ID))
 	log := workspacetest.Must(runlog.Open(at, run, lease))
-	parts := checks.New(at, log, m.WorkDir(run.ID))
+	parts := checks.New(at, log, at.WorkDir(run.ID))
 	t.Cleanup(func() { parts.Workspaces.Close(); log.Close(); lease.Release() })
 	workspacetest.Must(parts.Workspaces.Prepare(t.Context()))
 	workspacetest.Must(parts.Commands.Profile(t.Context()))
@@ -166,6 +169,25 @@ func TestAReopenedWorkspaceInstallsAndChecksAgain(t *testing.T) {
 		if ran := strings.TrimPrefix(workspacetest.Read(t, outside)["ran"], before); ran != c.ran {
 			t.Errorf("reopened %t: ran %q, want %q", c.reopen, ran, c.ran)
 		}
+	}
+}
+
+func TestAPinGoesWithTheBaseThatHadIt(t *testing.T) {
+	clone := workspacetest.Repository(t, workspacetest.Files{".nvmrc": "0.1.2\n", "package.json": "{}"})
+	at := workspacetest.Must(withCommands(t, "install: [], verify: [no-such-program]").Resolve(t.Context(), target.Target{Repo: clone}))
+	parts, run, err := openAt(t, at)
+	if !strings.Contains(fmt.Sprint(err), ".nvmrc pins") {
+		t.Fatalf("the pin is not named as a cause: %v", err)
+	}
+	workspacetest.Git(t, clone, "rm", "--quiet", ".nvmrc")
+	workspacetest.Git(t, clone, "commit", "--quiet", "--message", "Drop the pin")
+	parts.Workspaces.Close()
+	at.BaseSHA = workspacetest.Must(at.Clone.Resolve(t.Context(), "HEAD"))
+	run.BaseSHA, run.Baseline = at.BaseSHA, nil
+	workspacetest.Check(t, parts.Workspaces.Open(t.Context()))
+	workspacetest.Check(t, parts.Commands.Restore())
+	if _, err := parts.Baseline.Run(t.Context()); !strings.Contains(fmt.Sprint(err), "no-such-program") || strings.Contains(err.Error(), ".nvmrc") {
+		t.Errorf("on a base without the pin: %v", err)
 	}
 }
 

@@ -55,7 +55,7 @@ func (l *launcher) runnerWith(command sandbox.Command) gate.Runner {
 	command.Notice = func(sentence string) { l.log.Warn(sentence) }
 	return gate.Runner{
 		Command: command,
-		Sandbox: l.workspaces.Current.Sandbox, Redactor: l.log.Redactor, Prelude: l.workspaces.prelude,
+		Sandbox: l.workspaces.Current.Sandbox, Redactor: l.log.Redactor, Prelude: l.workspaces.Current.prelude,
 		InstallTimeout: time.Duration(timeouts.Install), CommandTimeout: time.Duration(timeouts.Command),
 	}
 }

@@ -102,7 +102,7 @@ func (ws *Workspaces) usePins(ctx context.Context) error {
 	if err := ws.Current.ShowBase(ctx); err != nil {
 		return err
 	}
-	ws.prelude, ws.unmetPins = ws.Current.HonourPins(ctx)
-	ws.log.Warn(ws.unmetPins...)
+	ws.Current.prelude, ws.Current.unmetPins = ws.Current.HonourPins(ctx)
+	ws.log.Warn(ws.Current.unmetPins...)
 	return nil
 }

@@ -31,7 +31,7 @@ type Work struct {
 // Shell runs a model's command.
 func (wk *Work) Shell(ctx context.Context, script string, output io.Writer) (result process.Result, err error) {
 	err = wk.asModel(output, func(command sandbox.Command) (err error) {
-		command.Script, command.Output, command.Timeout = wk.workspaces.prelude+script, output, commandTimeout(wk.run)
+		command.Script, command.Output, command.Timeout = wk.workspaces.Current.prelude+script, output, commandTimeout(wk.run)
 		result, err = wk.workspaces.Current.Sandbox.Run(ctx, command)
 		return err
 	})

@@ -35,6 +35,10 @@ type Workspace struct {
 	concealed *[]string
 	// modelsView is git without the hidden paths. It is nil when there are none.
 	modelsView *workspace.View
+	// prelude chooses the pinned toolchains.
+	prelude string
+	// unmetPins are warnings of those that this machine lacks.
+	unmetPins []string
 }
 
 // openWorkspace has no sandbox, so nothing can run there.

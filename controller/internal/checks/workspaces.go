@@ -23,10 +23,6 @@ type Workspaces struct {
 	log    *runlog.Log
 	run    *record.Run
 	dir    string
-	// prelude chooses the pinned toolchains.
-	prelude string
-	// unmetPins are warnings of those that this machine lacks.
-	unmetPins []string
 }
 
 // LooseAllowlist is said where the sandbox has no network of its own.

@@ -41,7 +41,7 @@ func (wk *Work) Show(ctx context.Context, change *record.Attempt, toWrite bool) 
 	return tree, err
 }
 
-// HasEdits reports whether the workspace differs from what ShowWork put there. It is false when that cannot be told.
+// HasEdits reports whether the workspace differs from what Show put there. It is false when that cannot be told.
 func (wk *Work) HasEdits(ctx context.Context, change *record.Attempt) bool {
 	before, beforeErr := wk.treeOf(ctx, change)
 	tree, _, err := wk.snapshot(ctx)

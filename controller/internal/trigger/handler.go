@@ -191,10 +191,11 @@ func (h *Handler) readLedger(ctx context.Context, scratch string) error {
 		return h.readLedgerOfPull(ctx)
 	}
 	if byBranch {
-		if h.ledger, err = ledger.OfBranch(ctx, local, local.Repo.Repo, h.Branch); err != nil || h.ledger == nil {
+		own, err := ledger.OfBranch(ctx, local, local.Repo.Repo, h.Branch)
+		if err != nil || own == nil {
 			return cmp.Or(err, ignoredf("the branch is not one of gh-factory's"))
 		}
-		h.Task = h.ledger.Task()
+		h.Task, h.ledger = own.Task(), own
 		return nil
 	}
 	h.ledger, err = ledger.Read(ctx, local, local.Repo.Repo, h.Task)

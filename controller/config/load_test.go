@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -347,5 +348,23 @@ func TestTheManualHasEveryKeyTrueDefaultsAndExamplesThatLoad(t *testing.T) {
 	}
 	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(manual, -1) {
 		loadText(t, string(example[1]))
+	}
+}
+
+func TestWhichSettingsArePackaged(t *testing.T) {
+	user := write(t, "user.yaml", "models: {planner: {reasoning: high}}\nbudget: {max_attempts: 2}")
+	settings := mustLoad(t, Sources{ModelProfile: "economy", UserFile: user}).Settings
+	for key, want := range map[string]bool{
+		"pull_request.branch":      true,
+		"models.triage.reasoning":  true,
+		"budget.max_attempts":      false,
+		"models.planner.reasoning": false, // The user's, although the profile has the same value.
+	} {
+		i := slices.IndexFunc(settings, func(s Setting) bool { return s.Key == key })
+		if i < 0 {
+			t.Errorf("%s is not listed", key)
+		} else if got := settings[i].IsPackaged(); got != want {
+			t.Errorf("%s, from %s: got %t", key, settings[i].Source, got)
+		}
 	}
 }

@@ -83,3 +83,28 @@ func TestResponseIsRecorded(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichRunsARetryResumes(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		stop edit
+		next record.Action
+		want bool
+	}{
+		{"failed", ended(record.Failed), record.ActionResume, true},
+		{"failed for good", ended(record.Failed), record.ActionStartAgain, false},
+		{"done", ended(record.Done), record.ActionApply, false},
+		{"out of money", held(record.CauseBudget), record.ActionResume, true},
+		{"out of attempts, which a new run would share", held(record.CauseAttempts), record.ActionStartAgain, true},
+		{"held by its pull request", held(record.CausePullRequest), record.ActionResume, true},
+		{"held by it for good", held(record.CausePullRequest), record.ActionStartAgain, false},
+		{"held by it for an approval", held(record.CausePullRequest, "publish t1"), record.ActionApprove, false},
+		{"waiting for an answer", held(record.CauseQuestions), record.ActionAnswer, false},
+	} {
+		run := at(record.Test, c.stop)
+		run.NextStep.Action = c.next
+		if got := pipeline.RetryResumes(run); got != c.want {
+			t.Errorf("%s: got %t", c.name, got)
+		}
+	}
+}

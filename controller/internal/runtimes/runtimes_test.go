@@ -56,3 +56,13 @@ func TestEachReplacedModelIsNamed(t *testing.T) {
 		t.Errorf("the warnings are %q", got)
 	}
 }
+
+func TestWhichRuntimesUseCopilot(t *testing.T) {
+	uses := map[string]bool{"api": false, "fake": false, "copilot": true, "acp": true, "unknown": false}
+	for _, name := range append(runtimes.Names(), "unknown") {
+		want, listed := uses[name]
+		if got := runtimes.UsesCopilot(record.Runtime(name)); got != want || !listed {
+			t.Errorf("%s: got %t, and listed in this test=%t", name, got, listed)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"runtime/pprof"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ func TestWithAProvider(t *testing.T) {
 	t.Run("on the wire", r.onTheWire)
 	t.Run("what the CLI changes", r.whatTheCLIChanges)
 	t.Run("a retry is no further model call", r.retry)
+	t.Run("a session that was advised is aborted at once", r.advice)
 	t.Run("stalls", r.stalls) // Last, as it closes the server.
 }
 
@@ -92,4 +94,50 @@ func TestAFinishedSessionLeavesNoGoroutine(t *testing.T) {
 			return
 		}
 	}
+}
+
+// Advice can start a model call after the turn's end, which only an abort prevents.
+func (r *rig) advice(t *testing.T) {
+	for script, want := range map[string]bool{submitOK: false, `tester: [cut: {}, submit: {verdict: ok}]`: true} {
+		if got := r.releasesAtOnce(t, script); got != want {
+			t.Errorf("%s: released at once=%t", script, got)
+		}
+	}
+}
+
+// releasesAtOnce holds the lock that a release needs, so that Run either returns without one, or is found waiting in it.
+func (r *rig) releasesAtOnce(t *testing.T, script string) bool {
+	t.Helper()
+	r.SetScript(agenttest.Script(t, script))
+	c, err := r.running(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	c.sessions.Lock()
+	defer c.sessions.Unlock()
+	returned := make(chan struct{})
+	running.Go(func() {
+		defer close(returned)
+		if _, err := r.Run(t.Context(), agenttest.TesterRequest()); err != nil {
+			t.Error(err)
+		}
+	})
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
+		select {
+		case <-returned:
+			return false
+		case <-time.After(20 * time.Millisecond):
+		}
+		var stacks strings.Builder
+		_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A Builder takes every write.
+		for stack := range strings.SplitSeq(stacks.String(), "\n\n") {
+			if strings.Contains(stack, "(*cli).release+") && strings.Contains(stack, "releasesAtOnce") {
+				return true
+			}
+		}
+	}
+	t.Error("Run has neither returned nor come to release")
+	return false
 }

@@ -67,18 +67,21 @@ func TestDailyCaps(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				dir := t.TempDir()
 				q := quotaIn(t, dir)
-				steps := map[string]func() error{
-					"run":       func() error { return q.reserve(true) },
-					"resume":    func() error { return q.reserve(false) },
-					"refund":    func() error { return q.refund() },
-					"50c":       func() error { return q.Charge(agent.Usage{}.Costing(0.5)) },
-					"50credits": func() error { return q.Charge(agent.Usage{NanoAIU: new(int64(50e9))}) },
-					"unpriced":  func() error { return q.Charge(agent.Usage{ModelCalls: 1}) },
-					"midnight":  func() error { time.Sleep(24 * time.Hour); return nil },
-					"reopen":    func() error { q.close(); q = quotaIn(t, dir); return nil },
-				}
+				usages := map[string]agent.Usage{"50c": agent.Usage{}.Costing(0.5), "50credits": {NanoAIU: new(int64(50e9))}, "unpriced": {ModelCalls: 1}}
 				for step := range strings.FieldsSeq(c.steps) {
-					workspacetest.Check(t, steps[step]())
+					switch step {
+					case "run", "resume":
+						workspacetest.Check(t, q.reserve(step == "run"))
+					case "refund":
+						workspacetest.Check(t, q.refund())
+					case "midnight":
+						time.Sleep(24 * time.Hour)
+					case "reopen":
+						q.close()
+						q = quotaIn(t, dir)
+					default:
+						workspacetest.Check(t, q.Charge(usages[step]))
+					}
 				}
 				if err := q.reserve(false); !waitsFor(err, c.resumed) {
 					t.Errorf("a resumed run gets %v, want %q", err, c.resumed)

@@ -20,10 +20,10 @@ type measurement struct {
 	take func(context.Context, *rig) error
 }
 
-// measurements has first those that count a child's memory, which Linux starts at the benchmark's own.
+// measurements has first those that count a child's memory, which Linux starts at the benchmark's own. The smallest peaks go before any large fixture is made.
 func measurements() []measurement {
 	return []measurement{
-		{"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory}, {"scale", measureScale},
+		{"scale", measureScale}, {"profile", measureProfile}, {"history", measureHistory}, {"help", measureHelp}, {"memory", measureMemory},
 		{"run", measureRun}, {"request", measureFirstRequest}, {"codeact", measureCodeact}, {"task", measureTask}, {"proof", measureProof},
 		{"warm", measureWarm}, {"command", measureCommand}, {"base", measureBaseHistory}, {"eval", measureEvalSearch},
 	}
